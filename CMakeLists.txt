@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.25)
+# LLVM's package runs C compile checks.
+project(guardjit VERSION 0.1.0 LANGUAGES C CXX)
+
+option(GUARDJIT_TOOLS "Build the guardjit command" ${PROJECT_IS_TOP_LEVEL})
+option(GUARDJIT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(GUARDJIT_BENCH "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(GUARDJIT_TORCH "Build the Python package for PyTorch" OFF)
+set(GUARDJIT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+
+add_subdirectory(guards)
+add_subdirectory(jit)
+add_subdirectory(runtime)
+add_subdirectory(hosts/native)
+
+add_library(guardjit INTERFACE)
+add_library(guardjit::guardjit ALIAS guardjit)
+target_link_libraries(guardjit INTERFACE guardjit::runtime guardjit::native)
+include(cmake/install.cmake)
+
+if(GUARDJIT_TOOLS)
+  add_subdirectory(tools)
+endif()
+if(GUARDJIT_TORCH)
+  add_subdirectory(hosts/torch)
+endif()
+if(GUARDJIT_BENCH)
+  add_subdirectory(bench)
+endif()
+if(GUARDJIT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,36 @@
+# Settings for every target of ours.
+function(guardjit_configure target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  set_target_properties(${target} PROPERTIES
+    CXX_EXTENSIONS OFF CXX_SCAN_FOR_MODULES OFF POSITION_INDEPENDENT_CODE ON)
+  # No fused multiply-add: the interpreter and native code must round alike.
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Werror=switch -ffp-contract=off -fno-semantic-interposition)
+  if(GUARDJIT_SANITIZE)
+    target_compile_options(${target} PRIVATE
+      -fsanitize=${GUARDJIT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    target_link_options(${target} PUBLIC -fsanitize=${GUARDJIT_SANITIZE})
+  endif()
+endfunction()
+
+# guardjit::<name>, whose public headers are in include/ beside the caller.
+function(guardjit_library name)
+  add_library(guardjit_${name} STATIC ${ARGN})
+  add_library(guardjit::${name} ALIAS guardjit_${name})
+  guardjit_configure(guardjit_${name})
+  set_target_properties(guardjit_${name} PROPERTIES EXPORT_NAME ${name})
+  target_include_directories(guardjit_${name} PUBLIC
+    $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  install(TARGETS guardjit_${name} EXPORT guardjit COMPONENT libraries)
+  install(DIRECTORY include/ TYPE INCLUDE COMPONENT libraries)
+endfunction()
+
+# guardjit_test(<name> SOURCES ... LIBRARIES ...): a GoogleTest program that CTest runs case by case.
+function(guardjit_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${name} ${arg_SOURCES})
+  guardjit_configure(${name})
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} fmt::fmt GTest::gmock GTest::gtest_main)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+endfunction()

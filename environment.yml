@@ -1,0 +1,35 @@
+# Everything that ./dev builds, tests and lints with. A change here updates .conda/.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # Toolchain
+  - gxx=16.2.0
+  - cmake=4.4.4
+  - ninja=1.13.2
+  - ccache=4.14
+  - lld=22.1.0
+  # C++ libraries
+  - llvmdev=22.1.0
+  - libboost-devel=1.91.0
+  - fmt=12.1.0
+  - cli11=2.7.2
+  - gtest=1.17.0
+  - gmock=1.17.0
+  - benchmark=1.9.5
+  # LLVM's CMake package asks for these
+  - libxml2-devel=2.15.4
+  - zlib=1.3.2
+  - zstd=1.5.7
+  # The PyTorch host
+  - python=3.13.16
+  - pytorch-cpu=2.14.1
+  - transformers=5.9.0
+  - nanobind=2.12.0
+  - scikit-build-core=1.1.1
+  - pytest=9.1.1
+  # Linters
+  - clang-format=22.1.0
+  - clang-tools=22.1.0
+  - mypy=1.20.0
+  - ruff=0.16.9

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <guardjit/ir/program.h>
+
+#include <span>
+#include <unordered_map>
+
+namespace guardjit::ir {
+
+/// Appends instructions as they come; the passes tidy up. Throws Error past the size limit.
+class Builder {
+public:
+  /// An expected value. It goes in the pool, so it does not keep programs from sharing code.
+  template <class T>
+  Operand constant(T value) {
+    program_.pool.push_back(to_word(value));
+    return Operand::pool(program_.pool.size() - 1);
+  }
+  /// An integer that belongs to the form of the check: a tag, a mask, a divisor.
+  Operand literal(std::int64_t value);
+  /// The address of a T that the program owns. `make` returns it, and runs once per key, so that
+  /// guards which repeat a step pass the same address.
+  template <class T, class Make>
+  Operand data(const void* key, Make make) {
+    auto found = data_.find(key);
+    if (found == data_.end()) {
+      const auto& owner = program_.owned.emplace_back(std::shared_ptr<T>(new T(make())));
+      found = data_.emplace(key, owner.get()).first;
+    }
+    return constant(found->second);
+  }
+
+  Operand emit(Op op, Operand a = {}, Operand b = {}, Operand c = {}) {
+    return append({op, {a, b, c}});
+  }
+  Operand root(std::size_t index) { return append({Op::Root, {}, std::int32_t(index)}); }
+  Operand load(Op op, Operand address, std::int64_t offset = 0);
+  Operand call(const HostFunction& function, Operand a = {}, Operand b = {}, Operand c = {});
+  /// An array on the stack, for a call that takes many values.
+  Operand list(std::span<const Operand> items);
+
+  /// Exits unless the words are equal.
+  void expect(Operand found, Operand expected, const Aspect* aspect = nullptr, int index = 0);
+  /// Exits if the word is zero. Returns it, for chaining.
+  Operand require(Operand word, const Aspect* aspect = nullptr, int index = 0);
+
+  /// Later instructions belong to this guard.
+  void begin_guard(std::size_t index) { guard_ = std::uint32_t(index); }
+  /// Later exits are about this source.
+  void blame(const Source& source) { source_ = source; }
+
+  Program finish() && { return std::move(program_); }
+
+private:
+  Operand append(const Instruction& instruction);
+  void exit(const Instruction& instruction, const Aspect* aspect, int index);
+
+  Program program_;
+  std::unordered_map<const void*, const void*> data_;
+  std::uint32_t guard_ = 0;
+  Source source_;
+};
+
+} // namespace guardjit::ir

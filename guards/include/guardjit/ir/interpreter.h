@@ -1,0 +1,43 @@
+#pragma once
+
+#include <guardjit/ir/program.h>
+
+namespace guardjit::ir {
+
+/// Runs a verified program at once, and judges the native code. It copies the code and the pool,
+/// but not what the pool points to.
+class Interpreter {
+public:
+  /// Throws Error if more than Code::kMaxStackWords values are live at once.
+  explicit Interpreter(const Program& program) : Interpreter(program, true) {}
+
+  /// Allocates nothing, and may run on many threads at once.
+  Verdict run(const Word* roots) const noexcept;
+
+  struct Trace {
+    Verdict verdict;
+    /// The result of each instruction that ran, by position.
+    std::vector<Word> values;
+  };
+  static Trace trace(const Program& program, const Word* roots);
+
+private:
+  struct Step {
+    Op op;
+    std::int32_t immediate;
+    std::uint32_t result;
+    /// Twice an index, plus one for a constant.
+    std::array<std::uint32_t, 3> operands;
+  };
+
+  Interpreter(const Program& program, bool reuse_registers);
+  Verdict execute(const Word* roots, Word* registers) const noexcept;
+
+  std::vector<Step> steps_;
+  std::vector<Word> constants_;
+  std::vector<const HostFunction*> functions_;
+  std::size_t register_count_ = 0;
+  std::size_t list_words_ = 0;
+};
+
+} // namespace guardjit::ir

@@ -1,0 +1,10 @@
+find_package(GTest CONFIG REQUIRED)
+include(GoogleTest)
+
+add_subdirectory(guards)
+add_subdirectory(jit)
+add_subdirectory(runtime)
+add_subdirectory(native)
+if(GUARDJIT_TOOLS)
+  add_subdirectory(check)
+endif()
