@@ -129,9 +129,9 @@ struct DuplicateInputs {
 };
 
 /// The position in this list is the rank by which guards on one source sort.
-using Predicate = std::variant<TypeIs, IdIs, IsNone, IsAlive, LengthIs, Equals, StateIs, HasAttr,
-                               HasKey, KeysAre, TensorMatch, ShapeGuard, NoAliasing, StorageOverlap,
-                               HostCheck, DuplicateInputs>;
+using Predicate =
+    std::variant<TypeIs, IdIs, IsNone, IsAlive, LengthIs, Equals, StateIs, HasAttr, HasKey, KeysAre,
+                 TensorMatch, ShapeGuard, NoAliasing, StorageOverlap, HostCheck, DuplicateInputs>;
 
 /// PyTorch's name for the check where it has one, such as "TYPE_MATCH".
 std::string_view check_name(const Predicate& predicate);

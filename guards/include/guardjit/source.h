@@ -158,8 +158,8 @@ template <class Value>
 class SourceValues {
 public:
   /// Takes the last step of `source`. `base` and `key` are null where it has no such source.
-  using Step = std::function<std::optional<Value>(const Source&, const Value* base,
-                                                  const Value* key)>;
+  using Step =
+      std::function<std::optional<Value>(const Source&, const Value* base, const Value* key)>;
 
   explicit SourceValues(Step step) : step_(std::move(step)) {}
 

@@ -94,7 +94,9 @@ namespace detail {
 
 template <class T>
 constexpr Type type_of() {
-  return std::is_pointer_v<T> ? Type::Address : std::is_floating_point_v<T> ? Type::Float : Type::Int;
+  return std::is_pointer_v<T>          ? Type::Address
+         : std::is_floating_point_v<T> ? Type::Float
+                                       : Type::Int;
 }
 
 template <auto function, class R, class... Args>
@@ -107,7 +109,8 @@ constexpr HostFunction declare(std::string_view name, Effect effect, R (*)(Args.
     }(std::index_sequence_for<Args...>());
   };
   const Type address = effect == Effect::Runs ? Type::Held : Type::Borrowed;
-  return {name, entry, {std::is_pointer_v<R> ? address : type_of<R>(), {type_of<Args>()...}, effect}};
+  return {
+      name, entry, {std::is_pointer_v<R> ? address : type_of<R>(), {type_of<Args>()...}, effect}};
 }
 
 } // namespace detail

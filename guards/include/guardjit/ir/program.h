@@ -45,6 +45,10 @@ struct Program {
 
   /// How many roots a run reads.
   std::size_t root_count() const;
+  /// The word that a pool slot or a literal stands for.
+  Word constant(Operand operand) const {
+    return operand.kind() == Operand::Kind::Pool ? pool[operand.index()] : Word(operand.payload());
+  }
   const Origin& origin(ValueId id) const { return origins[std::size_t(id)]; }
   const Guard& guard(ValueId id) const { return (*guards)[origin(id).guard]; }
 };

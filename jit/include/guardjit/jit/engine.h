@@ -9,7 +9,7 @@
 #include <string>
 
 // One engine serves the process. It compiles on a thread of its own, which starts with the first
-// request, starts again after a fork, and stops before exit.
+// request and ends with the last. A fork or an exit waits for the compile in progress.
 
 namespace guardjit::jit {
 

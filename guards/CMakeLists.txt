@@ -1,0 +1,27 @@
+guardjit_library(guards
+  src/constant.cpp
+  src/explain.cpp
+  src/guard.cpp
+  src/guards_set.cpp
+  src/lower.cpp
+  src/lower_shape.cpp
+  src/predicate.cpp
+  src/result.cpp
+  src/shape_expr.cpp
+  src/source.cpp
+  src/source_kind.cpp
+  src/ir/builder.cpp
+  src/ir/builtins.cpp
+  src/ir/drop_dead_values.cpp
+  src/ir/drop_duplicate_exits.cpp
+  src/ir/interpreter.cpp
+  src/ir/optimize.cpp
+  src/ir/order_guards.cpp
+  src/ir/pack_pool.cpp
+  src/ir/parser.cpp
+  src/ir/printer.cpp
+  src/ir/program.cpp
+  src/ir/repeats.cpp
+  src/ir/share_values.cpp
+  src/ir/verifier.cpp)
+target_link_libraries(guardjit_guards PUBLIC Boost::headers PRIVATE fmt::fmt-header-only Threads::Threads)

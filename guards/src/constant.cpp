@@ -1,0 +1,83 @@
+#include <guardjit/constant.h>
+
+#include "join.h"
+
+#include <guardjit/predicate.h>
+
+#include <boost/container_hash/hash.hpp>
+#include <fmt/format.h>
+
+#include <bit>
+#include <typeinfo>
+
+namespace guardjit {
+namespace {
+
+std::string quoted(std::string_view text) {
+  std::string out = "'";
+  for (const char c : text) {
+    if (c == '\'' || c == '\\')
+      out += {'\\', c};
+    else if (c == '\n')
+      out += "\\n";
+    else if (static_cast<unsigned char>(c) < ' ' || c == 0x7f)
+      out += fmt::format("\\x{:02x}", int(c));
+    else
+      out += c;
+  }
+  return out + "'";
+}
+
+std::string float_text(double value) {
+  std::string text = fmt::format("{}", value);
+  return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
+}
+
+std::uint64_t bits(double value) { return std::bit_cast<std::uint64_t>(value); }
+
+bool same_object(const HostObject& a, const HostObject& b) {
+  return a.address() == b.address() && typeid(a) == typeid(b);
+}
+
+} // namespace
+
+std::string Constant::text() const {
+  return std::visit(Overloaded{
+                        [](None) { return std::string("None"); },
+                        [](bool value) { return std::string(value ? "True" : "False"); },
+                        [](std::int64_t value) { return std::to_string(value); },
+                        [](double value) { return float_text(value); },
+                        [](const std::string& value) { return quoted(value); },
+                        [](const List& items) { return "[" + join(items, &Constant::text) + "]"; },
+                        [](const Object& object) { return object->text(); },
+                    },
+                    value_);
+}
+
+std::size_t Constant::hash() const {
+  std::size_t seed = value_.index();
+  std::visit(Overloaded{
+                 [](None) {},
+                 [&](double value) { boost::hash_combine(seed, bits(value)); },
+                 [&](const List& items) {
+                   for (const Constant& item : items)
+                     boost::hash_combine(seed, item.hash());
+                 },
+                 [&](const Object& object) { boost::hash_combine(seed, object->address()); },
+                 [&](const auto& value) { boost::hash_combine(seed, value); },
+             },
+             value_);
+  return seed;
+}
+
+bool Constant::operator==(const Constant& other) const {
+  if (value_.index() != other.value_.index())
+    return false;
+  if (const auto* number = get_if<double>())
+    return bits(*number) == bits(std::get<double>(other.value_));
+  if (const auto* object = get_if<Object>())
+    return same_object(**object, *std::get<Object>(other.value_));
+  return value_ == other.value_;
+}
+
+} // namespace guardjit

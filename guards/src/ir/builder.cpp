@@ -1,0 +1,54 @@
+#include <guardjit/ir/builder.h>
+
+#include <fmt/format.h>
+
+#include <utility>
+
+namespace guardjit::ir {
+
+Operand Builder::literal(std::int64_t value) {
+  const bool fits = value >= -Operand::kMaxPayload && value <= Operand::kMaxPayload;
+  return fits ? Operand::literal(std::int32_t(value)) : constant(value);
+}
+
+Operand Builder::load(Op op, Operand address, std::int64_t offset) {
+  if (!std::in_range<std::int32_t>(offset))
+    return append({op, {emit(Op::Advance, address, constant(offset))}});
+  return append({op, {address}, std::int32_t(offset)});
+}
+
+Operand Builder::call(const HostFunction& function, Operand a, Operand b, Operand c) {
+  return append({Op::Call, {a, b, c}, program_.code.declare(function)});
+}
+
+Operand Builder::list(std::span<const Operand> items) {
+  const Operand list = append({Op::List, {}, std::int32_t(items.size())});
+  for (std::size_t i = 0; i < items.size(); ++i)
+    append({Op::Put, {list, items[i]}, std::int32_t(i)});
+  return list;
+}
+
+void Builder::expect(Operand found, Operand expected, const Aspect* aspect, int index) {
+  exit({Op::Expect, {found, expected}}, aspect, index);
+}
+
+Operand Builder::require(Operand word, const Aspect* aspect, int index) {
+  exit({Op::Require, {word}}, aspect, index);
+  return word;
+}
+
+Operand Builder::append(const Instruction& instruction) {
+  auto& instructions = program_.code.instructions;
+  if (instructions.size() == Code::kMaxInstructions)
+    throw Error(fmt::format("the guards need more than {} instructions", Code::kMaxInstructions));
+  instructions.push_back(instruction);
+  program_.origins.push_back({guard_});
+  return Operand::value(instructions.size() - 1);
+}
+
+void Builder::exit(const Instruction& instruction, const Aspect* aspect, int index) {
+  append(instruction);
+  program_.origins.back() = {guard_, index, aspect, source_};
+}
+
+} // namespace guardjit::ir

@@ -1,0 +1,92 @@
+#include "builtins.h"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+namespace guardjit::ir::builtins {
+namespace {
+
+double absolute(double x) { return std::fabs(x); }
+double square_root(double x) { return std::sqrt(x); }
+double round_down(double x) { return std::floor(x); }
+double round_up(double x) { return std::ceil(x); }
+double round_to_zero(double x) { return std::trunc(x); }
+/// std::remainder breaks ties to even whatever the thread's rounding mode.
+double round_to_even(double x) { return x - std::remainder(x, 1.0); }
+
+bool signs_differ(double rest, double divisor) { return rest != 0 && (rest < 0) != (divisor < 0); }
+
+double modulo(double x, double y) {
+  const double rest = std::fmod(x, y);
+  return rest == 0 ? std::copysign(0.0, y) : signs_differ(rest, y) ? rest + y : rest;
+}
+
+/// Not floor(x / y), which rounds twice: 1 // 0.1 is 9.
+double floor_divide(double x, double y) {
+  const double rest = std::fmod(x, y);
+  const double nearly_whole = (x - rest) / y - signs_differ(rest, y);
+  if (nearly_whole == 0)
+    return std::copysign(0.0, x / y);
+  const double below = std::floor(nearly_whole);
+  return below + (nearly_whole - below > 0.5);
+}
+
+bool fits_int(double x) { return x >= -0x1p63 && x < 0x1p63; }
+std::int64_t to_int(double x) { return fits_int(x) ? std::int64_t(x) : 0; }
+
+double power(double x, double y) { return std::pow(x, y); }
+
+/// Python raises for an overflow or a pole, and turns to complex numbers for a negative base.
+bool power_fails(double x, double y) {
+  return std::isfinite(x) && std::isfinite(y) && !std::isfinite(std::pow(x, y));
+}
+
+std::optional<std::int64_t> exact_power(std::int64_t base, std::int64_t exponent) {
+  if (exponent < 0)
+    return std::nullopt;
+  std::int64_t result = 1;
+  for (; exponent != 0; exponent /= 2) {
+    if (exponent % 2 && __builtin_mul_overflow(result, base, &result))
+      return std::nullopt;
+    if (exponent > 1 && __builtin_mul_overflow(base, base, &base))
+      return std::nullopt;
+  }
+  return result;
+}
+
+std::int64_t int_power(std::int64_t x, std::int64_t y) { return exact_power(x, y).value_or(0); }
+bool int_power_fails(std::int64_t x, std::int64_t y) { return !exact_power(x, y); }
+
+bool distinct(Word* words, std::size_t count) {
+  std::sort(words, words + count);
+  return std::adjacent_find(words, words + count) == words + count;
+}
+
+} // namespace
+
+using enum Effect;
+constexpr HostFunction kAbs = host_function<absolute>("fabs", Pure);
+constexpr HostFunction kSqrt = host_function<square_root>("fsqrt", Pure);
+constexpr HostFunction kFloor = host_function<round_down>("ffloor", Pure);
+constexpr HostFunction kCeil = host_function<round_up>("fceil", Pure);
+constexpr HostFunction kTrunc = host_function<round_to_zero>("ftrunc", Pure);
+constexpr HostFunction kRound = host_function<round_to_even>("fround", Pure);
+constexpr HostFunction kFloorDiv = host_function<floor_divide>("ffloordiv", Pure);
+constexpr HostFunction kMod = host_function<modulo>("fmodulo", Pure);
+constexpr HostFunction kFitsInt = host_function<fits_int>("fits_int", Pure);
+constexpr HostFunction kToInt = host_function<to_int>("to_int", Pure);
+constexpr HostFunction kPow = host_function<power>("fpow", Pure);
+constexpr HostFunction kPowFails = host_function<power_fails>("fpow_fails", Pure);
+constexpr HostFunction kIntPow = host_function<int_power>("ipow", Pure);
+constexpr HostFunction kIntPowFails = host_function<int_power_fails>("ipow_fails", Pure);
+constexpr HostFunction kDistinct = host_function<distinct>("distinct", Pure);
+
+std::span<const HostFunction* const> all() {
+  static constexpr const HostFunction* kAll[] = {
+      &kAbs,     &kSqrt,  &kFloor, &kCeil,     &kTrunc,  &kRound,       &kFloorDiv, &kMod,
+      &kFitsInt, &kToInt, &kPow,   &kPowFails, &kIntPow, &kIntPowFails, &kDistinct};
+  return kAll;
+}
+
+} // namespace guardjit::ir::builtins

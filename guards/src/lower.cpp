@@ -1,0 +1,135 @@
+#include <guardjit/host.h>
+
+#include "ir/builtins.h"
+#include "lower_shape.h"
+
+#include <guardjit/ir/verifier.h>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+#include <tuple>
+
+namespace guardjit {
+namespace {
+
+/// Orders guards by a depth-first walk of their sources, so that shared prefixes stay in registers
+/// and like subtrees lie side by side. Small subtrees go first: an argument before a model.
+class SourceTree {
+public:
+  explicit SourceTree(const GuardsSet& guards) : guards_(guards) {
+    for (const Guard& guard : guards)
+      for (const Source& source : guard.sources())
+        ++node(source).weight;
+    weigh(top_);
+    number(top_);
+  }
+
+  std::vector<std::size_t> guard_order() {
+    std::vector<std::tuple<std::size_t, std::size_t, std::size_t>> keys;
+    for (const Guard& guard : guards_) {
+      std::size_t last = 0;
+      for (const Source& source : guard.sources())
+        last = std::max(last, node(source).position);
+      keys.emplace_back(last, guard.predicate().index(), keys.size());
+    }
+    std::ranges::sort(keys);
+    std::vector<std::size_t> order(keys.size());
+    std::ranges::transform(keys, order.begin(), [](const auto& key) { return std::get<2>(key); });
+    return order;
+  }
+
+private:
+  struct Node {
+    boost::container::small_vector<Node*, 2> children;
+    std::size_t weight = 0;
+    std::size_t position = 0;
+  };
+
+  Node& node(const Source& source) {
+    const auto [at, is_new] = nodes_.try_emplace(source);
+    Node& found = at->second;
+    if (is_new)
+      (source.base() ? node(source.base()) : top_).children.push_back(&found);
+    return found;
+  }
+
+  static std::size_t weigh(Node& node) {
+    for (Node* child : node.children)
+      node.weight += weigh(*child);
+    return node.weight;
+  }
+
+  void number(Node& node) {
+    node.position = next_position_++;
+    // By magnitude only: siblings of about one size keep the order in which they lie in memory.
+    std::ranges::stable_sort(node.children, {},
+                             [](const Node* child) { return std::bit_width(child->weight); });
+    for (Node* child : node.children)
+      number(*child);
+  }
+
+  const GuardsSet& guards_;
+  std::unordered_map<Source, Node> nodes_;
+  Node top_;
+  std::size_t next_position_ = 0;
+};
+
+Error lowering_error(const Guard& guard, const Error& cause) {
+  constexpr std::size_t kFramesShown = 4;
+  std::string message = fmt::format("cannot check {}: {}", guard.text(), cause.what());
+  const Stack& stack = guard.user_stack().empty() ? guard.framework_stack() : guard.user_stack();
+  for (const StackFrame& frame : std::span(stack).last(std::min(stack.size(), kFramesShown)))
+    message += "\n  at " + frame.text();
+  return Error(message);
+}
+
+} // namespace
+
+Result<ir::Program> lower(GuardsSet guards, const Host& host) {
+  // Shared from the start: hosts may point the pool at the guards' own constants.
+  auto all = std::make_shared<const GuardsSet>(std::move(guards));
+  ir::Builder out;
+  for (const std::size_t index : SourceTree(*all).guard_order()) {
+    const Guard& guard = (*all)[index];
+    out.begin_guard(index);
+    out.blame(guard.source());
+    try {
+      if (const auto* shape = std::get_if<ShapeGuard>(&guard.predicate()))
+        lower_shape(shape->expr, host, *all, out);
+      else
+        host.lower(guard, *all, out);
+    } catch (const Error& error) {
+      return lowering_error(guard, error);
+    }
+  }
+  ir::Program program = std::move(out).finish();
+  program.guards = std::move(all);
+  if (const auto violation = ir::find_violation(program))
+    return lowering_error(program.guard(violation->at), Error(violation->message));
+  return program;
+}
+
+Result<ir::Program> build_program(GuardsSet guards, const Host& host,
+                                  const ir::Suspects& suspects) {
+  Result<ir::Program> program = lower(std::move(guards), host);
+  if (program)
+    ir::optimize(program.value(), suspects);
+  return program;
+}
+
+void require_distinct(std::span<const ir::Operand> addresses, ir::Builder& out) {
+  constexpr std::size_t kMostForPairs = 6;
+  if (addresses.size() > kMostForPairs) {
+    const ir::Operand list = out.list(addresses);
+    out.require(out.call(ir::builtins::kDistinct, list, out.constant(addresses.size())));
+    return;
+  }
+  for (std::size_t i = 0; i < addresses.size(); ++i)
+    for (std::size_t j = 0; j < i; ++j)
+      out.require(out.emit(ir::Op::Ne, addresses[j], addresses[i]));
+}
+
+} // namespace guardjit

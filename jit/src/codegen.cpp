@@ -1,0 +1,327 @@
+// Every value is an i64, as in the interpreter; instruction selection folds the casts away. The
+// check IR is already optimised, so this aims at code that needs no LLVM pass before the backend.
+
+#include "codegen.h"
+
+#include <guardjit/ir/repeats.h>
+
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/MDBuilder.h>
+#include <llvm/IR/Module.h>
+
+#include <map>
+#include <span>
+
+namespace guardjit::jit {
+namespace {
+
+using ir::Instruction;
+using ir::Op;
+using ir::Operand;
+using llvm::BasicBlock;
+using llvm::Value;
+
+class Generator {
+public:
+  Generator(const ir::Code& code, llvm::Module& module)
+      : code_(code), module_(module), context_(module.getContext()), b_(context_),
+        word_(b_.getInt64Ty()), values_(code.instructions.size()),
+        last_use_(code.instructions.size()) {
+    for (std::size_t i = 0; i < code.instructions.size(); ++i)
+      for (const Operand operand : code.instructions[i].operands)
+        if (operand.is_value())
+          last_use_[operand.index()] = i;
+  }
+
+  void generate() {
+    auto* type = llvm::FunctionType::get(b_.getInt32Ty(), {b_.getPtrTy(), b_.getPtrTy()}, false);
+    function_ =
+        llvm::Function::Create(type, llvm::Function::ExternalLinkage, kEntrySymbol, module_);
+    function_->setDoesNotThrow();
+    function_->getArg(0)->setName("pool");
+    function_->getArg(1)->setName("roots");
+    b_.SetInsertPoint(block("entry"));
+
+    for (const ir::Repeat& repeat : ir::find_repeats(code_)) {
+      emit_until(repeat.start);
+      emit_loop(repeat);
+    }
+    emit_until(code_.instructions.size());
+    b_.CreateRet(b_.getInt32(ir::Verdict::kPass));
+  }
+
+private:
+  /// Where a result is: in a register or, if a loop made it, in that loop's array.
+  struct Place {
+    Value* value = nullptr;
+    Value* array = nullptr;
+    std::size_t round = 0;
+  };
+
+  /// A number that differs by round, as a fixed part that folds into addresses and a moving part.
+  struct Column {
+    std::int64_t fixed = 0;
+    Value* moving = nullptr;
+  };
+
+  void emit_until(std::size_t end) {
+    for (; at_ < end; ++at_)
+      values_[at_].value = emit(code_.instructions[at_]);
+  }
+
+  void emit_loop(const ir::Repeat& repeat) {
+    loop_ = repeat;
+    before_loop_ = b_.GetInsertBlock();
+    head_ = block("loop");
+    b_.CreateBr(head_);
+    b_.SetInsertPoint(head_);
+    round_ = counter(1);
+
+    emit_until(repeat.start + repeat.period);
+    for (std::size_t i = repeat.start; i < at_; ++i)
+      save_if_used_later(i);
+
+    for (const auto& [step, phi] : counters_)
+      phi->addIncoming(b_.CreateAdd(phi, b_.getInt64(step)), b_.GetInsertBlock());
+    BasicBlock* done = block("done");
+    b_.CreateCondBr(b_.CreateICmpNE(round_->getIncomingValue(1), b_.getInt64(repeat.count)), head_,
+                    done, llvm::MDBuilder(context_).createBranchWeights(repeat.count, 1));
+    b_.SetInsertPoint(done);
+
+    at_ = repeat.end();
+    loop_ = {at_, 0, 1};
+    round_ = nullptr;
+    counters_.clear();
+  }
+
+  /// The round times `step`.
+  llvm::PHINode* counter(std::int64_t step) {
+    llvm::PHINode*& phi = counters_[step];
+    if (!phi) {
+      phi = llvm::PHINode::Create(word_, 2, "", head_->begin());
+      phi->addIncoming(b_.getInt64(0), before_loop_);
+    }
+    return phi;
+  }
+
+  void save_if_used_later(std::size_t index) {
+    Value* array = nullptr;
+    for (std::size_t round = 0; round < loop_.count; ++round) {
+      const std::size_t i = index + round * loop_.period;
+      if (last_use_[i] < loop_.end())
+        continue;
+      if (!array) {
+        array = stack_array(loop_.count);
+        b_.CreateStore(values_[index].value, b_.CreateGEP(word_, array, round_));
+      }
+      values_[i] = {nullptr, array, round};
+    }
+  }
+
+  /// A field of the current instruction in every round: one number, a progression, or a table.
+  template <class Field>
+  Column column(Field field, std::int64_t scale = 1) {
+    const auto in_round = [&](std::size_t round) {
+      return scale * field(code_.instructions[at_ + round * loop_.period]);
+    };
+    if (!round_)
+      return {in_round(0)};
+    const std::int64_t step = in_round(1) - in_round(0);
+    std::vector<std::uint32_t> table;
+    bool is_progression = true;
+    for (std::size_t round = 0; round < loop_.count; ++round) {
+      table.push_back(std::uint32_t(in_round(round) / scale));
+      is_progression &= in_round(round) == in_round(0) + step * std::int64_t(round);
+    }
+    if (is_progression)
+      return {in_round(0), step ? counter(step) : nullptr};
+
+    auto* data = llvm::ConstantDataArray::get(context_, table);
+    auto* global = new llvm::GlobalVariable(module_, data->getType(), true,
+                                            llvm::GlobalValue::PrivateLinkage, data, "table");
+    Value* item = b_.CreateLoad(b_.getInt32Ty(), b_.CreateGEP(b_.getInt32Ty(), global, round_));
+    return {0, b_.CreateMul(b_.CreateSExt(item, word_), b_.getInt64(scale))};
+  }
+
+  Value* address(Value* base, const Column& offset) {
+    if (offset.moving)
+      base = b_.CreatePtrAdd(base, offset.moving);
+    return offset.fixed ? b_.CreatePtrAdd(base, b_.getInt64(offset.fixed)) : base;
+  }
+
+  /// `base` plus the current instruction's immediate, in units of `scale` bytes.
+  Value* at_immediate(Value* base, std::int64_t scale) {
+    return address(base, column([](const Instruction& i) { return i.immediate; }, scale));
+  }
+
+  Value* operand(std::size_t position) {
+    const Operand operand = code_.instructions[at_].operands[position];
+    const auto payload = [=](const Instruction& i) { return i.operands[position].payload(); };
+    switch (operand.kind()) {
+    case Operand::Kind::None:
+      break;
+    case Operand::Kind::Value: {
+      const Place& place = values_[operand.index()];
+      return place.value
+                 ? place.value
+                 : b_.CreateLoad(word_, b_.CreateConstGEP1_64(word_, place.array, place.round));
+    }
+    case Operand::Kind::Pool:
+      return b_.CreateLoad(word_, address(function_->getArg(0), column(payload, sizeof(ir::Word))));
+    case Operand::Kind::Literal: {
+      const Column number = column(payload);
+      Value* fixed = b_.getInt64(number.fixed);
+      return number.moving ? b_.CreateAdd(number.moving, fixed) : fixed;
+    }
+    }
+    return nullptr;
+  }
+
+  /// Returns the result, if there is one.
+  Value* emit(const Instruction& instruction) {
+    Value* a = operand(0);
+    Value* b = operand(1);
+    Value* c = operand(2);
+    // clang-format off
+    switch (instruction.op) {
+    case Op::Root:         return b_.CreateLoad(word_, at_immediate(function_->getArg(1), 8));
+
+    case Op::LoadRef:
+    case Op::LoadI64:
+    case Op::LoadF64:      return load(word_, a);
+    case Op::LoadI32:      return b_.CreateSExt(load(b_.getInt32Ty(), a), word_);
+    case Op::LoadU32:      return word(load(b_.getInt32Ty(), a));
+    case Op::LoadI16:      return b_.CreateSExt(load(b_.getInt16Ty(), a), word_);
+    case Op::LoadU16:      return word(load(b_.getInt16Ty(), a));
+    case Op::LoadI8:       return b_.CreateSExt(load(b_.getInt8Ty(), a), word_);
+    case Op::LoadU8:       return word(load(b_.getInt8Ty(), a));
+    case Op::LoadF32:      return word(b_.CreateFPExt(load(b_.getFloatTy(), a), b_.getDoubleTy()));
+    case Op::Distance:     return b_.CreateSub(b, a);
+
+    case Op::Advance:
+    case Op::Add:          return b_.CreateAdd(a, b);
+    case Op::Sub:          return b_.CreateSub(a, b);
+    case Op::Mul:          return b_.CreateMul(a, b);
+    case Op::FloorDiv:     return divide(a, b).first;
+    case Op::Mod:          return divide(a, b).second;
+    case Op::AddOverflows: return overflows(llvm::Intrinsic::sadd_with_overflow, a, b);
+    case Op::SubOverflows: return overflows(llvm::Intrinsic::ssub_with_overflow, a, b);
+    case Op::MulOverflows: return overflows(llvm::Intrinsic::smul_with_overflow, a, b);
+    case Op::And:          return b_.CreateAnd(a, b);
+    case Op::Or:           return b_.CreateOr(a, b);
+    case Op::Xor:          return b_.CreateXor(a, b);
+    case Op::Eq:           return word(b_.CreateICmpEQ(a, b));
+    case Op::Ne:           return word(b_.CreateICmpNE(a, b));
+    case Op::Lt:           return word(b_.CreateICmpSLT(a, b));
+    case Op::Le:           return word(b_.CreateICmpSLE(a, b));
+    case Op::Below:        return word(b_.CreateICmpULT(a, b));
+    case Op::Select:
+    case Op::FSelect:      return b_.CreateSelect(b_.CreateIsNotNull(a), b, c);
+
+    case Op::ToFloat:      return word(b_.CreateSIToFP(a, b_.getDoubleTy()));
+    case Op::FAdd:         return word(b_.CreateFAdd(real(a), real(b)));
+    case Op::FSub:         return word(b_.CreateFSub(real(a), real(b)));
+    case Op::FMul:         return word(b_.CreateFMul(real(a), real(b)));
+    case Op::FDiv:         return word(b_.CreateFDiv(real(a), real(b)));
+    case Op::FEq:          return word(b_.CreateFCmpOEQ(real(a), real(b)));
+    case Op::FLt:          return word(b_.CreateFCmpOLT(real(a), real(b)));
+    case Op::FLe:          return word(b_.CreateFCmpOLE(real(a), real(b)));
+
+    case Op::List:         return b_.CreatePtrToInt(stack_array(instruction.immediate), word_);
+    case Op::Put:          b_.CreateStore(b, at_immediate(pointer(a), 8)); break;
+    case Op::Call:         return call(instruction.immediate, {a, b, c});
+
+    case Op::Expect:       exit_unless(b_.CreateICmpEQ(a, b)); break;
+    case Op::Require:      exit_unless(b_.CreateIsNotNull(a)); break;
+    }
+    // clang-format on
+    return nullptr;
+  }
+
+  Value* word(Value* value) { return b_.CreateZExtOrBitCast(value, word_); }
+  Value* real(Value* value) { return b_.CreateBitCast(value, b_.getDoubleTy()); }
+  Value* pointer(Value* value) { return b_.CreateIntToPtr(value, b_.getPtrTy()); }
+  BasicBlock* block(const char* name) { return BasicBlock::Create(context_, name, function_); }
+
+  Value* load(llvm::Type* type, Value* base) {
+    return b_.CreateAlignedLoad(type, at_immediate(pointer(base), 1), llvm::Align(1));
+  }
+
+  Value* stack_array(std::size_t words) {
+    llvm::IRBuilder<> entry(&function_->getEntryBlock(), function_->getEntryBlock().begin());
+    return entry.CreateAlloca(llvm::ArrayType::get(word_, words));
+  }
+
+  Value* overflows(llvm::Intrinsic::ID operation, Value* a, Value* b) {
+    return word(b_.CreateExtractValue(b_.CreateBinaryIntrinsic(operation, a, b), 1));
+  }
+
+  /// The quotient and remainder, rounding down. Divisors 0 and -1 would trap: they multiply
+  /// instead.
+  std::pair<Value*, Value*> divide(Value* a, Value* b) {
+    Value* zero = b_.getInt64(0);
+    Value* one = b_.getInt64(1);
+    Value* would_trap = b_.CreateICmpULE(b_.CreateAdd(b, one), one);
+    Value* divisor = b_.CreateSelect(would_trap, one, b);
+    Value* quotient = b_.CreateSDiv(a, divisor);
+    Value* rest = b_.CreateSRem(a, divisor);
+    Value* signs_differ = b_.CreateICmpSLT(b_.CreateXor(a, b), zero);
+    Value* rounded_up = b_.CreateAnd(b_.CreateIsNotNull(rest), signs_differ);
+    Value* floor = b_.CreateSub(quotient, word(rounded_up));
+    return {b_.CreateSelect(would_trap, b_.CreateMul(a, b), floor),
+            b_.CreateAdd(rest, b_.CreateSelect(rounded_up, b, zero))};
+  }
+
+  Value* call(std::size_t index, std::array<Value*, 3> arguments) {
+    auto callee =
+        module_.getOrInsertFunction(function_symbol(code_, index), word_, word_, word_, word_);
+    auto* function = llvm::cast<llvm::Function>(callee.getCallee());
+    function->setDoesNotThrow();
+    // One indirect call, not a call to a stub that jumps.
+    function->addFnAttr(llvm::Attribute::NonLazyBind);
+    for (Value*& argument : arguments)
+      argument = argument ? argument : llvm::PoisonValue::get(word_);
+    return b_.CreateCall(callee, arguments);
+  }
+
+  void exit_unless(Value* condition) {
+    BasicBlock* exit = block("exit");
+    BasicBlock* next = block("next");
+    b_.CreateCondBr(condition, next, exit, llvm::MDBuilder(context_).createLikelyBranchWeights());
+    b_.SetInsertPoint(exit);
+    Value* position = b_.getInt64(at_);
+    if (round_)
+      position = b_.CreateAdd(b_.CreateMul(round_, b_.getInt64(loop_.period)), position);
+    b_.CreateRet(b_.CreateTrunc(position, b_.getInt32Ty()));
+    b_.SetInsertPoint(next);
+  }
+
+  const ir::Code& code_;
+  llvm::Module& module_;
+  llvm::LLVMContext& context_;
+  llvm::IRBuilder<> b_;
+  llvm::Type* word_;
+  llvm::Function* function_ = nullptr;
+
+  std::vector<Place> values_;
+  std::vector<std::size_t> last_use_;
+  std::size_t at_ = 0;
+
+  ir::Repeat loop_;
+  BasicBlock* before_loop_ = nullptr;
+  BasicBlock* head_ = nullptr;
+  /// Null outside a loop.
+  llvm::PHINode* round_ = nullptr;
+  std::map<std::int64_t, llvm::PHINode*> counters_;
+};
+
+} // namespace
+
+std::string function_symbol(const ir::Code& code, std::size_t index) {
+  // The number keeps apart equal names, and names that LLVM knows from the C library.
+  return std::string(code.functions[index]->name) + "." + std::to_string(index);
+}
+
+void generate(const ir::Code& code, llvm::Module& module) { Generator(code, module).generate(); }
+
+} // namespace guardjit::jit

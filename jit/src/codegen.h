@@ -1,0 +1,21 @@
+#pragma once
+
+#include <guardjit/ir/code.h>
+
+#include <string>
+
+namespace llvm {
+class Module;
+} // namespace llvm
+
+namespace guardjit::jit {
+
+inline constexpr const char* kEntrySymbol = "check";
+
+/// The symbol by which generated code calls `code.functions[index]`.
+std::string function_symbol(const ir::Code& code, std::size_t index);
+
+/// Defines kEntrySymbol, a Routine::Entry for verified code.
+void generate(const ir::Code& code, llvm::Module& module);
+
+} // namespace guardjit::jit

@@ -1,0 +1,248 @@
+#include <guardjit/jit/engine.h>
+
+#include "orc.h"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <condition_variable>
+#include <csignal>
+#include <cstdlib>
+#include <deque>
+#include <mutex>
+#include <optional>
+#include <thread>
+#include <unordered_map>
+
+namespace guardjit::jit {
+namespace {
+
+struct Job : Routine {
+  explicit Job(ir::Code code) : code(std::move(code)) {}
+  void publish(const Orc::Unit& compiled) {
+    unit = compiled;
+    entry_.store(unit.entry, std::memory_order_release);
+  }
+
+  const ir::Code code;
+  Orc::Unit unit;
+};
+
+class Engine {
+public:
+  /// Never destroyed: checks may run, and routines may be dropped, while the process exits.
+  static Engine& get() {
+    static Engine& engine = *new Engine;
+    return engine;
+  }
+
+  std::shared_ptr<const Routine> submit(const ir::Code& code) {
+    const std::size_t hash = code.hash();
+    // Declared before the lock, which dropping a job takes.
+    std::shared_ptr<Job> job;
+    const std::lock_guard lock(mutex_);
+    if (!enabled_)
+      return std::make_shared<Routine>();
+    for (auto [at, last] = jobs_.equal_range(hash); at != last; ++at) {
+      if (at->second.job->code == code && (job = at->second.handle.lock())) {
+        ++stats_.shared;
+        return job;
+      }
+    }
+    job.reset(new Job(code), [hash](Job* dropped) { get().retire(dropped, hash); });
+    jobs_.emplace(hash, Known{job.get(), job});
+    to_compile_.push_back(job);
+    wake();
+    return job;
+  }
+
+  void wait() {
+    std::unique_lock lock(mutex_);
+    wake();
+    idle_.wait(lock, [&] { return !working_; });
+  }
+
+  void set_enabled(bool enabled) {
+    const std::lock_guard lock(mutex_);
+    enabled_ = enabled;
+  }
+
+  Stats stats() {
+    const std::lock_guard lock(mutex_);
+    return stats_;
+  }
+
+  Result<std::string> listing(const ir::Code& code, Listing form) {
+    const std::lock_guard lock(llvm_mutex_);
+    return orc() ? orc()->listing(code, form) : orc().error();
+  }
+
+  /// LLVM's static objects must not be destroyed under a running compile.
+  void stop() {
+    std::unique_lock lock(mutex_);
+    stopped_ = true;
+    idle_.wait(lock, [&] { return !working_; });
+  }
+
+private:
+  struct Known {
+    const Job* job;
+    std::weak_ptr<Job> handle;
+  };
+
+  Engine() {
+    const char* setting = std::getenv("GUARDJIT_ORC");
+    enabled_ = !setting || std::string_view(setting) != "0";
+    std::atexit([] { get().stop(); });
+    pthread_atfork([] { get().before_fork(); }, [] { get().after_fork(); },
+                   [] { get().after_fork_in_child(); });
+  }
+
+  Result<Orc>& orc() {
+    if (!orc_)
+      orc_.emplace(Orc::create());
+    return *orc_;
+  }
+
+  void retire(Job* dropped, std::size_t hash) {
+    const std::unique_ptr<Job> job(dropped);
+    const std::lock_guard lock(mutex_);
+    auto at = jobs_.equal_range(hash).first;
+    while (at->second.job != dropped)
+      ++at;
+    jobs_.erase(at);
+    if (job->unit.entry) {
+      to_free_.push_back(job->unit);
+      wake();
+    }
+  }
+
+  bool has_work() const { return !stopped_ && !(to_compile_.empty() && to_free_.empty()); }
+
+  /// The thread lives only while there is work, so an idle process forks and exits as if alone.
+  void wake() {
+    if (working_ || !has_work())
+      return;
+    // It inherits this mask, and so never takes a signal meant for the program.
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    try {
+      std::thread([this] { work(); }).detach();
+      working_ = true;
+    } catch (const std::system_error& error) {
+      stats_.failed += std::exchange(to_compile_, {}).size();
+      stats_.last_error = std::string("cannot start the compile thread: ") + error.what();
+    }
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  }
+
+  void work() {
+    pthread_setname_np(pthread_self(), "guardjit");
+    for (bool more = true; more;) {
+      {
+        const std::lock_guard let_fork_go_first(fork_mutex_);
+      }
+      const std::lock_guard llvm_lock(llvm_mutex_);
+      more = do_next();
+    }
+  }
+
+  /// Returns false when there is nothing more to do.
+  bool do_next() {
+    std::shared_ptr<Job> job;
+    std::unique_lock lock(mutex_);
+    if (!has_work()) {
+      working_ = false;
+      idle_.notify_all();
+      return false;
+    }
+    const auto units = std::exchange(to_free_, {});
+    if (!to_compile_.empty()) {
+      job = to_compile_.front().lock();
+      to_compile_.pop_front();
+    }
+    lock.unlock();
+
+    for (const Orc::Unit& unit : units)
+      orc()->free(unit);
+    const auto start = std::chrono::steady_clock::now();
+    const Result<Orc::Unit> unit = !job    ? Orc::Unit()
+                                   : orc() ? orc()->compile(job->code)
+                                           : orc().error();
+
+    lock.lock();
+    stats_.live -= units.size();
+    stats_.compile_time += std::chrono::steady_clock::now() - start;
+    if (!unit) {
+      ++stats_.failed;
+      stats_.last_error = unit.error().what();
+    } else if (job) {
+      ++stats_.compiled;
+      ++stats_.live;
+      job->publish(unit.value());
+    }
+    return true;
+  }
+
+  /// Waits for the compile in progress, so that the child gets LLVM and the queues in one piece.
+  void before_fork() {
+    fork_mutex_.lock();
+    llvm_mutex_.lock();
+    mutex_.lock();
+  }
+
+  void after_fork() {
+    mutex_.unlock();
+    llvm_mutex_.unlock();
+    fork_mutex_.unlock();
+  }
+
+  /// The worker and any waiters stayed in the parent. The next request or wait() starts a worker.
+  void after_fork_in_child() {
+    working_ = false;
+    std::construct_at(&idle_);
+    after_fork();
+  }
+
+  // Locks are taken in this order.
+  std::mutex fork_mutex_;
+
+  std::mutex llvm_mutex_;
+  std::optional<Result<Orc>> orc_;
+
+  std::mutex mutex_;
+  std::condition_variable idle_;
+  std::unordered_multimap<std::size_t, Known> jobs_;
+  std::deque<std::weak_ptr<Job>> to_compile_;
+  std::vector<Orc::Unit> to_free_;
+  bool enabled_ = true;
+  bool working_ = false;
+  bool stopped_ = false;
+  Stats stats_;
+};
+
+/// atexit is too late for the statics that LLVM makes while compiling, which are destroyed first.
+/// The main thread's own objects go before them all.
+struct StopOnExit {
+  ~StopOnExit() { Engine::get().stop(); }
+};
+
+[[maybe_unused]] const bool kStopsOnExit = [] {
+  if (gettid() == getpid()) [[maybe_unused]]
+    static thread_local const StopOnExit stop_on_exit;
+  return true;
+}();
+
+} // namespace
+
+std::shared_ptr<const Routine> compile(const ir::Code& code) { return Engine::get().submit(code); }
+void wait() { Engine::get().wait(); }
+void set_enabled(bool enabled) { Engine::get().set_enabled(enabled); }
+Stats stats() { return Engine::get().stats(); }
+
+Result<std::string> listing(const ir::Code& code, Listing form) {
+  return Engine::get().listing(code, form);
+}
+
+} // namespace guardjit::jit
