@@ -1,0 +1,3 @@
+guardjit_test(native_test
+  SOURCES naive.cpp property_test.cpp structs_test.cpp values_test.cpp
+  LIBRARIES guardjit::guardjit)

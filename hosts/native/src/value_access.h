@@ -1,0 +1,23 @@
+#pragma once
+
+#include <guardjit/native/value.h>
+
+#include <cstddef>
+
+namespace guardjit::native {
+
+/// What checks know about a Value beyond its public members.
+struct ValueAccess {
+  static constexpr std::int64_t kType = offsetof(Value, type_);
+  static constexpr std::int64_t kPayload = offsetof(Value, payload_);
+
+  /// A weak reference's referent, or none, without touching a count.
+  static const Value* peek_referent(const Value* weak) noexcept;
+  /// Value::find, for a key that is not boxed.
+  static const Value* find_string(const Value* dict, const std::string* key) noexcept;
+  static std::shared_ptr<const Class> class_of(const Value& object) {
+    return object.checked<detail::ObjectCell>(Kind::Object).type;
+  }
+};
+
+} // namespace guardjit::native
