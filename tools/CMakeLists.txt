@@ -1,0 +1,18 @@
+find_package(CLI11 2.1 CONFIG REQUIRED)
+
+add_executable(guardjit_command
+  main.cpp
+  check/check.cpp
+  check/constants.cpp
+  check/engines.cpp
+  check/guard_file.cpp
+  check/guard_parser.cpp
+  check/lexer.cpp
+  check/shapes.cpp
+  check/sources.cpp
+  check/values.cpp)
+guardjit_configure(guardjit_command)
+set_target_properties(guardjit_command PROPERTIES OUTPUT_NAME guardjit)
+target_compile_definitions(guardjit_command PRIVATE GUARDJIT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(guardjit_command PRIVATE guardjit::guardjit CLI11::CLI11 fmt::fmt-header-only)
+install(TARGETS guardjit_command COMPONENT tools)

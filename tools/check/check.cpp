@@ -1,0 +1,134 @@
+#include "check.h"
+
+#include "engines.h"
+
+#include <fmt/format.h>
+
+#include <cstdio>
+#include <cstring>
+#include <filesystem>
+
+namespace guardjit::tools {
+namespace {
+
+using File = std::unique_ptr<std::FILE, decltype([](std::FILE* file) { std::fclose(file); })>;
+
+Error file_error(const std::string& path, std::string_view action) {
+  return Error(fmt::format("{}: cannot {} it: {}", path, action, std::strerror(errno)));
+}
+
+std::string read_file(const std::string& path) {
+  const File file(std::fopen(path.c_str(), "rb"));
+  if (!file)
+    throw file_error(path, "read");
+  // One byte more tells a file past the limit, even an endless one.
+  std::string text(GuardFile::kMaxBytes + 1, '\0');
+  text.resize(std::fread(text.data(), 1, text.size(), file.get()));
+  if (std::ferror(file.get()))
+    throw file_error(path, "read");
+  if (text.size() > GuardFile::kMaxBytes)
+    throw Error(
+        fmt::format("{}: expected at most {} MiB, found more", path, GuardFile::kMaxBytes >> 20));
+  return text;
+}
+
+/// Renames a copy into place, so that a full disk cannot leave half a file.
+void replace_file(const std::string& path, std::string_view text) {
+  namespace fs = std::filesystem;
+  const fs::path target = fs::canonical(path);
+  const std::string copy = target.string() + ".new";
+  const File file(std::fopen(copy.c_str(), "wbx"));
+  if (!file)
+    throw file_error(copy, "create");
+  if (std::fwrite(text.data(), 1, text.size(), file.get()) != text.size() ||
+      std::fflush(file.get()) != 0) {
+    const Error error = file_error(copy, "write");
+    fs::remove(copy);
+    throw Error(error);
+  }
+  fs::permissions(copy, fs::status(target).permissions());
+  fs::rename(copy, target);
+}
+
+bool meets(const std::string& verdict, const std::string& expected) {
+  return expected == "fail" ? verdict != "pass" : verdict == (expected.empty() ? "pass" : expected);
+}
+
+class FileCheck {
+public:
+  FileCheck(const std::string& path, const CheckOptions& options)
+      : path_(path), options_(options), text_(read_file(path)) {}
+
+  ExitCode run() {
+    const GuardFile file = parse_guard_file(path_, text_).value();
+    for (const Case& test : file.cases) {
+      Engines engines(file, test);
+      if (!options_.emit.empty())
+        fmt::print("{}", engines.listing(options_.emit));
+      for (const Run& values : test.runs)
+        report(values, engines.run(values));
+    }
+    if (runs_ == 0 && options_.emit.empty())
+      throw Error(path_ + ": expected a run, found none; --emit shows guards without one");
+    if (updates_ != 0)
+      replace_file(path_, updated_ + text_.substr(copied_));
+    fmt::print("{}: {} of {} as expected{}\n", path_, runs_ - failures_, runs_,
+               updates_ ? fmt::format(", {} updated", updates_) : "");
+    return failures_ ? ExitCode::FailedCheck : ExitCode::Yes;
+  }
+
+private:
+  void report(const Run& run, const Engines::Outcome& outcome) {
+    ++runs_;
+    fmt::print("{}:{}: {}\n", path_, run.line, outcome.verdict);
+    for (const std::string& disagreement : outcome.disagreements)
+      fmt::print("  engines disagree: {}\n", disagreement);
+    const bool met = meets(outcome.verdict, run.expected);
+    if (!outcome.disagreements.empty()) {
+      ++failures_;
+    } else if (options_.update && (!met || run.expected.empty())) {
+      update(run, outcome.verdict);
+    } else if (!met) {
+      ++failures_;
+      if (!run.expected.empty())
+        fmt::print("  but the file expects: {}\n", run.expected);
+    }
+  }
+
+  /// Every other byte stays, line endings too.
+  void update(const Run& run, const std::string& verdict) {
+    const std::size_t start = run.written.data() - text_.data();
+    updated_.append(text_, copied_, start - copied_);
+    updated_ += (run.written.empty() ? " => " : "=> ") + verdict;
+    copied_ = start + run.written.size();
+    ++updates_;
+  }
+
+  const std::string& path_;
+  const CheckOptions& options_;
+  const std::string text_;
+  /// The new form of the first `copied_` bytes.
+  std::string updated_;
+  std::size_t copied_ = 0;
+  std::size_t runs_ = 0;
+  std::size_t failures_ = 0;
+  std::size_t updates_ = 0;
+};
+
+} // namespace
+
+ExitCode check(const CheckOptions& options) {
+  ExitCode worst = ExitCode::Yes;
+  for (const std::string& path : options.files) {
+    try {
+      worst = std::max(worst, FileCheck(path, options).run());
+    } catch (const std::runtime_error& error) {
+      std::fflush(stdout);
+      fmt::print(stderr, "{}\n", error.what());
+      worst = ExitCode::UnusableInput;
+    }
+  }
+  return worst;
+}
+
+} // namespace guardjit::tools

@@ -1,0 +1,40 @@
+// The only file that knows the command line. A subcommand is a folder with a struct of options and
+// a function that runs them, and a function here that fills the struct.
+
+#include "check/check.h"
+
+#include <CLI/CLI.hpp>
+
+namespace guardjit::tools {
+namespace {
+
+void add_check(CLI::App& app, ExitCode& result) {
+  const auto options = std::make_shared<CheckOptions>();
+  CLI::App* command = app.add_subcommand("check", "Run guards on sample values, in every engine");
+  command->add_option("FILE", options->files, "Guard files, as in docs/guard-files.md")->required();
+  command->add_option("--emit", options->emit, "Also print this stage of each case's check")
+      ->check(CLI::IsMember({"lowered", "ir", "llvm", "asm"}));
+  command->add_flag("--update", options->update, "Rewrite expected results to those found");
+  command->callback([options, &result] { result = check(*options); });
+}
+
+ExitCode run(int argc, char** argv) {
+  CLI::App app("Guards and tracing contexts for JITs", "guardjit");
+  app.set_version_flag("--version", "guardjit " GUARDJIT_VERSION);
+  app.footer("Exits with 0 for yes, 1 for a failed check, 2 for unusable input.");
+  app.require_subcommand(1);
+
+  ExitCode result = ExitCode::Yes;
+  add_check(app, result);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? ExitCode::Yes : ExitCode::UnusableInput;
+  }
+  return result;
+}
+
+} // namespace
+} // namespace guardjit::tools
+
+int main(int argc, char** argv) { return int(guardjit::tools::run(argc, argv)); }
