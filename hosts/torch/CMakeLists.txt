@@ -1,0 +1,59 @@
+find_package(Python 3.13 EXACT REQUIRED COMPONENTS Interpreter Development.Module)
+
+function(ask_python variable code)
+  execute_process(COMMAND ${Python_EXECUTABLE} -c "${code}" RESULT_VARIABLE failed
+    OUTPUT_VARIABLE answer ERROR_VARIABLE error OUTPUT_STRIP_TRAILING_WHITESPACE)
+  if(failed)
+    message(FATAL_ERROR "GUARDJIT_TORCH needs torch and nanobind in ${Python_EXECUTABLE}:\n${error}")
+  endif()
+  set(${variable} "${answer}" PARENT_SCOPE)
+endfunction()
+
+ask_python(nanobind_DIR "import nanobind; print(nanobind.cmake_dir())")
+ask_python(torch_facts "import torch; print(torch.__path__[0], torch.__version__, torch.version.git_version, sep=';')")
+list(POP_FRONT torch_facts torch_dir torch_version torch_commit)
+find_package(nanobind CONFIG REQUIRED)
+find_path(TORCH_INCLUDE_DIR c10/core/TensorImpl.h HINTS ${torch_dir}/include REQUIRED)
+
+nanobind_add_module(guardjit_python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS NB_DOMAIN guardjit
+  src/attributes.cpp
+  src/bind_builder.cpp
+  src/bind_entry.cpp
+  src/calls.cpp
+  src/dicts.cpp
+  src/entry.cpp
+  src/equality.cpp
+  src/evaluator.cpp
+  src/examples.cpp
+  src/host.cpp
+  src/module.cpp
+  src/numbers.cpp
+  src/python.cpp
+  src/sequences.cpp
+  src/state.cpp
+  src/tensor.cpp
+  src/watcher.cpp)
+guardjit_configure(guardjit_python)
+set_target_properties(guardjit_python PROPERTIES OUTPUT_NAME _C)
+
+target_include_directories(guardjit_python SYSTEM PRIVATE
+  ${TORCH_INCLUDE_DIR} ${TORCH_INCLUDE_DIR}/torch/csrc/api/include ${Python_INCLUDE_DIRS}/internal/mimalloc)
+set_source_files_properties(src/tensor.cpp PROPERTIES
+  COMPILE_OPTIONS "-fno-access-control;-Wno-invalid-offsetof")
+target_compile_options(guardjit_python PRIVATE -fno-strict-aliasing)
+
+# `import torch` has loaded these by the time that the extension loads.
+target_link_libraries(guardjit_python PRIVATE guardjit::jit fmt::fmt-header-only
+  ${torch_dir}/lib/libc10.so ${torch_dir}/lib/libtorch_cpu.so ${torch_dir}/lib/libtorch_python.so)
+# Keeps our LLVM apart from any other in the process.
+target_link_options(guardjit_python PRIVATE LINKER:--exclude-libs,ALL LINKER:--gc-sections)
+
+configure_file(python/_build.py.in _build.py @ONLY)
+if(SKBUILD)
+  set(package_dir guardjit)
+else()
+  set(package_dir ${Python_SITEARCH}/guardjit)
+endif()
+install(TARGETS guardjit_python DESTINATION ${package_dir} COMPONENT python)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/_build.py DESTINATION ${package_dir} COMPONENT python)
+install(DIRECTORY python/guardjit/ DESTINATION ${package_dir} COMPONENT python PATTERN __pycache__ EXCLUDE)

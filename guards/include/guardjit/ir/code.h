@@ -82,12 +82,17 @@ inline constexpr OpInfo kOps[] = {
 
 constexpr const OpInfo& info(Op op) { return kOps[std::size_t(op)]; }
 
+class Watch;
+
 /// A function that checks may call. It must not throw, must give the same answer for the same
 /// arguments within one check, and must outlive all code: declare it with host_function().
 struct HostFunction {
   std::string_view name;
   Word (*entry)(Word, Word, Word) noexcept;
   Signature signature;
+  /// Gives the same answer without running host code, and tells the Watch what it rests on. A
+  /// function that is not Pure and has none is called on every check.
+  Word (*observe)(Watch&, Word, Word, Word) = nullptr;
 };
 
 namespace detail {

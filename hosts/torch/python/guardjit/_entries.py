@@ -1,0 +1,112 @@
+"""What stands in Dynamo's cache in place of its guard tree, and the count of those."""
+
+import weakref
+from typing import Any, Literal
+
+from torch._C._dynamo import guards as stock
+from torch._dynamo.eval_frame import skip_code
+from torch._dynamo.guards import GuardManagerWrapper
+
+from . import _C, _cross_check
+
+_live: "weakref.WeakSet[Guards]" = weakref.WeakSet()
+
+
+class Guards(GuardManagerWrapper):
+    """Dynamo's wrapper, with its root replaced. The stock tree stays, for logs and reasons."""
+
+    stock_root: Any
+    # None where the stock tree could not be vouched for, and still does the checking.
+    entry: _C.Entry | None
+    total: int
+    fallbacks: int
+    function: str
+
+    @classmethod
+    def adopt(
+        cls, wrapper: Any, function: str, entry: _C.Entry | None, total: int, fallbacks: int
+    ) -> None:
+        """Must come before the cache entry is made, which keeps raw pointers to the roots."""
+        wrapper.__class__ = cls
+        wrapper.stock_root = wrapper.root
+        wrapper.function, wrapper.entry = function, entry
+        wrapper.total, wrapper.fallbacks = total, fallbacks
+        if entry:
+            check = (
+                _cross_check.checker(entry, wrapper.root) if _cross_check.is_on() else entry.check
+            )
+            wrapper.root = stock.RootGuardManager()
+            wrapper.root.add_lambda_guard(check, ["guardjit"], None)
+            # skip_guard_eval_unsafe runs this root alone. Ours is cheap enough to run whole.
+            wrapper.diff_guard_root = wrapper.root
+        _live.add(wrapper)
+
+    @property
+    def cache_entry(self) -> Any:
+        return self.__dict__["cache_entry"]
+
+    @cache_entry.setter
+    def cache_entry(self, cache_entry: Any) -> None:
+        # Dynamo's finalizers keep this object long after its entry is gone.
+        if cache_entry is None and self.__dict__["cache_entry"] is not None:
+            self.__dict__["dropped"] = True
+            if self.entry is not None:
+                self.entry.close()
+        self.__dict__["cache_entry"] = cache_entry
+
+    def _as_stock(self) -> GuardManagerWrapper:
+        wrapper = GuardManagerWrapper(self.stock_root)
+        wrapper.diff_guard_sources = self.diff_guard_sources
+        return wrapper
+
+    def __str__(self) -> str:
+        return str(self._as_stock())
+
+    def collect_diff_guard_sources(self) -> Any:
+        return self._as_stock().collect_diff_guard_sources()
+
+    def populate_diff_guard_manager(self) -> None:
+        if not self.entry:
+            super().populate_diff_guard_manager()
+
+    def check_verbose(self, x: Any) -> Any:
+        _cross_check.raise_pending()
+        # Counts the failure in the stock tree, from which stock entries learn what to tell apart.
+        if not self.stock_root.check(x) or not self.entry:
+            return self.stock_root.check_verbose(x)
+        reason = self.entry.explain(x)
+        info: Any = stock.GuardDebugInfo
+        return info(reason is None, [reason] if reason else [], 0)
+
+
+# It is called from C++ at any time, also while Dynamo is compiling every frame that it sees.
+skip_code(vars(Guards)["cache_entry"].fset.__code__)
+
+
+def live() -> list[Guards]:
+    return [guards for guards in list(_live) if "dropped" not in vars(guards)]
+
+
+def wait() -> None:
+    """Blocks until every live entry has native code, or LLVM has failed on it."""
+    _C.wait()
+    _cross_check.raise_pending()
+
+
+def stats() -> dict[str, Any]:
+    """Counts over the live entries, and the work of LLVM so far."""
+    _cross_check.raise_pending()
+    entries = live()
+    return {
+        "entries": len(entries),
+        "native_entries": sum(bool(e.entry and e.entry.is_native) for e in entries),
+        "guards": sum(e.total for e in entries),
+        "fallback_guards": sum(e.fallbacks for e in entries),
+        **_C.orc_stats(),
+    }
+
+
+def dump(stage: Literal["ir", "llvm", "asm"] = "asm") -> str:
+    """The checks of every live entry, as check IR, LLVM IR or assembly."""
+    entries = sorted(live(), key=lambda e: e.function)
+    return "\n".join(f"; {e.function}\n{e.entry.listing(stage)}" for e in entries if e.entry)

@@ -1,0 +1,105 @@
+"""Takes over each frame's guards as Dynamo finishes building them."""
+
+import functools
+import logging
+import threading
+from types import CodeType
+from typing import Any
+
+import torch
+from torch._dynamo.eval_frame import innermost_backend
+from torch._dynamo.guards import CheckFunctionManager
+from torch._guards import CompileContext
+
+from ._C import Entry, Error
+from ._entries import Guards
+from ._recording import Recorder, Tree, census
+from ._translate import Translator
+
+log = logging.getLogger("guardjit")
+
+
+class OurBackend:
+    """Marks the backend of a guardjit.compile, whose frames are ours even without enable()."""
+
+
+class _State:
+    enabled = False
+    # A guardjit.compile may compile a frame at any later time.
+    has_compiled = False
+    stock_init: Any = None
+    # Recording patches classes, so one thread does it at a time.
+    lock = threading.RLock()
+
+
+def enable() -> None:
+    """Takes over the guards of whatever torch.compile compiles from now on."""
+    _State.enabled = True
+    _update_hook()
+
+
+def disable() -> None:
+    """Leaves later compiles to Dynamo. Entries that exist keep their guards."""
+    _State.enabled = False
+    _update_hook()
+
+
+def expect_our_backends() -> None:
+    _State.has_compiled = True
+    _update_hook()
+
+
+def _update_hook() -> None:
+    cls: Any = CheckFunctionManager
+    with _State.lock:
+        wanted = _State.enabled or _State.has_compiled
+        if wanted and not _State.stock_init:
+            _State.stock_init, cls.__init__ = cls.__init__, _hooked(cls.__init__)
+        elif _State.stock_init and not wanted:
+            cls.__init__, _State.stock_init = _State.stock_init, None
+
+
+def _is_ours(graph: Any) -> bool:
+    # Export reads the guards and never runs them.
+    if graph is None or graph.export or torch.compiler._is_non_strict_tracing():
+        return False
+    backend = getattr(graph, "compiler_fn", None)
+    return _State.enabled or (bool(backend) and isinstance(innermost_backend(backend), OurBackend))
+
+
+def _hooked(stock_init: Any) -> Any:
+    @functools.wraps(stock_init)
+    def init(self: Any, f_code: CodeType, output_graph: Any, *args: Any, **kwargs: Any) -> None:
+        # Guards loaded from a saved package come without a real frame to lower them against.
+        if not _is_ours(output_graph) or output_graph.skip_guards_check:
+            stock_init(self, f_code, output_graph, *args, **kwargs)
+            return
+        recorder = Recorder()
+        with _State.lock, recorder.listening():
+            stock_init(self, f_code, output_graph, *args, **kwargs)
+        older = (args[0] if args else kwargs.get("cache_entries")) or []
+        _take_over(self.guard_manager, f_code, recorder.tree, output_graph.local_scope, older)
+
+    return init
+
+
+def _take_over(
+    wrapper: Any, code: CodeType, tree: Tree | None, scope: dict[str, Any], older: list[Any]
+) -> None:
+    function = f"{code.co_qualname} [{CompileContext.current_compile_id()}]"
+    managers, total = census(wrapper.root)
+    entry: Entry | None
+    try:
+        if not tree or (len(tree.nodes), tree.leaf_total()) != (managers, total):
+            raise Error("the recorded guards differ from Dynamo's tree")
+        translator = Translator(tree, scope, {**wrapper.closure_vars, **wrapper.global_scope})
+        translator.translate()
+        entries = [getattr(e.guard_manager, "entry", None) for e in older]
+        entry = translator.builder.finish([e for e in entries if e])
+        fallbacks = translator.fallbacks
+        if reason := entry.explain(scope):
+            raise Error(f"the guards fail on their own frame: {reason}")
+    except Error as error:
+        log.info("%s keeps Dynamo's guards: %s", function, error)
+        entry, fallbacks = None, total
+    Guards.adopt(wrapper, function, entry, total, fallbacks)

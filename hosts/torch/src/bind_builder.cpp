@@ -1,0 +1,255 @@
+#include "bindings.h"
+
+#include "calls.h"
+#include "host.h"
+#include "numbers.h"
+#include "state.h"
+#include "tensor.h"
+
+#include <fmt/format.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+namespace guardjit::python {
+namespace {
+
+using Dims = std::vector<std::optional<std::int64_t>>;
+
+/// Equal strings become one object: sources are then shared, and dicts match keys by address.
+Constant key_constant(nb::handle key, bool is_name = false) {
+  PyObject* object = Py_NewRef(key.ptr());
+  if (PyUnicode_CheckExact(object))
+    PyUnicode_InternInPlace(&object);
+  return Object::make(Ref::steal(object).get(), is_name);
+}
+
+Sources rest_of(const std::vector<Source>& sources) { return {sources.begin() + 1, sources.end()}; }
+
+/// Collects the guards of one frame.
+class Builder {
+public:
+  explicit Builder(const nb::dict& locals) : examples(locals.ptr()) {}
+
+  void add(Source source, Predicate predicate) {
+    guards_.add(std::move(source), std::move(predicate));
+  }
+
+  /// An address that Dynamo took from `object`, named while that is at hand.
+  static Constant identity(std::uintptr_t address, PyObject* object) {
+    const auto* pointer = ir::from_word<const void*>(address);
+    if (object == pointer && PyType_Check(object))
+      return std::make_shared<Identity>(pointer, text_of(object));
+    return std::make_shared<Identity>(pointer, fmt::format("the object at {}", pointer));
+  }
+
+  /// Returns false for a tensor whose metadata is not plain fields.
+  bool add_tensor(const Source& source, nb::handle value, nb::handle type, std::uint64_t keys,
+                  bool has_python_key, const Dims& sizes, const Dims& strides) {
+    const auto facts = plain_tensor_facts(value.ptr());
+    if (!facts || !plain_tensor_facts(examples[source].value.get()) ||
+        std::ssize(sizes) != facts->rank || strides.size() != sizes.size())
+      return false;
+    python_tensors_ |= has_python_key;
+    add(source, TensorMatch{facts->dtype,
+                            facts->device_index,
+                            facts->requires_grad,
+                            {sizes.begin(), sizes.end()},
+                            {strides.begin(), strides.end()},
+                            Constant::List{Object::make(type.ptr()), keys}});
+    return true;
+  }
+
+  std::optional<ShapeExpr> number(const Source& source) {
+    PyObject* value = examples.find(source);
+    if (value && (PyFloat_CheckExact(value) || PyBool_Check(value)))
+      return ShapeExpr(source, PyBool_Check(value) ? NumberType::Bool : NumberType::Float);
+    return value && is_word(nullptr, value) ? std::optional(ShapeExpr(source)) : std::nullopt;
+  }
+
+  /// Returns false unless it holds in this frame, which it may not where Python needs a big int.
+  bool add_shape(const ShapeExpr& condition) {
+    const auto program = lower({condition}, TorchHost(examples, false));
+    if (!program)
+      return false;
+    Entry::Roots roots{ir::to_word(examples.locals())};
+    for (const Ref& name : examples.local_names())
+      roots.push_back(ir::to_word(PyDict_GetItem(examples.locals(), name.get())));
+    const Holds holds;
+    if (!ir::Interpreter(program.value()).run(roots.data()))
+      return false;
+    guards_.add(condition);
+    return true;
+  }
+
+  EntryHandle finish(const std::vector<const EntryHandle*>& older) {
+    ir::Suspects suspects;
+    for (const EntryHandle* handle : older)
+      for (const Source& source : handle->entry ? handle->entry->suspects() : Sources())
+        suspects.insert(source);
+    auto program =
+        build_program(std::move(guards_), TorchHost(examples, python_tensors_), suspects);
+    return {std::make_shared<Entry>(std::move(program).value(), examples.local_names())};
+  }
+
+  Examples examples;
+
+private:
+  GuardsSet guards_;
+  bool python_tensors_ = false;
+};
+
+void bind_sources(nb::module_& module) {
+  nb::class_<Source> source(module, "Source");
+  source.def("__repr__", &Source::name);
+  const auto keyed = [&](const char* name, Access access, Method method) {
+    source.def(
+        name,
+        [=](const Source& self, nb::handle key) -> Source {
+          return self.step(access, key_constant(key, access == Access::Attr),
+                           std::uint16_t(method));
+        },
+        nb::arg("key").none());
+  };
+  const auto fixed = [&](const char* name, const char* attribute, Method method) {
+    source.def(name, [=](const Source& self) -> Source {
+      return self.step(Access::Attr, key_constant(nb::str(attribute), true), std::uint16_t(method));
+    });
+  };
+  keyed("attr", Access::Attr, Method::Plain);
+  keyed("generic_attr", Access::Attr, Method::Generic);
+  keyed("item", Access::Item, Method::Plain);
+  keyed("dict_item", Access::Item, Method::Dict);
+  keyed("stored_item", Access::Item, Method::Stored);
+  keyed("key_at", Access::KeyAt, Method::Plain);
+  keyed("value_at", Access::ValueAt, Method::Plain);
+  keyed("apply", Access::Apply, Method::Plain);
+  fixed("instance_dict", "__dict__", Method::InstanceDict);
+  fixed("type_dict", "__dict__", Method::TypeDict);
+  fixed("type_mro", "__mro__", Method::TypeMro);
+  fixed("grad", "grad", Method::Grad);
+  source.def("type", [](const Source& self) -> Source { return self.type(); })
+      .def("referent", [](const Source& self) -> Source { return self.referent(); })
+      .def("size", [](const Source& self, std::int64_t dim) { return ShapeExpr(self.size(dim)); })
+      .def("stride",
+           [](const Source& self, std::int64_t dim) { return ShapeExpr(self.stride(dim)); })
+      .def("storage_offset", [](const Source& self) { return ShapeExpr(self.storage_offset()); });
+}
+
+void bind_shapes(nb::module_& module) {
+  nb::enum_<ShapeOp> ops(module, "Op");
+#define OP(name, arity, pattern) ops.value(#name, ShapeOp::name);
+  GUARDJIT_SHAPE_OPS(OP)
+#undef OP
+  nb::class_<ShapeExpr>(module, "Expr")
+      .def(nb::init<bool>(), nb::arg().noconvert())
+      .def(nb::init<std::int64_t>(), nb::arg().noconvert())
+      .def(nb::init<double>(), nb::arg().noconvert())
+      .def_static("apply", &ShapeExpr::apply)
+      .def_prop_ro("is_bool", [](const ShapeExpr& self) { return self.type() == NumberType::Bool; })
+      .def_prop_ro("is_float",
+                   [](const ShapeExpr& self) { return self.type() == NumberType::Float; });
+}
+
+} // namespace
+
+void bind_builder(nb::module_& module) {
+  bind_sources(module);
+  bind_shapes(module);
+  module.def("effective_keys", effective_keys);
+
+  using B = Builder&;
+  using S = const Source&;
+  const auto any = nb::arg().none();
+  const auto ambient = [](B self, const char* name, Constant argument) {
+    self.add(Source::state("torch"), HostCheck{name, std::move(argument)});
+  };
+  nb::class_<Builder>(module, "Builder")
+      .def(nb::init<const nb::dict&>())
+      .def_prop_ro("frame", [](B) { return Examples::frame(); })
+      .def("local",
+           [](B self, const nb::str& name) {
+             return self.examples.local(Object::in(key_constant(name)));
+           })
+      .def("bind", [](B self, const std::string& name,
+                      nb::handle object) { return self.examples.bind(name, object.ptr()); })
+      .def("number", &Builder::number)
+      .def("exists", [](B self, S source) { self.add(source, HostCheck{checks::kExists}); })
+      .def("type_id_is",
+           [](B self, S source, std::uintptr_t id) {
+             self.add(source, TypeIs{Builder::identity(
+                                  id, as_object(Py_TYPE(self.examples[source].value.get())))});
+           })
+      .def("type_is",
+           [](B self, S source, nb::type_object type) {
+             self.add(source, TypeIs{Object::make(type.ptr())});
+           })
+      .def("id_is",
+           [](B self, S source, std::uintptr_t id) {
+             self.add(source, IdIs{Builder::identity(id, self.examples[source].value.get())});
+           })
+      .def(
+          "is_",
+          [](B self, S source, nb::handle object) {
+            self.add(source, IdIs{Object::make(object.ptr())});
+          },
+          nb::arg(), any)
+      .def("not_none", [](B self, S source) { self.add(source, IsNone{false}); })
+      .def(
+          "equals",
+          [](B self, S source, nb::handle value) {
+            self.add(source, Equals{Object::make(value.ptr())});
+          },
+          nb::arg(), any)
+      .def("length_is",
+           [](B self, S source, std::int64_t length) { self.add(source, LengthIs{length}); })
+      .def(
+          "has_key",
+          [](B self, S source, nb::handle key, bool present) {
+            self.add(source, HasKey{key_constant(key), present});
+          },
+          nb::arg(), any, nb::arg())
+      .def("lacks_attr",
+           [](B self, S source, std::string name) {
+             self.add(source, HasAttr{std::move(name), false});
+           })
+      .def("same",
+           [](B self, S a, S b) {
+             self.add(a, a == b ? Predicate(HostCheck{checks::kExists}) : DuplicateInputs{b});
+           })
+      .def("distinct",
+           [](B self, const std::vector<Source>& sources) {
+             self.add(sources.at(0), NoAliasing{rest_of(sources)});
+           })
+      .def("callback",
+           [](B self, const nb::callable& check, const std::vector<Source>& sources) {
+             self.add(sources.at(0),
+                      HostCheck{checks::kCallback, Object::make(check.ptr()), rest_of(sources)});
+           })
+      .def("ambient_callback",
+           [](B self, const nb::callable& check) {
+             self.add(Examples::frame(),
+                      HostCheck{checks::kAmbientCallback, Object::make(check.ptr())});
+           })
+      .def("global_state",
+           [=](B self, nb::handle check) {
+             if (!PyCFunction_Check(check.ptr()) ||
+                 PyCFunction_GET_FLAGS(check.ptr()) != METH_NOARGS)
+               throw Error("GlobalStateGuard.check is not a C method without arguments");
+             ambient(self, checks::kGlobalState, Object::make(check.ptr()));
+           })
+      .def("modes_are",
+           [=](B self, const nb::tuple& classes) {
+             ambient(self, checks::kModes, Object::make(classes.ptr()));
+           })
+      .def("inlined_hooks_are",
+           [=](B self, std::uintptr_t pack, std::uintptr_t unpack) {
+             ambient(self, checks::kHooks, Constant::List{pack, unpack});
+           })
+      .def("no_functorch", [=](B self) { ambient(self, checks::kNoFunctorch, {}); })
+      .def("tensor", &Builder::add_tensor)
+      .def("shape", &Builder::add_shape)
+      .def("finish", &Builder::finish);
+}
+
+} // namespace guardjit::python

@@ -1,0 +1,60 @@
+#include "bindings.h"
+
+#include <guardjit/ir/text.h>
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+
+namespace guardjit::python {
+namespace {
+
+/// Called by Dynamo for every frame, so it is a bare C function.
+PyObject* check_locals(PyObject* self, PyObject* locals) {
+  // A guard may run code that drops the entry.
+  const std::shared_ptr<Entry> entry = nb::inst_ptr<EntryHandle>(self)->entry;
+  return PyBool_FromLong(entry && entry->check(entry->roots_in(locals).data()));
+}
+
+std::shared_ptr<Entry> open(const EntryHandle& handle) {
+  return handle.entry ? handle.entry : throw Error("this entry has left Dynamo's cache");
+}
+
+std::string listing(const ir::Program& program, const std::string& stage) {
+  if (stage == "ir")
+    return ir::print(program, true);
+  if (stage != "llvm" && stage != "asm")
+    throw nb::value_error(("the stage must be 'ir', 'llvm' or 'asm', not '" + stage + "'").c_str());
+  return jit::listing(program.code, stage == "asm" ? jit::Listing::Assembly : jit::Listing::Llvm)
+      .value();
+}
+
+} // namespace
+
+void bind_entry(nb::module_& module) {
+  nb::class_<EntryHandle>(module, "Entry")
+      .def_prop_ro("check",
+                   [](nb::handle_t<EntryHandle> self) {
+                     static PyMethodDef method{"check", check_locals, METH_O, nullptr};
+                     return nb::steal(PyCFunction_New(&method, self.ptr()));
+                   })
+      .def("failing_instruction",
+           [](const EntryHandle& self, const nb::dict& locals, bool interpret) {
+             const auto entry = open(self);
+             const auto verdict =
+                 entry->check_fully(entry->roots_in(locals.ptr()).data(), interpret);
+             return verdict ? std::nullopt : std::optional(std::size_t(verdict.failed_at()));
+           })
+      .def("explain",
+           [](const EntryHandle& self, const nb::dict& locals) {
+             const auto entry = open(self);
+             return entry->explain(entry->roots_in(locals.ptr()).data());
+           })
+      .def("listing",
+           [](const EntryHandle& self, const std::string& stage) {
+             return listing(open(self)->program(), stage);
+           })
+      .def_prop_ro("is_native", [](const EntryHandle& self) { return open(self)->is_native(); })
+      .def("close", [](EntryHandle& self) { std::exchange(self.entry, {}).reset(); });
+}
+
+} // namespace guardjit::python

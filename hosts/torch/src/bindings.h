@@ -1,0 +1,19 @@
+#pragma once
+
+#include "entry.h"
+
+#include <nanobind/nanobind.h>
+
+namespace guardjit::python {
+
+namespace nb = nanobind;
+
+/// What Python holds. Dynamo's guard objects outlive their cache entry, so it can be emptied early.
+struct EntryHandle {
+  std::shared_ptr<Entry> entry;
+};
+
+void bind_builder(nb::module_& module);
+void bind_entry(nb::module_& module);
+
+} // namespace guardjit::python

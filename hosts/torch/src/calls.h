@@ -1,0 +1,35 @@
+#pragma once
+
+#include "reader.h"
+
+// The general forms of steps and checks, which run Python code. An exception means "no".
+
+namespace guardjit::python {
+
+/// Keeps what the calls below return alive until it is destroyed. Scopes nest on each thread.
+class Holds {
+public:
+  Holds();
+  Holds(const Holds&) = delete;
+  ~Holds();
+
+private:
+  std::size_t mark_;
+};
+
+/// Of an object and a Site.
+extern const ir::HostFunction kRunAttribute, kRunLacksAttribute, kRunGenericAttribute, kRunItem,
+    kRunDictItem, kRunDictLacks;
+/// Of an object and a Site whose key is a callable: `key(object)`.
+extern const ir::HostFunction kRunApply;
+/// Of an object; -1 if it has none.
+extern const ir::HostFunction kRunLength;
+/// Of an object and the expected one: the same type, and `==`.
+extern const ir::HostFunction kRunEquals;
+/// Of a callable, a list of arguments and their count: whether the result is true. Like Dynamo's
+/// own guards it runs with `__torch_function__` off, except for kRunAmbientCheck.
+extern const ir::HostFunction kRunCheck, kRunAmbientCheck;
+/// Makes a borrowed object Held.
+extern const ir::HostFunction kHold;
+
+} // namespace guardjit::python

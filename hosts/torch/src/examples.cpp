@@ -1,0 +1,107 @@
+#include "examples.h"
+
+#include "attributes.h"
+#include "calls.h"
+#include "dicts.h"
+#include "sequences.h"
+#include "tensor.h"
+
+#include <guardjit/result.h>
+
+namespace guardjit::python {
+namespace {
+
+/// The reader for a step, and the call to make where the reader cannot tell. Either may be missing.
+struct Way {
+  const ir::HostFunction* reading = nullptr;
+  const ir::HostFunction* running = nullptr;
+};
+
+Way way_to(const Source& source) {
+  switch (Method(source.method())) {
+    // clang-format off
+  case Method::Generic:      return {&kGenericAttribute, &kRunGenericAttribute};
+  case Method::InstanceDict: return {&kInstanceDict};
+  case Method::TypeDict:     return {&kTypeDict};
+  case Method::TypeMro:      return {&kTypeMro};
+  case Method::Grad:         return {&kTensorGrad};
+  case Method::Dict:         return {&kDictItem, &kRunDictItem};
+  case Method::Stored:       return {&kStoredItem};
+  case Method::Plain:        break;
+  }
+  switch (source.access()) {
+  case Access::Attr:         return {&kAttribute, &kRunAttribute};
+  case Access::Item:         return {&kPlainItem, &kRunItem};
+  case Access::KeyAt:        return {&kDictKeyAt};
+  case Access::ValueAt:      return {&kDictValueAt};
+  case Access::TypeOf:       return {&kTypeOf};
+  case Access::Call:         return {&kReferent};
+  case Access::Apply:        return {nullptr, &kRunApply};
+  default:                   return {};
+    // clang-format on
+  }
+}
+
+} // namespace
+
+PyObject* key_of(const Source& source) {
+  return source.key().is_none() ? Py_None : Object::in(source.key());
+}
+
+Examples::Examples(PyObject* locals)
+    : locals_(Ref::share(locals)), indices_{{frame(), 0}}, roots_{{frame(), locals_}},
+      values_([this](const Source& source, const Example* base, const Example*) {
+        return take_step(source, base);
+      }) {}
+
+Source Examples::local(PyObject* name) {
+  Source source = Source::local(PyUnicode_AsUTF8(name));
+  if (indices_.emplace(source, indices_.size()).second) {
+    names_.push_back(Ref::share(name));
+    roots_[source] = Ref::share(PyDict_GetItem(locals_.get(), name));
+  }
+  return source;
+}
+
+Source Examples::bind(const std::string& name, PyObject* object) {
+  Source source = Source::root(SourceKind::TempLocal, name);
+  if (roots_.emplace(source, Ref::share(object)).first->second.get() != object)
+    throw Error(name + " stands for two objects");
+  return source;
+}
+
+const Examples::Example& Examples::operator[](const Source& source) {
+  if (const Example* example = values_.get_value(source))
+    return *example;
+  throw Error(source.name() + " cannot be reached in the frame that was compiled");
+}
+
+PyObject* Examples::find(const Source& source) {
+  const Example* example = values_.get_value(source);
+  return example ? example->value.get() : nullptr;
+}
+
+std::optional<std::size_t> Examples::root_index(const Source& root) const {
+  const auto found = indices_.find(root);
+  return found == indices_.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::optional<Examples::Example> Examples::take_step(const Source& source, const Example* base) {
+  if (!base)
+    return roots_[source] ? std::optional(Example{roots_[source]}) : std::nullopt;
+
+  const Holds holds;
+  Site site(key_of(source));
+  const auto call = [&](const ir::HostFunction& function) {
+    const ir::Word result = function.entry(ir::to_word(base->value.get()), ir::to_word(&site), 0);
+    return Ref::share(ir::from_word<PyObject*>(result));
+  };
+  const Way way = way_to(source);
+  for (const ir::HostFunction* function : {way.reading, way.running})
+    if (Ref value = function ? call(*function) : Ref())
+      return Example{std::move(value), function,
+                     function == &kRunAttribute && call(kMethodFunction)};
+  return std::nullopt;
+}
+
+} // namespace guardjit::python

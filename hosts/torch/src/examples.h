@@ -1,0 +1,67 @@
+#pragma once
+
+#include "reader.h"
+
+#include <guardjit/source.h>
+
+#include <unordered_map>
+
+namespace guardjit::python {
+
+/// Dynamo's several ways to take one Access, as Source::method().
+enum class Method : std::uint16_t {
+  Plain,
+  Generic,      ///< Attr, past any `__getattribute__`
+  InstanceDict, ///< Attr `__dict__`, past any descriptor
+  TypeDict,     ///< Attr `__dict__` of a class: the dict itself, not a proxy
+  TypeMro,      ///< Attr `__mro__`
+  Grad,         ///< Attr `grad` of a tensor
+  Dict,         ///< Item, past a dict subclass's overrides
+  Stored,       ///< Item, past a list or tuple subclass's overrides
+};
+
+/// The values in the frame that was compiled, and the cheapest call that reached each. A later
+/// frame that this call cannot handle fails the guard, and its own entry then picks another.
+class Examples {
+public:
+  struct Example {
+    Ref value;
+    /// Null at a root.
+    const ir::HostFunction* function = nullptr;
+    /// The value is a fresh bound method, whose function kMethodFunction can reach instead.
+    bool is_bound_method = false;
+  };
+
+  /// The frame's locals dict is root 0.
+  explicit Examples(PyObject* locals);
+  Examples(const Examples&) = delete;
+
+  static Source frame() { return Source::root(SourceKind::TempLocal, "L"); }
+  Source local(PyObject* name);
+  /// A root that is always `object`.
+  Source bind(const std::string& name, PyObject* object);
+
+  /// Throws Error if the source leads nowhere in this frame.
+  const Example& operator[](const Source& source);
+  PyObject* find(const Source& source);
+
+  /// Empty for a bound root.
+  std::optional<std::size_t> root_index(const Source& root) const;
+  /// The names of roots 1 and up.
+  const std::vector<Ref>& local_names() const { return names_; }
+  PyObject* locals() const { return locals_.get(); }
+
+private:
+  std::optional<Example> take_step(const Source& source, const Example* base);
+
+  Ref locals_;
+  std::vector<Ref> names_;
+  std::unordered_map<Source, std::size_t> indices_;
+  std::unordered_map<Source, Ref> roots_;
+  SourceValues<Example> values_;
+};
+
+/// The key of a step, or None.
+PyObject* key_of(const Source& source);
+
+} // namespace guardjit::python

@@ -1,0 +1,28 @@
+#include "bindings.h"
+
+#include <nanobind/stl/string.h>
+
+using namespace guardjit;
+namespace nb = nanobind;
+
+NB_MODULE(_C, module) {
+  // Dynamo keeps guards until the process ends.
+  nb::set_leak_warnings(false);
+  const nb::exception<Error> error(module, "Error");
+  python::bind_builder(module);
+  python::bind_entry(module);
+
+  module.def("wait", jit::wait, nb::call_guard<nb::gil_scoped_release>());
+  module.def("set_orc_enabled", jit::set_enabled);
+  module.def("orc_stats", [] {
+    const jit::Stats stats = jit::stats();
+    nb::dict out;
+    out["orc_compiled"] = stats.compiled;
+    out["orc_shared"] = stats.shared;
+    out["orc_live"] = stats.live;
+    out["orc_failed"] = stats.failed;
+    out["orc_seconds"] = stats.compile_time.count();
+    out["orc_last_error"] = stats.last_error;
+    return out;
+  });
+}

@@ -1,0 +1,42 @@
+#include "python.h"
+
+#include <guardjit/result.h>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace guardjit::python {
+
+PyObject* import_object(const char* module, std::string_view path) {
+  Ref object = Ref::steal(PyImport_ImportModule(module));
+  for (std::string_view rest = path; object && !rest.empty();) {
+    const std::string name(rest.substr(0, rest.find('.')));
+    rest.remove_prefix(std::min(rest.size(), name.size() + 1));
+    object = Ref::steal(PyObject_GetAttrString(object.get(), name.c_str()));
+  }
+  if (!object) {
+    PyErr_Clear();
+    throw Error(fmt::format("cannot import {} from {}", path, module));
+  }
+  return object.release();
+}
+
+std::string text_of(PyObject* object, bool is_name) {
+  constexpr Py_ssize_t kLongest = 200;
+  if (PyType_Check(object))
+    return as<PyTypeObject>(object)->tp_name;
+  if (PyFunction_Check(object))
+    return text_of(as<PyFunctionObject>(object)->func_name, true);
+  Ref text = Ref::share(object);
+  if (!is_name)
+    text = Ref::steal(PyObject_Repr(text.get()));
+  if (text)
+    text = Ref::steal(PyUnicode_Substring(text.get(), 0, kLongest));
+  if (const char* utf8 = text ? PyUnicode_AsUTF8(text.get()) : nullptr)
+    return utf8;
+  PyErr_Clear();
+  return "<unprintable>";
+}
+
+} // namespace guardjit::python

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <Python.h>
+
+#include <guardjit/constant.h>
+
+#include <string>
+#include <utility>
+
+// Everything in this host runs with the GIL held, destructors included.
+
+namespace guardjit::python {
+
+/// An owned reference. A plain PyObject* is always borrowed.
+class Ref {
+public:
+  Ref() = default;
+  static Ref steal(PyObject* object) { return Ref(object); }
+  static Ref share(PyObject* object) { return Ref(Py_XNewRef(object)); }
+  Ref(const Ref& other) : object_(Py_XNewRef(other.object_)) {}
+  Ref(Ref&& other) noexcept : object_(other.release()) {}
+  Ref& operator=(Ref other) noexcept {
+    std::swap(object_, other.object_);
+    return *this;
+  }
+  ~Ref() { Py_XDECREF(object_); }
+
+  PyObject* get() const { return object_; }
+  PyObject* release() { return std::exchange(object_, nullptr); }
+  explicit operator bool() const { return object_ != nullptr; }
+
+private:
+  explicit Ref(PyObject* object) : object_(object) {}
+  PyObject* object_ = nullptr;
+};
+
+template <class T>
+T* as(PyObject* object) {
+  return reinterpret_cast<T*>(object);
+}
+template <class T>
+PyObject* as_object(T* object) {
+  return reinterpret_cast<PyObject*>(object);
+}
+
+/// An interned string that is never freed, for use in a static.
+inline PyObject* intern(const char* text) { return PyUnicode_InternFromString(text); }
+
+/// `module.path`, such as ("torch", "fx.GraphModule"), never freed. Throws Error if it is missing.
+PyObject* import_object(const char* module, std::string_view path);
+
+/// A short repr(), or the name of a class or function. Never throws or leaves an error set.
+std::string text_of(PyObject* object, bool is_name = false);
+
+/// A Python object as a key or an expected value.
+class Object final : public HostObject {
+public:
+  Object(PyObject* object, bool is_name) : object_(Ref::share(object)), is_name_(is_name) {}
+  /// A name is a str that prints without quotes.
+  static Constant make(PyObject* object, bool is_name = false) {
+    return std::make_shared<Object>(object, is_name);
+  }
+  /// The object that `constant` is known to hold.
+  static PyObject* in(const Constant& constant) { return constant.get_if<Object>()->object_.get(); }
+
+  const void* address() const override { return object_.get(); }
+  std::string text() const override { return text_of(object_.get(), is_name_); }
+
+private:
+  Ref object_;
+  bool is_name_;
+};
+
+/// An object that is only compared with, and not kept alive. Dynamo drops the entry when it dies.
+class Identity final : public HostObject {
+public:
+  Identity(const void* address, std::string text) : address_(address), text_(std::move(text)) {}
+  const void* address() const override { return address_; }
+  std::string text() const override { return text_; }
+
+private:
+  const void* address_;
+  std::string text_;
+};
+
+} // namespace guardjit::python

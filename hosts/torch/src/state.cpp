@@ -1,0 +1,105 @@
+#include "state.h"
+
+#include <ATen/PythonTorchFunctionTLS.h>
+#include <ATen/SavedTensorHooks.h>
+#include <c10/core/impl/LocalDispatchKeySet.h>
+
+namespace guardjit::python {
+namespace {
+
+using at::impl::PythonTorchFunctionTLS;
+using c10::DispatchKey;
+using c10::DispatchKeySet;
+
+constexpr DispatchKeySet kPythonKeys({DispatchKey::Python, DispatchKey::PythonTLSSnapshot,
+                                      DispatchKey::PythonDispatcher});
+
+PyObject* object_in(const c10::SafePyObject& safe) { return safe.ptr(&safe.pyinterpreter()); }
+
+/// Dynamo ignores Python keys unless a dispatch mode asks to see compiled code. It keeps that flag
+/// to itself, but its LocalState pickles it.
+bool ignores_python_keys() {
+  static PyObject* const local_state = import_object("torch", "_C._dynamo.guards.LocalState");
+  static PyObject* const getstate = intern("__getstate__");
+  const Ref state = Ref::steal(PyObject_CallNoArgs(local_state));
+  const Ref fields = Ref::steal(state ? PyObject_CallMethodNoArgs(state.get(), getstate) : nullptr);
+  const bool ignores = fields && PyTuple_GetItem(fields.get(), 4) == Py_True;
+  PyErr_Clear();
+  return ignores;
+}
+
+std::uint64_t included_keys() {
+  return c10::impl::tls_local_dispatch_key_set().included_.raw_repr();
+}
+
+std::uint64_t kept_keys(bool tensors_have_python_keys) {
+  const auto local = c10::impl::tls_local_dispatch_key_set();
+  const auto kept = DispatchKeySet(DispatchKeySet::RAW, ~std::uint64_t(0)) - local.excluded_;
+  const bool matters = tensors_have_python_keys || has_python_keys(local.included_.raw_repr());
+  return (matters && ignores_python_keys() ? kept - kPythonKeys : kept).raw_repr();
+}
+
+bool global_state_holds(PyObject* check) {
+  return Ref::steal(PyCFunction_GET_FUNCTION(check)(PyCFunction_GET_SELF(check), nullptr)).get() ==
+         Py_True;
+}
+
+bool modes_are(PyObject* classes) {
+  const Py_ssize_t count = PyTuple_GET_SIZE(classes);
+  if (PythonTorchFunctionTLS::stack_len() != count)
+    return false;
+  for (Py_ssize_t i = 0; i < count; ++i)
+    if (as_object(Py_TYPE(object_in(*PythonTorchFunctionTLS::get_stack_at(i)))) !=
+        PyTuple_GET_ITEM(classes, i))
+      return false;
+  return true;
+}
+
+bool inlined_hooks_are(PyObject* pack, PyObject* unpack) {
+  const auto& stack = at::SavedTensorDefaultHooks::get_tls_state().stack;
+  if (stack.empty())
+    return !pack;
+  static auto* const graph = as<PyTypeObject>(import_object("torch", "fx.GraphModule"));
+  PyObject* first = object_in(stack.top().first);
+  PyObject* second = object_in(stack.top().second);
+  if (!PyObject_TypeCheck(first, graph) || !PyObject_TypeCheck(second, graph))
+    return !pack;
+  return first == pack && second == unpack;
+}
+
+bool no_functorch_layers() {
+  static PyObject* const peek = import_object("torch", "_C._functorch.peek_interpreter_stack");
+  const bool none = Ref::steal(PyObject_CallNoArgs(peek)).get() == Py_None;
+  PyErr_Clear();
+  return none;
+}
+
+} // namespace
+
+TorchFunctionOff::TorchFunctionOff() : before_(PythonTorchFunctionTLS::get_disabled_state()) {
+  PythonTorchFunctionTLS::set_disabled_state(at::impl::ALL_DISABLED);
+}
+
+TorchFunctionOff::~TorchFunctionOff() {
+  PythonTorchFunctionTLS::set_disabled_state(at::impl::TorchFunctionDisabledState(before_));
+}
+
+bool has_python_keys(std::uint64_t keys) { return keys & kPythonKeys.raw_repr(); }
+
+std::uint64_t effective_keys(std::uint64_t keys) {
+  return (keys | included_keys()) & kept_keys(has_python_keys(keys));
+}
+
+using enum ir::Effect;
+using ir::host_function, ir::HostFunction;
+constexpr HostFunction kIncludedKeys = host_function<included_keys>("included_keys", Reads);
+constexpr HostFunction kKeptKeys = host_function<kept_keys>("kept_keys", Reads);
+constexpr HostFunction kGlobalStateHolds =
+    host_function<global_state_holds>("global_state_holds", Reads);
+constexpr HostFunction kModesAre = host_function<modes_are>("modes_are", Reads);
+constexpr HostFunction kInlinedHooksAre =
+    host_function<inlined_hooks_are>("inlined_hooks_are", Reads);
+constexpr HostFunction kNoFunctorchLayers =
+    host_function<no_functorch_layers>("no_functorch_layers", Reads);
+
+} // namespace guardjit::python

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "python.h"
+
+#include <guardjit/ir/code.h>
+
+// PyTorch's thread-local and global settings. Nothing watches them, so they are read on every call.
+
+namespace guardjit::python {
+
+class TorchFunctionOff {
+public:
+  TorchFunctionOff();
+  TorchFunctionOff(const TorchFunctionOff&) = delete;
+  ~TorchFunctionOff();
+
+private:
+  int before_;
+};
+
+/// The keys by which a tensor with `keys` would dispatch now: `(keys | included) & kept`.
+std::uint64_t effective_keys(std::uint64_t keys);
+bool has_python_keys(std::uint64_t keys);
+
+extern const ir::HostFunction kIncludedKeys;
+/// Of whether tensors have Python keys of their own; if not, the answer is much cheaper.
+extern const ir::HostFunction kKeptKeys;
+/// Of a GlobalStateGuard's bound `check`.
+extern const ir::HostFunction kGlobalStateHolds;
+/// Of a tuple of classes: whether the torch function modes are of exactly those.
+extern const ir::HostFunction kModesAre;
+/// Of two addresses: whether those are the saved-tensor hooks that Dynamo would inline, or both
+/// are null and there are none such.
+extern const ir::HostFunction kInlinedHooksAre;
+extern const ir::HostFunction kNoFunctorchLayers;
+
+} // namespace guardjit::python
