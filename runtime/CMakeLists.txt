@@ -1,0 +1,8 @@
+guardjit_library(runtime
+  src/context/compile_id.cpp
+  src/context/global_context.cpp
+  src/context/tracing_context.cpp
+  src/dispatch/compile_lock.cpp
+  src/dispatch/dispatcher.cpp
+  src/dispatch/reclaimer.cpp)
+target_link_libraries(guardjit_runtime PUBLIC guardjit::jit Threads::Threads PRIVATE fmt::fmt-header-only)

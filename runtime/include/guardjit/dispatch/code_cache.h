@@ -1,0 +1,58 @@
+#pragma once
+
+#include <guardjit/dispatch/dispatcher.h>
+
+namespace guardjit {
+
+/// What has been compiled for one function, each artifact behind the guards of its trace.
+/// Every member may be called from any thread, and from a compile callback.
+template <class Artifact>
+class CodeCache : private Dispatcher {
+public:
+  /// Keeps an entry alive while the caller runs it. It may move to another thread, but must not
+  /// outlive the cache. Drop it after the call: it also delays the freeing of other entries.
+  class Hit {
+  public:
+    Hit() = default;
+
+    explicit operator bool() const { return bool(lease_); }
+    const Artifact& operator*() const { return *operator->(); }
+    const Artifact* operator->() const {
+      return static_cast<const Artifact*>(lease_->artifact.get());
+    }
+    const CompileId& id() const { return lease_->id; }
+
+  private:
+    friend CodeCache;
+    explicit Hit(Lease lease) : lease_(std::move(lease)) {}
+
+    Lease lease_;
+  };
+
+  explicit CodeCache(std::shared_ptr<const Host> host, CacheOptions options = {})
+      : Dispatcher(std::move(host), std::move(options)) {}
+
+  /// The oldest entry whose guards pass, if any. Takes no lock and allocates nothing.
+  /// Throws Error on reaching an entry that reads more roots than there are.
+  [[nodiscard]] Hit lookup(std::span<const ir::Word> roots) { return Hit(find(roots)); }
+
+  /// On a miss, `compile(TracingContext&)` installs guards and returns the artifact of a new entry.
+  /// An empty Hit means that the recompile limit is reached: run the function eagerly.
+  ///
+  /// Throws Error if the guards cannot be lowered or do not pass on `roots`. Neither that nor an
+  /// exception from `compile` adds an entry.
+  template <std::invocable<TracingContext&> Compile>
+  [[nodiscard]] Hit lookup_or_compile(std::span<const ir::Word> roots, Compile&& compile) {
+    return Hit(find_or_compile(roots, [&compile](TracingContext& context) {
+      return std::shared_ptr<const void>(new Artifact(std::invoke(compile, context)));
+    }));
+  }
+
+  using Dispatcher::clear;
+  using Dispatcher::explain;
+  using Dispatcher::invalidate;
+  using Dispatcher::options;
+  using Dispatcher::stats;
+};
+
+} // namespace guardjit

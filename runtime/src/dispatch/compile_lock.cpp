@@ -1,0 +1,55 @@
+#include <guardjit/dispatch/compile_lock.h>
+
+#include <condition_variable>
+#include <mutex>
+
+namespace guardjit {
+
+struct CompileLock::Thread {
+  const CompileLock* awaited = nullptr;
+};
+
+namespace {
+
+/// Guards the graph of who holds and who awaits each lock. It never has a cycle.
+struct Graph {
+  std::mutex mutex;
+  std::condition_variable released;
+};
+
+Graph& graph() {
+  // Leaked: destroying a condition variable at exit would wait for its waiters.
+  static Graph& instance = *new Graph;
+  return instance;
+}
+
+} // namespace
+
+bool CompileLock::is_held_up_by(const Thread& thread) const {
+  for (const CompileLock* lock = this; lock && lock->owner_; lock = lock->owner_->awaited)
+    if (lock->owner_ == &thread)
+      return true;
+  return false;
+}
+
+void CompileLock::lock() {
+  static thread_local Thread self;
+  std::unique_lock hold(graph().mutex);
+  if (!is_held_up_by(self)) {
+    self.awaited = this;
+    graph().released.wait(hold, [&] { return !owner_; });
+    self.awaited = nullptr;
+    owner_ = &self;
+  }
+  ++depth_;
+}
+
+void CompileLock::unlock() {
+  const std::lock_guard hold(graph().mutex);
+  if (--depth_ == 0) {
+    owner_ = nullptr;
+    graph().released.notify_all();
+  }
+}
+
+} // namespace guardjit

@@ -1,0 +1,179 @@
+#include <guardjit/dispatch/dispatcher.h>
+
+#include <guardjit/context/compile_context.h>
+
+#include <fmt/format.h>
+
+namespace guardjit {
+namespace {
+
+constinit std::atomic<std::uint64_t> next_frame = 0;
+
+void add_suspects(const ir::Program& program, ir::ValueId exit, ir::Suspects& suspects) {
+  const Guard& guard = program.guard(exit);
+  // A relation that blames none of its sources casts doubt on them all.
+  const Source& blamed = program.origin(exit).source;
+  const Sources sources = blamed ? Sources{blamed, guard.source()} : guard.sources();
+  suspects.insert(sources.begin(), sources.end());
+}
+
+} // namespace
+
+Dispatcher::Dispatcher(std::shared_ptr<const Host> host, CacheOptions options)
+    : options_(std::move(options)), host_(std::move(host)), frame_(next_frame++) {
+  if (!host_)
+    throw Error(options_.name + ": a code cache needs a host");
+  table_ = new Table;
+}
+
+Dispatcher::~Dispatcher() {
+  // First, so that an artifact's destructor finds the cache in working order.
+  clear();
+  delete table_.load();
+}
+
+/// Publishes what `edit` makes of the entries, and returns how many it removed.
+template <class Edit>
+std::size_t Dispatcher::update(Edit edit) {
+  auto table = std::make_unique<Table>();
+  std::unique_lock hold(mutex_);
+  table->entries = table_.load()->entries;
+  const std::size_t removed = edit(table->entries);
+  table.reset(table_.exchange(table.release()));
+  hold.unlock();
+  reclaimer_.retire(std::move(table));
+  return removed;
+}
+
+bool Dispatcher::invalidate(const CompileId& id) {
+  return update([&](Entries& entries) {
+    return std::erase_if(entries, [&](const auto& entry) { return entry->id == id; });
+  });
+}
+
+void Dispatcher::clear() {
+  update([](Entries& entries) { return std::exchange(entries, {}).size(); });
+}
+
+Dispatcher::Lease Dispatcher::compile_entry(Roots roots, const Compiler& compile) {
+  const std::lock_guard hold(compile_lock_);
+  ir::Suspects suspects;
+  if (Lease lease = find_again(roots, suspects))
+    return lease;
+  // Counting the compiles that we are nested in also bounds a recursive function.
+  if (snapshot().size() + compiling_ >= options_.recompile_limit)
+    return refuse();
+
+  const Patch nested(compiling_, compiling_ + 1);
+  const auto entry = trace(roots, compile, suspects);
+  // Pinned before anyone can see the entry, and so before anyone can remove it.
+  Lease lease(own_pin(), *entry);
+  update([&](Entries& entries) {
+    entries.push_back(entry);
+    ++added_;
+    return 0;
+  });
+  return lease;
+}
+
+/// Another thread may have compiled for these roots while we waited for the lock.
+Dispatcher::Lease Dispatcher::find_again(Roots roots, ir::Suspects& suspects) {
+  Reclaimer::Pin pin = own_pin();
+  for (const auto& entry : table_.load()->entries) {
+    require_roots(entry->id, entry->root_count, roots);
+    const ir::Verdict verdict = entry->checker.check(roots.data());
+    if (verdict)
+      return {std::move(pin), *entry};
+    add_suspects(entry->checker.program(), verdict.failed_at(), suspects);
+  }
+  return {};
+}
+
+std::shared_ptr<const Dispatcher::Entry> Dispatcher::trace(Roots roots, const Compiler& compile,
+                                                           const ir::Suspects& suspects) {
+  const CompileId id(frame_, next_compile_++);
+  CompileContext compile_context(id);
+  const CompileContext::Scope compile_scope(&compile_context);
+  TracingContext context;
+  const TracingContext::Scope tracing_scope(&context);
+  auto artifact = compile(context);
+
+  auto program = build_program(std::move(context.guards_context.guards), *host_, suspects);
+  if (!program)
+    throw error(id, program.error().what());
+  const std::size_t root_count = program->root_count();
+  require_roots(id, root_count, roots);
+  // Such an entry would be compiled again on every call, until the limit hid the mistake.
+  if (const auto failure = guardjit::explain(program.value(), roots.data()))
+    throw error(id, fmt::format("the guard {} fails on the input that it was traced from: {}",
+                                failure->guard.text(), failure->message));
+  return std::shared_ptr<const Entry>(
+      new Entry{root_count, std::move(artifact), Checker(std::move(program).value()), id});
+}
+
+std::vector<EntryVerdict> Dispatcher::explain(Roots roots) const {
+  std::vector<EntryVerdict> verdicts;
+  for (const auto& entry : snapshot()) {
+    require_roots(entry->id, entry->root_count, roots);
+    verdicts.push_back({entry->id, guardjit::explain(entry->checker.program(), roots.data())});
+  }
+  return verdicts;
+}
+
+CacheStats Dispatcher::stats() const {
+  CacheStats stats;
+  std::uint64_t own_pins = 0;
+  for (const Tallies& tallies : tallies_.all()) {
+    stats.misses += tallies.misses;
+    stats.calls_past_limit += tallies.past_limit;
+    own_pins += tallies.own_pins;
+  }
+  // Read last, as a pin is made before it is tallied: the difference cannot go below zero.
+  stats.hits = reclaimer_.pin_count() - stats.misses - own_pins;
+
+  const std::lock_guard hold(mutex_);
+  const Entries& entries = table_.load()->entries;
+  stats.compiles = added_;
+  stats.invalidations = added_ - entries.size();
+  stats.entries = entries.size();
+  for (const auto& entry : entries)
+    stats.native_entries += entry->checker.is_native();
+  return stats;
+}
+
+Dispatcher::Entries Dispatcher::snapshot() const {
+  const std::lock_guard hold(mutex_);
+  return table_.load()->entries;
+}
+
+Reclaimer::Pin Dispatcher::own_pin() {
+  Reclaimer::Pin pin = reclaimer_.pin();
+  ++tallies_.local().own_pins;
+  return pin;
+}
+
+Dispatcher::Lease Dispatcher::refuse() {
+  ++tallies_.local().past_limit;
+  return {};
+}
+
+void Dispatcher::reject_lookup(const Entry& entry, Roots roots) {
+  ++tallies_.local().misses;
+  throw too_few_roots(entry.id, entry.root_count, roots);
+}
+
+Error Dispatcher::too_few_roots(const CompileId& id, std::size_t count, Roots roots) const {
+  return error(id, fmt::format("too few roots: the guards read {}, but the call has {}", count,
+                               roots.size()));
+}
+
+void Dispatcher::require_roots(const CompileId& id, std::size_t count, Roots roots) const {
+  if (roots.size() < count)
+    throw too_few_roots(id, count, roots);
+}
+
+Error Dispatcher::error(const CompileId& id, std::string_view message) const {
+  return Error(fmt::format("{} [{}]: {}", options_.name, id.text(), message));
+}
+
+} // namespace guardjit
