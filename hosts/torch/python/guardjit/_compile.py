@@ -6,7 +6,8 @@ from typing import Any
 import torch
 from torch._dynamo.eval_frame import innermost_backend
 
-from ._takeover import OurBackend, expect_our_backends
+from ._ownership import OurBackend
+from ._takeover import expect_our_backends
 
 
 @functools.cache

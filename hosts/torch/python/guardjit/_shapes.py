@@ -81,6 +81,13 @@ class ShapeTranslator:
         except (UntranslatableError, Error, SyntaxError, RecursionError):
             return False
 
+    def source(self, name: str) -> Source | None:
+        """The source that Dynamo prints as `name`, if it is a plain path."""
+        try:
+            return self._named(name) or self._source(ast.parse(name, mode="eval").body)
+        except (UntranslatableError, Error, SyntaxError, RecursionError):
+            return None
+
     def _numbers(self, nodes: list[ast.expr]) -> list[Expr]:
         return [self._number(node) for node in nodes]
 

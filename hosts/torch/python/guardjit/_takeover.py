@@ -6,11 +6,10 @@ import threading
 from types import CodeType
 from typing import Any
 
-import torch
-from torch._dynamo.eval_frame import innermost_backend
 from torch._dynamo.guards import CheckFunctionManager
 from torch._guards import CompileContext
 
+from . import _ownership
 from ._C import Entry, Error
 from ._entries import Guards
 from ._recording import Recorder, Tree, census
@@ -19,12 +18,7 @@ from ._translate import Translator
 log = logging.getLogger("guardjit")
 
 
-class OurBackend:
-    """Marks the backend of a guardjit.compile, whose frames are ours even without enable()."""
-
-
 class _State:
-    enabled = False
     # A guardjit.compile may compile a frame at any later time.
     has_compiled = False
     stock_init: Any = None
@@ -34,13 +28,13 @@ class _State:
 
 def enable() -> None:
     """Takes over the guards of whatever torch.compile compiles from now on."""
-    _State.enabled = True
+    _ownership.enabled = True
     _update_hook()
 
 
 def disable() -> None:
     """Leaves later compiles to Dynamo. Entries that exist keep their guards."""
-    _State.enabled = False
+    _ownership.enabled = False
     _update_hook()
 
 
@@ -52,26 +46,18 @@ def expect_our_backends() -> None:
 def _update_hook() -> None:
     cls: Any = CheckFunctionManager
     with _State.lock:
-        wanted = _State.enabled or _State.has_compiled
+        wanted = _ownership.enabled or _State.has_compiled
         if wanted and not _State.stock_init:
             _State.stock_init, cls.__init__ = cls.__init__, _hooked(cls.__init__)
         elif _State.stock_init and not wanted:
             cls.__init__, _State.stock_init = _State.stock_init, None
 
 
-def _is_ours(graph: Any) -> bool:
-    # Export reads the guards and never runs them.
-    if graph is None or graph.export or torch.compiler._is_non_strict_tracing():
-        return False
-    backend = getattr(graph, "compiler_fn", None)
-    return _State.enabled or (bool(backend) and isinstance(innermost_backend(backend), OurBackend))
-
-
 def _hooked(stock_init: Any) -> Any:
     @functools.wraps(stock_init)
     def init(self: Any, f_code: CodeType, output_graph: Any, *args: Any, **kwargs: Any) -> None:
         # Guards loaded from a saved package come without a real frame to lower them against.
-        if not _is_ours(output_graph) or output_graph.skip_guards_check:
+        if not _ownership.is_ours(output_graph) or output_graph.skip_guards_check:
             stock_init(self, f_code, output_graph, *args, **kwargs)
             return
         recorder = Recorder()

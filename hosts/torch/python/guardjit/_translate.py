@@ -74,7 +74,7 @@ class Translator:
         self._tree = tree
         self._names = names
         self._sources: dict[Node, Source] = {}
-        self._shapes = ShapeTranslator(self.builder, self._named)
+        self.shapes = ShapeTranslator(self.builder, self._named)
 
     def translate(self) -> None:
         self._visit(self._tree.root, self.builder.frame)
@@ -148,7 +148,7 @@ class Translator:
             self.builder.callback(check, [source])
 
     def _add_expressions(self, parts: list[str]) -> None:
-        left = [part for part in parts if not self._shapes.add(part)]
+        left = [part for part in parts if not self.shapes.add(part)]
         self.fallbacks += bool(left)
         for part in left:
             self.builder.callback(eval(f"lambda L: ({part}\n)", self._names), [self.builder.frame])
