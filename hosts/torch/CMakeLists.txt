@@ -31,6 +31,7 @@ nanobind_add_module(guardjit_python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS NB_DO
   src/python.cpp
   src/sequences.cpp
   src/state.cpp
+  src/storage.cpp
   src/tensor.cpp
   src/watcher.cpp)
 guardjit_configure(guardjit_python)
@@ -38,7 +39,7 @@ set_target_properties(guardjit_python PROPERTIES OUTPUT_NAME _C)
 
 target_include_directories(guardjit_python SYSTEM PRIVATE
   ${TORCH_INCLUDE_DIR} ${TORCH_INCLUDE_DIR}/torch/csrc/api/include ${Python_INCLUDE_DIRS}/internal/mimalloc)
-set_source_files_properties(src/tensor.cpp PROPERTIES
+set_source_files_properties(src/storage.cpp src/tensor.cpp PROPERTIES
   COMPILE_OPTIONS "-fno-access-control;-Wno-invalid-offsetof")
 target_compile_options(guardjit_python PRIVATE -fno-strict-aliasing)
 

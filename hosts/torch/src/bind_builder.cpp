@@ -128,6 +128,7 @@ void bind_sources(nb::module_& module) {
   fixed("type_dict", "__dict__", Method::TypeDict);
   fixed("type_mro", "__mro__", Method::TypeMro);
   fixed("grad", "grad", Method::Grad);
+  fixed("storage", "untyped_storage()", Method::Storage);
   source.def("type", [](const Source& self) -> Source { return self.type(); })
       .def("referent", [](const Source& self) -> Source { return self.referent(); })
       .def("size", [](const Source& self, std::int64_t dim) { return ShapeExpr(self.size(dim)); })

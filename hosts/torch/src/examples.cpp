@@ -4,6 +4,7 @@
 #include "calls.h"
 #include "dicts.h"
 #include "sequences.h"
+#include "storage.h"
 #include "tensor.h"
 
 #include <guardjit/result.h>
@@ -25,6 +26,7 @@ Way way_to(const Source& source) {
   case Method::TypeDict:     return {&kTypeDict};
   case Method::TypeMro:      return {&kTypeMro};
   case Method::Grad:         return {&kTensorGrad};
+  case Method::Storage:      return {&kTensorStorage};
   case Method::Dict:         return {&kDictItem, &kRunDictItem};
   case Method::Stored:       return {&kStoredItem};
   case Method::Plain:        break;

@@ -16,6 +16,7 @@ enum class Method : std::uint16_t {
   TypeDict,     ///< Attr `__dict__` of a class: the dict itself, not a proxy
   TypeMro,      ///< Attr `__mro__`
   Grad,         ///< Attr `grad` of a tensor
+  Storage,      ///< Attr `untyped_storage` of a tensor, called
   Dict,         ///< Item, past a dict subclass's overrides
   Stored,       ///< Item, past a list or tuple subclass's overrides
 };
