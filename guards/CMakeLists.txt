@@ -19,9 +19,12 @@ guardjit_library(guards
   src/ir/order_guards.cpp
   src/ir/pack_pool.cpp
   src/ir/parser.cpp
+  src/ir/poll_table.cpp
   src/ir/printer.cpp
   src/ir/program.cpp
   src/ir/repeats.cpp
   src/ir/share_values.cpp
+  src/ir/specialize.cpp
+  src/ir/switch_points.cpp
   src/ir/verifier.cpp)
 target_link_libraries(guardjit_guards PUBLIC Boost::headers PRIVATE fmt::fmt-header-only Threads::Threads)

@@ -1,5 +1,5 @@
 set(llvm_sources src/codegen.cpp src/orc.cpp)
-guardjit_library(jit src/engine.cpp ${llvm_sources})
+guardjit_library(jit src/engine.cpp src/selector.cpp src/watched_checker.cpp ${llvm_sources})
 
 # The static archives, so that a process may also hold the LLVM of Triton or Numba.
 llvm_map_components_to_libnames(llvm_libraries orcjit nativecodegen)

@@ -229,6 +229,7 @@ private:
 
     case Op::List:         return b_.CreatePtrToInt(stack_array(instruction.immediate), word_);
     case Op::Put:          b_.CreateStore(b, at_immediate(pointer(a), 8)); break;
+    case Op::Store:        b_.CreateStore(b, at_immediate(pointer(a), 1)); break;
     case Op::Call:         return call(instruction.immediate, {a, b, c});
 
     case Op::Expect:       exit_unless(b_.CreateICmpEQ(a, b)); break;

@@ -12,7 +12,8 @@ namespace guardjit {
 /// Lower each guard as if it were alone: walk from the root, and check everything that makes a load
 /// safe. The passes then reorder guards freely and merge what they share. Throw Error for a guard
 /// that makes no sense on this host. `all` is the whole set, from which a host may take a hint,
-/// such as an object's class, as long as it emits the check for it too.
+/// such as an object's class, as long as it emits the check for it too. An exit that protects a
+/// read of some source must blame that source or one of its bases.
 class Host {
 public:
   virtual ~Host() = default;

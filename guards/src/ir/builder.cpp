@@ -37,6 +37,12 @@ Operand Builder::require(Operand word, const Aspect* aspect, int index) {
   return word;
 }
 
+Operand Builder::copy(Instruction instruction, const Code& from) {
+  if (instruction.op == Op::Call)
+    instruction.immediate = program_.code.declare(*from.functions[instruction.immediate]);
+  return append(instruction);
+}
+
 Operand Builder::append(const Instruction& instruction) {
   auto& instructions = program_.code.instructions;
   if (instructions.size() == Code::kMaxInstructions)

@@ -63,6 +63,11 @@ bool distinct(Word* words, std::size_t count) {
   return std::adjacent_find(words, words + count) == words + count;
 }
 
+bool distinct_from(Word* words, std::size_t count, const std::vector<Word>* others) {
+  const auto is_other = [&](Word word) { return std::ranges::binary_search(*others, word); };
+  return std::none_of(words, words + count, is_other) && distinct(words, count);
+}
+
 } // namespace
 
 using enum Effect;
@@ -81,11 +86,12 @@ constexpr HostFunction kPowFails = host_function<power_fails>("fpow_fails", Pure
 constexpr HostFunction kIntPow = host_function<int_power>("ipow", Pure);
 constexpr HostFunction kIntPowFails = host_function<int_power_fails>("ipow_fails", Pure);
 constexpr HostFunction kDistinct = host_function<distinct>("distinct", Pure);
+constexpr HostFunction kDistinctFrom = host_function<distinct_from>("distinct_from", Pure);
 
 std::span<const HostFunction* const> all() {
   static constexpr const HostFunction* kAll[] = {
       &kAbs,     &kSqrt,  &kFloor, &kCeil,     &kTrunc,  &kRound,       &kFloorDiv, &kMod,
-      &kFitsInt, &kToInt, &kPow,   &kPowFails, &kIntPow, &kIntPowFails, &kDistinct};
+      &kFitsInt, &kToInt, &kPow,   &kPowFails, &kIntPow, &kIntPowFails, &kDistinct, &kDistinctFrom};
   return kAll;
 }
 

@@ -15,6 +15,8 @@ extern const HostFunction kFitsInt, kToInt;
 extern const HostFunction kPow, kPowFails, kIntPow, kIntPowFails;
 /// Of a list and its length. It reorders the list.
 extern const HostFunction kDistinct;
+/// The same, with a sorted std::vector<Word> of further words that are known to differ.
+extern const HostFunction kDistinctFrom;
 
 std::span<const HostFunction* const> all();
 

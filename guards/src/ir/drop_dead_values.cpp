@@ -1,4 +1,4 @@
-// Keeps exits, calls that Run, and whatever they use.
+// Keeps exits, stores, calls that Run, and whatever they use.
 
 #include <guardjit/ir/passes.h>
 
@@ -13,7 +13,7 @@ void drop_dead_values(Program& program) {
     const Instruction& instruction = instructions[i];
     const Effect effect = program.code.signature(instruction).effect;
     // Every use of a list comes after its puts, so its fate is known by now.
-    if (effect == Effect::Exits || effect == Effect::Runs ||
+    if (effect == Effect::Exits || effect == Effect::Runs || instruction.op == Op::Store ||
         (instruction.op == Op::Put && live[instruction.operands[0].index()]))
       live[i] = true;
     for (const Operand operand : instruction.operands)

@@ -81,27 +81,29 @@ Interpreter::Interpreter(const Program& program, bool reuse_registers)
     steps_.push_back(
         {op, immediate, result, {encode(operands[0]), encode(operands[1]), encode(operands[2])}});
     register_count_ = std::max<std::size_t>(register_count_, result + 1);
-    list_words_ += op == Op::List ? immediate : 0;
+    if (op == Op::List)
+      steps_.back().immediate = std::int32_t(std::exchange(list_words_, list_words_ + immediate));
   }
 }
 
 Verdict Interpreter::run(const Word* roots) const noexcept {
-  return execute(roots, static_cast<Word*>(alloca((register_count_ + list_words_) * sizeof(Word))));
+  return execute(steps_, roots,
+                 static_cast<Word*>(alloca((register_count_ + list_words_) * sizeof(Word))));
 }
 
 Interpreter::Trace Interpreter::trace(const Program& program, const Word* roots) {
   const Interpreter interpreter(program, false);
   std::vector<Word> values(interpreter.register_count_ + interpreter.list_words_);
-  const Verdict verdict = interpreter.execute(roots, values.data());
+  const Verdict verdict = interpreter.execute(interpreter.steps_, roots, values.data());
   return {verdict, std::move(values)};
 }
 
-Verdict Interpreter::execute(const Word* roots, Word* registers) const noexcept {
+Verdict Interpreter::execute(std::span<const Step> steps, const Word* roots,
+                             Word* registers) const noexcept {
   const Word* const files[] = {registers, constants_.data()};
-  Word* free_list_words = registers + register_count_;
   std::int64_t unused = 0;
 
-  for (const Step& step : steps_) {
+  for (const Step& step : steps) {
     const auto operand = [&](int i) { return files[step.operands[i] & 1][step.operands[i] >> 1]; };
     const auto exit = [&] { return Verdict(std::uint32_t(&step - steps_.data())); };
     const Word a = operand(0);
@@ -153,8 +155,9 @@ Verdict Interpreter::execute(const Word* roots, Word* registers) const noexcept 
     case Op::FLt:          out = as_float(a) < as_float(b); break;
     case Op::FLe:          out = as_float(a) <= as_float(b); break;
 
-    case Op::List:         out = to_word(free_list_words); free_list_words += step.immediate; break;
+    case Op::List:         out = to_word(registers + register_count_ + step.immediate); break;
     case Op::Put:          from_word<Word*>(a)[step.immediate] = b; break;
+    case Op::Store:        std::memcpy(from_word<char*>(a) + step.immediate, &b, sizeof b); break;
     case Op::Call:         out = functions_[step.immediate]->entry(a, b, operand(2)); break;
 
     case Op::Expect:       if (a != b) return exit(); break;

@@ -12,7 +12,7 @@ namespace guardjit::ir {
 void order_guards(Program& program, const Suspects& suspects) {
   struct Block {
     std::size_t begin, end;
-    bool runs_host_code, trusted;
+    bool stores, runs_host_code, trusted;
   };
   const auto is_suspect = [&](const Source& source) { return suspects.contains(source); };
 
@@ -21,15 +21,18 @@ void order_guards(Program& program, const Suspects& suspects) {
     if (i == 0 || program.origins[i].guard != program.origins[i - 1].guard) {
       const bool suspect = program.guards && !suspects.empty() &&
                            std::ranges::any_of(program.guard(ValueId(i)).sources(), is_suspect);
-      blocks.push_back({i, i, false, !suspect});
+      blocks.push_back({i, i, false, false, !suspect});
     }
     blocks.back().end = i + 1;
+    blocks.back().stores |= program.code.instructions[i].op == Op::Store;
     blocks.back().runs_host_code |=
         program.code.signature(program.code.instructions[i]).effect == Effect::Runs;
   }
-  // Host code goes last even if suspect: it may count on every other guard having passed.
-  std::ranges::stable_sort(
-      blocks, {}, [](const Block& block) { return block.runs_host_code ? 2 : int(block.trusted); });
+  // Host code goes late even if suspect: it may count on every other guard having passed. Plain
+  // stores go after it, so that the addresses which they hand out are still good at the end.
+  std::ranges::stable_sort(blocks, {}, [](const Block& block) {
+    return block.runs_host_code ? 2 + block.stores : block.stores ? 4 : int(block.trusted);
+  });
 
   Rewriter rewriter(program);
   for (const Block& block : blocks)

@@ -51,9 +51,17 @@ void bind_entry(nb::module_& module) {
            })
       .def("listing",
            [](const EntryHandle& self, const std::string& stage) {
-             return listing(open(self)->program(), stage);
+             const auto entry = open(self);
+             std::string text = listing(entry->program(), stage);
+             for (const auto& path : entry->checker().fast_paths())
+               text += "; fast path\n" + listing(path->program(), stage);
+             return text;
            })
-      .def_prop_ro("is_native", [](const EntryHandle& self) { return open(self)->is_native(); })
+      .def_prop_ro("is_native",
+                   [](const EntryHandle& self) { return open(self)->checker().is_native(); })
+      .def_prop_ro(
+          "fast_paths",
+          [](const EntryHandle& self) { return open(self)->checker().fast_paths().size(); })
       .def("close", [](EntryHandle& self) { std::exchange(self.entry, {}).reset(); });
 }
 

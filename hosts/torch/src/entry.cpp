@@ -10,7 +10,10 @@
 namespace guardjit::python {
 
 Entry::Entry(ir::Program program, std::vector<Ref> names)
-    : checker_(std::move(program)), names_(std::move(names)),
+    : checker_(
+          std::move(program), [] { return std::make_shared<Watcher>(); },
+          [this](std::shared_ptr<const void> old) { retired_.push_back(std::move(old)); }),
+      names_(std::move(names)),
       takes_holds_(std::ranges::any_of(checker_.program().code.functions, [](const auto* function) {
         return function->signature.effect == ir::Effect::Runs || function == &kHold;
       })) {
@@ -19,17 +22,21 @@ Entry::Entry(ir::Program program, std::vector<Ref> names)
 }
 
 bool Entry::check(const ir::Word* roots) {
-  const ir::Verdict verdict = check_fully(roots, false);
+  std::optional<Holds> holds;
+  if (takes_holds_)
+    holds.emplace();
+  ++running_;
+  const ir::Verdict verdict = checker_.check(roots);
+  if (--running_ == 0 && !retired_.empty())
+    std::exchange(retired_, {}).clear();
   if (!verdict)
     last_failure_ = verdict.failed_at();
   return bool(verdict);
 }
 
 ir::Verdict Entry::check_fully(const ir::Word* roots, bool interpret) const {
-  std::optional<Holds> holds;
-  if (takes_holds_)
-    holds.emplace();
-  return interpret ? checker_.interpret(roots) : checker_.check(roots);
+  const Holds holds;
+  return interpret ? checker_.full().interpret(roots) : checker_.full().check(roots);
 }
 
 std::optional<std::string> Entry::explain(const ir::Word* roots) const {

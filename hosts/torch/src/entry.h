@@ -2,7 +2,7 @@
 
 #include "reader.h"
 
-#include <guardjit/checker.h>
+#include <guardjit/watched_checker.h>
 
 #include <boost/container/small_vector.hpp>
 
@@ -28,11 +28,14 @@ public:
   Roots roots_in(PyObject* locals);
   /// The sources of the guard that failed last.
   Sources suspects() const;
-  bool is_native() const { return checker_.is_native(); }
+  const WatchedChecker& checker() const { return checker_; }
   const ir::Program& program() const { return checker_.program(); }
 
 private:
-  Checker checker_;
+  WatchedChecker checker_;
+  /// Checks under way: one may run code that starts another, here or on another thread.
+  int running_ = 0;
+  std::vector<std::shared_ptr<const void>> retired_;
   std::vector<Ref> names_;
   std::vector<Site> sites_;
   bool takes_holds_;

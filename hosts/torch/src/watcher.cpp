@@ -98,7 +98,8 @@ bool Watcher::covers(ir::Word base, std::int32_t offset, std::size_t) {
 }
 
 bool Watcher::is_lasting(ir::Word address) const {
-  return !is_tensor(ir::from_word<PyObject*>(address));
+  auto* object = ir::from_word<PyObject*>(address);
+  return !is_tensor(object) && !PyLong_CheckExact(object) && !PyFloat_CheckExact(object);
 }
 
 void Watcher::watch_key(PyObject* dict, PyObject* key, PyObject* value) {

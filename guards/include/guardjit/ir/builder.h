@@ -35,6 +35,9 @@ public:
   }
   Operand root(std::size_t index) { return append({Op::Root, {}, std::int32_t(index)}); }
   Operand load(Op op, Operand address, std::int64_t offset = 0);
+  void store(Operand address, std::int32_t offset, Operand word) {
+    append({Op::Store, {address, word}, offset});
+  }
   Operand call(const HostFunction& function, Operand a = {}, Operand b = {}, Operand c = {});
   /// An array on the stack, for a call that takes many values.
   Operand list(std::span<const Operand> items);
@@ -48,6 +51,9 @@ public:
   void begin_guard(std::size_t index) { guard_ = std::uint32_t(index); }
   /// Later exits are about this source.
   void blame(const Source& source) { source_ = source; }
+
+  /// Copies an instruction of another program, whose operands are already this one's.
+  Operand copy(Instruction instruction, const Code& from);
 
   Program finish() && { return std::move(program_); }
 

@@ -48,7 +48,7 @@ enum class Type : std::uint8_t {
 enum class Effect : std::uint8_t {
   Pure,
   Reads,  ///< Valid only below the checks that protect it
-  Writes, ///< To the check's own stack
+  Writes, ///< To the check's own stack, or to memory that the check never reads
   Runs,   ///< Host code that may change or free anything that is not Held
   Exits,
 };

@@ -2,6 +2,8 @@
 
 #include <guardjit/ir/program.h>
 
+#include <span>
+
 namespace guardjit::ir {
 
 /// Runs a verified program at once, and judges the native code. It copies the code and the pool,
@@ -21,9 +23,12 @@ public:
   };
   static Trace trace(const Program& program, const Word* roots);
 
+  class Stepper;
+
 private:
   struct Step {
     Op op;
+    /// Of a List, where it starts among all the lists.
     std::int32_t immediate;
     std::uint32_t result;
     /// Twice an index, plus one for a constant.
@@ -31,13 +36,32 @@ private:
   };
 
   Interpreter(const Program& program, bool reuse_registers);
-  Verdict execute(const Word* roots, Word* registers) const noexcept;
+  Verdict execute(std::span<const Step> steps, const Word* roots, Word* registers) const noexcept;
 
   std::vector<Step> steps_;
   std::vector<Word> constants_;
   std::vector<const HostFunction*> functions_;
   std::size_t register_count_ = 0;
   std::size_t list_words_ = 0;
+};
+
+/// Runs a program one instruction at a time, and keeps every result.
+class Interpreter::Stepper {
+public:
+  Stepper(const Program& program, const Word* roots)
+      : interpreter_(program, false), roots_(roots),
+        values_(interpreter_.register_count_ + interpreter_.list_words_) {}
+
+  /// Returns false if the instruction exits.
+  bool step(std::size_t index) {
+    return bool(interpreter_.execute({&interpreter_.steps_[index], 1}, roots_, values_.data()));
+  }
+  Word& operator[](std::size_t index) { return values_[index]; }
+
+private:
+  Interpreter interpreter_;
+  const Word* roots_;
+  std::vector<Word> values_;
 };
 
 } // namespace guardjit::ir

@@ -27,7 +27,9 @@ public:
   virtual ~Watch() = default;
 
   /// Whether a load of `size` bytes needs no poll: they never change, or are watched from now on.
-  virtual bool covers(Word /*base*/, std::int32_t /*offset*/, std::size_t /*size*/) { return false; }
+  virtual bool covers(Word /*base*/, std::int32_t /*offset*/, std::size_t /*size*/) {
+    return false;
+  }
   /// Whether an address that is found anew on every call is likely to be the same each time.
   virtual bool is_lasting(Word /*address*/) const { return true; }
 
@@ -40,6 +42,8 @@ public:
   }
   /// The answer may change unseen, so the call is made on every check.
   void give_up() { gave_up_ = true; }
+  /// The answer is an address, and whatever is read through it, at any depth, is watched as one.
+  void cover_all_below() { covers_below_ = true; }
   /// The instruction being observed.
   ValueId subject() const { return subject_; }
 
@@ -65,6 +69,7 @@ private:
   ValueId subject_{};
   std::vector<Poll> polls_;
   bool gave_up_ = false;
+  bool covers_below_ = false;
 };
 
 } // namespace guardjit::ir

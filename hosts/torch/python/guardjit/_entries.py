@@ -100,6 +100,7 @@ def stats() -> dict[str, Any]:
     return {
         "entries": len(entries),
         "native_entries": sum(bool(e.entry and e.entry.is_native) for e in entries),
+        "fast_paths": sum(e.entry.fast_paths for e in entries if e.entry),
         "guards": sum(e.total for e in entries),
         "fallback_guards": sum(e.fallbacks for e in entries),
         **_C.orc_stats(),

@@ -1,0 +1,130 @@
+#include "poll_table.h"
+
+#include <algorithm>
+#include <cstring>
+#include <tuple>
+
+namespace guardjit::ir {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+/// A long array of polled words is cut into records of this many, which are all of one shape.
+constexpr std::size_t kMostFields = 16;
+
+Word read(Word address, std::size_t size) {
+  Word word = 0;
+  std::memcpy(&word, from_word<const void*>(address), size);
+  return word;
+}
+
+Word low_bits(std::size_t size) { return ~Word(0) >> (64 - 8 * size); }
+
+Op load_of(std::size_t size) {
+  return size == 8 ? Op::LoadI64 : size == 4 ? Op::LoadU32 : size == 2 ? Op::LoadU16 : Op::LoadU8;
+}
+
+} // namespace
+
+void PollTable::add(const Watch::Poll& poll, ValueId subject) {
+  const auto known = depths_.find(poll.base);
+  const std::uint32_t depth = known == depths_.end() ? 0 : known->second;
+  const Word address = poll.base + poll.offset;
+  const Word value = read(address, poll.size);
+  if (poll.size == sizeof(Word))
+    depths_[value] = std::max(depths_[value], depth + 1);
+
+  const auto [at, is_new] = index_.try_emplace({poll.base, depth}, records_.size());
+  if (is_new)
+    records_.push_back({depth, poll.base, {}});
+
+  // An aligned word lies on one page, so reading all of it is as safe as reading a part.
+  const auto word_of = [&](std::int32_t offset, std::size_t size) {
+    const Word first = (poll.base + offset) & ~Word(7);
+    return poll.base + offset + size <= first + 8 ? first : 0;
+  };
+  const Word word = word_of(poll.offset, poll.size);
+  for (Field& field : records_[at->second].fields) {
+    if (field.offset == poll.offset && field.size == poll.size && field.mask == low_bits(poll.size))
+      return;
+    if (word && word_of(field.offset, field.size) == word) {
+      const Word old_shift = 8 * (poll.base + field.offset - word);
+      const Word shift = 8 * (address - word);
+      field = {std::int32_t(word - poll.base), 8,
+               field.mask << old_shift | low_bits(poll.size) << shift,
+               field.expected << old_shift | value << shift, field.subject};
+      return;
+    }
+  }
+
+  // What does not fit goes one level down, and so still comes after the object's first fields.
+  if (records_[at->second].fields.size() == kMostFields) {
+    depths_[poll.base] = depth + 1;
+    return add(poll, subject);
+  }
+  records_[at->second].fields.push_back(
+      {poll.offset, poll.size, low_bits(poll.size), value, subject});
+}
+
+void PollTable::derive(Word address, Word base) {
+  if (const auto known = depths_.find(base); known != depths_.end()) {
+    const std::uint32_t depth = known->second + 1;
+    depths_[address] = std::max(depths_[address], depth);
+  }
+}
+
+void PollTable::emit(Builder& out) const {
+  const auto by_shape = [](const Record* a, const Record* b) {
+    if (a->depth != b->depth)
+      return a->depth <=> b->depth;
+    return std::lexicographical_compare_three_way(
+        a->fields.begin(), a->fields.end(), b->fields.begin(), b->fields.end(),
+        [](const Field& x, const Field& y) {
+          return std::tie(x.offset, x.size, x.mask) <=> std::tie(y.offset, y.size, y.mask);
+        });
+  };
+  std::vector<const Record*> sorted(records_.size());
+  std::ranges::transform(records_, sorted.begin(), [](const Record& record) { return &record; });
+  // By address within a shape, for the prefetcher. The code stays the same.
+  std::ranges::sort(sorted, [&](const Record* a, const Record* b) {
+    const auto order = by_shape(a, b);
+    return order != 0 ? order < 0 : a->base < b->base;
+  });
+  for (auto first = sorted.begin(); first != sorted.end();) {
+    const auto last = std::find_if(first, sorted.end(),
+                                   [&](const Record* r) { return by_shape(*first, r) != 0; });
+    emit_run({std::exchange(first, last), last}, out);
+  }
+}
+
+void PollTable::emit_run(std::span<const Record* const> records, Builder& out) {
+  // What a whole run expects alike is loaded once, before its loop.
+  constexpr std::size_t kLeastForHoisting = 8;
+  const auto hoisted = [&](Word word) {
+    return out.emit(Op::Or, out.constant(word), out.literal(0));
+  };
+  const auto& shape = records.front()->fields;
+  boost::container::small_vector<Operand, kMostFields> common(shape.size()), masks(shape.size());
+  for (std::size_t i = 0; i < shape.size(); ++i) {
+    const auto is_alike = [&](const Record* r) {
+      return r->fields[i].expected == shape[i].expected;
+    };
+    if (records.size() >= kLeastForHoisting && std::ranges::all_of(records, is_alike))
+      common[i] = hoisted(shape[i].expected);
+    if (shape[i].mask != low_bits(shape[i].size))
+      masks[i] = hoisted(shape[i].mask);
+  }
+
+  for (const Record* record : records) {
+    const Operand base = out.emit(Op::Advance, out.constant(record->base), out.literal(0));
+    for (std::size_t i = 0; i < shape.size(); ++i) {
+      const Field& field = record->fields[i];
+      const Operand word = out.load(load_of(field.size), base, field.offset);
+      const Operand found = masks[i] ? out.emit(Op::And, word, masks[i]) : word;
+      expect_as({field.subject, Residual::Exit::Kind::Polled}, found,
+                common[i] ? common[i] : out.constant(field.expected), out);
+    }
+  }
+}
+
+} // namespace guardjit::ir

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <guardjit/ir/builder.h>
+#include <guardjit/ir/specialize.h>
+
+#include <boost/container/small_vector.hpp>
+#include <boost/container_hash/hash.hpp>
+
+#include <unordered_map>
+
+namespace guardjit::ir {
+
+/// Words of memory that must stay as they are, laid out so that they are swept by a few loops.
+///
+/// The sweep must never read freed memory. So a pointer is tested before anything that it points
+/// to, and the fields of one object in the order in which they were first read: its type comes
+/// first.
+class PollTable {
+public:
+  /// Takes the bytes that are there now as the expected ones.
+  void add(const Watch::Poll& poll, ValueId subject);
+  /// `address` was computed from `base`, and is no safer to read.
+  void derive(Word address, Word base);
+
+  void emit(Builder& out) const;
+
+private:
+  struct Field {
+    std::int32_t offset;
+    std::uint8_t size;
+    /// Which bits count. Neighbours in one word are merged, and may leave gaps.
+    Word mask;
+    Word expected;
+    ValueId subject;
+  };
+  struct Record {
+    std::uint32_t depth;
+    Word base;
+    boost::container::small_vector<Field, 2> fields;
+  };
+
+  static void emit_run(std::span<const Record* const> records, Builder& out);
+
+  std::vector<Record> records_;
+  /// By base and depth.
+  std::unordered_map<std::pair<Word, std::uint32_t>, std::size_t,
+                     boost::hash<std::pair<Word, std::uint32_t>>>
+      index_;
+  /// How many polled pointers lead to an address.
+  std::unordered_map<Word, std::uint32_t> depths_;
+};
+
+/// How the specialiser notes in an exit's origin what Residual::Exit will say.
+inline void expect_as(Residual::Exit exit, Operand found, Operand expected, Builder& out) {
+  out.begin_guard(std::size_t(exit.instruction));
+  out.expect(found, expected, nullptr, int(exit.kind));
+}
+
+} // namespace guardjit::ir

@@ -1,0 +1,362 @@
+// Partial evaluation. A result is *given* if it stays the same while the watch is intact and the
+// polls hold. Instructions on given operands disappear; the rest are kept, in their order.
+//
+// A kept result that much depends on, such as a root that is a model, is *assumed*: the residual
+// tests that it is the same again, and what follows from it is given. Each assumption opens a poll
+// table, which is swept after that test and before any kept instruction that came after its facts.
+//
+// Host code is not run, so its results are unknown. Given facts are all checked before it. It may
+// free what a given address points to, so an address that is used after it is fetched anew.
+
+#include <guardjit/ir/specialize.h>
+
+#include "builtins.h"
+#include "poll_table.h"
+
+#include <guardjit/ir/interpreter.h>
+#include <guardjit/ir/passes.h>
+#include <guardjit/ir/verifier.h>
+
+#include <algorithm>
+#include <cassert>
+#include <deque>
+
+namespace guardjit::ir {
+namespace {
+
+using Kind = Residual::Exit::Kind;
+
+/// How many later instructions make an assumption worth its risk.
+constexpr std::uint32_t kLeastWeight = 40;
+
+/// For each result, about how many checks follow from it.
+std::vector<std::uint32_t> weigh(const Code& code) {
+  std::vector<std::uint32_t> weights(code.instructions.size());
+  for (std::size_t i = weights.size(); i-- > 0;) {
+    const Instruction& instruction = code.instructions[i];
+    if (code.signature(instruction).effect == Effect::Writes)
+      continue;
+    for (const Operand operand : instruction.operands)
+      if (operand.is_value())
+        weights[operand.index()] =
+            std::min(kLeastWeight, weights[operand.index()] + weights[i] + 1);
+  }
+  return weights;
+}
+
+std::uint8_t load_size(Op op) {
+  switch (op) {
+  case Op::LoadI8:
+  case Op::LoadU8:
+    return 1;
+  case Op::LoadI16:
+  case Op::LoadU16:
+    return 2;
+  case Op::LoadI32:
+  case Op::LoadU32:
+  case Op::LoadF32:
+    return 4;
+  default:
+    return 8;
+  }
+}
+
+} // namespace
+
+class Specializer {
+public:
+  Specializer(const Program& program, const Word* roots, std::shared_ptr<Watch> watch,
+              Experience& experience, const Fingerprints& before)
+      : program_(program), code_(program.code), values_(program, roots), experience_(experience),
+        before_(before), weights_(weigh(code_)), facts_(code_.instructions.size()) {
+    watch->tripped_ = std::vector<std::atomic<bool>>(facts_.size());
+    residual_.watch = std::move(watch);
+    residual_.fingerprints.bits.resize(facts_.size());
+  }
+
+  /// Returns false if the program exits.
+  bool follow() {
+    for (at_ = 0; at_ < facts_.size(); ++at_)
+      if (!visit(code_.instructions[at_]))
+        return false;
+    return true;
+  }
+
+  /// Whether it found given addresses that must be fetched anew, and so needs another try.
+  bool must_retry() const { return must_retry_; }
+
+  Residual finish() && {
+    Watch& watch = *residual_.watch;
+    expect_as({ValueId(), Kind::Tripped}, out_.load(Op::LoadI64, out_.constant(&watch.intact_)),
+              out_.literal(1), out_);
+    auto table = tables_.begin();
+    for (std::size_t position = 0; position <= kept_.size(); ++position) {
+      for (; table != tables_.end() && table->position == position; ++table)
+        table->polls.emit(out_);
+      if (position < kept_.size())
+        emit(kept_[position]);
+    }
+    watch.polls_ = {};
+    watch.finish();
+
+    Program& program = residual_.program = std::move(out_).finish();
+    drop_dead_values(program);
+    assert(verify(program));
+    for (const Origin& origin : std::exchange(program.origins, {}))
+      residual_.exits.push_back({ValueId(origin.guard), Kind(origin.index)});
+    return std::move(residual_);
+  }
+
+private:
+  enum class State : std::uint8_t { Given, Assumed, Kept, Unknown };
+  struct Fact {
+    State state = State::Given;
+    /// Watched as part of something larger.
+    bool covered = false;
+    /// How many assumptions had been made by the last one that it rests on.
+    std::uint32_t stage = 0;
+    /// In the residual.
+    Operand result = {};
+  };
+  struct Table {
+    /// Among the kept instructions.
+    std::size_t position;
+    PollTable polls = {};
+  };
+
+  bool visit(const Instruction& instruction) {
+    Fact& fact = facts_[at_];
+    State inputs = State::Given;
+    for (const Operand operand : instruction.operands) {
+      if (operand.is_value()) {
+        const Fact& input = facts_[operand.index()];
+        inputs = std::max(inputs, input.state);
+        fact.stage = std::max(fact.stage, input.stage);
+        fact.covered |= input.covered && is_address(operand);
+      }
+    }
+    if (instruction.op == Op::List || instruction.op == Op::Put)
+      return note_list(instruction, inputs);
+
+    const Effect effect = code_.signature(instruction).effect;
+    const bool is_given = inputs <= State::Assumed;
+    if (is_given && effect == Effect::Exits)
+      return values_.step(at_);
+    if (is_given && instruction.op != Op::Root && effect != Effect::Writes &&
+        take_as_given(instruction))
+      return true;
+
+    fact = {inputs == State::Unknown || effect == Effect::Runs ? State::Unknown : State::Kept};
+    keep(instruction);
+    if (fact.state == State::Unknown || effect == Effect::Writes)
+      return true;
+    if (!values_.step(at_))
+      return false;
+    consider_assuming(instruction);
+    return true;
+  }
+
+  /// A list is made where it is used, of the items that are still needed there.
+  bool note_list(const Instruction& instruction, State inputs) {
+    const std::size_t list = instruction.op == Op::List ? at_ : instruction.operands[0].index();
+    auto& items = lists_[list];
+    if (instruction.op == Op::List)
+      items.resize(instruction.immediate);
+    else
+      items[instruction.immediate] = instruction.operands[1];
+    facts_[list].state = inputs;
+    facts_[list].stage = facts_[at_].stage;
+    return values_.step(at_);
+  }
+
+  bool take_as_given(const Instruction& instruction) {
+    Watch& watch = *residual_.watch;
+    watch.subject_ = ValueId(at_);
+    watch.polls_.clear();
+    watch.gave_up_ = watch.covers_below_ = false;
+    Fact& fact = facts_[at_];
+    const auto [a, b, c] = instruction.operands;
+    const Signature& signature = code_.signature(instruction);
+    const auto* function =
+        instruction.op == Op::Call ? code_.functions[instruction.immediate] : nullptr;
+
+    if (!experience_.may_skip(at_))
+      return false;
+    if (signature.effect == Effect::Pure) {
+      values_.step(at_);
+    } else if (function && function->observe) {
+      values_[at_] = function->observe(watch, word(a), word(b), word(c));
+      fact.covered |= watch.covers_below_;
+    } else if (signature.effect == Effect::Runs || (function && !fact.covered)) {
+      return false;
+    } else {
+      values_.step(at_);
+      const std::uint8_t size = load_size(instruction.op);
+      if (!fact.covered && !watch.covers(word(a), instruction.immediate, size))
+        watch.polls_.push_back({word(a), instruction.immediate, size});
+    }
+    if (watch.gave_up_ || (signature.effect != Effect::Pure && !is_unchanged()))
+      return false;
+
+    for (const Watch::Poll& poll : watch.polls_)
+      table().add(poll, ValueId(at_));
+    if (instruction.op == Op::Advance)
+      table().derive(values_[at_], word(a));
+    return true;
+  }
+
+  /// Notes the result, and returns whether it may be taken for the same on later calls.
+  bool is_unchanged() {
+    // Zero is left for results that the last run did not note.
+    const auto bits = std::uint16_t((values_[at_] * 0x9E3779B97F4A7C15) >> 48 | 1);
+    const bool is_first = std::exchange(residual_.fingerprints.bits[at_], bits) == 0;
+    if (is_first && !before_.bits.empty() && before_.bits[at_] && before_.bits[at_] != bits)
+      experience_.saw_change(at_, before_.strikes);
+    return experience_.may_assume(at_);
+  }
+
+  void consider_assuming(const Instruction& instruction) {
+    // Only the host knows what a root or the result of its own call points to.
+    if ((instruction.op != Op::Root && instruction.op != Op::Call) || first_run_ ||
+        weights_[at_] < kLeastWeight || !is_unchanged())
+      return;
+    if (is_address(Operand::value(at_)) &&
+        !(values_[at_] && residual_.watch->is_lasting(values_[at_])))
+      return;
+    facts_[at_] = {State::Assumed, false, ++stages_};
+    if (instruction.op == Op::Root)
+      residual_.assumed_roots.push_back(instruction.immediate);
+  }
+
+  void keep(const Instruction& instruction) {
+    for (const Operand operand : instruction.operands)
+      if (first_run_)
+        fetch_anew(operand);
+    if (!first_run_ && code_.signature(instruction).effect == Effect::Runs)
+      first_run_ = kept_.size();
+    kept_.push_back(at_);
+  }
+
+  void fetch_anew(Operand operand) {
+    if (!operand.is_value())
+      return;
+    if (const auto list = lists_.find(operand.index()); list != lists_.end()) {
+      for (const Operand item : list->second)
+        fetch_anew(item);
+    } else if (is_constant(operand) && is_address(operand) &&
+               experience_.may_skip(operand.index())) {
+      experience_.saw_write(operand.index(), Experience::kOut);
+      must_retry_ = true;
+      for (const Operand input : code_.instructions[operand.index()].operands)
+        fetch_anew(input);
+    }
+  }
+
+  PollTable& table() {
+    const auto [at, is_new] = table_of_stage_.try_emplace(facts_[at_].stage, tables_.size());
+    if (is_new)
+      tables_.push_back({first_run_.value_or(kept_.size())});
+    return tables_[at->second].polls;
+  }
+
+  bool is_address(Operand value) const {
+    const Type type = code_.signature(code_.instructions[value.index()]).result;
+    return type == Type::Borrowed || type == Type::Held;
+  }
+
+  Word word(Operand operand) {
+    return operand.is_value() ? values_[operand.index()] : program_.constant(operand);
+  }
+
+  bool is_constant(Operand operand) const {
+    return !operand.is_value() || facts_[operand.index()].state == State::Given;
+  }
+
+  Operand translate(Operand operand) {
+    if (operand.is_value() && lists_.contains(operand.index()))
+      return make_list(lists_[operand.index()]);
+    if (operand.is_value() || operand.kind() == Operand::Kind::Pool)
+      return is_constant(operand) ? out_.constant(word(operand)) : facts_[operand.index()].result;
+    return operand;
+  }
+
+  Operand make_list(std::vector<Operand> items) {
+    for (Operand& item : items)
+      item = translate(item);
+    return out_.list(items);
+  }
+
+  void emit(std::size_t index) {
+    Instruction instruction = code_.instructions[index];
+    Fact& fact = facts_[index];
+    if (instruction.op == Op::Call &&
+        code_.functions[instruction.immediate] == &builtins::kDistinct &&
+        fact.state != State::Unknown) {
+      fact.result = emit_distinct(lists_[instruction.operands[0].index()]);
+    } else {
+      for (Operand& operand : instruction.operands)
+        operand = translate(operand);
+      out_.begin_guard(index);
+      fact.result = out_.copy(instruction, code_);
+    }
+    if (fact.state == State::Assumed)
+      expect_as({ValueId(index), Kind::Assumed}, fact.result, out_.constant(values_[index]), out_);
+  }
+
+  /// A model's own tensors were found distinct just now. Only the others need looking at.
+  Operand emit_distinct(const std::vector<Operand>& items) {
+    std::vector<Operand> others;
+    std::vector<Word> given;
+    for (const Operand item : items) {
+      if (is_constant(item))
+        given.push_back(word(item));
+      else
+        others.push_back(item);
+    }
+    std::ranges::sort(given);
+    const Operand list = make_list(others);
+    const Operand count = out_.constant(others.size());
+    return out_.call(builtins::kDistinctFrom, list, count,
+                     out_.data<std::vector<Word>>(&items, [&] { return given; }));
+  }
+
+  const Program& program_;
+  const Code& code_;
+  Interpreter::Stepper values_;
+  Experience& experience_;
+  const Fingerprints& before_;
+  const std::vector<std::uint32_t> weights_;
+
+  std::size_t at_ = 0;
+  std::vector<Fact> facts_;
+  std::unordered_map<std::size_t, std::vector<Operand>> lists_;
+  std::vector<std::size_t> kept_;
+  /// Among the kept instructions.
+  std::optional<std::size_t> first_run_;
+  std::uint32_t stages_ = 0;
+  std::deque<Table> tables_;
+  std::unordered_map<std::uint32_t, std::size_t> table_of_stage_;
+  bool must_retry_ = false;
+
+  Builder out_;
+  Residual residual_;
+};
+
+std::optional<Residual> specialize(const Program& program, const Word* roots,
+                                   const WatchFactory& make_watch, Experience& experience,
+                                   const Fingerprints& before) {
+  // Each try stops skipping at least one instruction, and nearly always the last that needs it.
+  constexpr int kMostTries = 6;
+  const Fingerprints counted_already;
+  for (int tries = 0; tries < kMostTries; ++tries) {
+    Specializer specializer(program, roots, make_watch(), experience,
+                            tries ? counted_already : before);
+    if (!specializer.follow())
+      break;
+    if (!specializer.must_retry())
+      return std::move(specializer).finish();
+  }
+  return std::nullopt;
+}
+
+} // namespace guardjit::ir

@@ -1,0 +1,96 @@
+#include <guardjit/ir/switch_points.h>
+
+#include <guardjit/ir/builder.h>
+
+#include <boost/container_hash/hash.hpp>
+
+#include <unordered_set>
+
+namespace guardjit::ir {
+
+std::vector<SwitchPoint> find_switch_points(const Program& program) {
+  constexpr std::size_t kMostPoints = 512;
+  // Each program has its own copy of such data. The source stands for it.
+  std::unordered_set<Word> owned;
+  for (const auto& data : program.owned)
+    owned.insert(to_word(data.get()));
+
+  std::vector<SwitchPoint> points;
+  std::vector<std::size_t> hashes;
+  for (const Instruction& instruction : program.code.instructions) {
+    // A probe must be cheap, and may be run for nothing.
+    if (points.size() == kMostPoints || program.code.signature(instruction).effect == Effect::Runs)
+      break;
+    const auto id = ValueId(hashes.size());
+    std::size_t& hash = hashes.emplace_back(std::size_t(instruction.op));
+    boost::hash_combine(hash, instruction.op == Op::Call
+                                  ? to_word(program.code.functions[instruction.immediate])
+                                  : Word(instruction.immediate));
+    // What a list holds is not in its hash.
+    if (instruction.op == Op::List)
+      boost::hash_combine(hash, to_word(&instruction));
+    for (const Operand operand : instruction.operands) {
+      const Word constant = operand.is_value() ? 0 : program.constant(operand);
+      boost::hash_combine(hash, operand.is_value() ? hashes[operand.index()] : 0);
+      boost::hash_combine(hash, owned.contains(constant) ? 0 : constant);
+    }
+
+    const auto [found, expected, unused] = instruction.operands;
+    const Origin& origin = program.origin(id);
+    if (instruction.op == Op::Expect && found.is_value() && !expected.is_value() && origin.source) {
+      std::size_t subject = hashes[found.index()];
+      boost::hash_combine(subject, origin.source.id());
+      boost::hash_combine(subject, origin.index);
+      points.push_back({subject, program.constant(expected), id});
+    }
+  }
+  return points;
+}
+
+bool may_protect(const Program& program, ValueId earlier, ValueId point) {
+  const Source& blamed = program.origin(earlier).source;
+  if (!blamed || earlier >= point)
+    return false;
+  const auto leads_to = [&](const auto& self, const Source& source) -> bool {
+    return source &&
+           (source == blamed || self(self, source.base()) || self(self, source.key_source()));
+  };
+  return leads_to(leads_to, program.origin(point).source);
+}
+
+Program make_probe(const Program& program, ValueId point, std::size_t out_root) {
+  const auto& instructions = program.code.instructions;
+  const Operand subject = instructions[std::size_t(point)].operands[0];
+  std::vector<bool> needed(std::size_t(point) + 1);
+  needed[subject.index()] = true;
+  for (std::size_t i = std::size_t(point); i-- > 0;) {
+    const Instruction& instruction = instructions[i];
+    needed[i] = needed[i] || may_protect(program, ValueId(i), point) ||
+                (instruction.op == Op::Put && needed[instruction.operands[0].index()]);
+    for (const Operand operand : instruction.operands)
+      if (needed[i] && operand.is_value())
+        needed[operand.index()] = true;
+  }
+
+  Builder out;
+  std::vector<Operand> results(needed.size());
+  for (std::size_t i = 0; i < needed.size(); ++i) {
+    if (!needed[i])
+      continue;
+    Instruction instruction = instructions[i];
+    for (Operand& operand : instruction.operands) {
+      if (operand.is_value())
+        operand = results[operand.index()];
+      else if (operand.kind() == Operand::Kind::Pool)
+        operand = out.constant(program.constant(operand));
+    }
+    results[i] = out.copy(instruction, program.code);
+  }
+  out.store(out.root(out_root), 0, results[subject.index()]);
+  Program probe = std::move(out).finish();
+  probe.owned = program.owned;
+  probe.owned.push_back(program.guards);
+  return probe;
+}
+
+} // namespace guardjit::ir
