@@ -19,7 +19,7 @@ void need(bool condition) {
     throw Raised();
 }
 
-const Value& of_kind(const Value& value, Kind kind) {
+Value of_kind(const Value& value, Kind kind) {
   need(value.kind() == kind);
   return value;
 }
@@ -66,10 +66,13 @@ Value item(const Value& base, const Value& key) {
 Value get(const Source& source, const Roots& roots) {
   if (!source.base())
     return roots.at(source.name());
-  const Value base = get(source.base(), roots);
+  Value base = get(source.base(), roots);
   const Value key =
       source.key_source() ? get(source.key_source(), roots) : Value::from_constant(source.key());
-  const auto view = [&]() -> const TensorView& { return of_kind(base, Kind::Tensor).as_tensor(); };
+  const auto view = [&]() -> const TensorView& {
+    need(base.kind() == Kind::Tensor);
+    return base.as_tensor();
+  };
   switch (source.access()) {
   case Access::Attr:
     return present(attribute(base, key.as_string()));
@@ -190,14 +193,14 @@ Value compute(const ShapeExpr& expr, const Roots& roots) {
   case Sub: return floats ? real(a) - real(b) : narrow(whole(a) - whole(b));
   case Mul: return floats ? real(a) * real(b) : narrow(whole(a) * whole(b));
   case Div: return need(truth(b)), floats ? real(a) / real(b) : exact(a) / exact(b);
-  case Min: return chosen(compare(b, a) < 0 ? b : a);
-  case Max: return chosen(compare(b, a) > 0 ? b : a);
-  case Eq: return compare(a, b) == 0;
-  case Ne: return compare(a, b) != 0;
-  case Lt: return compare(a, b) < 0;
-  case Le: return compare(a, b) <= 0;
-  case Gt: return compare(a, b) > 0;
-  case Ge: return compare(a, b) >= 0;
+  case Min: return chosen(std::is_lt(compare(b, a)) ? b : a);
+  case Max: return chosen(std::is_gt(compare(b, a)) ? b : a);
+  case Eq: return std::is_eq(compare(a, b));
+  case Ne: return std::is_neq(compare(a, b));
+  case Lt: return std::is_lt(compare(a, b));
+  case Le: return std::is_lteq(compare(a, b));
+  case Gt: return std::is_gt(compare(a, b));
+  case Ge: return std::is_gteq(compare(a, b));
   default: return floats ? on_floats(op, real(a), real(b)) : on_ints(op, whole(a), whole(b));
   }
   // clang-format on

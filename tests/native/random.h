@@ -32,8 +32,10 @@ public:
     constexpr std::int64_t kInts[] = {INT64_MIN, INT64_MIN + 1, INT64_MAX, 63,
                                       64,        INT32_MIN,     1LL << 32, 3037000500,
                                       kExact,    -kExact,       kExact + 1};
-    constexpr double kFloats[] = {-0.0,   0.1,     NAN,   INFINITY, -INFINITY,
-                                  0x1p63, -0x1p63, 1e308, 5e-324,   0x1p53};
+    constexpr double kFloats[] = {-0.0,     0.1,       std::numeric_limits<double>::quiet_NaN(),
+                                  HUGE_VAL, -HUGE_VAL, 0x1p63,
+                                  -0x1p63,  1e308,     5e-324,
+                                  0x1p53};
     if (type == NumberType::Bool)
       return one_in(2);
     if (type == NumberType::Int)

@@ -89,7 +89,7 @@ TEST(TensorView, ContiguousIsRowMajor) {
 }
 
 TEST(TensorView, OverlapGoesByAddress) {
-  float memory[8];
+  float memory[8] = {};
   const auto at = [&](int start) {
     return TensorView::contiguous(DType::Float32, {4}, memory + start);
   };

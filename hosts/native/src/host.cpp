@@ -98,9 +98,9 @@ public:
     if (types.size() != check.others.size() + 1)
       throw Error(fmt::format("{}: expected as many sources as parameters ({}), found {}",
                               check.name, types.size(), check.others.size() + 1));
-    std::vector<Operand> arguments;
+    std::vector<Operand> arguments(types.size());
     for (std::size_t i = 0; i < types.size(); ++i)
-      arguments.push_back(as_is(i ? check.others[i - 1] : source, &Layout::argument, *types[i]));
+      arguments[i] = as_is(i ? check.others[i - 1] : source, &Layout::argument, *types[i]);
     const Operand list = out_.list(arguments);
     out_.blame(source);
     out_.require(out_.call(kRunCallback, out_.constant(callback), list), &kRefused);

@@ -69,8 +69,12 @@ Place Items::advance(Operand bytes, const Source& source) const {
 
 void Items::expect_equal(const Constant::List& values, Access access) {
   expect_count(std::ssize(values));
-  for (std::int64_t i = 0; i < std::ssize(values); ++i)
-    first_.layout->equals(item(i, first_.source.step(access, i)), values[i]);
+  // These indices are the same in every check of this form, so they need no pool.
+  const Layout& layout = *first_.layout;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const auto offset = std::int64_t(i * layout.size());
+    layout.equals(first_.member(layout, offset, first_.source.step(access, i)), values[i]);
+  }
 }
 
 } // namespace guardjit::native

@@ -215,7 +215,8 @@ void Value::index_keys() {
     bucket(dict.keys[i]) = i + 1;
 }
 
-const Value* Value::find(const Value& key) const noexcept {
+// Checks call this, so it makes no further calls of ours.
+[[gnu::flatten]] const Value* Value::find(const Value& key) const noexcept {
   if (kind() == Kind::Dict)
     return item_in(cell<DictCell>(), bucket(key));
   if (kind() != Kind::List || key.kind() != Kind::Int)

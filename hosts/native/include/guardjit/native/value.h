@@ -137,7 +137,7 @@ private:
     return payload_;
   }
   void expect(Kind first, Kind last) const {
-    if (kind() < first || kind() > last)
+    if (type_ < std::uintptr_t(first) || (last != Kind::Object && type_ > std::uintptr_t(last)))
       wrong_kind(first, last);
   }
   [[noreturn]] void wrong_kind(Kind first, Kind last) const;
