@@ -1,0 +1,48 @@
+#pragma once
+
+#include <guardjit/native/host.h>
+#include <guardjit/native/predicates.h>
+
+namespace guardjit::bench {
+
+/// One argument, the guards that a trace of it left, and the same checks written by hand.
+class Workload {
+public:
+  virtual ~Workload() = default;
+
+  /// What an embedder would write without guardjit, against values saved at trace time.
+  /// Each is flattened, so that no call left in it flatters the JIT.
+  virtual bool check_by_hand() const = 0;
+  /// Changes the last thing that is checked.
+  virtual void spoil() = 0;
+
+  std::shared_ptr<native::NativeHost> host = std::make_shared<native::NativeHost>();
+  GuardsSet guards;
+  std::array<ir::Word, 1> roots = {};
+
+protected:
+  template <class T>
+  Source bind(const std::string& name, const T& argument) {
+    host->argument<T>(name);
+    roots = native::roots_of(argument);
+    return Source::local(name);
+  }
+};
+
+/// Each makes about `guards` guards.
+std::unique_ptr<Workload> make_layers(std::size_t guards);
+std::unique_ptr<Workload> make_irregular(std::size_t guards);
+std::unique_ptr<Workload> make_values(std::size_t guards);
+
+/// TensorMatch, by hand.
+inline bool same_metadata(const native::TensorView& found, const native::TensorView& saved) {
+  if (found.dtype != saved.dtype || found.device != saved.device || found.flags != saved.flags ||
+      found.rank != saved.rank)
+    return false;
+  for (std::size_t dim = 0; dim < saved.rank; ++dim)
+    if (found.sizes[dim] != saved.sizes[dim] || found.strides[dim] != saved.strides[dim])
+      return false;
+  return true;
+}
+
+} // namespace guardjit::bench
