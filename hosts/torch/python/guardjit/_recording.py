@@ -44,6 +44,9 @@ class Node:
 class Tree:
     root: Node
     local_state: Any
+    # Dynamo's GuardBuilder, which knows the value of every source, and the trace that it serves.
+    builder: Any
+    graph: Any
     nodes: dict[int, Node] = field(default_factory=dict)
     relations: list[Call] = field(default_factory=list)
     epilogue: list[Call] = field(default_factory=list)
@@ -120,7 +123,8 @@ class Recorder:
     def _on_builder(self, _name: str, args: Any, _kwargs: Any, _result: Any) -> None:
         root = args[0].guard_manager.root
         node = Node(root, Call("root", ()))
-        self.tree = Tree(node, root.get_local_state(), {id(root): node})
+        graph = args[0].check_fn_manager.output_graph
+        self.tree = Tree(node, root.get_local_state(), args[0], graph, {id(root): node})
         self.tree.named = args[0]._cached_guard_managers
 
     def _on_accessor(self, name: str, args: Any, kwargs: Any, child: Any) -> None:

@@ -13,6 +13,8 @@ from torch._dynamo import utils as dynamo_utils
 from ._C import Builder, Error, Expr, Op, Source, effective_keys
 from ._recording import Call, Node, Tree
 from ._shapes import ShapeTranslator
+from ._strict import Frame, add_missing_guards
+from ._tracer_hooks import take_reads
 
 _MARKED = "_has_dynamo_dim_marking"
 
@@ -88,6 +90,9 @@ class Translator:
             else:
                 self.fallbacks += 1
                 self.builder.callback(call.args[0], [self.builder.frame])
+        if reads := take_reads(self._tree.graph):
+            frame = Frame(self.builder, reads, self._named, self._tree.builder.get)
+            add_missing_guards(frame, self._tree.graph)
 
     def _visit(self, node: Node, source: Source) -> None:
         self._sources[node] = source

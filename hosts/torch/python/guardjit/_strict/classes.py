@@ -1,0 +1,92 @@
+"""Classes that change, and attributes that come to hide others.
+
+Dynamo guards which class an object has. These guards start at the class itself, so each is checked
+once however many instances there are.
+"""
+
+from types import FunctionType
+
+import torch
+
+from .._C import Source
+from .frame import Frame, own_attributes
+from .functions import Functions
+from .reads import Lookup
+
+_IMMUTABLE = 1 << 8
+_MODULE_TABLES = ("_parameters", "_buffers", "_modules")
+
+
+def is_mutable(cls: type) -> bool:
+    return not cls.__flags__ & _IMMUTABLE
+
+
+def guard_classes(frame: Frame, functions: Functions) -> None:
+    reads = frame.reads
+    for cls in {**reads.classes, **{lookup.cls: None for lookup in reads.lookups}}:
+        _guard_bases(frame, cls)
+    for cls, name in dict.fromkeys(step for lookup in reads.lookups for step in _steps(lookup)):
+        _guard_entry(frame, functions, cls, name)
+    for lookup, instance in reads.overridden.items():
+        # This fails once a descriptor takes over, but not for an attribute that stays hidden.
+        if source := frame.reach(instance):
+            frame.builder.exists(source.generic_attr(lookup.name))
+    for instance, name in reads.missing:
+        if source := frame.reach(instance):
+            _guard_missing(frame, source, frame.value_of(instance), name)
+
+
+def _guard_bases(frame: Frame, cls: type) -> None:
+    # Python lets no class that derives directly from `object` be given another base of its own.
+    if not is_mutable(cls) or cls.__bases__ == (object,):
+        return
+    order = frame.class_root(cls).type_mro()
+    frame.builder.length_is(order, len(cls.__mro__))
+    for index, base in enumerate(cls.__mro__[1:-1], 1):
+        frame.expect_object(order.stored_item(index), base)
+
+
+def _steps(lookup: Lookup) -> list[tuple[type, str]]:
+    """The entries that a lookup tries, in those classes that can change."""
+    order = lookup.cls.__mro__
+    steps = []
+    for cls in order[order.index(lookup.after) + 1 if lookup.after in order else 0 :]:
+        if is_mutable(cls):
+            steps.append((cls, lookup.name))
+        if lookup.name in vars(cls):
+            break
+    return steps
+
+
+def _guard_entry(frame: Frame, functions: Functions, cls: type, name: str) -> None:
+    entries = frame.class_root(cls).type_dict()
+    if name not in vars(cls):
+        frame.builder.has_key(entries, name, False)
+        return
+    source, value = entries.dict_item(name), vars(cls)[name]
+    if type(value) in (staticmethod, classmethod):
+        frame.builder.type_is(source, type(value))
+        functions.expect(source.attr("__func__"), value.__func__)
+    elif type(value) is property:
+        frame.builder.type_is(source, property)
+        functions.expect(source.attr("fget"), value.fget)
+        functions.expect(source.attr("fset"), value.fset)
+    elif isinstance(value, FunctionType) or hasattr(type(value), "__get__"):
+        functions.expect(source, value)
+    elif cls in frame.reads.classes:
+        # Dynamo guards plain data, and knows when a number may vary.
+        frame.builder.exists(source)
+    else:
+        functions.expect(source, value)
+
+
+def _guard_missing(frame: Frame, source: Source, instance: object, name: str) -> None:
+    attributes = own_attributes(instance)
+    if not type(instance).__dictoffset__ or name in attributes:
+        return
+    frame.builder.has_key(source.instance_dict(), name, False)
+    if isinstance(instance, torch.nn.Module):
+        tables = [table for table in _MODULE_TABLES if isinstance(attributes.get(table), dict)]
+        if not any(name in attributes[table] for table in tables):
+            for table in tables:
+                frame.builder.has_key(source.instance_dict().dict_item(table), name, False)

@@ -1,0 +1,86 @@
+"""The frame being guarded: its values, and sources that lead to them."""
+
+import sys
+import weakref
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from torch._dynamo.source import AttrSource, ClosureSource, GetItemSource
+from torch._guards import Source as DynamoSource
+
+from .._C import Builder, Source
+from .reads import Reads
+
+# Past this many, one guard keeps all the objects apart in place of one guard for each.
+_FEW = 8
+
+
+def own_attributes(value: object) -> dict[str, Any]:
+    try:
+        attributes: dict[str, Any] = object.__getattribute__(value, "__dict__")
+    except AttributeError:
+        return {}
+    return attributes
+
+
+def _is_importable(cls: type) -> bool:
+    return own_attributes(sys.modules.get(cls.__module__)).get(cls.__qualname__) is cls
+
+
+class Frame:
+    def __init__(
+        self,
+        builder: Builder,
+        reads: Reads,
+        named: Callable[[str], Source | None],
+        value_of: Callable[[DynamoSource], Any],
+    ) -> None:
+        """`named` gives our source for one that Dynamo's tree has, by Dynamo's name for it."""
+        self.builder = builder
+        self.reads = reads
+        self.value_of = value_of
+        self._named = named
+        self._roots: dict[int, Source] = {}
+        self._root_names: set[str] = set()
+
+    def reach(self, source: DynamoSource) -> Source | None:
+        """None for what Dynamo keeps no guard on, such as what a guard filter took out."""
+        if known := self._named(source.name):
+            return known
+        match source:
+            case AttrSource(base=base, member="__dict__") if owner := self.reach(base):
+                if not isinstance(self.value_of(base), type):
+                    return owner.instance_dict()
+            case GetItemSource(base=ClosureSource(base=base), index=index):
+                if function := self.reach(base):
+                    return function.attr("__closure__").stored_item(index)
+        return None
+
+    def root(self, value: object, name: str, *, weak: bool = False) -> Source:
+        """A source that starts at this very object, and not at the frame."""
+        if id(value) not in self._roots:
+            while name in self._root_names:
+                name += "'"
+            self._root_names.add(name)
+            root = self.builder.bind(name, weakref.ref(value) if weak else value)
+            self._roots[id(value)] = root.referent() if weak else root
+        return self._roots[id(value)]
+
+    def class_root(self, cls: type) -> Source:
+        """A class made at run time may hold a model, which its guards must not keep alive."""
+        weak = cls in self.reads.classes and not _is_importable(cls)
+        return self.root(cls, cls.__qualname__, weak=weak)
+
+    def expect_object(self, source: Source, value: object) -> None:
+        if (isinstance(value, type) and _is_importable(value)) or not type(value).__weakrefoffset__:
+            self.builder.is_(source, value)
+        else:
+            name = value.__qualname__ if isinstance(value, type) else type(value).__qualname__
+            self.builder.same(source, self.root(value, name, weak=True))
+
+    def keep_apart(self, written: Sequence[Source], others: Sequence[Source]) -> None:
+        """Each of `written` is unlike all the rest. The others may become one, if they are few."""
+        groups = [[other] for other in others] if 0 < len(others) <= _FEW else [others]
+        for group in groups:
+            if written and len(written) + len(group) > 1:
+                self.builder.distinct([*written, *group])

@@ -1,0 +1,112 @@
+"""Functions whose code, globals or closure differ from those that were inlined."""
+
+from types import FunctionType
+from typing import Any
+
+import torch
+from torch._dynamo.source import ClosureSource, GetItemSource, LocalCellSource
+from torch._dynamo.variables import ConstantVariable
+
+from .._C import Source
+from .frame import Frame
+
+
+def _is_dynamos(scope: dict[str, Any]) -> bool:
+    """Dynamo traces some builtins through Python versions of its own."""
+    return str(scope.get("__name__")).startswith("torch._dynamo.")
+
+
+class Functions:
+    """Holds a function to what it does and not to its address, so an equal one compiles nothing."""
+
+    def __init__(self, frame: Frame) -> None:
+        self._frame = frame
+        self._builder = frame.builder
+        self._guarded: set[FunctionType] = set()
+        # The ids of the values being descended into, for closures that lead back to themselves.
+        self._open: set[int] = set()
+
+    def guard_inlined(self) -> None:
+        """Comes after the classes, which cover their own methods."""
+        inlined = self._frame.reads.inlined
+        for function, origins in inlined.items():
+            for origin in origins:
+                if origin and (source := self._frame.reach(origin)):
+                    self._expect_body(source, function)
+        for function in inlined:
+            name = function.__code__.co_qualname
+            is_lasting = "<" not in name and not _is_dynamos(function.__globals__)
+            if is_lasting and function not in self._guarded:
+                self.expect(self._frame.root(function, name), function)
+
+    def guard_builtins(self) -> None:
+        for scope, names in self._frame.reads.scopes.values():
+            if names and not _is_dynamos(scope):
+                source = self._frame.root(scope, f"vars({scope.get('__name__', 'globals')})")
+                for name in names:
+                    self._builder.has_key(source, name, name in scope)
+
+    def guard_shared_cells(self) -> None:
+        """Dynamo guards a cell only through the first function that it finds it in."""
+        for function, index, variable in self._frame.reads.shared_cells:
+            origin = GetItemSource(ClosureSource(function), index)
+            if origin == variable.source or not (cell := self._frame.reach(origin)):
+                continue
+            contents = variable.pre_existing_contents
+            if not variable.source:
+                self._expect_contents(cell, self._frame.value_of(origin))
+            elif not isinstance(variable.source, LocalCellSource):
+                if first := self._frame.reach(variable.source):
+                    self._builder.same(cell, first)
+            # Guards see the contents of the frame's own cells, and not the cells.
+            elif contents.source and (first := self._frame.reach(contents.source)):
+                self._builder.same(cell.attr("cell_contents"), first)
+
+    def expect(self, source: Source, value: Any) -> None:
+        """Guards all of a value that the trace took as a constant."""
+        if id(value) in self._open:
+            return
+        self._open.add(id(value))
+        if type(value) is FunctionType:
+            self._expect_function(source, value)
+        elif type(value) in (list, tuple):
+            self._builder.type_is(source, type(value))
+            self._builder.length_is(source, len(value))
+            for index, item in enumerate(value):
+                self.expect(source.stored_item(index), item)
+        elif type(value) is dict:
+            self._builder.type_is(source, dict)
+            self._builder.length_is(source, len(value))
+            for index, (key, item) in enumerate(value.items()):
+                self.expect(source.key_at(index), key)
+                self.expect(source.value_at(index), item)
+        elif type(value) is set:
+            self._builder.equals(source, value.copy())
+        elif ConstantVariable.is_literal(value):
+            self._builder.equals(source, value)
+        elif not isinstance(value, torch.Tensor):
+            self._frame.expect_object(source, value)
+        self._open.remove(id(value))
+
+    def _expect_function(self, source: Source, function: FunctionType) -> None:
+        self._builder.type_is(source, FunctionType)
+        self._expect_body(source, function)
+        # With a source, Dynamo guards as much of the rest as the trace used.
+        if None in self._frame.reads.inlined.get(function, ()):
+            self.expect(source.attr("__defaults__"), function.__defaults__)
+            self.expect(source.attr("__kwdefaults__"), function.__kwdefaults__)
+            for index, cell in enumerate(function.__closure__ or ()):
+                self._expect_contents(source.attr("__closure__").stored_item(index), cell)
+
+    def _expect_body(self, source: Source, function: FunctionType) -> None:
+        self._guarded.add(function)
+        self._builder.is_(source.attr("__code__"), function.__code__)
+        if id(function.__globals__) in self._frame.reads.scopes:
+            self._builder.is_(source.attr("__globals__"), function.__globals__)
+
+    def _expect_contents(self, source: Source, cell: Any) -> None:
+        try:
+            contents = cell.cell_contents
+        except ValueError:
+            return
+        self.expect(source.attr("cell_contents"), contents)

@@ -1,0 +1,80 @@
+"""Inputs that start or stop sharing memory, when a functionalized graph writes to one.
+
+AOTAutograd turns a write into a new value, so another input sees the write only if the two
+overlapped at compile time, and then at those offsets. A graph run as traced needs none of this.
+"""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch._guards import StorageOverlap
+
+from .._C import Expr, Op, Source
+from .frame import Frame
+
+
+class _Tensor(NamedTuple):
+    source: Source
+    value: torch.Tensor
+    is_written: bool
+
+
+def guard_overlap(frame: Frame, aot_guards: Sequence[object]) -> None:
+    if not any(map(any, frame.reads.writes)):
+        return
+    by_storage: dict[int, list[_Tensor]] = defaultdict(list)
+    for tensor in _tensors(frame):
+        by_storage[tensor.value.untyped_storage()._cdata].append(tensor)
+
+    written, others = [], []
+    for group in by_storage.values():
+        first, *rest = (tensor.source.storage() for tensor in group)
+        if not any(tensor.is_written for tensor in group):
+            others.append(first)
+        else:
+            written.append(first)
+            # With symbolic sizes, AOTAutograd guards the layout itself.
+            if rest and not any(isinstance(g, StorageOverlap) for g in aot_guards):
+                _guard_layout(frame, group)
+        for storage in rest:
+            frame.builder.same(storage, first)
+    frame.keep_apart(written, others)
+
+
+def _tensors(frame: Frame) -> list[_Tensor]:
+    reads = frame.reads
+    inputs = [item for item in reads.tensors.values() if torch._C._has_storage(item.value)]
+    # Where AOTAutograd adds or merges inputs its positions are not Dynamo's, so assume the worst.
+    written = dict.fromkeys((item.source for item in inputs), True)
+    if not reads.holds_tensors and list(map(len, reads.writes)) == [len(reads.arguments)]:
+        written = dict(zip(reads.arguments, reads.writes[0], strict=True))
+    return [
+        _Tensor(source, item.value, written[item.source])
+        for item in inputs
+        if item.source in written and (source := frame.reach(item.source))
+    ]
+
+
+def _guard_layout(frame: Frame, group: Sequence[_Tensor]) -> None:
+    """Tensors side by side may move as long as they stay so. Any others stay where they are."""
+    ordered = sorted(group, key=lambda tensor: tensor.value.storage_offset())
+    apart = [_ends_before(a, b) for a, b in itertools.pairwise(ordered)]
+    if len(ordered) == 2:
+        apart = [Expr.apply(Op.Or, [apart[0], _ends_before(*reversed(ordered))])]
+    one_dtype = len({tensor.value.dtype for tensor in group}) == 1
+    # The builder declines a condition that does not hold now.
+    if not (one_dtype and all(map(frame.builder.shape, apart))):
+        for source, value, _ in group:
+            offset = Expr(value.storage_offset())
+            frame.builder.shape(Expr.apply(Op.Eq, [source.storage_offset(), offset]))
+
+
+def _ends_before(a: _Tensor, b: _Tensor) -> Expr:
+    last = a.source.storage_offset()
+    for dim in range(a.value.dim()):
+        steps = Expr.apply(Op.Sub, [a.source.size(dim), Expr(1)])
+        last = Expr.apply(Op.Add, [last, Expr.apply(Op.Mul, [steps, a.source.stride(dim)])])
+    return Expr.apply(Op.Lt, [last, b.source.storage_offset()])

@@ -1,0 +1,84 @@
+"""What one trace relied on and Dynamo did not guard."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from types import FunctionType
+from typing import Any, NamedTuple
+
+from torch._guards import Source
+
+# A dict with None for values is a set that keeps its order, so guards come in the order of reads.
+type Ordered[T] = dict[T, None]
+
+
+class Input(NamedTuple):
+    """An object from outside the trace, and the tracer's variable for it."""
+
+    source: Source
+    value: Any
+    variable: Any
+
+
+class Lookup(NamedTuple):
+    """A search of a class and its bases. super() starts after one of them."""
+
+    cls: type
+    name: str
+    after: type | None = None
+
+
+@dataclass
+class Reads:
+    """Says where the trace looked. What it found there is read when the guards are built."""
+
+    # By the id of the variable.
+    inputs: dict[int, Input] = field(default_factory=dict)
+    # By the id of the fake tensor.
+    tensors: dict[int, Input] = field(default_factory=dict)
+
+    # Classes that the frame's values lead to. Any other is known to the trace alone.
+    classes: Ordered[type] = field(default_factory=dict)
+    lookups: Ordered[Lookup] = field(default_factory=dict)
+    # One instance for each lookup that the instance's own attribute overrode.
+    overridden: dict[Lookup, Source] = field(default_factory=dict)
+    # Attributes that neither the instance nor its class had.
+    missing: Ordered[tuple[Source, str]] = field(default_factory=dict)
+    calls_modules: bool = False
+
+    # Where each inlined function came from, with None for nowhere that Dynamo knows.
+    inlined: dict[FunctionType, Ordered[Source | None]] = field(
+        default_factory=lambda: defaultdict(dict)
+    )
+    # The globals that were used, by id, with the names that fell through to the builtins.
+    scopes: dict[int, tuple[dict[str, Any], Ordered[str]]] = field(default_factory=dict)
+    # Closure cells that were met before: the function, the position, and the cell's variable.
+    shared_cells: list[tuple[Source, int, Any]] = field(default_factory=list)
+
+    compared: list[tuple[Input, Input]] = field(default_factory=list)
+    hashed: dict[int, Input] = field(default_factory=dict)
+    # Keys of `inputs`.
+    mutated: set[int] = field(default_factory=set)
+
+    probed_keys: Ordered[tuple[Source, Any]] = field(default_factory=dict)
+    counted_dicts: Ordered[Source] = field(default_factory=dict)
+    iterated_dicts: Ordered[Source] = field(default_factory=dict)
+    iterated_hooks: Ordered[Source] = field(default_factory=dict)
+    # Dicts whose keys may have gone into a new dict, and the keys of new dicts that were iterated.
+    copied_dicts: Ordered[Source] = field(default_factory=dict)
+    iterated_keys: set[frozenset[Any]] = field(default_factory=set)
+
+    # The sources of the graph's arguments, and whether it also holds tensors as attributes.
+    arguments: list[Source] = field(default_factory=list)
+    holds_tensors: bool = False
+    # For each graph that AOTAutograd functionalized, whether it writes to each of its inputs.
+    writes: list[list[bool]] = field(default_factory=list)
+
+    def look_up(self, cls: type, *names: str) -> None:
+        for name in names:
+            self.lookups[Lookup(cls, name)] = None
+
+    def use_globals(self, scope: dict[str, Any]) -> Ordered[str]:
+        return self.scopes.setdefault(id(scope), (scope, {}))[1]
+
+    def input_of(self, variable: Any) -> Input | None:
+        return self.inputs.get(id(variable.unwrap()))

@@ -1,0 +1,554 @@
+"""Every patch of Dynamo's tracer.
+
+A hook only watches: it notes in the trace's Reads what the tracer looked at, or installs one of
+Dynamo's own guards. Only our compiles have Reads, so for any other a hook does nothing.
+"""
+
+import functools
+import operator
+from collections import defaultdict
+from collections.abc import Callable
+from types import CellType, FunctionType, MethodWrapperType
+from typing import Any
+
+import torch
+from torch._dynamo import symbolic_convert as convert
+from torch._dynamo import variables as vt
+from torch._dynamo.guards import GuardBuilder, install_guard
+from torch._dynamo.output_graph import DynamoTracerOutput, OutputGraph
+from torch._dynamo.source import AttrSource, CallFunctionNoArgsSource, is_from_local_source
+from torch._dynamo.utils import is_wrapper_or_member_descriptor
+from torch._dynamo.variables import base, dicts, functions, lists, object_protocol, user_defined
+from torch._dynamo.variables.builder import VariableBuilder
+from torch._dynamo.variables.hashable import HashableTracker
+from torch._functorch._aot_autograd.runtime_wrappers import RuntimeWrapper
+from torch._guards import Source
+
+from ._ownership import is_ours
+from ._strict.classes import is_mutable
+from ._strict.frame import own_attributes
+from ._strict.reads import Input, Lookup, Reads
+
+type Hook = Callable[..., None]
+
+# What to patch, and how to make the patch from the original. An owner may be a dict of handlers.
+_patches: list[tuple[Any, str, Callable[[Any], Any]]] = []
+_originals: list[tuple[Any, str, Any]] = []
+
+
+def install() -> None:
+    for owner, name, patch in _patches:
+        original = (owner if isinstance(owner, dict) else vars(owner))[name]
+        _originals.append((owner, name, original))
+        _store(owner, name, functools.wraps(original)(patch(original)))
+
+
+def uninstall() -> None:
+    while _originals:
+        _store(*_originals.pop())
+
+
+def take_reads(graph: Any) -> Reads | None:
+    """Takes them from an OutputGraph, which must not keep the frame's values alive."""
+    return vars(graph).pop("guardjit_reads") if _reads_of(graph) else None
+
+
+def _reads_of(graph: Any) -> Reads | None:
+    return getattr(graph, "guardjit_reads", None)
+
+
+def _store(owner: Any, name: str, value: Any) -> None:
+    (operator.setitem if isinstance(owner, dict) else setattr)(owner, name, value)
+
+
+def _current() -> Reads | None:
+    tracer = getattr(convert.tls, "current_tx", None)
+    return _reads_of(tracer.output) if tracer else None
+
+
+def _around(owner: Any, *names: str) -> Callable[[Callable[[Any], Any]], None]:
+    return lambda patch: _patches.extend((owner, name, patch) for name in names)
+
+
+def _before(owner: Any, *names: str) -> Callable[[Hook], Hook]:
+    """The hook gets the Reads, then the arguments."""
+
+    def register(hook: Hook) -> Hook:
+        @_around(owner, *names)
+        def patch(original: Any) -> Any:
+            def watched(*args: Any, **kwargs: Any) -> Any:
+                if reads := _current():
+                    hook(reads, *args, **kwargs)
+                return original(*args, **kwargs)
+
+            return watched
+
+        return hook
+
+    return register
+
+
+def _after(owner: Any, *names: str) -> Callable[[Hook], Hook]:
+    """The hook gets the Reads, the result, then the arguments."""
+
+    def register(hook: Hook) -> Hook:
+        @_around(owner, *names)
+        def patch(original: Any) -> Any:
+            def watched(*args: Any, **kwargs: Any) -> Any:
+                result = original(*args, **kwargs)
+                if reads := _current():
+                    hook(reads, result, *args, **kwargs)
+                return result
+
+            return watched
+
+        return hook
+
+    return register
+
+
+def _guard(source: Source, kind: Any, **arguments: Any) -> None:
+    if source.guard_source.name not in ("CONSTANT", "SYNTHETIC_LOCAL", "TEMP_LOCAL"):
+        install_guard(
+            source.make_guard(functools.partial(kind, **arguments) if arguments else kind)
+        )
+
+
+# The life of a trace.
+
+# These remember what a class could do when Dynamo first met it.
+_CLASS_CACHES = (base._tp_type, base._compute_slotdefs, object_protocol._get_cached_slots)
+
+
+@_around(OutputGraph, "__init__")
+def _start(original: Any) -> Any:
+    def init(graph: Any, *args: Any, **kwargs: Any) -> None:
+        original(graph, *args, **kwargs)
+        if is_ours(graph):
+            graph.guardjit_reads = Reads()
+            for cache in _CLASS_CACHES:
+                cache.cache_clear()
+
+    return init
+
+
+@_around(OutputGraph, "cleanup")
+def _finish(original: Any) -> Any:
+    # Dynamo forgets these before it builds the guards.
+    def cleanup(graph: Any) -> None:
+        if reads := _reads_of(graph):
+            effects = graph.side_effects
+            for variable in effects.id_to_variable.values():
+                if type(variable) is vt.CellVariable and variable.source:
+                    reads.inputs[id(variable)] = Input(variable.source, CellType(), variable)
+            reads.mutated = {k for k, i in reads.inputs.items() if effects.is_modified(i.variable)}
+            metas = (node.meta for node in graph.placeholders)
+            reads.arguments = [meta["grapharg"].source for meta in metas if "grapharg" in meta]
+            held = graph.nn_modules.values()
+            reads.holds_tensors = any(isinstance(value, torch.Tensor) for value in held)
+        original(graph)
+
+    return cleanup
+
+
+@_around(DynamoTracerOutput, "_cleanup_output_graph")
+def _abandon(original: Any) -> Any:
+    def cleanup(output: Any) -> None:
+        take_reads(output.output_graph_for_cleanup)
+        original(output)
+
+    return cleanup
+
+
+@_before(RuntimeWrapper, "post_compile")
+def _functionalized(reads: Reads, *_: Any, runtime_metadata: Any, **__: Any) -> None:
+    reads.writes.append([info.mutates_data for info in runtime_metadata.input_info])
+
+
+# Inputs.
+
+
+@_around(VariableBuilder, "_call_impl")
+def _build(original: Any) -> Any:
+    # A frame's first inputs are built before its tracer is the current one.
+    def build(builder: Any, value: Any) -> Any:
+        source = builder.source
+        variable = original(builder, value)
+        if reads := _reads_of(builder.tx.output):
+            _built(reads, builder.tx.output, Input(source, value, variable.unwrap()))
+        return variable
+
+    return build
+
+
+def _built(reads: Reads, graph: Any, item: Input) -> None:
+    source, value, variable = item
+    if not variable.is_realized():
+        return
+    first = reads.inputs.setdefault(id(variable), item)
+    if first is not item:
+        # Dynamo ties two paths to one object only if both start at locals, or neither does.
+        is_mixed = is_from_local_source(source) != is_from_local_source(first.source)
+        if is_mixed and value in graph.side_effects and _leads_to(graph, first.source, value):
+            _guard(source, GuardBuilder.DUPLICATE_INPUT, source_b=first.source)
+        return
+
+    if isinstance(value, torch.Tensor) and variable.is_tensor():
+        reads.tensors[id(_fake(variable))] = item
+    cls = value if issubclass(type(value), type) else type(value)
+    if is_mutable(cls) and cls not in reads.classes:
+        reads.classes.update(dict.fromkeys(cls.__mro__))
+    if type(value) is MethodWrapperType:
+        _guard(source, GuardBuilder.TYPE_MATCH)
+        _guard(AttrSource(source, "__name__"), GuardBuilder.CONSTANT_MATCH)
+    elif getattr(source, "freevar_name", None) == "__class__":
+        return  # Only super() reads this cell, and the class of `self` is guarded.
+    elif _stands_for_itself(value, variable) and _leads_to(graph, source, value):
+        _guard(source, GuardBuilder.CLASS_MATCH if cls is value else GuardBuilder.ID_MATCH)
+
+
+def _stands_for_itself(value: Any, variable: Any) -> bool:
+    """Whether the trace is right only for this very object, though Dynamo may not check that."""
+    if type(value) is FunctionType:
+        # An inlined function is guarded by its parts, and a skipped one is fetched on every call.
+        is_open = isinstance(
+            variable, (functions.BaseUserFunctionVariable, vt.SkipFunctionVariable)
+        )
+        is_open |= isinstance(variable, functions.WrapperUserFunctionVariable)
+        is_operator = isinstance(variable, vt.TorchInGraphFunctionVariable)
+        return not is_open and (value.__closure__ is not None or not is_operator)
+    return issubclass(
+        type(value), (type, torch._ops.HigherOrderOperator)
+    ) or is_wrapper_or_member_descriptor(value)
+
+
+def _leads_to(graph: Any, source: Source, value: Any) -> bool:
+    """Some sources give the result of a descriptor, where the trace took the descriptor."""
+    try:
+        return graph.resolve_source_value(source) is value
+    except Exception:
+        return False
+
+
+# Classes and their instances.
+
+_Object, _Class = vt.UserDefinedObjectVariable, vt.UserDefinedClassVariable
+
+
+@_before(_Object, "lookup_class_mro_attr", "_getattr_static")
+def _attribute(reads: Reads, variable: Any, name: str) -> None:
+    instance = variable.value
+    if not variable.source or name not in own_attributes(instance) or _comes_first(instance, name):
+        reads.look_up(type(instance), name)
+    else:
+        reads.overridden.setdefault(Lookup(type(instance), name), variable.source)
+
+
+def _comes_first(instance: object, name: str) -> bool:
+    found = object_protocol.mro_lookup(type(instance), name)
+    return name.startswith("__") or user_defined.is_data_descriptor(found)
+
+
+@_before(_Object, "method_setattr_standard")
+def _set_attribute(reads: Reads, variable: Any, tx: Any, name: Any, *_: Any, **__: Any) -> None:
+    if name.is_python_constant() and isinstance(name := name.as_python_constant(), str):
+        _attribute(reads, variable, name)
+
+
+@_before(_Object, "get_source_by_walking_mro")
+def _class_attribute(reads: Reads, variable: Any, tx: Any, name: str) -> None:
+    reads.look_up(type(variable.value), name)
+
+
+@_before(user_defined.UserDefinedVariable, "_maybe_get_baseclass_method")
+@_before(_Class, "lookup_metaclass_attr")
+def _method(reads: Reads, variable: Any, name: str) -> None:
+    reads.look_up(type(variable.value), name)
+
+
+@_before(_Object, "tp_getattro_impl")
+def _get_attribute(reads: Reads, variable: Any, tx: Any, name: str) -> None:
+    reads.look_up(type(variable.value), "__getattribute__")
+
+
+@_before(_Object, "call_getattr_fallback")
+def _missing_attribute(reads: Reads, variable: Any, tx: Any, name: str) -> None:
+    reads.look_up(type(variable.value), "__getattr__")
+    if variable.source:
+        reads.missing[variable.source, name] = None
+
+
+@_before(_Object, "tp_richcompare_impl")
+def _comparison(reads: Reads, variable: Any, tx: Any, other: Any, op: str) -> None:
+    reads.look_up(type(variable.value), op)
+
+
+@_before(_Object, "hash_impl")
+def _hash(reads: Reads, variable: Any, tx: Any) -> None:
+    reads.look_up(type(variable.value), "__hash__", "__eq__")
+
+
+@_before(_Class, "lookup_cls_mro_attr")
+def _attribute_of_class(reads: Reads, variable: Any, name: str) -> None:
+    reads.look_up(variable.value, name)
+
+
+@_before(_Class, "call_function")
+def _instantiate(reads: Reads, variable: Any, *_: Any, **__: Any) -> None:
+    reads.look_up(variable.value, "__new__", "__init__")
+
+
+@_before(vt.SuperVariable, "_resolved_getattr_and_source")
+def _super(reads: Reads, variable: Any, tx: Any, name: str) -> None:
+    if variable.objvar is not None:
+        cls = variable.objvar.python_type()
+        cls = variable.objvar.value if issubclass(cls, type) else cls
+        reads.lookups[Lookup(cls, name, variable.typevar.as_python_constant())] = None
+
+
+@_before(vt.UnspecializedNNModuleVariable, "call_function")
+def _call_module(reads: Reads, variable: Any, *_: Any, **__: Any) -> None:
+    reads.calls_modules = True
+    reads.look_up(type(variable.value), "__call__", "_call_impl")
+    _attribute(reads, variable, "forward")
+
+
+@_before(vt.AutogradFunctionVariable, "call_apply")
+def _apply(reads: Reads, variable: Any, *_: Any, **__: Any) -> None:
+    reads.look_up(variable.fn_cls, "apply", "forward", "setup_context")
+    if torch.is_grad_enabled():
+        reads.look_up(variable.fn_cls, "backward", "vjp")
+
+
+_SPECIAL_METHODS: dict[str, list[str]] = defaultdict(list)
+for _slot in base._SLOTDEFS:
+    _SPECIAL_METHODS[base._BIT_FIELD[_slot.group].get(_slot.slot, "")].append(_slot.name)
+
+
+class _WatchedSlots:
+    """Dynamo's table of what a class can do. An empty slot says that a special method is absent."""
+
+    def __init__(self, reads: Reads, cls: type, table: Any) -> None:
+        self._reads, self._cls, self._table = reads, cls, table
+
+    def __getattr__(self, name: str) -> Any:
+        slot = getattr(self._table, name)
+        if name.startswith("tp_as_"):
+            return _WatchedSlots(self._reads, self._cls, slot)
+        if slot is None:
+            self._reads.look_up(self._cls, *_SPECIAL_METHODS[name])
+        return slot
+
+
+@_around(base, "_tp_type")
+def _slots(original: Any) -> Any:
+    def table(cls: type) -> Any:
+        reads = _current() if is_mutable(cls) else None
+        return _WatchedSlots(reads, cls, original(cls)) if reads else original(cls)
+
+    return table
+
+
+@_before(object_protocol, "type_implements_tp_call")
+def _callable(reads: Reads, cls: type) -> None:
+    reads.look_up(cls, "__call__")
+
+
+# Functions.
+
+
+@_before(vt.UserFunctionVariable, "bind_args")
+def _inline(reads: Reads, variable: Any, parent: Any, *_: Any, **__: Any) -> None:
+    function, source = variable.fn, variable.get_source()
+    if type(function) is not FunctionType:
+        return
+    if function not in reads.inlined:
+        # Dynamo remembers a function's parameters even after its code is replaced.
+        functions._spec_cache.pop(function, None)
+    if isinstance(variable, vt.UserMethodVariable) and isinstance(variable.obj, _Object):
+        cls = type(variable.obj.value)
+        if object_protocol.mro_lookup(cls, function.__name__) is function:
+            reads.look_up(cls, function.__name__)
+    if source and source not in reads.inlined[function]:
+        effects = parent.output.side_effects
+        for index, cell in enumerate(function.__closure__ or ()):
+            if cell in effects and function.__code__.co_freevars[index] != "__class__":
+                reads.shared_cells.append((source, index, effects[cell]))
+    reads.inlined[function][source] = None
+
+
+@_before(convert.InliningInstructionTranslator, "_load_global")
+@_before(convert.InliningInstructionTranslator, "get_globals_source_and_value")
+def _global(reads: Reads, tracer: Any, _: Any) -> None:
+    reads.use_globals(tracer.f_globals)
+
+
+@_before(convert.InstructionTranslatorBase, "load_builtin")
+def _builtin(reads: Reads, tracer: Any, instruction: Any) -> None:
+    reads.use_globals(tracer.f_globals)[instruction.argval] = None
+
+
+# Identity.
+
+
+@_after(object_protocol, "vt_identity_compare")
+def _compare(reads: Reads, _: Any, left: Any, right: Any) -> None:
+    a, b = (_input_behind(reads, side) for side in (left, right))
+    if a and b and a is not b:
+        reads.compared.append((a, b))
+
+
+@_after(convert.compare_op_handlers, "is", "is not")
+def _is(reads: Reads, result: Any, tx: Any, operands: Any, _: Any) -> None:
+    _compare(reads, result, *operands)
+
+
+@_after(vt.BuiltinVariable, "call_function")
+def _call_builtin(
+    reads: Reads, result: Any, variable: Any, tx: Any, args: Any, kwargs: Any
+) -> None:
+    if variable.fn in (operator.is_, operator.is_not):
+        _compare(reads, result, *args)
+    elif variable.fn is id:
+        _identify(reads, args[0])
+
+
+@_after(HashableTracker, "__init__")
+def _use_as_key(reads: Reads, _: None, key: Any, *__: Any, **___: Any) -> None:
+    _identify(reads, key.vt)
+
+
+def _identify(reads: Reads, variable: Any) -> None:
+    item = _input_behind(reads, variable)
+    if item and type(item.value).__hash__ in (object.__hash__, torch.Tensor.__hash__, None):
+        reads.hashed[id(item.variable)] = item
+    if variable.is_realized() and type(variable.unwrap()) is vt.TupleVariable:
+        for part in variable.items:
+            _identify(reads, part)
+
+
+def _input_behind(reads: Reads, variable: Any) -> Input | None:
+    """An operation such as contiguous() may give the input itself, as another variable."""
+    item = reads.input_of(variable)
+    if not item and variable.is_realized() and variable.is_tensor():
+        return reads.tensors.get(id(_fake(variable)))
+    return item
+
+
+# Dicts.
+
+
+@_after(vt.ConstDictVariable, "__contains__")
+def _probe(reads: Reads, _: Any, variable: Any, key: Any) -> None:
+    if not variable.source or isinstance(variable, dicts.NNModuleHooksDictVariable):
+        return
+    if key.is_python_constant() and vt.ConstantVariable.is_literal(key.as_python_constant()):
+        reads.probed_keys[variable.source, key.as_python_constant()] = None
+
+
+@_before(vt.ConstDictVariable, "getitem_const_raise_exception_if_absent")
+def _subscript(reads: Reads, variable: Any, tx: Any, key: Any) -> None:
+    if variable.source and key not in variable:
+        variable.install_dict_contains_guard(tx, [key])
+
+
+@_before(vt.ConstDictVariable, "install_dict_keys_match_guard")
+def _copy(reads: Reads, variable: Any) -> None:
+    if variable.source:
+        reads.copied_dicts[variable.source] = None
+
+
+@_before(vt.ConstDictVariable, "mp_length_impl")
+def _count(reads: Reads, variable: Any, *_: Any) -> None:
+    if variable.source and not isinstance(variable, dicts.NNModuleHooksDictVariable):
+        reads.counted_dicts[variable.source] = None
+
+
+@_before(vt.ConstDictVariable, "tp_iter_impl", "unpack_var_sequence", "tp_repr_impl")
+@_before(dicts.OrderedDictVariable, "tp_repr_impl")
+@_before(dicts.DictViewVariable, "__init__")
+def _iterate(reads: Reads, variable: Any, *args: Any, **kwargs: Any) -> None:
+    if isinstance(variable, dicts.DictViewVariable):
+        variable = args[0] if args else kwargs["dv_dict"]
+    if isinstance(variable, dicts.NNModuleHooksDictVariable):
+        reads.iterated_hooks[variable.source] = None
+        return
+    if variable.source:
+        reads.iterated_dicts[variable.source] = None
+    keys = (key.vt.unwrap() for key in variable.items)
+    reads.iterated_keys.add(frozenset(k.value for k in keys if type(k) is vt.ConstantVariable))
+
+
+@_before(vt.ConstDictVariable, "reconstruct_kvs_into_new_dict")
+def _rebuild(reads: Reads, variable: Any, *_: Any) -> None:
+    if variable.items and variable.should_reconstruct_all:
+        _iterate(reads, variable)
+
+
+@_before(vt.ConstDictVariable, "call_method")
+@_before(dicts.OrderedDictVariable, "call_method")
+@_before(dicts.DunderDictVariable, "call_method")
+def _dict_method(reads: Reads, variable: Any, tx: Any, name: str, args: Any, kwargs: Any) -> None:
+    is_dunder_copy = name == "copy" and isinstance(variable, dicts.DunderDictVariable)
+    if name in ("__reversed__", "popitem", "move_to_end") or is_dunder_copy:
+        _iterate(reads, variable)
+    elif name == "pop" and args and args[0] in variable:
+        # Dynamo replays this by clearing the dict and storing the keys that it knows.
+        _count(reads, variable)
+    elif name == "update" and args and isinstance(args[0], dicts.DunderDictVariable):
+        _iterate(reads, args[0])
+
+
+@_before(lists.CommonListMethodsVariable, "call_method")
+def _list_method(reads: Reads, variable: Any, tx: Any, name: str, args: Any, kwargs: Any) -> None:
+    if name == "extend" and args and isinstance(args[0], vt.ConstDictVariable):
+        _iterate(reads, args[0])
+
+
+# Tensors.
+
+# What the tracer takes from its example, and the attribute of the input that it rests on.
+_TENSOR_ATTRIBUTES = {
+    "is_leaf": "is_leaf",
+    "grad_fn": "is_leaf",
+    "retains_grad": "retains_grad",
+    "output_nr": "output_nr",
+}
+_TENSOR_METHODS = ("_is_view", "is_pinned", "is_shared", "storage_offset")
+
+
+def _fake(tensor: Any) -> Any:
+    return tensor.as_proxy().node.meta.get("example_value")
+
+
+@_after(vt.TensorVariable, "tp_getattro_impl")
+def _tensor_attribute(reads: Reads, result: Any, variable: Any, tx: Any, name: str) -> None:
+    if name in _TENSOR_ATTRIBUTES and (item := _input_behind(reads, variable)):
+        # Without requires_grad, which is guarded, these have one value.
+        if item.value.requires_grad:
+            _guard(AttrSource(item.source, _TENSOR_ATTRIBUTES[name]), GuardBuilder.CONSTANT_MATCH)
+    elif name == "_base" and (item := _input_behind(reads, variable)):
+        _guard_result(item, "_is_view")
+
+
+@_after(vt.TensorVariable, "call_method")
+def _tensor_method(
+    reads: Reads, result: Any, variable: Any, tx: Any, name: str, *_: Any, **__: Any
+) -> None:
+    reads.look_up(variable.python_type(), name)
+    if name not in _TENSOR_METHODS or not result.is_python_constant():
+        return
+    if name == "_is_view":
+        items = [item] if (item := _input_behind(reads, variable)) else []
+    else:
+        items = [
+            i
+            for i in reads.tensors.values()
+            if torch._C._is_alias_of(_fake(i.variable), _fake(variable))
+        ]
+    for item in items:
+        _guard_result(item, name)
+
+
+def _guard_result(item: Input, method: str) -> None:
+    _guard(CallFunctionNoArgsSource(AttrSource(item.source, method)), GuardBuilder.CONSTANT_MATCH)
