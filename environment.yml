@@ -29,6 +29,7 @@ dependencies:
   - scikit-build-core=1.1.1
   - pytest=9.1.1
   # Linters
+  - clang-22=22.1.0  # for the builtin headers that clang-tidy needs
   - clang-format=22.1.0
   - clang-tools=22.1.0
   - mypy=1.20.0

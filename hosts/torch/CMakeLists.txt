@@ -16,19 +16,25 @@ find_package(nanobind CONFIG REQUIRED)
 find_path(TORCH_INCLUDE_DIR c10/core/TensorImpl.h HINTS ${torch_dir}/include REQUIRED)
 
 nanobind_add_module(guardjit_python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS NB_DOMAIN guardjit
+  src/ambient.cpp
   src/attributes.cpp
   src/bind_builder.cpp
+  src/bind_calls.cpp
   src/bind_entry.cpp
+  src/call_table.cpp
   src/calls.cpp
   src/dicts.cpp
   src/entry.cpp
   src/equality.cpp
   src/evaluator.cpp
   src/examples.cpp
+  src/frame.cpp
   src/host.cpp
   src/module.cpp
+  src/modules.cpp
   src/numbers.cpp
   src/python.cpp
+  src/region.cpp
   src/sequences.cpp
   src/state.cpp
   src/storage.cpp

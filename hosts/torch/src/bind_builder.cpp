@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
 namespace guardjit::python {
@@ -29,7 +30,7 @@ Sources rest_of(const std::vector<Source>& sources) { return {sources.begin() + 
 /// Collects the guards of one frame.
 class Builder {
 public:
-  explicit Builder(const nb::dict& locals) : examples(locals.ptr()) {}
+  Builder(const nb::dict& locals, const nb::tuple& names) : examples(locals.ptr(), names.ptr()) {}
 
   void add(Source source, Predicate predicate) {
     guards_.add(std::move(source), std::move(predicate));
@@ -72,14 +73,28 @@ public:
     const auto program = lower({condition}, TorchHost(examples, false));
     if (!program)
       return false;
-    Entry::Roots roots{ir::to_word(examples.locals())};
-    for (const Ref& name : examples.local_names())
-      roots.push_back(ir::to_word(PyDict_GetItem(examples.locals(), name.get())));
     const Holds holds;
-    if (!ir::Interpreter(program.value()).run(roots.data()))
+    if (!ir::Interpreter(program.value()).run(examples.roots().data()))
       return false;
     guards_.add(condition);
     return true;
+  }
+
+  /// Has the check hand out these objects, or sizes and strides, in order.
+  void add_outputs(const std::vector<std::variant<Source, ShapeExpr>>& outputs) {
+    for (const auto& output : outputs) {
+      const auto* number = std::get_if<ShapeExpr>(&output);
+      add(number ? number->source() : std::get<Source>(output),
+          HostCheck{checks::kOutput, outputs_++});
+    }
+  }
+
+  /// The object at a source, unless reaching it calls a function of Dynamo's.
+  nb::object plain_value(const Source& source) {
+    for (const Source* step = &source; *step; step = &step->base())
+      if (step->access() == Access::Apply)
+        throw Error(source.name() + " is computed");
+    return nb::borrow(examples[source].value.get());
   }
 
   EntryHandle finish(const std::vector<const EntryHandle*>& older) {
@@ -89,7 +104,7 @@ public:
         suspects.insert(source);
     auto program =
         build_program(std::move(guards_), TorchHost(examples, python_tensors_), suspects);
-    return {std::make_shared<Entry>(std::move(program).value(), examples.local_names())};
+    return {std::make_shared<Entry>(std::move(program).value(), examples.names(), outputs_)};
   }
 
   Examples examples;
@@ -97,6 +112,7 @@ public:
 private:
   GuardsSet guards_;
   bool python_tensors_ = false;
+  std::size_t outputs_ = 0;
 };
 
 void bind_sources(nb::module_& module) {
@@ -166,12 +182,9 @@ void bind_builder(nb::module_& module) {
     self.add(Source::state("torch"), HostCheck{name, std::move(argument)});
   };
   nb::class_<Builder>(module, "Builder")
-      .def(nb::init<const nb::dict&>())
+      .def(nb::init<const nb::dict&, const nb::tuple&>())
       .def_prop_ro("frame", [](B) { return Examples::frame(); })
-      .def("local",
-           [](B self, const nb::str& name) {
-             return self.examples.local(Object::in(key_constant(name)));
-           })
+      .def("local", [](B self, const std::string& name) { return self.examples.local(name); })
       .def("bind", [](B self, const std::string& name,
                       nb::handle object) { return self.examples.bind(name, object.ptr()); })
       .def("number", &Builder::number)
@@ -250,6 +263,8 @@ void bind_builder(nb::module_& module) {
       .def("no_functorch", [=](B self) { ambient(self, checks::kNoFunctorch, {}); })
       .def("tensor", &Builder::add_tensor)
       .def("shape", &Builder::add_shape)
+      .def("plain_value", &Builder::plain_value)
+      .def("outputs", &Builder::add_outputs)
       .def("finish", &Builder::finish);
 }
 

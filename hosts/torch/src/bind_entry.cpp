@@ -12,7 +12,7 @@ namespace {
 PyObject* check_locals(PyObject* self, PyObject* locals) {
   // A guard may run code that drops the entry.
   const std::shared_ptr<Entry> entry = nb::inst_ptr<EntryHandle>(self)->entry;
-  return PyBool_FromLong(entry && entry->check(entry->roots_in(locals).data()));
+  return PyBool_FromLong(entry && entry->check(locals));
 }
 
 std::shared_ptr<Entry> open(const EntryHandle& handle) {
@@ -40,14 +40,13 @@ void bind_entry(nb::module_& module) {
       .def("failing_instruction",
            [](const EntryHandle& self, const nb::dict& locals, bool interpret) {
              const auto entry = open(self);
-             const auto verdict =
-                 entry->check_fully(entry->roots_in(locals.ptr()).data(), interpret);
+             const auto verdict = entry->check_fully(locals.ptr(), interpret);
              return verdict ? std::nullopt : std::optional(std::size_t(verdict.failed_at()));
            })
       .def("explain",
            [](const EntryHandle& self, const nb::dict& locals) {
              const auto entry = open(self);
-             return entry->explain(entry->roots_in(locals.ptr()).data());
+             return entry->explain(locals.ptr());
            })
       .def("listing",
            [](const EntryHandle& self, const std::string& stage) {

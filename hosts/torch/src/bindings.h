@@ -14,6 +14,7 @@ struct EntryHandle {
 };
 
 void bind_builder(nb::module_& module);
+void bind_calls(nb::module_& module);
 void bind_entry(nb::module_& module);
 
 } // namespace guardjit::python

@@ -5,55 +5,82 @@
 
 #include <guardjit/explain.h>
 
+#include <boost/container/flat_set.hpp>
+
 #include <algorithm>
 
 namespace guardjit::python {
+namespace {
 
-Entry::Entry(ir::Program program, std::vector<Ref> names)
+bool holds_objects(const ir::HostFunction* function) {
+  return function->signature.effect == ir::Effect::Runs || function == &kHold;
+}
+
+} // namespace
+
+Entry::Entry(ir::Program lowered, Ref names, std::size_t output_count)
     : checker_(
-          std::move(program), [] { return std::make_shared<Watcher>(); },
+          std::move(lowered), [] { return std::make_shared<Watcher>(); },
           [this](std::shared_ptr<const void> old) { retired_.push_back(std::move(old)); }),
-      names_(std::move(names)),
-      takes_holds_(std::ranges::any_of(checker_.program().code.functions, [](const auto* function) {
-        return function->signature.effect == ir::Effect::Runs || function == &kHold;
-      })) {
-  for (const Ref& name : names_)
-    sites_.emplace_back(name.get());
+      takes_holds_(std::ranges::any_of(program().code.functions, holds_objects)),
+      names_(std::move(names)), unused_outputs_(output_count) {
+  boost::container::flat_set<std::size_t> used;
+  for (const ir::Instruction& instruction : program().code.instructions)
+    if (instruction.op == ir::Op::Root)
+      used.insert(instruction.immediate);
+  reads_locals_dict_ = used.contains(roots::kLocals);
+  for (const std::size_t root : used)
+    if (root >= roots::kVariables)
+      variables_.emplace_back(root, PyTuple_GET_ITEM(names_.get(), root - roots::kVariables));
 }
 
 bool Entry::check(const ir::Word* roots) {
-  std::optional<Holds> holds;
-  if (takes_holds_)
-    holds.emplace();
+  // Now and not afterwards: freeing may run code, which the outputs would not survive.
+  if (!retired_.empty() && running_ == 0)
+    std::exchange(retired_, {}).clear();
   ++running_;
   const ir::Verdict verdict = checker_.check(roots);
-  if (--running_ == 0 && !retired_.empty())
-    std::exchange(retired_, {}).clear();
+  --running_;
   if (!verdict)
     last_failure_ = verdict.failed_at();
   return bool(verdict);
 }
 
-ir::Verdict Entry::check_fully(const ir::Word* roots, bool interpret) const {
-  const Holds holds;
-  return interpret ? checker_.full().interpret(roots) : checker_.full().check(roots);
+bool Entry::check(PyObject* locals) {
+  Roots roots;
+  fill(roots, locals);
+  std::optional<Holds> holds;
+  if (takes_holds_)
+    holds.emplace();
+  return check(roots.data());
 }
 
-std::optional<std::string> Entry::explain(const ir::Word* roots) const {
+ir::Verdict Entry::check_fully(PyObject* locals, bool interpret) {
+  Roots roots;
+  fill(roots, locals);
   const Holds holds;
-  const auto failure = guardjit::explain(program(), roots);
+  return interpret ? checker_.full().interpret(roots.data()) : checker_.full().check(roots.data());
+}
+
+std::optional<std::string> Entry::explain(PyObject* locals) {
+  Roots roots;
+  fill(roots, locals);
+  const Holds holds;
+  const auto failure = guardjit::explain(program(), roots.data());
   return failure ? std::optional(failure->message) : std::nullopt;
-}
-
-Entry::Roots Entry::roots_in(PyObject* locals) {
-  Roots roots{ir::to_word(locals)};
-  for (Site& site : sites_)
-    roots.push_back(ir::to_word(known<dict_item>(nullptr, locals, &site)));
-  return roots;
 }
 
 Sources Entry::suspects() const {
   return last_failure_ ? program().guard(*last_failure_).sources() : Sources();
+}
+
+void Entry::fill(Roots& roots, PyObject* locals) {
+  roots.resize(variables_.empty() ? roots::kVariables : variables_.back().first + 1,
+               boost::container::default_init);
+  roots[roots::kLocals] = ir::to_word(locals);
+  roots[roots::kOutput] = ir::to_word(unused_outputs_.data());
+  for (auto& [root, name] : variables_)
+    roots[root] = ir::to_word(known<dict_item>(nullptr, locals, &name));
 }
 
 } // namespace guardjit::python

@@ -89,6 +89,14 @@ bool same_members(PyObject* value, PyObject* expected) {
   });
 }
 
+Py_hash_t text_hash(Watcher* watcher, PyObject* value) {
+  if (type_of(watcher, value) != &PyUnicode_Type)
+    return -1;
+  if (watcher)
+    watcher->keep(value);
+  return PyObject_Hash(value);
+}
+
 } // namespace
 
 bool is_plain(PyObject* value) { return is_plain_within(value, kMaxDepth); }
@@ -132,5 +140,6 @@ bool equals(Watcher* watcher, PyObject* value, PyObject* expected) {
 }
 
 constexpr ir::HostFunction kEquals = reader<equals>("equals");
+constexpr ir::HostFunction kTextHash = reader<text_hash>("text_hash");
 
 } // namespace guardjit::python

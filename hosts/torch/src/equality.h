@@ -15,5 +15,7 @@ bool has_plain_hash(PyObject* value);
 bool equals(Watcher* watcher, PyObject* value, PyObject* expected);
 
 extern const ir::HostFunction kEquals;
+/// The hash of a str; -1 for anything else.
+extern const ir::HostFunction kTextHash;
 
 } // namespace guardjit::python

@@ -50,19 +50,31 @@ PyObject* key_of(const Source& source) {
   return source.key().is_none() ? Py_None : Object::in(source.key());
 }
 
-Examples::Examples(PyObject* locals)
-    : locals_(Ref::share(locals)), indices_{{frame(), 0}}, roots_{{frame(), locals_}},
+Examples::Examples(PyObject* locals, PyObject* names)
+    : names_(Ref::share(names)), indices_{{frame(), roots::kLocals}},
+      roots_{{frame(), Ref::share(locals)}},
       values_([this](const Source& source, const Example* base, const Example*) {
         return take_step(source, base);
-      }) {}
-
-Source Examples::local(PyObject* name) {
-  Source source = Source::local(PyUnicode_AsUTF8(name));
-  if (indices_.emplace(source, indices_.size()).second) {
-    names_.push_back(Ref::share(name));
-    roots_[source] = Ref::share(PyDict_GetItem(locals_.get(), name));
+      }) {
+  for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(names); ++i) {
+    PyObject* name = PyTuple_GET_ITEM(names, i);
+    const Source source = Source::local(text_of(name, true));
+    if (!indices_.emplace(source, roots::kVariables + i).second)
+      throw Error("two variables are called " + source.name());
+    roots_[source] = Ref::share(PyDict_GetItem(locals, name));
   }
-  return source;
+}
+
+Source Examples::local(const std::string& name) const {
+  Source source = Source::local(name);
+  return indices_.contains(source) ? source : throw Error("there is no variable called " + name);
+}
+
+Roots Examples::roots() const {
+  Roots words(roots::kVariables + PyTuple_GET_SIZE(names_.get()));
+  for (const auto& [source, index] : indices_)
+    words[index] = ir::to_word(roots_.at(source).get());
+  return words;
 }
 
 Source Examples::bind(const std::string& name, PyObject* object) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reader.h"
+#include "frame.h"
 
 #include <guardjit/source.h>
 
@@ -33,12 +33,13 @@ public:
     bool is_bound_method = false;
   };
 
-  /// The frame's locals dict is root 0.
-  explicit Examples(PyObject* locals);
+  /// `names`: a tuple of the code object's variables, in order.
+  Examples(PyObject* locals, PyObject* names);
   Examples(const Examples&) = delete;
 
   static Source frame() { return Source::root(SourceKind::TempLocal, "L"); }
-  Source local(PyObject* name);
+  /// Throws Error if the code object has no such variable.
+  Source local(const std::string& name) const;
   /// A root that is always `object`.
   Source bind(const std::string& name, PyObject* object);
 
@@ -48,15 +49,14 @@ public:
 
   /// Empty for a bound root.
   std::optional<std::size_t> root_index(const Source& root) const;
-  /// The names of roots 1 and up.
-  const std::vector<Ref>& local_names() const { return names_; }
-  PyObject* locals() const { return locals_.get(); }
+  const Ref& names() const { return names_; }
+  /// Of this frame, with nowhere for outputs to go.
+  Roots roots() const;
 
 private:
   std::optional<Example> take_step(const Source& source, const Example* base);
 
-  Ref locals_;
-  std::vector<Ref> names_;
+  Ref names_;
   std::unordered_map<Source, std::size_t> indices_;
   std::unordered_map<Source, Ref> roots_;
   SourceValues<Example> values_;

@@ -10,6 +10,7 @@
 #include "tensor.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace guardjit::python {
 namespace {
@@ -22,6 +23,8 @@ std::string show_object(ir::Word word) { return text_of(ir::from_word<PyObject*>
 
 constexpr Aspect kUnreachable{"cannot be reached as it was when compiled"};
 constexpr Aspect kValue{"", show_object};
+constexpr Aspect kInt{"", ir::show_int};
+constexpr Aspect kFloat{"", ir::show_float};
 constexpr Aspect kOwnedType{"type", show_object};
 constexpr Aspect kLength{"length", ir::show_int};
 constexpr Aspect kNotWord{"expected an int of 64 bits"};
@@ -34,8 +37,15 @@ constexpr Aspect kRank{"rank", ir::show_int};
 constexpr Aspect kSize{"size[{}]", ir::show_int};
 constexpr Aspect kStride{"stride[{}]", ir::show_int};
 
+/// Deeper strings are mostly the keys of a model's dicts, which do not tell entries apart.
+constexpr std::uint32_t kMostDepthToSwitchOn = 2;
+
 const void* address_of(const Constant& constant) {
   return (*constant.get_if<Constant::Object>())->address();
+}
+
+bool is_tensor_number(const Source& source) {
+  return source.access() >= Access::Size && source.access() <= Access::StorageOffset;
 }
 
 /// One guard's worth of lowering.
@@ -49,7 +59,7 @@ public:
   }
 
   Operand number(const Source& source, NumberType type) {
-    if (source.access() >= Access::Size && source.access() <= Access::StorageOffset)
+    if (is_tensor_number(source))
       return tensor_number(source);
     const Operand object = reach(source);
     if (type == NumberType::Int) {
@@ -146,6 +156,16 @@ private:
 
   void check(const Guard& guard, const Equals& is) {
     PyObject* expected = Object::in(is.value);
+    // Numbers and the hashes of strings are compared as words, which entries can be switched on.
+    if (is_word(nullptr, expected))
+      return out_.expect(number(guard.source(), NumberType::Int),
+                         out_.constant(PyLong_AsLongLong(expected)), &kInt);
+    if (PyFloat_CheckExact(expected) && !std::isnan(PyFloat_AS_DOUBLE(expected)))
+      return out_.expect(number(guard.source(), NumberType::Float),
+                         out_.constant(PyFloat_AS_DOUBLE(expected)), &kFloat);
+    if (PyUnicode_CheckExact(expected) && guard.source().depth() <= kMostDepthToSwitchOn)
+      out_.expect(out_.call(kTextHash, reach(guard.source())),
+                  out_.constant(PyObject_Hash(expected)));
     const ir::HostFunction& equal = is_plain(expected) ? kEquals : kRunEquals;
     Operand object = reach(guard.source());
     if (&equal == &kRunEquals)
@@ -188,6 +208,13 @@ private:
     const auto argument = [&] { return out_.constant(Object::in(host.argument)); };
     if (host.name == checks::kExists) {
       reach(guard.source());
+    } else if (host.name == checks::kOutput) {
+      const Source& source = guard.source();
+      Operand word = is_tensor_number(source) ? tensor_number(source) : reach(source);
+      if (!is_tensor_number(source) && runs_code(source))
+        word = out_.call(kHold, word);
+      const auto position = std::int32_t(*host.argument.get_if<std::int64_t>());
+      out_.store(out_.root(roots::kOutput), position * std::int32_t(sizeof(ir::Word)), word);
     } else if (host.name == checks::kGlobalState) {
       out_.require(out_.call(kGlobalStateHolds, argument()));
     } else if (host.name == checks::kModes) {

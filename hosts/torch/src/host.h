@@ -22,6 +22,8 @@ inline constexpr const char* kModes = "torch_function_modes_unchanged";
 inline constexpr const char* kHooks = "saved_tensor_hooks_unchanged";
 /// None.
 inline constexpr const char* kNoFunctorch = "no_functorch_transform";
+/// A position. Stores the source's object there, or its number if it is a size or a stride.
+inline constexpr const char* kOutput = "output";
 } // namespace checks
 
 /// Lowers guards on Python objects and tensors, for one frame.

@@ -11,6 +11,7 @@ NB_MODULE(_C, module) {
   const nb::exception<Error> error(module, "Error");
   python::bind_builder(module);
   python::bind_entry(module);
+  python::bind_calls(module);
 
   module.def("wait", jit::wait, nb::call_guard<nb::gil_scoped_release>());
   module.def("set_orc_enabled", jit::set_enabled);

@@ -84,6 +84,34 @@ TorchFunctionOff::~TorchFunctionOff() {
   PythonTorchFunctionTLS::set_disabled_state(at::impl::TorchFunctionDisabledState(before_));
 }
 
+DispatchStateKeeper::DispatchStateKeeper() {
+  const auto local = c10::impl::tls_local_dispatch_key_set();
+  included_ = local.included_.raw_repr();
+  excluded_ = local.excluded_.raw_repr();
+}
+
+DispatchStateKeeper::~DispatchStateKeeper() {
+  auto local = c10::impl::tls_local_dispatch_key_set();
+  if (local.included_.raw_repr() == included_ && local.excluded_.raw_repr() == excluded_)
+    return;
+  if (local.included_.has(DispatchKey::FuncTorchDynamicLayerFrontMode)) {
+    PyObject* raised = PyErr_GetRaisedException();
+    static PyObject* const unwind =
+        import_object("torch", "_C._functorch.pop_dynamic_layer_stack_and_undo_to_depth");
+    Ref::steal(PyObject_CallFunction(unwind, "i", 0));
+    PyErr_SetRaisedException(raised);
+  }
+  local.included_ = DispatchKeySet(DispatchKeySet::RAW, included_);
+  local.excluded_ = DispatchKeySet(DispatchKeySet::RAW, excluded_);
+  c10::impl::_force_tls_local_dispatch_key_set(local);
+}
+
+bool is_in_transform() {
+  constexpr DispatchKeySet kKeys(
+      {DispatchKey::Tracer, DispatchKey::FuncTorchDynamicLayerFrontMode});
+  return included_keys() & kKeys.raw_repr();
+}
+
 bool has_python_keys(std::uint64_t keys) { return keys & kPythonKeys.raw_repr(); }
 
 std::uint64_t effective_keys(std::uint64_t keys) {

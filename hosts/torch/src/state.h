@@ -18,6 +18,20 @@ private:
   int before_;
 };
 
+/// Undoes what a graph that stops half way leaves behind: dispatch keys and functorch layers.
+class DispatchStateKeeper {
+public:
+  DispatchStateKeeper();
+  DispatchStateKeeper(const DispatchStateKeeper&) = delete;
+  ~DispatchStateKeeper();
+
+private:
+  std::uint64_t included_, excluded_;
+};
+
+/// Whether `torch.jit.trace` or a functorch transform is under way.
+bool is_in_transform();
+
 /// The keys by which a tensor with `keys` would dispatch now: `(keys | included) & kept`.
 std::uint64_t effective_keys(std::uint64_t keys);
 bool has_python_keys(std::uint64_t keys);

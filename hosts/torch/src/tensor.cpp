@@ -85,6 +85,19 @@ std::optional<TensorFacts> plain_tensor_facts(PyObject* object) {
                      impl->requires_grad()};
 }
 
+bool refill_scalar(PyObject* tensor, PyObject* number) {
+  if (!PyFloat_CheckExact(number) || Py_REFCNT(tensor) != 1 || !THPVariable_CheckExact(tensor))
+    return false;
+  const at::Tensor& value = THPVariable_Unpack(tensor);
+  TensorImpl* impl = value.unsafeGetTensorImpl();
+  if (value.use_count() != 1 || !impl->is_cpu() || impl->dim() != 0 || impl->autograd_meta_ ||
+      !impl->dtype().Match<double>() || !impl->storage_.unique() ||
+      impl->is_inference() != c10::InferenceMode::is_enabled())
+    return false;
+  *impl->mutable_data_dtype_initialized<double>() = PyFloat_AS_DOUBLE(number);
+  return true;
+}
+
 PyObject* tensor_grad(Watcher* watcher, PyObject* base, Site*) {
   type_of(watcher, base);
   if (!is_tensor(base))

@@ -32,6 +32,10 @@ struct TensorFacts {
 /// Empty unless `object` is a tensor whose sizes, strides and device are plain fields.
 std::optional<TensorFacts> plain_tensor_facts(PyObject* object);
 
+/// Writes a float into a tensor that was made from one, if nothing else can see the tensor and it
+/// is as a new one would be.
+bool refill_scalar(PyObject* tensor, PyObject* number);
+
 /// `base.grad`
 Step tensor_grad;
 

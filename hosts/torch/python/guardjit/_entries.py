@@ -21,6 +21,10 @@ class Guards(GuardManagerWrapper):
     total: int
     fallbacks: int
     function: str
+    cross_check: Any = None
+    # Under guardjit.compile: the table that the entry joins once Dynamo has cached it, and how.
+    table: _C.CallTable | None = None
+    how_to_call: dict[str, Any]
 
     @classmethod
     def adopt(
@@ -32,9 +36,9 @@ class Guards(GuardManagerWrapper):
         wrapper.function, wrapper.entry = function, entry
         wrapper.total, wrapper.fallbacks = total, fallbacks
         if entry:
-            check = (
-                _cross_check.checker(entry, wrapper.root) if _cross_check.is_on() else entry.check
-            )
+            if _cross_check.is_on():
+                wrapper.cross_check = _cross_check.checker(entry, wrapper.root)
+            check = wrapper.cross_check or entry.check
             wrapper.root = stock.RootGuardManager()
             wrapper.root.add_lambda_guard(check, ["guardjit"], None)
             # skip_guard_eval_unsafe runs this root alone. Ours is cheap enough to run whole.
@@ -50,8 +54,13 @@ class Guards(GuardManagerWrapper):
         # Dynamo's finalizers keep this object long after its entry is gone.
         if cache_entry is None and self.__dict__["cache_entry"] is not None:
             self.__dict__["dropped"] = True
-            if self.entry is not None:
+            if self.table and self.entry:
+                self.table.remove(self.entry)
+            if self.entry:
                 self.entry.close()
+        elif cache_entry is not None and self.table and self.entry:
+            how = self.__dict__.pop("how_to_call")
+            self.table.add(self.entry, cross_check=self.cross_check, **how)
         self.__dict__["cache_entry"] = cache_entry
 
     def _as_stock(self) -> GuardManagerWrapper:
@@ -87,8 +96,16 @@ def live() -> list[Guards]:
     return [guards for guards in list(_live) if "dropped" not in vars(guards)]
 
 
+def _is_native(guards: Guards) -> bool:
+    table_is_native = not guards.table or guards.table.is_native
+    return bool(guards.entry and guards.entry.is_native and table_is_native)
+
+
 def wait() -> None:
     """Blocks until every live entry has native code, or LLVM has failed on it."""
+    # Asking builds the decision structures that are out of date.
+    for guards in live():
+        _is_native(guards)
     _C.wait()
     _cross_check.raise_pending()
 
@@ -99,10 +116,11 @@ def stats() -> dict[str, Any]:
     entries = live()
     return {
         "entries": len(entries),
-        "native_entries": sum(bool(e.entry and e.entry.is_native) for e in entries),
+        "native_entries": sum(map(_is_native, entries)),
         "fast_paths": sum(e.entry.fast_paths for e in entries if e.entry),
         "guards": sum(e.total for e in entries),
         "fallback_guards": sum(e.fallbacks for e in entries),
+        **dict(zip(("native_calls", "fallback_calls"), _C.call_counts(), strict=True)),
         **_C.orc_stats(),
     }
 

@@ -10,6 +10,37 @@ class OurBackend:
     """Marks the backend of a guardjit.compile, whose frames are ours even without enable()."""
 
 
+def _marked(stock: Any) -> type:
+    def equals(self: Any, other: Any) -> bool:
+        # Dynamo shares entries between equal backends, so ours equal only each other.
+        return isinstance(other, OurBackend) and bool(stock.__eq__(self, other))
+
+    # A global of this module, so that compiled modules can be pickled.
+    cls = type(stock.__name__, (stock, OurBackend), {"__eq__": equals, "__module__": __name__})
+    globals()[stock.__name__] = cls
+    return cls
+
+
+_MARKED = {
+    stock: _marked(stock)
+    for stock in (
+        torch._TorchCompileWrapper,
+        torch._TorchCompileInductorWrapper,
+        torch._TorchCompileAOTInductorWrapper,
+    )
+}
+
+
+def mark(backend: Any) -> None:
+    backend.__class__ = _MARKED[type(backend)]
+
+
+def our_backend(graph: Any) -> OurBackend | None:
+    """The backend of an OutputGraph, if guardjit.compile asked for it."""
+    backend = innermost_backend(getattr(graph, "compiler_fn", None))  # type: ignore[arg-type]
+    return backend if isinstance(backend, OurBackend) else None
+
+
 enabled = False
 
 
@@ -18,5 +49,4 @@ def is_ours(graph: Any) -> bool:
     # Export reads the guards and never runs them.
     if graph is None or graph.export or torch.compiler._is_non_strict_tracing():
         return False
-    backend = getattr(graph, "compiler_fn", None)
-    return enabled or (bool(backend) and isinstance(innermost_backend(backend), OurBackend))
+    return enabled or our_backend(graph) is not None

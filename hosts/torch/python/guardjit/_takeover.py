@@ -6,12 +6,16 @@ import threading
 from types import CodeType
 from typing import Any
 
+from torch._C._dynamo.eval_frame import code_framelocals_names
+from torch._dynamo import convert_frame
 from torch._dynamo.guards import CheckFunctionManager
+from torch._dynamo.types import GuardedCode
 from torch._guards import CompileContext
 
-from . import _ownership
-from ._C import Entry, Error
+from . import _ownership, _tracer_hooks
+from ._C import Builder, Entry, Error
 from ._entries import Guards
+from ._plans import Plan, note_graph_inputs
 from ._recording import Recorder, Tree, census
 from ._translate import Translator
 
@@ -39,7 +43,11 @@ def disable() -> None:
 
 
 def expect_our_backends() -> None:
-    _State.has_compiled = True
+    with _State.lock:
+        if not _State.has_compiled:
+            _State.has_compiled = True
+            convert_frame.GuardedCode = _guarded_code  # type: ignore[assignment, misc]
+            note_graph_inputs()
     _update_hook()
 
 
@@ -49,8 +57,10 @@ def _update_hook() -> None:
         wanted = _ownership.enabled or _State.has_compiled
         if wanted and not _State.stock_init:
             _State.stock_init, cls.__init__ = cls.__init__, _hooked(cls.__init__)
+            _tracer_hooks.install()
         elif _State.stock_init and not wanted:
             cls.__init__, _State.stock_init = _State.stock_init, None
+            _tracer_hooks.uninstall()
 
 
 def _hooked(stock_init: Any) -> Any:
@@ -64,28 +74,41 @@ def _hooked(stock_init: Any) -> Any:
         with _State.lock, recorder.listening():
             stock_init(self, f_code, output_graph, *args, **kwargs)
         older = (args[0] if args else kwargs.get("cache_entries")) or []
-        _take_over(self.guard_manager, f_code, recorder.tree, output_graph.local_scope, older)
+        _take_over(self.guard_manager, f_code, recorder.tree, output_graph, older)
 
     return init
 
 
 def _take_over(
-    wrapper: Any, code: CodeType, tree: Tree | None, scope: dict[str, Any], older: list[Any]
+    wrapper: Any, code: CodeType, tree: Tree | None, graph: Any, older: list[Any]
 ) -> None:
     function = f"{code.co_qualname} [{CompileContext.current_compile_id()}]"
     managers, total = census(wrapper.root)
+    scope = graph.local_scope
     entry: Entry | None
+    plan = None
     try:
         if not tree or (len(tree.nodes), tree.leaf_total()) != (managers, total):
             raise Error("the recorded guards differ from Dynamo's tree")
-        translator = Translator(tree, scope, {**wrapper.closure_vars, **wrapper.global_scope})
+        builder = Builder(scope, tuple(code_framelocals_names(code)))
+        translator = Translator(tree, builder, {**wrapper.closure_vars, **wrapper.global_scope})
         translator.translate()
+        if backend := _ownership.our_backend(graph):
+            plan = Plan.begin(translator, code, graph, backend)
         entries = [getattr(e.guard_manager, "entry", None) for e in older]
-        entry = translator.builder.finish([e for e in entries if e])
+        entry = builder.finish([e for e in entries if e])
         fallbacks = translator.fallbacks
         if reason := entry.explain(scope):
             raise Error(f"the guards fail on their own frame: {reason}")
     except Error as error:
         log.info("%s keeps Dynamo's guards: %s", function, error)
-        entry, fallbacks = None, total
+        entry, plan, fallbacks = None, None, total
     Guards.adopt(wrapper, function, entry, total, fallbacks)
+    wrapper.plan = plan
+
+
+def _guarded_code(code: CodeType, guards: Any, *args: Any, **kwargs: Any) -> GuardedCode:
+    """Dynamo's last step before it makes the cache entry."""
+    if plan := vars(guards).pop("plan", None):
+        code, guards.table, guards.how_to_call = plan.finish(code)
+    return GuardedCode(code, guards, *args, **kwargs)

@@ -68,9 +68,9 @@ def _captured(function: Any, name: str) -> Any:
 class Translator:
     """Raises Error where it cannot vouch for the tree, which must then stay as it is."""
 
-    def __init__(self, tree: Tree, scope: dict[str, Any], names: dict[str, Any]) -> None:
-        """`scope` is the frame's locals; `names` is what Dynamo's generated guards can see."""
-        self.builder = Builder(scope)
+    def __init__(self, tree: Tree, builder: Builder, names: dict[str, Any]) -> None:
+        """`names` is what Dynamo's generated guards can see."""
+        self.builder = builder
         # How many of Dynamo's leaves still run Dynamo's own code, wholly or in part.
         self.fallbacks = 0
         self._tree = tree

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+
+namespace guardjit::python {
+
+enum class Ambient : std::uint8_t {
+  Ordinary,
+  /// A stance that only changes what happens on a miss, as in a frame after a graph break.
+  OnlyWholeGraphs,
+  /// Something that Dynamo's wrapper acts on: a tracer, a profiler, another stance.
+  NeedsDynamo,
+};
+
+/// What is going on around a compiled call. The Dynamo callback must be off.
+Ambient current_ambient();
+
+} // namespace guardjit::python
