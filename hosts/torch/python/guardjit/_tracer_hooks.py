@@ -14,6 +14,7 @@ from typing import Any
 import torch
 from torch._dynamo import symbolic_convert as convert
 from torch._dynamo import variables as vt
+from torch._dynamo.exc import unimplemented
 from torch._dynamo.guards import GuardBuilder, install_guard
 from torch._dynamo.output_graph import DynamoTracerOutput, OutputGraph
 from torch._dynamo.source import AttrSource, CallFunctionNoArgsSource, is_from_local_source
@@ -40,7 +41,8 @@ def install() -> None:
     for owner, name, patch in _patches:
         original = (owner if isinstance(owner, dict) else vars(owner))[name]
         _originals.append((owner, name, original))
-        _store(owner, name, functools.wraps(original)(patch(original)))
+        patched = functools.wraps(original)(patch(original))
+        _store(owner, name, staticmethod(patched) if type(original) is staticmethod else patched)
 
 
 def uninstall() -> None:
@@ -349,6 +351,12 @@ def _slots(original: Any) -> Any:
     return table
 
 
+@_after(object_protocol, "type_implements_nb_slot")
+def _operator(reads: Reads, is_present: bool, cls: type, slot: int) -> None:
+    if not is_present:
+        reads.look_up(cls, *_SPECIAL_METHODS[base._BIT_FIELD[base.SlotGroup.NUMBER][slot]])
+
+
 @_before(object_protocol, "type_implements_tp_call")
 def _callable(reads: Reads, cls: type) -> None:
     reads.look_up(cls, "__call__")
@@ -388,6 +396,27 @@ def _builtin(reads: Reads, tracer: Any, instruction: Any) -> None:
     reads.use_globals(tracer.f_globals)[instruction.argval] = None
 
 
+@_before(vt.PythonModuleVariable, "tp_getattro_impl")
+def _module_attribute(reads: Reads, variable: Any, tx: Any, name: str) -> None:
+    if name not in vars(variable.value):
+        reads.use_globals(vars(variable.value))[name] = None
+
+
+@_before(vt.VariableTracker, "call_obj_hasattr")
+@_before(functions.BaseUserFunctionVariable, "call_obj_hasattr")
+def _has_attribute(reads: Reads, variable: Any, tx: Any, name: str) -> None:
+    if isinstance(variable, vt.PythonModuleVariable):
+        reads.use_globals(vars(variable.value))[name] = None
+    elif isinstance(variable, vt.UserFunctionVariable) and (source := variable.get_source()):
+        reads.probed_keys[AttrSource(source, "__dict__"), name] = None
+
+
+@_after(functions.BaseUserFunctionVariable, "lookup_instance_dict")
+def _function_attribute(reads: Reads, found: Any, variable: Any, tx: Any, name: str) -> None:
+    if found is None and (source := variable.get_source()):
+        reads.probed_keys[AttrSource(source, "__dict__"), name] = None
+
+
 # Identity.
 
 
@@ -411,6 +440,10 @@ def _call_builtin(
         _compare(reads, result, *args)
     elif variable.fn is id:
         _identify(reads, args[0])
+    elif variable.fn is frozenset and args:
+        _iterate(reads, args[0])
+    elif variable.fn is operator.not_ and isinstance(args[0], vt.ConstDictVariable):
+        _count(reads, args[0])
 
 
 @_after(HashableTracker, "__init__")
@@ -419,6 +452,11 @@ def _use_as_key(reads: Reads, _: None, key: Any, *__: Any, **___: Any) -> None:
 
 
 def _identify(reads: Reads, variable: Any) -> None:
+    # Dynamo hashes a function or a class without guarding it, as a registry's many keys need.
+    if type(variable) is vt.LazyVariableTracker and not variable.is_realized():
+        is_local = "<" in getattr(variable.original_value(), "__qualname__", "")
+        if is_local or not variable.source.is_dict_key():
+            variable.realize()
     item = _input_behind(reads, variable)
     if item and type(item.value).__hash__ in (object.__hash__, torch.Tensor.__hash__, None):
         reads.hashed[id(item.variable)] = item
@@ -442,7 +480,9 @@ def _input_behind(reads: Reads, variable: Any) -> Input | None:
 def _probe(reads: Reads, _: Any, variable: Any, key: Any) -> None:
     if not variable.source or isinstance(variable, dicts.NNModuleHooksDictVariable):
         return
-    if key.is_python_constant() and vt.ConstantVariable.is_literal(key.as_python_constant()):
+    if not key.is_realized() or not key.is_python_constant():
+        return
+    if vt.ConstantVariable.is_literal(key.as_python_constant()):
         reads.probed_keys[variable.source, key.as_python_constant()] = None
 
 
@@ -465,11 +505,11 @@ def _count(reads: Reads, variable: Any, *_: Any) -> None:
 
 
 @_before(vt.ConstDictVariable, "tp_iter_impl", "unpack_var_sequence", "tp_repr_impl")
+@_before(vt.ConstDictVariable, "as_proxy")
 @_before(dicts.OrderedDictVariable, "tp_repr_impl")
-@_before(dicts.DictViewVariable, "__init__")
-def _iterate(reads: Reads, variable: Any, *args: Any, **kwargs: Any) -> None:
-    if isinstance(variable, dicts.DictViewVariable):
-        variable = args[0] if args else kwargs["dv_dict"]
+def _iterate(reads: Reads, variable: Any, *_: Any) -> None:
+    if not isinstance(variable, vt.ConstDictVariable):
+        return
     if isinstance(variable, dicts.NNModuleHooksDictVariable):
         reads.iterated_hooks[variable.source] = None
         return
@@ -477,6 +517,26 @@ def _iterate(reads: Reads, variable: Any, *args: Any, **kwargs: Any) -> None:
         reads.iterated_dicts[variable.source] = None
     keys = (key.vt.unwrap() for key in variable.items)
     reads.iterated_keys.add(frozenset(k.value for k in keys if type(k) is vt.ConstantVariable))
+
+
+@_before(vt.ConstDictVariable, "as_python_constant")
+def _fold(reads: Reads, variable: Any) -> None:
+    # A branch on a dict asks for its whole value, and uses at most its length.
+    instruction = convert.tls.current_tx.output.current_tx.current_instruction
+    if not instruction.opname.startswith(("POP_JUMP", "IS_OP")):
+        _iterate(reads, variable)
+
+
+@_after(dicts.DictViewVariable, "__init__")
+def _view(reads: Reads, _: None, view: Any, *__: Any, **___: Any) -> None:
+    _iterate(reads, view.dv_dict)
+
+
+@_before(vt.SetVariable, "_operand_keys", "_iter_operand_keys")
+@_before(vt.DictBuiltinVariable, "call_custom_dict_fromkeys")
+def _take_keys(reads: Reads, _: Any, __: Any, *operands: Any, **___: Any) -> None:
+    for operand in operands[:1]:
+        _iterate(reads, operand.realize())
 
 
 @_before(vt.ConstDictVariable, "reconstruct_kvs_into_new_dict")
@@ -495,14 +555,16 @@ def _dict_method(reads: Reads, variable: Any, tx: Any, name: str, args: Any, kwa
     elif name == "pop" and args and args[0] in variable:
         # Dynamo replays this by clearing the dict and storing the keys that it knows.
         _count(reads, variable)
+        for key in variable.items:
+            _probe(reads, True, variable, key.vt)
     elif name == "update" and args and isinstance(args[0], dicts.DunderDictVariable):
         _iterate(reads, args[0])
 
 
 @_before(lists.CommonListMethodsVariable, "call_method")
 def _list_method(reads: Reads, variable: Any, tx: Any, name: str, args: Any, kwargs: Any) -> None:
-    if name == "extend" and args and isinstance(args[0], vt.ConstDictVariable):
-        _iterate(reads, args[0])
+    if name == "extend" and args:
+        _iterate(reads, args[0].realize())
 
 
 # Tensors.
@@ -524,9 +586,15 @@ def _fake(tensor: Any) -> Any:
 @_after(vt.TensorVariable, "tp_getattro_impl")
 def _tensor_attribute(reads: Reads, result: Any, variable: Any, tx: Any, name: str) -> None:
     if name in _TENSOR_ATTRIBUTES and (item := _input_behind(reads, variable)):
+        fact = _TENSOR_ATTRIBUTES[name]
+        if getattr(item.value, fact) != getattr(_fake(variable), fact):
+            explanation = f"The tracer's example of this tensor has another `{fact}`."
+            unimplemented(
+                gb_type="Untraceable fact", context=name, explanation=explanation, hints=[]
+            )
         # Without requires_grad, which is guarded, these have one value.
         if item.value.requires_grad:
-            _guard(AttrSource(item.source, _TENSOR_ATTRIBUTES[name]), GuardBuilder.CONSTANT_MATCH)
+            _guard(AttrSource(item.source, fact), GuardBuilder.CONSTANT_MATCH)
     elif name == "_base" and (item := _input_behind(reads, variable)):
         _guard_result(item, "_is_view")
 

@@ -21,7 +21,7 @@ def add_missing_guards(frame: Frame, graph: Any) -> None:
     functions = Functions(frame)
     guard_classes(frame, functions)
     functions.guard_inlined()
-    functions.guard_builtins()
+    functions.guard_global_names()
     functions.guard_shared_cells()
     guard_hooks(frame, graph.guards)
     guard_dicts(frame)

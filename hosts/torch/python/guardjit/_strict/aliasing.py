@@ -45,7 +45,7 @@ def _kind(item: Input) -> Hashable:
         return None
     if type(value) is FunctionType:
         return value.__code__
-    if isinstance(item.variable, ConstantVariable):
+    if isinstance(item.variable, ConstantVariable) or type(value) is tuple:
         return None
     # A module's tables of members are never the dicts of the program, and there are thousands.
     if isinstance(item.source, UnspecializedParamBufferSource):

@@ -19,8 +19,6 @@ def guard_dicts(frame: Frame) -> None:
 
     for source, value in _dicts(frame, reads.counted_dicts):
         builder.length_is(source, dict.__len__(value))
-        for _, key in _literal_keys(value):
-            builder.has_key(source, key, True)
 
     copied = _dicts(frame, reads.copied_dicts)
     iterated_as_copies = [

@@ -39,7 +39,8 @@ class Functions:
             if is_lasting and function not in self._guarded:
                 self.expect(self._frame.root(function, name), function)
 
-    def guard_builtins(self) -> None:
+    def guard_global_names(self) -> None:
+        """Such as a builtin's, which a new global would hide."""
         for scope, names in self._frame.reads.scopes.values():
             if names and not _is_dynamos(scope):
                 source = self._frame.root(scope, f"vars({scope.get('__name__', 'globals')})")

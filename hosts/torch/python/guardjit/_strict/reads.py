@@ -49,7 +49,7 @@ class Reads:
     inlined: dict[FunctionType, Ordered[Source | None]] = field(
         default_factory=lambda: defaultdict(dict)
     )
-    # The globals that were used, by id, with the names that fell through to the builtins.
+    # The globals that were used, by id, with the names that were looked for in them.
     scopes: dict[int, tuple[dict[str, Any], Ordered[str]]] = field(default_factory=dict)
     # Closure cells that were met before: the function, the position, and the cell's variable.
     shared_cells: list[tuple[Source, int, Any]] = field(default_factory=list)

@@ -1,0 +1,385 @@
+"""Classes that are patched, and attributes that come to hide others."""
+
+import dataclasses
+import functools
+import gc
+import weakref
+
+import pytest
+import torch
+from torch import nn
+
+pytest_plugins = ["stale_support"]
+
+
+@pytest.fixture(params=[object, nn.Module])
+def family(request):
+    """A new base class, its child and its grandchild."""
+
+    class Base(request.param):
+        k = 1
+
+        def method(self, x):
+            return x + 1
+
+        @property
+        def prop(self):
+            return 1
+
+        @staticmethod
+        def static(x):
+            return x + 1
+
+        @classmethod
+        def of_class(cls, x):
+            return x + 1
+
+    class Middle(Base):
+        pass
+
+    class Leaf(Middle):
+        pass
+
+    return Base, Middle, Leaf
+
+
+MEMBERS = {
+    "k": (lambda x, o: x + o.k, 2),
+    "method": (lambda x, o: o.method(x), lambda self, x: x + 2),
+    "prop": (lambda x, o: x + o.prop, property(lambda self: 2)),
+    "static": (lambda x, o: o.static(x), staticmethod(lambda x: x + 2)),
+    "of_class": (lambda x, o: o.of_class(x), classmethod(lambda cls, x: x + 2)),
+}
+
+
+@pytest.mark.parametrize("name", MEMBERS)
+def test_member_patched_at_each_level(program, family, name):
+    use, patch = MEMBERS[name]
+    original = vars(family[0])[name]
+    p = program(use, family[-1]())
+    for cls, value in zip(family, [patch, original, patch], strict=True):
+        setattr(cls, name, value)
+        p.follows()
+
+
+@pytest.mark.parametrize("name", MEMBERS)
+def test_member_of_an_object_made_in_the_trace(program, family, name):
+    use, patch = MEMBERS[name]
+    leaf = family[-1]
+    p = program(lambda x: use(x, leaf()))
+    setattr(leaf, name, patch)
+    p.follows()
+
+
+@pytest.mark.parametrize("name", ["k", "static", "of_class"])
+def test_member_read_from_the_class(program, family, name):
+    use, patch = MEMBERS[name]
+    p = program(use, family[-1])
+    setattr(family[-1], name, patch)
+    p.follows()
+
+
+def test_unrelated_members(program, family):
+    base, _, leaf = family
+    o = leaf()
+    o.own = 1
+    p = program(lambda x: o.method(x) + o.own)
+    base.k, base.fresh, leaf.prop, o.other = 2, 3, property(lambda self: 2), 4
+    leaf.__repr__ = lambda self: "leaf"
+    leaf.own = "hidden by the instance's"
+    p.ignores()
+
+
+def test_method_hidden_by_an_override(program, family):
+    base, _, leaf = family
+    leaf.method = lambda self, x: x + 2
+    p = program(lambda x, o: o.method(x), leaf())
+    base.method = lambda self, x: x + 3
+    p.ignores()
+
+
+def test_method_patched_with_an_equal_closure(program, family):
+    def make(k):
+        return lambda self, x: x + k
+
+    family[0].method = make(1)
+    p = program(lambda x, o: o.method(x), family[-1]())
+    family[0].method = make(1)
+    p.ignores()
+    family[0].method = make(2)
+    p.follows()
+
+
+def test_method_becomes_static(program):
+    class A:
+        def count(*args):
+            return len(args)
+
+    p = program(lambda x, a: x + a.count(), A())
+    A.count = staticmethod(A.count)
+    p.follows()
+
+
+def test_super_meets_a_new_override(program, family):
+    _, middle, leaf = family
+
+    class Child(leaf):
+        def method(self, x):
+            return super().method(x) * 2
+
+    p = program(lambda x, o: o.method(x), Child())
+    middle.method = lambda self, x: x + 2
+    p.follows()
+
+
+def test_bases_replaced(program, family):
+    base, middle, leaf = family
+
+    class Other(base):
+        pass
+
+    p = program(lambda x, o: x + isinstance(o, middle), leaf())
+    leaf.__bases__ = (Other,)
+    p.follows()
+
+
+def test_property_hides_an_instance_attribute(program, family):
+    o = family[-1]()
+    o.own = 1
+    p = program(lambda x: x + o.own)
+    family[0].own = property(lambda self: 2)
+    p.follows()
+
+
+def test_property_takes_over_a_write(program, family):
+    def write(x, o):
+        o.own = 1
+        return x + o.own
+
+    p = program(write, family[-1]())
+    family[0].own = property(lambda self: 2, lambda self, value: None)
+    p.follows()
+
+
+def test_setter_replaced(program):
+    class A:
+        value = property(lambda self: self.kept, lambda self, k: setattr(self, "kept", k))
+
+    def write(x, a):
+        a.value = 1
+        return x + a.kept
+
+    p = program(write, A())
+    A.value = A.value.setter(lambda self, k: setattr(self, "kept", k + 1))
+    p.follows()
+
+
+@pytest.mark.parametrize("where", ["instance", "class"])
+@pytest.mark.parametrize("name", ["child", "weight", "buffer"])
+def test_member_of_a_module_is_hidden(program, name, where):
+    class M(nn.Module):
+        pass
+
+    m = M()
+    m.child, m.weight, m.buffer = nn.ReLU(), nn.Parameter(torch.ones(2)), nn.Buffer(torch.ones(2))
+    p = program(lambda x: m.child(x) + m.weight + m.buffer)
+    value = nn.Tanh() if name == "child" else torch.zeros(2)
+    if where == "class":
+        setattr(M, name, value)
+    else:
+        vars(m)[name] = value
+    p.follows()
+
+
+@pytest.mark.parametrize("where", ["instance", "class", "fallback"])
+def test_attribute_that_raised_appears(program, family, where):
+    o = family[-1]()
+
+    def read(x):
+        try:
+            return x + o.absent
+        except AttributeError:
+            return x
+
+    p = program(read)
+    if where == "fallback":
+        family[0].__getattr__ = lambda self, name: 2 if name == "absent" else object.nothing
+    else:
+        (o if where == "instance" else family[0]).absent = 2
+    p.follows()
+
+
+def test_buffer_that_raised_appears(program):
+    m = nn.Module()
+
+    def read(x):
+        try:
+            return x + m.absent
+        except AttributeError:
+            return x
+
+    p = program(read)
+    m.register_buffer("absent", torch.ones(2))
+    p.follows()
+
+
+def test_attribute_hides_getattr(program):
+    class A:
+        def __getattr__(self, name):
+            if name != "k":
+                raise AttributeError(name)
+            return 1
+
+    a = A()
+    p = program(lambda x: x + a.k)
+    a.k = 2
+    p.follows()
+
+
+def _add_in_place(x, a):
+    a += 1
+    return x + a
+
+
+def _set(x, a):
+    a.own = 1
+    return x + a.own
+
+
+def _enter(x, a):
+    with a as k:
+        return x + k
+
+
+SPECIAL = {
+    "__bool__": (lambda x, a: x + (1 if a else 2), lambda self: False),
+    "__len__": (lambda x, a: x + (1 if a else 2), lambda self: 0),
+    "__eq__": (lambda x, a: x + (a == 1), lambda self, other: True),
+    "__add__": (lambda x, a: x + (a + 1), lambda self, other: 7),
+    "__iadd__": (_add_in_place, lambda self, other: 7),
+    "__getitem__": (lambda x, a: x + a[0], lambda self, index: 7),
+    "__iter__": (lambda x, a: x + sum(a), lambda self: iter([7])),
+    "__contains__": (lambda x, a: x + (7 in a), lambda self, item: True),
+    "__call__": (lambda x, a: x + callable(a), lambda self: None),
+    "__enter__": (_enter, lambda self: 7),
+    "__init__": (lambda x, a: x + type(a)().own, lambda self: setattr(self, "own", 7)),
+    "__setattr__": (_set, lambda self, name, value: object.__setattr__(self, name, 7)),
+    "__getattribute__": (
+        lambda x, a: x + a.own,
+        lambda self, name: 7 if name == "own" else object.__getattribute__(self, name),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", SPECIAL)
+def test_special_method_added_or_replaced(program, name):
+    class A:
+        def __init__(self):
+            self.own = 1
+
+        def __add__(self, other):
+            return 1
+
+        def __getitem__(self, index):
+            return 1
+
+        def __iter__(self):
+            return iter([1])
+
+        def __enter__(self):
+            return 1
+
+        def __exit__(self, *error):
+            pass
+
+    use, patch = SPECIAL[name]
+    p = program(use, A())
+    setattr(A, name, patch)
+    p.follows()
+
+
+def test_descriptor_patched(program):
+    class Descriptor:
+        def __get__(self, instance, owner):
+            return 1
+
+    class A:
+        k = Descriptor()
+
+    p = program(lambda x, a: x + a.k, A())
+    Descriptor.__get__ = lambda self, instance, owner: 2
+    p.follows()
+
+
+def test_cached_method_patched(program):
+    class A:
+        k = functools.cache(lambda self: 1)
+
+    p = program(lambda x, a: x + a.k(), A())
+    A.k = functools.cache(lambda self: 2)
+    p.follows()
+
+
+def test_metaclass_method_patched(program):
+    class Meta(type):
+        def __len__(cls):
+            return 1
+
+    class A(metaclass=Meta):
+        pass
+
+    p = program(lambda x: x + len(A))
+    Meta.__len__ = lambda cls: 2
+    p.follows()
+
+
+def test_dataclass_default_changed(program):
+    @dataclasses.dataclass
+    class Options:
+        k: int = 1
+
+    p = program(lambda x: x + Options().k)
+    Options.__init__.__defaults__ = (2,)
+    p.follows()
+
+
+@pytest.mark.parametrize("name", ["__call__", "_call_impl", "forward"])
+def test_call_of_a_builtin_module_patched(program, monkeypatch, name):
+    m = nn.Sequential(nn.Tanh())
+    p = program(lambda x: m(x))
+    monkeypatch.setattr(nn.Tanh, name, lambda self, x: x + 2)
+    p.follows()
+
+
+def test_tensor_method_patched(program, monkeypatch):
+    p = program(lambda x: x.sin(), backend="aot_eager")
+    monkeypatch.setattr(torch.Tensor, "sin", lambda self: self.cos(), raising=False)
+    p.follows()
+
+
+def test_backward_of_an_autograd_function_patched(program):
+    class Scale(torch.autograd.Function):
+        forward = staticmethod(lambda ctx, x: x * 2)
+        backward = staticmethod(lambda ctx, grad: grad * 2)
+
+    y = torch.ones(2, requires_grad=True)
+    p = program(lambda x, y: Scale.apply(y), y)
+    Scale.backward = staticmethod(lambda ctx, grad: grad * 3)
+    (grad,) = torch.autograd.grad(p.compiled(torch.ones(2), y).sum(), y)
+    assert grad.tolist() == [3, 3]
+
+
+def test_guards_keep_no_class_alive(program):
+    def compile_once():
+        weight = torch.ones(2)
+
+        class A:
+            def method(self, x):
+                return x + weight
+
+        p = program(lambda x, a: a.method(x), A())
+        return p.compiled, weakref.ref(A)
+
+    _compiled, cls = compile_once()
+    gc.collect()
+    assert cls() is None
