@@ -26,44 +26,47 @@ Op load_of(std::size_t size) {
 
 } // namespace
 
-void PollTable::add(const Watch::Poll& poll, ValueId subject) {
-  const auto known = depths_.find(poll.base);
-  const std::uint32_t depth = known == depths_.end() ? 0 : known->second;
-  const Word address = poll.base + poll.offset;
-  const Word value = read(address, poll.size);
-  if (poll.size == sizeof(Word))
-    depths_[value] = std::max(depths_[value], depth + 1);
-
-  const auto [at, is_new] = index_.try_emplace({poll.base, depth}, records_.size());
-  if (is_new)
-    records_.push_back({depth, poll.base, {}});
-
+bool PollTable::absorb(Record& record, const Field& field) {
   // An aligned word lies on one page, so reading all of it is as safe as reading a part.
-  const auto word_of = [&](std::int32_t offset, std::size_t size) {
-    const Word first = (poll.base + offset) & ~Word(7);
-    return poll.base + offset + size <= first + 8 ? first : 0;
+  const auto word_of = [&](const Field& part) {
+    const Word first = (record.base + part.offset) & ~Word(7);
+    return record.base + part.offset + part.size <= first + 8 ? first : 0;
   };
-  const Word word = word_of(poll.offset, poll.size);
-  for (Field& field : records_[at->second].fields) {
-    if (field.offset == poll.offset && field.size == poll.size && field.mask == low_bits(poll.size))
-      return;
-    if (word && word_of(field.offset, field.size) == word) {
-      const Word old_shift = 8 * (poll.base + field.offset - word);
-      const Word shift = 8 * (address - word);
-      field = {std::int32_t(word - poll.base), 8,
-               field.mask << old_shift | low_bits(poll.size) << shift,
-               field.expected << old_shift | value << shift, field.subject};
-      return;
+  const Word word = word_of(field);
+  const auto shift = [&](const Field& part) { return 8 * (record.base + part.offset - word); };
+  for (Field& old : record.fields) {
+    if (old.offset == field.offset && old.size == field.size && old.mask == field.mask)
+      return true;
+    if (word && word_of(old) == word) {
+      old = {std::int32_t(word - record.base), 8,
+             old.mask << shift(old) | field.mask << shift(field),
+             old.expected << shift(old) | field.expected << shift(field), old.subject};
+      return true;
     }
   }
+  return false;
+}
 
-  // What does not fit goes one level down, and so still comes after the object's first fields.
-  if (records_[at->second].fields.size() == kMostFields) {
-    depths_[poll.base] = depth + 1;
-    return add(poll, subject);
+void PollTable::add(const Watch::Poll& poll, ValueId subject) {
+  const Field field{poll.offset, poll.size, low_bits(poll.size),
+                    read(poll.base + poll.offset, poll.size), subject};
+  // The way by which an object was first reached vouches for all its fields.
+  auto& own = index_[poll.base];
+  const auto known = polled_.try_emplace({poll.base, (poll.base + poll.offset) & ~Word(7)}, 0);
+  std::size_t& at = known.first->second;
+  if (known.second || !absorb(records_[at], field)) {
+    // What does not fit goes one level down, and so still comes after the object's first fields.
+    if (!own || records_[*own].fields.size() == kMostFields) {
+      const std::uint32_t depth =
+          own ? records_[*own].depth + !records_[*own].is_overflow : depths_[poll.base];
+      records_.push_back({depth, bool(own), poll.base, {}});
+      own = records_.size() - 1;
+    }
+    at = *own;
+    records_[at].fields.push_back(field);
   }
-  records_[at->second].fields.push_back(
-      {poll.offset, poll.size, low_bits(poll.size), value, subject});
+  if (poll.size == sizeof(Word))
+    depths_[field.expected] = std::max(depths_[field.expected], records_[at].depth + 1);
 }
 
 void PollTable::derive(Word address, Word base) {

@@ -35,17 +35,21 @@ private:
   };
   struct Record {
     std::uint32_t depth;
+    bool is_overflow;
     Word base;
     boost::container::small_vector<Field, 2> fields;
   };
 
+  /// Returns false unless the field is there already, or shares a word with one that is.
+  static bool absorb(Record& record, const Field& field);
   static void emit_run(std::span<const Record* const> records, Builder& out);
 
   std::vector<Record> records_;
-  /// By base and depth.
-  std::unordered_map<std::pair<Word, std::uint32_t>, std::size_t,
-                     boost::hash<std::pair<Word, std::uint32_t>>>
-      index_;
+  /// The last record of each base.
+  std::unordered_map<Word, std::optional<std::size_t>> index_;
+  /// The record that has a word, by base and word.
+  std::unordered_map<std::pair<Word, Word>, std::size_t, boost::hash<std::pair<Word, Word>>>
+      polled_;
   /// How many polled pointers lead to an address.
   std::unordered_map<Word, std::uint32_t> depths_;
 };

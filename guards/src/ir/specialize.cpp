@@ -2,8 +2,10 @@
 // polls hold. Instructions on given operands disappear; the rest are kept, in their order.
 //
 // A kept result that much depends on, such as a root that is a model, is *assumed*: the residual
-// tests that it is the same again, and what follows from it is given. Each assumption opens a poll
-// table, which is swept after that test and before any kept instruction that came after its facts.
+// tests that it is the same again, and what follows from it is given.
+//
+// Polls are gathered in tables, each swept before the kept instructions that came after its facts.
+// A table ends at an assumption or a kept exit, either of which may be what makes later polls safe.
 //
 // Host code is not run, so its results are unknown. Given facts are all checked before it. It may
 // free what a given address points to, so an address that is used after it is fetched anew.
@@ -87,8 +89,11 @@ public:
 
   Residual finish() && {
     Watch& watch = *residual_.watch;
-    expect_as({ValueId(), Kind::Tripped}, out_.load(Op::LoadI64, out_.constant(&watch.intact_)),
-              out_.literal(1), out_);
+    const auto test_watch = [&] {
+      expect_as({ValueId(), Kind::Tripped}, out_.load(Op::LoadI64, out_.constant(&watch.intact_)),
+                out_.literal(1), out_);
+    };
+    test_watch();
     auto table = tables_.begin();
     for (std::size_t position = 0; position <= kept_.size(); ++position) {
       for (; table != tables_.end() && table->position == position; ++table)
@@ -96,6 +101,8 @@ public:
       if (position < kept_.size())
         emit(kept_[position]);
     }
+    if (must_retest_)
+      test_watch();
     watch.polls_ = {};
     watch.finish();
 
@@ -113,8 +120,6 @@ private:
     State state = State::Given;
     /// Watched as part of something larger.
     bool covered = false;
-    /// How many assumptions had been made by the last one that it rests on.
-    std::uint32_t stage = 0;
     /// In the residual.
     Operand result = {};
   };
@@ -127,14 +132,16 @@ private:
   bool visit(const Instruction& instruction) {
     Fact& fact = facts_[at_];
     State inputs = State::Given;
+    bool reads_uncovered = false;
     for (const Operand operand : instruction.operands) {
-      if (operand.is_value()) {
-        const Fact& input = facts_[operand.index()];
-        inputs = std::max(inputs, input.state);
-        fact.stage = std::max(fact.stage, input.stage);
-        fact.covered |= input.covered && is_address(operand);
-      }
+      if (!operand.is_value())
+        continue;
+      const Fact& input = facts_[operand.index()];
+      inputs = std::max(inputs, input.state);
+      if (is_address(operand) || is_list(operand))
+        (input.covered ? fact.covered : reads_uncovered) = true;
     }
+    fact.covered &= !reads_uncovered;
     if (instruction.op == Op::List || instruction.op == Op::Put)
       return note_list(instruction, inputs);
 
@@ -142,8 +149,7 @@ private:
     const bool is_given = inputs <= State::Assumed;
     if (is_given && effect == Effect::Exits)
       return values_.step(at_);
-    if (is_given && instruction.op != Op::Root && effect != Effect::Writes &&
-        take_as_given(instruction))
+    if (is_given && may_be_given(instruction) && take_as_given(instruction))
       return true;
 
     fact = {inputs == State::Unknown || effect == Effect::Runs ? State::Unknown : State::Kept};
@@ -165,8 +171,22 @@ private:
     else
       items[instruction.immediate] = instruction.operands[1];
     facts_[list].state = inputs;
-    facts_[list].stage = facts_[at_].stage;
     return values_.step(at_);
+  }
+
+  bool may_be_given(const Instruction& instruction) const {
+    const Signature& signature = code_.signature(instruction);
+    const Operand base = instruction.operands[0];
+    const bool is_call = instruction.op == Op::Call;
+    // A list lies elsewhere on every call.
+    if (instruction.op == Op::Root || signature.effect == Effect::Writes ||
+        (!is_call && is_list(base)))
+      return false;
+    // An address that is assumed or in the pool is not fetched anew after host code. So the checks
+    // on it must run again by themselves, to protect what is.
+    const bool stays = base.is_value() ? !is_constant(base) : bool(base);
+    const bool is_step = is_call && is_address(Operand::value(at_));
+    return !(first_run_ && stays && signature.effect == Effect::Reads && !is_step);
   }
 
   bool take_as_given(const Instruction& instruction) {
@@ -223,40 +243,74 @@ private:
     if (is_address(Operand::value(at_)) &&
         !(values_[at_] && residual_.watch->is_lasting(values_[at_])))
       return;
-    facts_[at_] = {State::Assumed, false, ++stages_};
+    facts_[at_] = {State::Assumed};
+    is_table_open_ = false;
     if (instruction.op == Op::Root)
       residual_.assumed_roots.push_back(instruction.immediate);
   }
 
   void keep(const Instruction& instruction) {
-    for (const Operand operand : instruction.operands)
-      if (first_run_)
+    for (const Operand operand : instruction.operands) {
+      const bool only_hands_out = instruction.op == Op::Store &&
+                                  operand == instruction.operands[1] && is_constant(operand) &&
+                                  residual_.watch->outlives(word(operand));
+      if (first_run_ && only_hands_out)
+        must_retest_ = true;
+      else if (first_run_)
         fetch_anew(operand);
-    if (!first_run_ && code_.signature(instruction).effect == Effect::Runs)
+    }
+    const Effect effect = code_.signature(instruction).effect;
+    if (!first_run_ && effect == Effect::Exits)
+      is_table_open_ = false;
+    if (!first_run_ && effect == Effect::Runs) {
       first_run_ = kept_.size();
+      for (const Operand operand : instruction.operands)
+        hold_anew(operand);
+    }
     kept_.push_back(at_);
   }
 
-  void fetch_anew(Operand operand) {
-    if (!operand.is_value())
-      return;
-    if (const auto list = lists_.find(operand.index()); list != lists_.end()) {
-      for (const Operand item : list->second)
-        fetch_anew(item);
-    } else if (is_constant(operand) && is_address(operand) &&
-               experience_.may_skip(operand.index())) {
-      experience_.saw_write(operand.index(), Experience::kOut);
-      must_retry_ = true;
-      for (const Operand input : code_.instructions[operand.index()].operands)
-        fetch_anew(input);
+  /// Host code may free its own arguments, so a call that is there to hold one cannot be skipped.
+  void hold_anew(Operand operand) {
+    if (is_list(operand)) {
+      for (const Operand item : lists_[operand.index()])
+        hold_anew(item);
+    } else if (operand.is_value() && is_constant(operand)) {
+      const Signature& signature = code_.signature(code_.instructions[operand.index()]);
+      if (signature.result == Type::Held && signature.effect != Effect::Runs)
+        stop_skipping(operand);
+    }
+  }
+
+  void stop_skipping(Operand value) {
+    experience_.saw_write(value.index(), Experience::kOut);
+    must_retry_ = true;
+  }
+
+  void fetch_anew(Operand address) {
+    for (boost::container::small_vector<Operand, 8> pending{address}; !pending.empty();) {
+      const Operand operand = pending.back();
+      pending.pop_back();
+      if (is_list(operand)) {
+        const auto& items = lists_[operand.index()];
+        pending.insert(pending.end(), items.begin(), items.end());
+      } else if (operand.is_value() && is_constant(operand) && is_address(operand) &&
+                 experience_.may_skip(operand.index())) {
+        stop_skipping(operand);
+        for (const Operand input : code_.instructions[operand.index()].operands)
+          pending.push_back(input);
+      }
     }
   }
 
   PollTable& table() {
-    const auto [at, is_new] = table_of_stage_.try_emplace(facts_[at_].stage, tables_.size());
-    if (is_new)
+    if (!std::exchange(is_table_open_, true))
       tables_.push_back({first_run_.value_or(kept_.size())});
-    return tables_[at->second].polls;
+    return tables_.back().polls;
+  }
+
+  bool is_list(Operand operand) const {
+    return operand.is_value() && code_.instructions[operand.index()].op == Op::List;
   }
 
   bool is_address(Operand value) const {
@@ -273,7 +327,7 @@ private:
   }
 
   Operand translate(Operand operand) {
-    if (operand.is_value() && lists_.contains(operand.index()))
+    if (is_list(operand))
       return make_list(lists_[operand.index()]);
     if (operand.is_value() || operand.kind() == Operand::Kind::Pool)
       return is_constant(operand) ? out_.constant(word(operand)) : facts_[operand.index()].result;
@@ -289,9 +343,7 @@ private:
   void emit(std::size_t index) {
     Instruction instruction = code_.instructions[index];
     Fact& fact = facts_[index];
-    if (instruction.op == Op::Call &&
-        code_.functions[instruction.immediate] == &builtins::kDistinct &&
-        fact.state != State::Unknown) {
+    if (found_list_distinct(index)) {
       fact.result = emit_distinct(lists_[instruction.operands[0].index()]);
     } else {
       for (Operand& operand : instruction.operands)
@@ -301,6 +353,13 @@ private:
     }
     if (fact.state == State::Assumed)
       expect_as({ValueId(index), Kind::Assumed}, fact.result, out_.constant(values_[index]), out_);
+  }
+
+  bool found_list_distinct(std::size_t index) {
+    const auto& [op, operands, immediate] = code_.instructions[index];
+    return op == Op::Call && code_.functions[immediate] == &builtins::kDistinct &&
+           facts_[index].state != State::Unknown && values_[index] && is_list(operands[0]) &&
+           is_constant(operands[1]) && word(operands[1]) == lists_[operands[0].index()].size();
   }
 
   /// A model's own tensors were found distinct just now. Only the others need looking at.
@@ -333,10 +392,12 @@ private:
   std::vector<std::size_t> kept_;
   /// Among the kept instructions.
   std::optional<std::size_t> first_run_;
-  std::uint32_t stages_ = 0;
   std::deque<Table> tables_;
-  std::unordered_map<std::uint32_t, std::size_t> table_of_stage_;
+  /// Whether the last table may take more polls.
+  bool is_table_open_ = false;
   bool must_retry_ = false;
+  /// Whether given addresses are stored after host code has run.
+  bool must_retest_ = false;
 
   Builder out_;
   Residual residual_;

@@ -19,6 +19,17 @@ T slot(Watcher* watcher, PyTypeObject* type, const T& field) {
 
 PyObject* or_none(PyObject* object) { return object ? object : Py_None; }
 
+/// Code objects never change, but make some of their attributes on demand.
+PyObject* code_attribute(Watcher* watcher, PyObject* descriptor, PyObject* code) {
+  const Ref value = Ref::steal(Py_TYPE(descriptor)->tp_descr_get(descriptor, code, nullptr));
+  PyErr_Clear();
+  if (value && watcher) {
+    watcher->keep(code);
+    watcher->keep(value.get());
+  }
+  return value && Py_REFCNT(value.get()) > 1 ? value.get() : kUnknown;
+}
+
 /// The getters of builtin types whose answer is a field.
 PyObject* builtin_getter(Watcher* watcher, PyGetSetDescrObject* getter, PyObject* object) {
   const PyTypeObject* owner = PyDescr_TYPE(getter);
@@ -51,15 +62,8 @@ PyObject* builtin_getter(Watcher* watcher, PyGetSetDescrObject* getter, PyObject
            : is("__qualname__") ? field(type->ht_qualname)
                                 : kUnknown;
   }
-  if (owner == &PyCode_Type && is("co_varnames")) {
-    // The code object makes this tuple once and keeps it.
-    const Ref names = Ref::steal(PyCode_GetVarnames(as<PyCodeObject>(object)));
-    if (watcher && names) {
-      watcher->keep(object);
-      watcher->pin(names.get());
-    }
-    return names && Py_REFCNT(names.get()) > 1 ? names.get() : kUnknown;
-  }
+  if (owner == &PyCode_Type && (is("co_varnames") || is("co_cellvars") || is("co_freevars")))
+    return code_attribute(watcher, as_object(getter), object);
   if (is("__dict__") && owner->tp_flags & Py_TPFLAGS_MANAGED_DICT && !PyType_Check(object))
     return instance_dict(watcher, object, nullptr);
   return kUnknown;
@@ -99,6 +103,8 @@ PyObject* bind(Watcher* watcher, PyObject* descriptor, PyObject* object) {
   if (kind == &PyGetSetDescr_Type || kind == &PyMemberDescr_Type) {
     if (!PyObject_TypeCheck(object, PyDescr_TYPE(descriptor)))
       return kUnknown;
+    if (kind == &PyMemberDescr_Type && PyCode_Check(object))
+      return code_attribute(watcher, descriptor, object);
     return kind == &PyGetSetDescr_Type
                ? builtin_getter(watcher, as<PyGetSetDescrObject>(descriptor), object)
                : member(watcher, *as<PyMemberDescrObject>(descriptor)->d_member, object);

@@ -245,7 +245,7 @@ private:
     owned(type);
     expect_type(object, type, &kOwnedType);
     const Operand impl = out_.load(Op::LoadRef, object, at.impl);
-    const Operand policy = out_.load(Op::LoadU32, impl, at.policy);
+    const Operand policy = out_.load(Op::LoadU16, impl, at.policy);
     out_.expect(out_.emit(Op::And, policy, out_.literal(at.policy_mask)), out_.literal(0),
                 &kNotPlain);
     out_.expect(out_.load(Op::LoadI64, impl, at.rank), out_.constant(rank), &kRank);

@@ -20,8 +20,10 @@ TensorLayout measure_layout() {
   impl->sizes_strides_policy_ = 3;
   impl->has_symbolic_sizes_strides_ = impl->device_policy_ = true;
   const auto policy = std::ranges::find_if(blank, std::identity()) - blank;
-  std::uint32_t policy_mask = 0;
+  std::uint16_t policy_mask = 0;
   std::memcpy(&policy_mask, blank + policy, sizeof policy_mask);
+  if (std::popcount(policy_mask) != 4)
+    Py_FatalError("guardjit: TensorImpl's policy bits are not where they can be read");
   const auto* device_index = &impl->device_opt_.emplace(c10::kCPU).index_;
 
   constexpr auto kSizes = offsetof(TensorImpl, sizes_and_strides_);

@@ -12,9 +12,9 @@ namespace guardjit::python {
 struct TensorLayout {
   /// In the Python object.
   std::int32_t impl;
-  /// In the TensorImpl. `policy` is 32 bits, of which `policy_mask` are zero in a plain tensor.
+  /// In the TensorImpl. `policy` is 16 bits, of which `policy_mask` are zero in a plain tensor.
   std::int32_t keys, dtype, device_index, policy, rank, dims, storage_offset;
-  std::uint32_t policy_mask;
+  std::uint16_t policy_mask;
   /// Up to this rank, sizes and then strides lie at `dims`, each in this many words. Past it,
   /// `dims` holds a pointer to them.
   std::int64_t inline_rank;

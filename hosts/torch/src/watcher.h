@@ -20,6 +20,9 @@ public:
 
   bool covers(ir::Word base, std::int32_t offset, std::size_t size) override;
   bool is_lasting(ir::Word address) const override;
+  bool outlives(ir::Word address) const override {
+    return pinned_.contains(ir::from_word<const void*>(address));
+  }
 
   /// Trips when `key` is added, removed or given another value. Pins `value`, which may be null.
   void watch_key(PyObject* dict, PyObject* key, PyObject* value);

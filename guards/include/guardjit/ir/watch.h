@@ -33,6 +33,9 @@ public:
   /// Whether an address that is found anew on every call is likely to be the same each time.
   virtual bool is_lasting(Word /*address*/) const { return true; }
 
+  /// Whether the object at a given address cannot die without tripping the watch.
+  virtual bool outlives(Word /*address*/) const { return false; }
+
   /// The answer rests on `field`, a part of the object at `base`. Returns the field.
   template <class T>
   const T& poll(const void* base, const T& field) {
