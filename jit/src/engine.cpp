@@ -46,6 +46,8 @@ public:
     for (auto [at, last] = jobs_.equal_range(hash); at != last; ++at) {
       if (at->second.job->code == code && (job = at->second.handle.lock())) {
         ++stats_.shared;
+        // After a fork the job may still be queued, with no thread to take it.
+        wake();
         return job;
       }
     }
@@ -62,9 +64,9 @@ public:
     idle_.wait(lock, [&] { return !working_; });
   }
 
-  void set_enabled(bool enabled) {
+  bool set_enabled(bool enabled) {
     const std::lock_guard lock(mutex_);
-    enabled_ = enabled;
+    return std::exchange(enabled_, enabled);
   }
 
   Stats stats() {
@@ -238,7 +240,7 @@ struct StopOnExit {
 
 std::shared_ptr<const Routine> compile(const ir::Code& code) { return Engine::get().submit(code); }
 void wait() { Engine::get().wait(); }
-void set_enabled(bool enabled) { Engine::get().set_enabled(enabled); }
+bool set_enabled(bool enabled) { return Engine::get().set_enabled(enabled); }
 Stats stats() { return Engine::get().stats(); }
 
 Result<std::string> listing(const ir::Code& code, Listing form) {

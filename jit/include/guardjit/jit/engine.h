@@ -33,8 +33,8 @@ std::shared_ptr<const Routine> compile(const ir::Code& code);
 void wait();
 
 /// While off, compile() returns routines that stay interpreted. It starts off if the environment
-/// has GUARDJIT_ORC=0.
-void set_enabled(bool enabled);
+/// has GUARDJIT_ORC=0. Returns what it was.
+bool set_enabled(bool enabled);
 
 struct Stats {
   std::size_t compiled = 0;
