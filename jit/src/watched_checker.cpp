@@ -169,7 +169,8 @@ void WatchedChecker::publish(std::vector<std::shared_ptr<FastPath>> paths) {
     table.by_key.insert(key, path.get());
   }
   auto old = std::exchange(current_, std::make_shared<const Table>(std::move(table)));
-  table_.store(current_.get(), std::memory_order_release);
+  // Sequentially consistent, as is the load: whoever retires the old one then counts its readers.
+  table_.store(current_.get());
   if (old)
     retire_(std::move(old));
 }

@@ -75,7 +75,7 @@ private:
   static ir::Word mix(ir::Word key, ir::Word address) { return std::rotl(key, 23) + address; }
 
   FastPath* find(const ir::Word* roots) const {
-    const Table* table = table_.load(std::memory_order_acquire);
+    const Table* table = table_.load();
     if (!table)
       return nullptr;
     ir::Word key = 0;
