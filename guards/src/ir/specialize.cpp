@@ -184,7 +184,7 @@ private:
       return false;
     // An address that is assumed or in the pool is not fetched anew after host code. So the checks
     // on it must run again by themselves, to protect what is.
-    const bool stays = base.is_value() ? !is_constant(base) : bool(base);
+    const bool stays = !is_constant(base) || base.kind() == Operand::Kind::Pool;
     const bool is_step = is_call && is_address(Operand::value(at_));
     return !(first_run_ && stays && signature.effect == Effect::Reads && !is_step);
   }

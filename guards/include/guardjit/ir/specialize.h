@@ -69,7 +69,8 @@ using WatchFactory = std::function<std::shared_ptr<Watch>()>;
 
 /// Follows a verified program on `roots`, without running host code, and splits its facts into
 /// watched ones, polled ones and those to check on every call. Empty if the program fails there.
-/// Results that differ from `before` count against their instructions.
+/// Results that differ from `before` count against their instructions. A program that runs host
+/// code must have just passed on `roots`: the exits that test what such code returns are not taken.
 std::optional<Residual> specialize(const Program& program, const Word* roots,
                                    const WatchFactory& make_watch, Experience& experience,
                                    const Fingerprints& before = {});

@@ -14,6 +14,10 @@ namespace guardjit::ir {
 ///
 /// A poll only proves that an address holds the same bits. A new object may lie where a dead one
 /// did, so poll every fact about an object unless its death would trip the watch.
+///
+/// Polls are swept out of order, except that a pointer comes before what it points to, and an
+/// object's fields in the order given. Where something else says that an object lives, as the count
+/// behind a weak pointer does, watch that fact or give up.
 class Watch {
 public:
   struct Poll {
@@ -26,7 +30,8 @@ public:
   Watch(const Watch&) = delete;
   virtual ~Watch() = default;
 
-  /// Whether a load of `size` bytes needs no poll: they never change, or are watched from now on.
+  /// Whether a load of `size` bytes needs no poll: from now on, they cannot change and their object
+  /// cannot die without tripping the watch.
   virtual bool covers(Word /*base*/, std::int32_t /*offset*/, std::size_t /*size*/) {
     return false;
   }
