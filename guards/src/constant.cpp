@@ -3,10 +3,12 @@
 #include "join.h"
 
 #include <guardjit/predicate.h>
+#include <guardjit/result.h>
 
 #include <boost/container_hash/hash.hpp>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
 #include <typeinfo>
 
@@ -40,6 +42,13 @@ bool same_object(const HostObject& a, const HostObject& b) {
 }
 
 } // namespace
+
+Constant::Constant(List items) : value_(std::move(items)), depth_(1) {
+  for (const Constant& item : std::get<List>(value_))
+    depth_ = std::max(depth_, item.depth_ + 1);
+  if (depth_ > kMaxDepth)
+    throw Error(fmt::format("a constant may nest lists {} deep, and no deeper", kMaxDepth));
+}
 
 std::string Constant::text() const {
   return std::visit(Overloaded{

@@ -1,5 +1,6 @@
 #include <guardjit/host.h>
 
+#include "aspects.h"
 #include "ir/builtins.h"
 #include "lower_shape.h"
 
@@ -122,14 +123,17 @@ Result<ir::Program> build_program(GuardsSet guards, const Host& host,
 
 void require_distinct(std::span<const ir::Operand> addresses, ir::Builder& out) {
   constexpr std::size_t kMostForPairs = 6;
+  for (const ir::Operand address : addresses)
+    out.note_reading(address);
   if (addresses.size() > kMostForPairs) {
     const ir::Operand list = out.list(addresses);
-    out.require(out.call(ir::builtins::kDistinct, list, out.constant(addresses.size())));
+    out.require(out.call(ir::builtins::kDistinct, list, out.constant(addresses.size())),
+                &aspects::kAliased);
     return;
   }
   for (std::size_t i = 0; i < addresses.size(); ++i)
     for (std::size_t j = 0; j < i; ++j)
-      out.require(out.emit(ir::Op::Ne, addresses[j], addresses[i]));
+      out.require(out.emit(ir::Op::Ne, addresses[j], addresses[i]), &aspects::kAliased);
 }
 
 } // namespace guardjit

@@ -3,6 +3,7 @@
 
 #include "lower_shape.h"
 
+#include "aspects.h"
 #include "ir/builtins.h"
 
 #include <limits>
@@ -35,7 +36,8 @@ public:
       operands.push_back(lower(operand));
     const bool is_float = expr.type() == NumberType::Float;
     if (expr.op() == ShapeOp::Read)
-      return {host_.lower_number(expr.source(), expr.type(), all_, out_), is_float};
+      return {out_.note_reading(host_.lower_number(expr.source(), expr.type(), all_, out_)),
+              is_float};
     if (expr.op() == ShapeOp::Literal)
       return {literal(expr.value()), is_float};
     return apply(expr, operands.front(), operands.back(), operands[operands.size() / 2]);
@@ -237,13 +239,13 @@ private:
 
 void lower_shape(const ShapeExpr& condition, const Host& host, const GuardsSet& all,
                  ir::Builder& out) {
-  static constexpr ir::Aspect kUndefined{"undefined: it overflows or divides by zero"};
   ShapeLowering lowering(host, all, out);
   const Number result = lowering.lower(condition);
   out.blame({});
   if (result.undefined)
-    out.expect(result.undefined, kZero, &kUndefined);
-  out.require(condition.type() == NumberType::Bool ? result.value : lowering.truth(result));
+    out.expect(result.undefined, kZero, &aspects::kUndefined);
+  out.require(condition.type() == NumberType::Bool ? result.value : lowering.truth(result),
+              &aspects::kFalse);
 }
 
 } // namespace guardjit

@@ -121,6 +121,8 @@ ChainedSource Source::step(Access access, Constant key, std::uint16_t method) co
 }
 
 ChainedSource Source::item(const Source& key) const {
+  if (!key)
+    throw Error(fmt::format("an item of {} was given an empty source as its key", name()));
   return ChainedSource(Table::get().intern({*this, Access::Item, kind(), 0, {}, key}));
 }
 

@@ -224,7 +224,7 @@ TEST(Structs, TensorViewsInPlace) {
       {{x.attr("view"), same_tensor(tables.view, {0})}, ShapeExpr(x.attr("view").size(0)) < 4});
   EXPECT_EQ(check(tables), "pass");
   tables.view.sizes[0] = 4;
-  EXPECT_EQ(check(tables), "expected L['x'].view.size()[0] < 4");
+  EXPECT_EQ(check(tables), "expected L['x'].view.size()[0] < 4, found L['x'].view.size()[0] = 4");
   tables.view.sizes = {3, 4};
   EXPECT_EQ(check(tables), "L['x'].view: expected size[1] 3, found 4");
 }

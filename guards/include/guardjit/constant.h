@@ -27,6 +27,9 @@ public:
   using Object = std::shared_ptr<const HostObject>;
   using Variant = std::variant<None, bool, std::int64_t, double, std::string, List, Object>;
 
+  /// Lists that nest deeper throw Error.
+  static constexpr std::uint32_t kMaxDepth = 512;
+
   Constant() = default;
   template <std::integral T>
   Constant(T value)
@@ -35,7 +38,7 @@ public:
   Constant(std::string value) : value_(std::move(value)) {}
   Constant(std::string_view value) : value_(std::string(value)) {}
   Constant(const char* value) : value_(std::string(value)) {}
-  Constant(List items) : value_(std::move(items)) {}
+  Constant(List items);
   template <std::derived_from<HostObject> T>
   Constant(std::shared_ptr<T> object) : value_(Object(std::move(object))) {}
 
@@ -60,6 +63,7 @@ public:
 
 private:
   Variant value_;
+  std::uint32_t depth_ = 0;
 };
 
 } // namespace guardjit

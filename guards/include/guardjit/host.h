@@ -3,6 +3,7 @@
 #include <guardjit/guards_set.h>
 #include <guardjit/ir/builder.h>
 #include <guardjit/ir/passes.h>
+#include <guardjit/ir/specialize.h>
 #include <guardjit/result.h>
 
 namespace guardjit {
@@ -23,6 +24,9 @@ public:
   /// The number that a shape expression reads: an Int value for Bool and Int, else a Float value.
   virtual ir::Operand lower_number(const Source& source, NumberType type, const GuardsSet& all,
                                    ir::Builder& out) const = 0;
+
+  /// Makes the watches behind a program's fast paths. With none, it is always checked in full.
+  virtual ir::WatchFactory watch_factory(const ir::Program&) const { return {}; }
 };
 
 /// Each guard on its own, with no pass run. An error names the guard and its last four frames.
@@ -32,7 +36,7 @@ Result<ir::Program> lower(GuardsSet guards, const Host& host);
 Result<ir::Program> build_program(GuardsSet guards, const Host& host,
                                   const ir::Suspects& suspects = {});
 
-/// For hosts: exits unless the addresses all differ.
+/// For hosts: exits unless the addresses, one for each source of the guard, all differ.
 void require_distinct(std::span<const ir::Operand> addresses, ir::Builder& out);
 
 } // namespace guardjit

@@ -54,6 +54,9 @@ enum class NumberType : std::uint8_t { Bool, Int, Float };
 /// raise, need a larger integer, or leave the type that type() gives. `and`, `or` and `where`
 /// ignore an undefined operand that Python would not evaluate. `and`, `or` and `not` give Bool;
 /// `min`, `max` and `where` give Float if either side is.
+///
+/// An integer of magnitude past 2^53 is also undefined where Python would not round it: when it
+/// meets a float in a comparison, `min`, `max` or `where`, and on either side of int / int.
 class ShapeExpr {
 public:
   /// Larger expressions throw Error.

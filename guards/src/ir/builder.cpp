@@ -37,6 +37,12 @@ Operand Builder::require(Operand word, const Aspect* aspect, int index) {
   return word;
 }
 
+Operand Builder::note_reading(Operand value) {
+  program_.readings[guard_].push_back(value.is_value() ? Reading{value}
+                                                       : Reading{{}, program_.constant(value)});
+  return value;
+}
+
 Operand Builder::copy(Instruction instruction, const Code& from) {
   if (instruction.op == Op::Call)
     instruction.immediate = program_.code.declare(*from.functions[instruction.immediate]);

@@ -15,16 +15,27 @@ bool is_never_taken(const Program& program, const Instruction& exit) {
                                : program.constant(a) != 0;
 }
 
+void stand_in(Origin& kept, const Origin& dropped) {
+  kept.is_shared |= dropped.is_shared || (dropped.source && !dropped.source.is_from(kept.source));
+}
+
 } // namespace
 
 void drop_duplicate_exits(Program& program) {
-  std::unordered_set<InstructionKey, InstructionKey::Hash> passed;
+  std::unordered_map<InstructionKey, std::size_t, InstructionKey::Hash> passed;
   Rewriter rewriter(program);
   for (std::size_t i = 0; i < rewriter.size(); ++i) {
     const Instruction instruction = rewriter[i];
-    if (program.code.signature(instruction).effect != Effect::Exits ||
-        (!is_never_taken(program, instruction) && passed.emplace(program, instruction).second))
+    if (program.code.signature(instruction).effect != Effect::Exits) {
       rewriter.keep(i);
+    } else if (!is_never_taken(program, instruction)) {
+      const auto [first, is_new] =
+          passed.try_emplace(InstructionKey(program, instruction), program.origins.size());
+      if (is_new)
+        rewriter.keep(i);
+      else
+        stand_in(program.origins[first->second], rewriter.origin(i));
+    }
   }
 }
 

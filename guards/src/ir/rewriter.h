@@ -14,6 +14,14 @@ public:
       : program_(program), instructions_(std::exchange(program.code.instructions, {})),
         origins_(std::exchange(program.origins, {})), results_(instructions_.size()) {}
 
+  Rewriter(const Rewriter&) = delete;
+  ~Rewriter() {
+    for (auto& [guard, readings] : program_.readings)
+      for (Reading& reading : readings)
+        if (reading.result)
+          reading.result = results_[reading.result.index()];
+  }
+
   std::size_t size() const { return instructions_.size(); }
 
   /// An old instruction, with its operands renamed to new results.
@@ -24,6 +32,9 @@ public:
         operand = results_[operand.index()];
     return instruction;
   }
+
+  /// Of an old instruction that has not been kept.
+  const Origin& origin(std::size_t index) const { return origins_[index]; }
 
   Operand keep(std::size_t index) {
     program_.code.instructions.push_back((*this)[index]);

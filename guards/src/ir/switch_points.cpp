@@ -7,14 +7,35 @@
 #include <unordered_set>
 
 namespace guardjit::ir {
+namespace {
+
+/// The sources on the way to whatever the guard of an exit reads.
+class Approach {
+public:
+  Approach(const Program& program, ValueId exit) {
+    add(program.origin(exit).source);
+    if (program.guards)
+      for (const Source& source : program.guard(exit).sources())
+        add(source);
+  }
+
+  bool may_rest_on(const Origin& exit) const {
+    return exit.is_shared || sources_.contains(exit.source);
+  }
+
+private:
+  void add(const Source& last) {
+    for (const Source* step = &last; *step && sources_.insert(*step).second; step = &step->base())
+      add(step->key_source());
+  }
+
+  std::unordered_set<Source> sources_;
+};
+
+} // namespace
 
 std::vector<SwitchPoint> find_switch_points(const Program& program) {
   constexpr std::size_t kMostPoints = 512;
-  // Each program has its own copy of such data. The source stands for it.
-  std::unordered_set<Word> owned;
-  for (const auto& data : program.owned)
-    owned.insert(to_word(data.get()));
-
   std::vector<SwitchPoint> points;
   std::vector<std::size_t> hashes;
   for (const Instruction& instruction : program.code.instructions) {
@@ -32,7 +53,9 @@ std::vector<SwitchPoint> find_switch_points(const Program& program) {
     for (const Operand operand : instruction.operands) {
       const Word constant = operand.is_value() ? 0 : program.constant(operand);
       boost::hash_combine(hash, operand.is_value() ? hashes[operand.index()] : 0);
-      boost::hash_combine(hash, owned.contains(constant) ? 0 : constant);
+      // Each program has its own copy of such data. The key stands for it.
+      const auto data = program.data_keys.find(constant);
+      boost::hash_combine(hash, data == program.data_keys.end() ? constant : to_word(data->second));
     }
 
     const auto [found, expected, unused] = instruction.operands;
@@ -48,14 +71,7 @@ std::vector<SwitchPoint> find_switch_points(const Program& program) {
 }
 
 bool may_protect(const Program& program, ValueId earlier, ValueId point) {
-  const Source& blamed = program.origin(earlier).source;
-  if (!blamed || earlier >= point)
-    return false;
-  const auto leads_to = [&](const auto& self, const Source& source) -> bool {
-    return source &&
-           (source == blamed || self(self, source.base()) || self(self, source.key_source()));
-  };
-  return leads_to(leads_to, program.origin(point).source);
+  return earlier < point && Approach(program, point).may_rest_on(program.origin(earlier));
 }
 
 Program make_probe(const Program& program, ValueId point, std::size_t out_root) {
@@ -63,9 +79,10 @@ Program make_probe(const Program& program, ValueId point, std::size_t out_root) 
   const Operand subject = instructions[std::size_t(point)].operands[0];
   std::vector<bool> needed(std::size_t(point) + 1);
   needed[subject.index()] = true;
+  const Approach approach(program, point);
   for (std::size_t i = std::size_t(point); i-- > 0;) {
     const Instruction& instruction = instructions[i];
-    needed[i] = needed[i] || may_protect(program, ValueId(i), point) ||
+    needed[i] = needed[i] || approach.may_rest_on(program.origins[i]) ||
                 (instruction.op == Op::Put && needed[instruction.operands[0].index()]);
     for (const Operand operand : instruction.operands)
       if (needed[i] && operand.is_value())

@@ -19,13 +19,15 @@ public:
   /// An integer that belongs to the form of the check: a tag, a mask, a divisor.
   Operand literal(std::int64_t value);
   /// The address of a T that the program owns. `make` returns it, and runs once per key, so that
-  /// guards which repeat a step pass the same address.
+  /// guards which repeat a step pass the same address. Programs that give one key at one source are
+  /// taken to have equal data there.
   template <class T, class Make>
   Operand data(const void* key, Make make) {
     auto found = data_.find(key);
     if (found == data_.end()) {
       const auto& owner = program_.owned.emplace_back(std::shared_ptr<T>(new T(make())));
       found = data_.emplace(key, owner.get()).first;
+      program_.data_keys.emplace(to_word(owner.get()), key);
     }
     return constant(found->second);
   }
@@ -51,6 +53,9 @@ public:
   void begin_guard(std::size_t index) { guard_ = std::uint32_t(index); }
   /// Later exits are about this source.
   void blame(const Source& source) { source_ = source; }
+
+  /// `value` is that of the guard's next source. Returns it.
+  Operand note_reading(Operand value);
 
   /// Copies an instruction of another program, whose operands are already this one's.
   Operand copy(Instruction instruction, const Code& from);

@@ -4,7 +4,9 @@
 #include <guardjit/ir/code.h>
 
 #include <memory>
+#include <optional>
 #include <string>
+#include <unordered_map>
 
 namespace guardjit::ir {
 
@@ -30,6 +32,14 @@ struct Origin {
   std::int32_t index = 0;
   const Aspect* aspect = nullptr;
   Source source = {};
+  /// The exit also stands for an equal one about an unrelated source, and protects its reads.
+  bool is_shared = false;
+};
+
+/// Where a run has the value of a source. Neither, if a pass has dropped it.
+struct Reading {
+  Operand result;
+  std::optional<Word> constant = {};
 };
 
 /// Code, with the expected values that it checks and the guards that it came from.
@@ -42,6 +52,10 @@ struct Program {
   std::shared_ptr<const GuardsSet> guards;
   /// Whatever the pool points to.
   std::vector<std::shared_ptr<const void>> owned;
+  /// The keys that Builder::data() was given, by the address that it returned.
+  std::unordered_map<Word, const void*> data_keys;
+  /// By guard, in the order of its sources. Only for guards whose explanations show them.
+  std::unordered_map<std::uint32_t, std::vector<Reading>> readings;
 
   /// How many roots a run reads.
   std::size_t root_count() const;
