@@ -28,6 +28,7 @@ dependencies:
   - nanobind=2.12.0
   - scikit-build-core=1.1.1
   - pytest=9.1.1
+  - matplotlib-base=3.11.2  # for the benchmark's chart
   # Linters
   - clang-22=22.1.0  # for the builtin headers that clang-tidy needs
   - clang-format=22.1.0

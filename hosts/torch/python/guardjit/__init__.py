@@ -2,6 +2,7 @@
 
 from ._version_check import VERSION as __version__  # isort: skip
 
+from ._benchmark import benchmark
 from ._compile import compile
 from ._cross_check import CrossCheckError
 from ._entries import dump, stats, wait
@@ -10,6 +11,7 @@ from ._takeover import disable, enable
 __all__ = [
     "CrossCheckError",
     "__version__",
+    "benchmark",
     "compile",
     "disable",
     "dump",

@@ -1,0 +1,81 @@
+"""Times every workload under every engine, and writes the figures as JSON and as a chart."""
+
+import argparse
+import dataclasses
+import json
+import multiprocessing
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import torch
+from chart import draw
+from workloads import WORKLOADS
+
+from guardjit._benchmark import ENGINES, Timing, Timings, benchmark_calls
+
+# The least speed-up over stock of a whole warm call: under enable, and under compile.
+TARGETS = {
+    "add": (1.0, 6),
+    "shapes": (1.1, 8),
+    "mlp": (1.8, 10),
+    "bert12": (7, 30),
+    "llama32": (8, 35),
+    "decode": (1.7, 10),
+    "regional": (1.6, 7),
+    "entries64": (2, 30),
+    "adam": (1.6, 2.5),
+}
+OTHER_MODELS = (5, 20)
+
+
+def measure(name: str, engine: str) -> Timing:
+    torch.manual_seed(0)
+    torch.set_num_threads(1)
+    with torch.no_grad():
+        work = WORKLOADS[name]()
+        return benchmark_calls(work.model, work.calls, [engine], work.options)[engine]
+
+
+def in_own_process(name: str, engine: str) -> Timing:
+    """So that no engine meets a heap or a model that another has used."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+        return pool.submit(measure, name, engine).result()
+
+
+def verdicts(name: str, timings: Timings) -> str:
+    parts = []
+    for engine, target in zip(("enable", "compile"), TARGETS.get(name, OTHER_MODELS), strict=True):
+        if engine in timings and "stock" in timings:
+            is_met = timings["stock"].call_warm / timings[engine].call_warm >= target
+            parts.append(f"{engine} {target}x {'met' if is_met else 'MISSED'}")
+    return ", ".join(parts)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./dev bench torch", description=__doc__)
+    parser.add_argument("workloads", nargs="*", choices=list(WORKLOADS), help="all by default")
+    parser.add_argument("--engines", nargs="+", choices=ENGINES, default=ENGINES)
+    parser.add_argument("--out", type=Path, default=Path("build/bench"), help="a folder")
+    args = parser.parse_args()
+
+    results = {}
+    for name in args.workloads or WORKLOADS:
+        results[name] = Timings({engine: in_own_process(name, engine) for engine in args.engines})
+        print(f"\n{name}: {verdicts(name, results[name])}\n{results[name]}", flush=True)
+
+    args.out.mkdir(parents=True, exist_ok=True)
+    figures = {
+        name: {engine: dataclasses.asdict(timing) for engine, timing in timings.items()}
+        for name, timings in results.items()
+    }
+    versions = {"torch": torch.__version__, "python": sys.version.split()[0]}
+    (args.out / "torch.json").write_text(
+        json.dumps({**versions, "microseconds": figures}, indent=1)
+    )
+    draw(results, args.out / "overhead.svg")
+    print(f"\nWrote {args.out / 'torch.json'} and {args.out / 'overhead.svg'}")
+
+
+if __name__ == "__main__":
+    main()
