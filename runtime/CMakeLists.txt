@@ -4,5 +4,6 @@ guardjit_library(runtime
   src/context/tracing_context.cpp
   src/dispatch/compile_lock.cpp
   src/dispatch/dispatcher.cpp
+  src/dispatch/entry_table.cpp
   src/dispatch/reclaimer.cpp)
 target_link_libraries(guardjit_runtime PUBLIC guardjit::jit Threads::Threads PRIVATE fmt::fmt-header-only)

@@ -49,9 +49,11 @@ std::size_t allocations_of(Body body) {
 }
 
 void expect_free_lookups(std::size_t native_entries) {
-  CodeCache<int> cache(word_host(), {.recompile_limit = 2});
+  CodeCache<int> cache(word_host(), {.recompile_limit = 3});
   EXPECT_GT(allocations_of([&] { call(cache, 1); }), 0U);
   call(cache, 2);
+  // Enough for the choice to go through a probe.
+  call(cache, 4);
   jit::wait();
   ASSERT_EQ(cache.stats().native_entries, native_entries);
 
@@ -61,7 +63,7 @@ void expect_free_lookups(std::size_t native_entries) {
   EXPECT_EQ(allocations_of([&] { EXPECT_FALSE(call(cache, 3)); }), 0U);
 }
 
-TEST(Allocation, NoneInNativeLookups) { expect_free_lookups(2); }
+TEST(Allocation, NoneInNativeLookups) { expect_free_lookups(3); }
 
 TEST(Allocation, NoneInInterpretedLookups) {
   const WithoutJit interpreted;

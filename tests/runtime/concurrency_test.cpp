@@ -96,12 +96,23 @@ TEST(Threads, NeverRunAFreedOrWrongEntry) {
   EXPECT_EQ(live, int(stats.entries));
 }
 
+struct Box : Reclaimer::Garbage {
+  explicit Box(std::atomic<int>& live) : counted(live, 42) {}
+  Counted counted;
+};
+
+TEST(Reclaimer, LeavesWhatIsRetiredForLaterToThePin) {
+  std::atomic<int> live = 0;
+  Reclaimer reclaimer;
+  auto pin = reclaimer.pin();
+  reclaimer.retire_later(std::make_unique<Box>(live));
+  EXPECT_EQ(live, 1);
+  pin = {};
+  EXPECT_EQ(live, 0);
+}
+
 // With nothing to compile, swaps come far more often than any cache could make them.
 TEST(Reclaimer, FreesEverythingAndNothingEarly) {
-  struct Box : Reclaimer::Garbage {
-    explicit Box(std::atomic<int>& live) : counted(live, 42) {}
-    Counted counted;
-  };
   std::atomic<int> live = 0;
   Reclaimer reclaimer;
   std::atomic<Box*> shared = new Box(live);

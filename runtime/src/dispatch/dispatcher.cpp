@@ -9,6 +9,11 @@ namespace {
 
 constinit std::atomic<std::uint64_t> next_frame = 0;
 
+struct RetiredFastPaths final : Reclaimer::Garbage {
+  explicit RetiredFastPaths(std::shared_ptr<const void> paths) : paths(std::move(paths)) {}
+  std::shared_ptr<const void> paths;
+};
+
 void add_suspects(const ir::Program& program, ir::ValueId exit, ir::Suspects& suspects) {
   const Guard& guard = program.guard(exit);
   // A relation that blames none of its sources casts doubt on them all.
@@ -23,7 +28,7 @@ Dispatcher::Dispatcher(std::shared_ptr<const Host> host, CacheOptions options)
     : options_(std::move(options)), host_(std::move(host)), frame_(next_frame++) {
   if (!host_)
     throw Error(options_.name + ": a code cache needs a host");
-  table_ = new Table;
+  table_ = new EntryTable;
 }
 
 Dispatcher::~Dispatcher() {
@@ -35,13 +40,12 @@ Dispatcher::~Dispatcher() {
 /// Publishes what `edit` makes of the entries, and returns how many it removed.
 template <class Edit>
 std::size_t Dispatcher::update(Edit edit) {
-  auto table = std::make_unique<Table>();
   std::unique_lock hold(mutex_);
-  table->entries = table_.load()->entries;
-  const std::size_t removed = edit(table->entries);
-  table.reset(table_.exchange(table.release()));
+  Entries entries = table_.load()->entries();
+  const std::size_t removed = edit(entries);
+  std::unique_ptr<EntryTable> old(table_.exchange(new EntryTable(std::move(entries))));
   hold.unlock();
-  reclaimer_.retire(std::move(table));
+  reclaimer_.retire(std::move(old));
   return removed;
 }
 
@@ -79,9 +83,9 @@ Dispatcher::Lease Dispatcher::compile_entry(Roots roots, const Compiler& compile
 /// Another thread may have compiled for these roots while we waited for the lock.
 Dispatcher::Lease Dispatcher::find_again(Roots roots, ir::Suspects& suspects) {
   Reclaimer::Pin pin = own_pin();
-  for (const auto& entry : table_.load()->entries) {
+  for (const Entry* entry : table_.load()->ranked()) {
     require_roots(entry->id, entry->root_count, roots);
-    const ir::Verdict verdict = entry->checker.check(roots.data());
+    const ir::Verdict verdict = entry->checker.full().check(roots.data());
     if (verdict)
       return {std::move(pin), *entry};
     add_suspects(entry->checker.program(), verdict.failed_at(), suspects);
@@ -101,14 +105,21 @@ std::shared_ptr<const Dispatcher::Entry> Dispatcher::trace(Roots roots, const Co
   auto program = build_program(std::move(context.guards_context.guards), *host_, suspects);
   if (!program)
     throw error(id, program.error().what());
-  const std::size_t root_count = program->root_count();
-  require_roots(id, root_count, roots);
+  require_roots(id, program->root_count(), roots);
   // Such an entry would be compiled again on every call, until the limit hid the mistake.
   if (const auto failure = guardjit::explain(program.value(), roots.data()))
     throw error(id, fmt::format("the guard {} fails on the input that it was traced from: {}",
                                 failure->guard.text(), failure->message));
-  return std::shared_ptr<const Entry>(
-      new Entry{root_count, std::move(artifact), Checker(std::move(program).value()), id});
+
+  const std::size_t symbols = context.symbol_count.value_or(count_symbols(*program->guards));
+  ir::WatchFactory make_watch = host_->watch_factory(program.value());
+  // Called within a lookup, and under a lock that an artifact's destructor could want.
+  const auto retire = [this](std::shared_ptr<const void> paths) {
+    reclaimer_.retire_later(std::make_unique<RetiredFastPaths>(std::move(paths)));
+  };
+  return std::shared_ptr<const Entry>(new Entry{
+      std::move(artifact),
+      WatchedChecker(std::move(program).value(), std::move(make_watch), retire), id, symbols});
 }
 
 std::vector<EntryVerdict> Dispatcher::explain(Roots roots) const {
@@ -132,18 +143,20 @@ CacheStats Dispatcher::stats() const {
   stats.hits = reclaimer_.pin_count() - stats.misses - own_pins;
 
   const std::lock_guard hold(mutex_);
-  const Entries& entries = table_.load()->entries;
+  const Entries& entries = table_.load()->entries();
   stats.compiles = added_;
   stats.invalidations = added_ - entries.size();
   stats.entries = entries.size();
-  for (const auto& entry : entries)
+  for (const auto& entry : entries) {
     stats.native_entries += entry->checker.is_native();
+    stats.fast_paths += entry->checker.fast_paths().size();
+  }
   return stats;
 }
 
 Dispatcher::Entries Dispatcher::snapshot() const {
   const std::lock_guard hold(mutex_);
-  return table_.load()->entries;
+  return table_.load()->entries();
 }
 
 Reclaimer::Pin Dispatcher::own_pin() {
@@ -157,8 +170,9 @@ Dispatcher::Lease Dispatcher::refuse() {
   return {};
 }
 
-void Dispatcher::reject_lookup(const Entry& entry, Roots roots) {
+void Dispatcher::reject_lookup(const EntryTable& table, Roots roots) {
   ++tallies_.local().misses;
+  const Entry& entry = **std::ranges::find(table.ranked(), table.root_count(), &Entry::root_count);
   throw too_few_roots(entry.id, entry.root_count, roots);
 }
 

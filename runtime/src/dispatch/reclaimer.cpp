@@ -10,11 +10,15 @@ Reclaimer::~Reclaimer() {
 }
 
 void Reclaimer::retire(std::unique_ptr<Garbage> garbage) noexcept {
+  retire_later(std::move(garbage));
+  collect();
+}
+
+void Reclaimer::retire_later(std::unique_ptr<Garbage> garbage) noexcept {
   Garbage* node = garbage.release();
   node->next_ = retired_.load();
   while (!retired_.compare_exchange_weak(node->next_, node)) {
   }
-  collect();
 }
 
 std::uint64_t Reclaimer::pin_count() const {

@@ -79,6 +79,8 @@ public:
   UserStack user_stack;
   BackendMetadata backend;
   std::shared_ptr<ShapeEnvironment> shape_environment;
+  /// How many values the trace left symbolic. If empty, the code cache counts them in the guards.
+  std::optional<std::size_t> symbol_count;
   /// The host's code objects, in the order that tracing entered them.
   Constant::List traced_code;
   /// What the tracer has worked out about a function or code object that it inlined.

@@ -32,8 +32,9 @@ public:
   explicit CodeCache(std::shared_ptr<const Host> host, CacheOptions options = {})
       : Dispatcher(std::move(host), std::move(options)) {}
 
-  /// The oldest entry whose guards pass, if any. Takes no lock and allocates nothing.
-  /// Throws Error on reaching an entry that reads more roots than there are.
+  /// Of the entries whose guards pass, the one with the fewest symbolic values, then the oldest.
+  /// Takes no lock and allocates nothing, unless an entry with watched facts is learning.
+  /// Throws Error if an entry reads more roots than there are.
   [[nodiscard]] Hit lookup(std::span<const ir::Word> roots) { return Hit(find(roots)); }
 
   /// On a miss, `compile(TracingContext&)` installs guards and returns the artifact of a new entry.

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <guardjit/checker.h>
-#include <guardjit/context/compile_id.h>
 #include <guardjit/context/tracing_context.h>
 #include <guardjit/dispatch/compile_lock.h>
-#include <guardjit/dispatch/reclaimer.h>
+#include <guardjit/dispatch/entry_table.h>
 #include <guardjit/explain.h>
 #include <guardjit/host.h>
 
@@ -34,6 +32,8 @@ struct CacheStats {
   std::uint64_t invalidations = 0;
   std::size_t entries = 0;
   std::size_t native_entries = 0;
+  /// In use now. An entry with watched facts has one for each instance that it has met often.
+  std::size_t fast_paths = 0;
 };
 
 struct EntryVerdict {
@@ -44,19 +44,13 @@ struct EntryVerdict {
 
 /// All of CodeCache that does not depend on the artifact's type.
 ///
-/// Readers walk an immutable table of entries. A writer publishes a changed copy and retires the
+/// Readers choose from an immutable table. A writer publishes a changed copy and retires the
 /// old one; an entry goes with the last table that lists it.
 class Dispatcher {
 public:
   using Roots = std::span<const ir::Word>;
+  using Entry = CacheEntry;
   using Compiler = std::function<std::shared_ptr<const void>(TracingContext&)>;
-
-  struct Entry {
-    std::size_t root_count;
-    std::shared_ptr<const void> artifact;
-    Checker checker;
-    CompileId id;
-  };
 
   /// An entry, and the pin that keeps it.
   class Lease {
@@ -104,11 +98,7 @@ public:
   const CacheOptions& options() const { return options_; }
 
 private:
-  using Entries = std::vector<std::shared_ptr<const Entry>>;
-
-  struct Table final : Reclaimer::Garbage {
-    Entries entries;
-  };
+  using Entries = EntryTable::Entries;
 
   /// Hits have no counter: they are the pins that these do not account for.
   struct Tallies {
@@ -118,19 +108,17 @@ private:
   template <class OnMiss>
   Lease search(Roots roots, OnMiss on_miss) {
     Reclaimer::Pin pin = reclaimer_.pin();
-    const Entries& entries = table_.load()->entries;
-    for (const auto& entry : entries) {
-      if (roots.size() < entry->root_count) [[unlikely]]
-        reject_lookup(*entry, roots);
-      if (entry->checker.check(roots.data()))
-        return {std::move(pin), *entry};
-    }
+    const EntryTable& table = *table_.load();
+    if (roots.size() < table.root_count()) [[unlikely]]
+      reject_lookup(table, roots);
+    if (const Entry* entry = table.select(roots.data()))
+      return {std::move(pin), *entry};
     ++tallies_.local().misses;
-    on_miss(entries.size());
+    on_miss(table.entries().size());
     return {};
   }
 
-  [[noreturn]] void reject_lookup(const Entry& entry, Roots roots);
+  [[noreturn]] void reject_lookup(const EntryTable& table, Roots roots);
   Lease refuse();
   Lease compile_entry(Roots roots, const Compiler& compile);
   Lease find_again(Roots roots, ir::Suspects& suspects);
@@ -145,7 +133,7 @@ private:
   std::size_t update(Edit edit);
 
   // What lookups read.
-  std::atomic<Table*> table_ = nullptr;
+  std::atomic<EntryTable*> table_ = nullptr;
   PerCpu<Tallies> tallies_;
   const CacheOptions options_;
   Reclaimer reclaimer_;

@@ -56,7 +56,7 @@ public:
       if (!readers_)
         return;
       ++readers_->left;
-      if (owner_->open_.load() != phase_) [[unlikely]]
+      if (owner_->open_.load() != phase_ || owner_->retired_.load()) [[unlikely]]
         owner_->collect();
     }
 
@@ -84,6 +84,8 @@ public:
   /// Takes what a sequentially consistent store has unlinked. It may run destructors, of other
   /// garbage too, so hold no lock that they could want.
   void retire(std::unique_ptr<Garbage> garbage) noexcept;
+  /// The same for a caller who has a pin, and runs no destructor: letting go of the pin collects.
+  void retire_later(std::unique_ptr<Garbage> garbage) noexcept;
   /// How many pins were ever made.
   std::uint64_t pin_count() const;
 
@@ -95,10 +97,10 @@ private:
 
   PerCpu<std::array<Readers, 2>> readers_;
   std::atomic<unsigned> open_ = 0;
+  std::atomic<Garbage*> retired_ = nullptr;
 
-  alignas(kCacheLine) std::atomic<Garbage*> retired_ = nullptr;
   /// Calls of collect() not yet served. Whoever raises it from zero owns the two lists below.
-  std::atomic<std::size_t> requests_ = 0;
+  alignas(kCacheLine) std::atomic<std::size_t> requests_ = 0;
   Garbage* awaits_both_ = nullptr;
   Garbage* awaits_closed_ = nullptr;
 };
