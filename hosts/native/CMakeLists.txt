@@ -10,5 +10,6 @@ guardjit_library(native
   src/tensor_layout.cpp
   src/tensor_view.cpp
   src/value.cpp
-  src/value_layout.cpp)
+  src/value_layout.cpp
+  src/watching.cpp)
 target_link_libraries(guardjit_native PUBLIC guardjit::runtime PRIVATE fmt::fmt-header-only)

@@ -1,6 +1,4 @@
-#include <guardjit/ir/interpreter.h>
-#include <guardjit/native/host.h>
-#include <guardjit/native/predicates.h>
+#include "net.h"
 
 #include <gtest/gtest.h>
 
@@ -49,6 +47,21 @@ TEST(HostFunctions, AllocateNothing) {
   EXPECT_EQ(allocations, before);
   EXPECT_GT(before, 0);
   EXPECT_TRUE(verdict);
+}
+
+TEST(FastPaths, AllocateNothing) {
+  // The compile thread would be counted too.
+  jit::set_enabled(false);
+  Net net;
+  Cache<int(const Net&)> cache("net");
+  for (int call = 0; call < 8; ++call)
+    add_entry(cache, net_guards(), 0, net);
+  ASSERT_EQ(cache.stats().fast_paths, 1U);
+
+  const std::size_t before = allocations;
+  EXPECT_TRUE(cache.lookup(net));
+  net.inner.value.changed.fire();
+  EXPECT_EQ(allocations, before);
 }
 
 } // namespace

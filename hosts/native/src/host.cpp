@@ -1,5 +1,6 @@
 #include "place.h"
 #include "tensor_layout.h"
+#include "watching.h"
 
 #include <guardjit/native/host.h>
 #include <guardjit/native/predicates.h>
@@ -170,6 +171,10 @@ Operand NativeHost::lower_number(const Source& source, NumberType type, const Gu
                                  ir::Builder& out) const {
   const Place place = Lowering(*this, all, out).object(source);
   return place.layout->number(place, type);
+}
+
+ir::WatchFactory NativeHost::watch_factory(const ir::Program& program) const {
+  return watch_factory_for(program);
 }
 
 } // namespace guardjit::native

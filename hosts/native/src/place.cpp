@@ -14,7 +14,7 @@ namespace {
 bool is_object(const void* found, const detail::SharedIdentity* expected) {
   return found == expected->object && !expected->life.expired();
 }
-constexpr auto kIsObject = ir::host_function<is_object>("is_object", ir::Effect::Reads);
+constexpr auto kIsObject = detail::unwatchable_function<is_object>("is_object");
 
 } // namespace
 

@@ -1,4 +1,4 @@
-#include "place.h"
+#include "watching.h"
 
 namespace guardjit::native {
 namespace {
@@ -8,12 +8,39 @@ using detail::TypeInfo;
 
 constexpr ir::Aspect kNotNone = {"expected none, found a value"};
 
-/// Null is none. Any other pointer stands for its pointee, so the host dereferences it for all but
-/// the members here.
-class PointerLayout final : public Layout {
+/// Stands for its pointee. The host dereferences it for all but the members here.
+class IndirectLayout : public Layout {
+public:
+  using Layout::Layout;
+
+  Operand argument(const Place& place, const std::type_info& wanted) const override {
+    if (wanted == type())
+      return place.address();
+    const Place target = pointee(place);
+    return target.layout->argument(target, wanted);
+  }
+
+  void is_none(const Place& place, bool none) const override {
+    const Place target = pointee(place);
+    target.layout->is_none(target, none);
+  }
+
+  void type_is(const Place& place, const Constant& type) const override {
+    const Place target = pointee(place);
+    target.layout->type_is(target, type);
+  }
+
+  void equals(const Place& place, const Constant& value) const override {
+    const Place target = pointee(place);
+    target.layout->equals(target, value);
+  }
+};
+
+/// Null is none.
+class PointerLayout final : public IndirectLayout {
 public:
   PointerLayout(TypeInfo type, LazyLayout pointee, std::int64_t offset)
-      : Layout(type, "pointer"), pointee_(pointee), offset_(offset) {}
+      : IndirectLayout(type, "pointer"), pointee_(pointee), offset_(offset) {}
 
   Operand load(const Place& place) const { return place.load(Op::LoadRef, offset_); }
 
@@ -23,34 +50,44 @@ public:
     return place.at(pointee_(), pointer, place.source);
   }
 
-  Operand argument(const Place& place, const std::type_info& wanted) const override {
-    return wanted == type() ? place.address() : pointee_().argument(pointee(place), wanted);
-  }
-
   void is_none(const Place& place, bool none) const override {
     if (none)
       place.expect(load(place), place.out->literal(0), kNotNone);
     else
-      pointee_().is_none(pointee(place), false);
+      IndirectLayout::is_none(place, false);
   }
 
   void type_is(const Place& place, const Constant& type) const override {
     if (type == to_string(Kind::None))
       is_none(place, true);
     else
-      pointee_().type_is(pointee(place), type);
+      IndirectLayout::type_is(place, type);
   }
 
   void equals(const Place& place, const Constant& value) const override {
     if (value.is_none())
       is_none(place, true);
     else
-      pointee_().equals(pointee(place), value);
+      IndirectLayout::equals(place, value);
   }
 
 private:
   LazyLayout pointee_;
   std::int64_t offset_;
+};
+
+class WatchedLayout final : public IndirectLayout {
+public:
+  WatchedLayout(TypeInfo type, LazyLayout value, std::int64_t watchpoint)
+      : IndirectLayout(type, "Watched"), value_(value), watchpoint_(watchpoint) {}
+
+  Place pointee(const Place& place) const override {
+    return watched(place, watchpoint_).member(value_(), 0, place.source);
+  }
+
+private:
+  LazyLayout value_;
+  std::int64_t watchpoint_;
 };
 
 /// Its referent is the pointer inside it, or inside an empty one once it has expired.
@@ -84,6 +121,10 @@ private:
 
 const Layout& detail::pointer_layout(TypeInfo type, LazyLayout pointee, std::int64_t offset) {
   return *new PointerLayout(type, pointee, offset);
+}
+
+const Layout& detail::watched_layout(TypeInfo type, LazyLayout value, std::int64_t watchpoint) {
+  return *new WatchedLayout(type, value, watchpoint);
 }
 
 const Layout& detail::weak_layout(TypeInfo type, LazyLayout pointee, std::int64_t offset,

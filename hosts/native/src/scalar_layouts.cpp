@@ -9,8 +9,27 @@ std::string show_float32(ir::Word bits) {
   return ir::show_float(ir::to_word(std::bit_cast<float>(std::uint32_t(bits))));
 }
 std::string show_unsigned(ir::Word word) { return std::to_string(word); }
-std::string show_string(ir::Word address) {
-  return Constant(*ir::from_word<const std::string*>(address)).text();
+
+constexpr std::size_t kMostPacked = sizeof(ir::Word) - 1;
+
+/// A short string as one word, which the choice of entry can switch on: its bytes, its size and a
+/// set bit. A longer one as its address, which is even.
+ir::Word pack_string(const std::string* text) {
+  if (text->size() > kMostPacked)
+    return ir::to_word(text);
+  ir::Word bytes = 0;
+  for (const unsigned char byte : *text)
+    bytes = bytes << 8 | byte;
+  return bytes << 8 | text->size() << 1 | 1;
+}
+
+std::string show_string(ir::Word word) {
+  if (word % 2 == 0)
+    return Constant(*ir::from_word<const std::string*>(word)).text();
+  std::string text;
+  for (std::size_t left = (word & 0xff) >> 1; left > 0; --left)
+    text += char(word >> 8 * left);
+  return Constant(text).text();
 }
 
 constexpr ir::Aspect kBool = {"", ir::show_bool};
@@ -24,6 +43,7 @@ constexpr ir::Aspect kTooLarge = {"is too large for a signed 64-bit integer"};
 std::size_t string_size(const std::string* text) { return text->size(); }
 bool same_string(const std::string* a, const std::string* b) { return *a == *b; }
 constexpr auto kStringSize = ir::host_function<string_size>("string_size", ir::Effect::Reads);
+constexpr auto kPackString = ir::host_function<pack_string>("pack_string", ir::Effect::Reads);
 constexpr auto kSameString = ir::host_function<same_string>("same_string", ir::Effect::Reads);
 
 /// A type that one load reads, and that equals a Constant holding a T.
@@ -92,6 +112,9 @@ public:
     const auto* expected = value.get_if<std::string>();
     if (!expected)
       return Layout::equals(place, value);
+    if (expected->size() <= kMostPacked)
+      return place.expect(place.out->call(kPackString, place.address()),
+                          place.out->constant(pack_string(expected)), kString);
     // The program owns its guards, and so this string.
     place.require(place.out->call(kSameString, place.address(), place.out->constant(expected)),
                   kString);

@@ -1,4 +1,5 @@
 #include "items.h"
+#include "watching.h"
 
 #include <fmt/format.h>
 
@@ -20,8 +21,9 @@ std::string unqualified_name(const std::type_info& type) {
 
 class StructLayout final : public Layout {
 public:
-  StructLayout(TypeInfo type, std::vector<Field> fields, const ir::HostFunction* is_exact)
-      : Layout(type, unqualified_name(*type.id)), fields_(std::move(fields)), is_exact_(is_exact) {
+  StructLayout(TypeInfo type, detail::Description description, const ir::HostFunction* is_exact)
+      : Layout(type, unqualified_name(*type.id)), fields_(std::move(description.fields)),
+        watchpoint_(description.watchpoint), is_exact_(is_exact) {
     for (const Field& field : fields_)
       if (find(field.name) != &field)
         throw Error(fmt::format("{} describes the field {} twice", name(), field.name));
@@ -30,14 +32,16 @@ public:
   Place step(const Place& place, const Source& source, const Place* key) const override {
     const auto* attribute = source.key().get_if<std::string>();
     const Field* field = source.access() == Access::Attr && attribute ? find(*attribute) : nullptr;
-    return field ? place.member(field->layout(), field->offset, source)
-                 : Layout::step(place, source, key);
+    if (!field)
+      return Layout::step(place, source, key);
+    const Place owner = field->is_unwatched ? unwatched(place) : inside(place);
+    return owner.member(field->layout(), field->offset, source);
   }
 
   void type_is(const Place& place, const Constant& type) const override {
     Layout::type_is(place, type);
     if (is_exact_)
-      place.require(place.out->call(*is_exact_, place.address()), kDerived);
+      place.require(place.out->call(*is_exact_, inside(place).address()), kDerived);
   }
 
   void has_attr(const Place& place, const HasAttr& attribute) const override {
@@ -47,12 +51,17 @@ public:
   }
 
 private:
+  Place inside(const Place& place) const {
+    return watchpoint_ ? watched(place, *watchpoint_) : place;
+  }
+
   const Field* find(std::string_view name) const {
     const auto found = std::ranges::find(fields_, name, &Field::name);
     return found == fields_.end() ? nullptr : &*found;
   }
 
   std::vector<Field> fields_;
+  std::optional<std::int64_t> watchpoint_;
   /// Only for a polymorphic class, whose static type may not be the object's.
   const ir::HostFunction* is_exact_;
 };
@@ -119,9 +128,9 @@ private:
 
 } // namespace
 
-const Layout& detail::struct_layout(TypeInfo type, std::vector<Field> fields,
+const Layout& detail::struct_layout(TypeInfo type, Description description,
                                     const ir::HostFunction* is_exact) {
-  return *new StructLayout(type, std::move(fields), is_exact);
+  return *new StructLayout(type, std::move(description), is_exact);
 }
 
 const Layout& detail::array_layout(TypeInfo type, LazyLayout item, std::int64_t count) {

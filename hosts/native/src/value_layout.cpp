@@ -26,8 +26,9 @@ constexpr ir::Aspect kNoLength = {"has no length"};
 constexpr ir::Aspect kNoAttribute = {"no such attribute"};
 constexpr ir::Aspect kPresent = {"should be absent"};
 
-bool class_is_named(ir::Word type, const std::string* name) {
-  return type >= ir::Word(Kind::Object) && ir::from_word<const Class*>(type)->name() == *name;
+/// Takes the type word as an address, so that whatever watches the value watches its class too.
+bool class_is_named(const Class* type, const std::string* name) {
+  return ir::to_word(type) >= ir::Word(Kind::Object) && type->name() == *name;
 }
 const Value* find_attr(const Value* object, const std::string* name) {
   return object->find_attr(*name);
@@ -40,10 +41,13 @@ constexpr auto kClassIsNamed = ir::host_function<class_is_named>("class_is_named
 constexpr auto kFindAttr = ir::host_function<find_attr>("find_attr", kReads);
 constexpr auto kFindItem = ir::host_function<find_item>("find_item", kReads);
 constexpr auto kFindInt = ir::host_function<find_int>("find_int", kReads);
-constexpr auto kFindString = ir::host_function<ValueAccess::find_string>("find_string", kReads);
-constexpr auto kReferent = ir::host_function<ValueAccess::peek_referent>("referent", kReads);
+// Of a container and a key that is a source, only one may be watched.
+constexpr auto kFindValue = unwatchable_function<find_item>("find_value");
+constexpr auto kFindString = unwatchable_function<ValueAccess::find_string>("find_string");
+constexpr auto kReferent = unwatchable_function<ValueAccess::peek_referent>("referent");
 
 Operand load_type(const Place& value) { return value.load(Op::LoadI64, ValueAccess::kType); }
+Operand load_class(const Place& value) { return value.load(Op::LoadRef, ValueAccess::kType); }
 
 void expect_kind(const Place& value, Kind kind) {
   value.expect(load_type(value), value.out->literal(int(kind)), kType);
@@ -65,7 +69,7 @@ void expect_type(const Place& value, const Constant& type) {
   else if (const Kind kind = kind_of(type); kind != Kind::Unset)
     expect_kind(value, kind);
   else if (const auto* name = type.get_if<std::string>())
-    value.require(out.call(kClassIsNamed, load_type(value), out.constant(name)), kTypeName);
+    value.require(out.call(kClassIsNamed, load_class(value), out.constant(name)), kTypeName);
   else
     throw Error(value.source.name() + ": expected a Class or a type's name, found " + type.text());
 }
@@ -157,7 +161,7 @@ Operand call_find_item(const Place& value, const Constant& key) {
 
 Operand call_find_item(const Place& value, const Place& key) {
   if (key.layout == value.layout)
-    return value.out->call(kFindItem, value.address(), key.address());
+    return value.out->call(kFindValue, value.address(), key.address());
   if (key.layout->type() == typeid(std::string))
     return value.out->call(kFindString, value.address(), key.address());
   const Operand index = key.layout->number(key, NumberType::Int);
@@ -200,9 +204,7 @@ class TypeLayout final : public Layout {
 public:
   TypeLayout() : Layout(kTypeInfo<TypeLayout>, "type") {}
 
-  Operand identity(const Place& place) const override {
-    return place.load(Op::LoadRef, ValueAccess::kType);
-  }
+  Operand identity(const Place& place) const override { return load_class(place); }
   void id_is(const Place& place, const Constant& type) const override { expect_type(place, type); }
   void equals(const Place& place, const Constant& type) const override { expect_type(place, type); }
 };

@@ -46,6 +46,7 @@ public:
   void lower(const Guard& guard, const GuardsSet& all, ir::Builder& out) const override;
   ir::Operand lower_number(const Source& source, NumberType type, const GuardsSet& all,
                            ir::Builder& out) const override;
+  ir::WatchFactory watch_factory(const ir::Program& program) const override;
 
 private:
   class Lowering;

@@ -2,6 +2,8 @@
 
 #include <guardjit/ir/code.h>
 #include <guardjit/native/value.h>
+#include <guardjit/native/watchpoint.h>
+#include <guardjit/result.h>
 
 #include <typeinfo>
 
@@ -34,6 +36,12 @@ struct Field {
   std::string name;
   std::int64_t offset;
   LazyLayout layout;
+  bool is_unwatched = false;
+};
+
+struct Description {
+  std::vector<Field> fields;
+  std::optional<std::int64_t> watchpoint;
 };
 
 const Layout& bool_layout(TypeInfo type);
@@ -42,8 +50,9 @@ const Layout& float_layout(TypeInfo type);
 const Layout& string_layout(TypeInfo type);
 const Layout& tensor_layout(TypeInfo type);
 const Layout& value_layout(TypeInfo type);
-const Layout& struct_layout(TypeInfo type, std::vector<Field> fields,
+const Layout& struct_layout(TypeInfo type, Description description,
                             const ir::HostFunction* is_exact);
+const Layout& watched_layout(TypeInfo type, LazyLayout value, std::int64_t watchpoint);
 const Layout& pointer_layout(TypeInfo type, LazyLayout pointee, std::int64_t offset);
 const Layout& weak_layout(TypeInfo type, LazyLayout pointee, std::int64_t offset,
                           const ir::HostFunction& if_alive);
@@ -68,11 +77,23 @@ struct Fields {
   template <class M, class Owner>
     requires std::is_object_v<M>
   Fields& add(std::string name, M Owner::* member) {
-    list.push_back({std::move(name), detail::offset_of<T, M>(member), &layout_of<M>});
+    description.fields.push_back({std::move(name), detail::offset_of<T, M>(member), &layout_of<M>});
+    return *this;
+  }
+  /// A member that is written without firing any watchpoint, such as a counter.
+  template <class M, class Owner>
+  Fields& add_unwatched(std::string name, M Owner::* member) {
+    add(std::move(name), member).description.fields.back().is_unwatched = true;
+    return *this;
+  }
+  /// Makes the promise of a Watchpoint, for every member but the unwatched ones.
+  Fields& watch(Watchpoint T::* member) {
+    if (std::exchange(description.watchpoint, detail::offset_of(member)))
+      throw Error("a struct can have only one watchpoint");
     return *this;
   }
 
-  std::vector<detail::Field> list;
+  detail::Description description;
 };
 
 namespace detail {
@@ -82,6 +103,17 @@ using Tag = std::type_identity<T>;
 
 template <class T>
 inline constexpr TypeInfo kTypeInfo = {&typeid(T), sizeof(T)};
+
+ir::Word give_up(ir::Watch& watch, ir::Word, ir::Word, ir::Word);
+
+/// Declares a function whose answer rests on more than what lies below its first argument. It is
+/// called on every check, whatever is watched.
+template <auto function>
+constexpr ir::HostFunction unwatchable_function(std::string_view name) {
+  ir::HostFunction declared = ir::host_function<function>(name, ir::Effect::Reads);
+  declared.observe = give_up;
+  return declared;
+}
 
 /// An address to probe with. Nothing reads it.
 template <class T>
@@ -104,7 +136,7 @@ const std::weak_ptr<T>* if_alive(const std::weak_ptr<T>* weak) {
   return weak->expired() ? &empty : weak;
 }
 template <class T>
-inline constexpr auto kIfAlive = ir::host_function<if_alive<T>>("if_alive", ir::Effect::Reads);
+inline constexpr auto kIfAlive = unwatchable_function<if_alive<T>>("if_alive");
 
 template <class T>
 const Layout& make_layout(TypeInfo type, Tag<T>) {
@@ -129,9 +161,9 @@ const Layout& make_layout(TypeInfo type, Tag<T>) {
         "declare void describe(guardjit::native::Fields<T>&) in the namespace of T");
     describe(fields);
     if constexpr (std::is_polymorphic_v<T>)
-      return struct_layout(type, std::move(fields.list), &kIsExact<T>);
+      return struct_layout(type, std::move(fields.description), &kIsExact<T>);
     else
-      return struct_layout(type, std::move(fields.list), nullptr);
+      return struct_layout(type, std::move(fields.description), nullptr);
   }
 }
 
@@ -158,6 +190,11 @@ const Layout& make_layout(TypeInfo type, Tag<std::weak_ptr<T>>) {
   const std::shared_ptr<T> owner(std::make_shared<int>(), marker<T>());
   const std::weak_ptr<T> sample = owner;
   return weak_layout(type, &layout_of<T>, probe(type, &sample, marker<T>()), kIfAlive<T>);
+}
+
+template <class T>
+const Layout& make_layout(TypeInfo type, Tag<Watched<T>>) {
+  return watched_layout(type, &layout_of<T>, offset_of(&Watched<T>::watchpoint));
 }
 
 template <class T, std::size_t N>
