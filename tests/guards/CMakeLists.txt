@@ -1,0 +1,1 @@
+guardjit_test(guards_test SOURCES guards_test.cpp ir_test.cpp LIBRARIES guardjit::guards)

@@ -1,0 +1,1 @@
+guardjit_test(jit_test SOURCES engine_test.cpp fast_path_test.cpp LIBRARIES guardjit::jit)

@@ -1,0 +1,251 @@
+#include "../guards/op_cases.h"
+#include "random_program.h"
+
+#include <guardjit/checker.h>
+#include <guardjit/ir/repeats.h>
+#include <guardjit/ir/verifier.h>
+
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <deque>
+#include <fstream>
+#include <set>
+#include <thread>
+
+namespace guardjit::testing {
+namespace {
+
+using namespace ir;
+using ::testing::ExitedWithCode;
+using ::testing::HasSubstr;
+
+TEST(Ops, PassAndFailInNativeCode) {
+  expect_op_cases([](const Program& program) {
+    const Checker checker(program);
+    jit::wait();
+    EXPECT_TRUE(checker.is_native());
+    return checker.check(kOpRoots);
+  });
+}
+
+/// Runs a program in the interpreter and natively, before and after the passes.
+void expect_engines_agree(const Program& program, std::mt19937_64& random, std::size_t& passes) {
+  Program optimised = program;
+  optimize(optimised);
+  const Checker checkers[] = {Checker(program), Checker(optimised)};
+  jit::wait();
+  for (int run = 0; run < 24; ++run) {
+    Memory memory(random);
+    const auto expected = memory.run([&](auto roots) { return checkers[0].interpret(roots); });
+    passes += bool(expected.first);
+    for (const Checker& checker : checkers) {
+      ASSERT_TRUE(checker.is_native());
+      const auto interpreted = memory.run([&](auto roots) { return checker.interpret(roots); });
+      ASSERT_TRUE(memory.run([&](auto roots) { return checker.check(roots); }) == interpreted);
+      ASSERT_EQ(bool(interpreted.first), bool(expected.first));
+      ASSERT_TRUE(interpreted.second == expected.second);
+    }
+  }
+}
+
+TEST(Fuzz, EnginesAgreeOnRandomPrograms) {
+  const char* setting = std::getenv("GUARDJIT_FUZZ_PROGRAMS");
+  const std::size_t programs = setting ? std::stoul(setting) : 60;
+  std::set<Op> ops;
+  std::size_t loops = 0, passes = 0;
+  for (std::size_t seed = 0; seed < programs; ++seed) {
+    const Program program = RandomProgram(seed).finish();
+    ASSERT_NO_THROW(verify(program).value()) << "seed " << seed;
+    for (const Instruction& instruction : program.code.instructions)
+      ops.insert(instruction.op);
+    loops += find_repeats(program.code).size();
+    std::mt19937_64 random(seed);
+    ASSERT_NO_FATAL_FAILURE(expect_engines_agree(program, random, passes)) << "seed " << seed;
+  }
+  EXPECT_EQ(ops.size(), std::size(kOps));
+  EXPECT_GT(loops, programs);
+  EXPECT_GT(passes, 4 * programs);
+  EXPECT_LT(passes, 20 * programs);
+}
+
+/// Passes if root 0 is `expected`. Each `form` is other code, and takes LLVM longer.
+Program root_is(Word expected, int form) {
+  Builder out;
+  const Operand root = out.root(0);
+  Operand sum = out.literal(0);
+  for (int i = 0; i < form; ++i)
+    sum = out.emit(Op::Add, sum, out.emit(Op::Ne, root, out.constant(expected)));
+  out.expect(sum, out.literal(0));
+  return std::move(out).finish();
+}
+
+bool tells_apart(const Checker& checker, Word expected) {
+  const Word other = expected + 1;
+  return checker.check(&expected) && !checker.check(&other);
+}
+
+TEST(Engine, SharesOneRoutineBetweenEqualCode) {
+  const jit::Stats before = jit::stats();
+  const Checker one(root_is(1, 1)), two(root_is(2, 1)), other(root_is(1, 2));
+  jit::wait();
+  EXPECT_EQ(jit::stats().compiled - before.compiled, 2);
+  EXPECT_EQ(jit::stats().shared - before.shared, 1);
+  EXPECT_TRUE(one.is_native() && tells_apart(one, 1) && two.is_native() && tells_apart(two, 2));
+}
+
+bool is_executable(Word address) {
+  std::ifstream maps("/proc/self/maps");
+  Word begin = 0, end = 0;
+  char dash = 0;
+  for (std::string rest; maps >> std::hex >> begin >> dash >> end && std::getline(maps, rest);)
+    if (address >= begin && address < end)
+      return rest.starts_with(" r-x");
+  return false;
+}
+
+TEST(Engine, FreesCodeWithItsLastChecker) {
+  jit::wait();
+  const std::size_t live = jit::stats().live;
+  std::optional<Checker> first(root_is(1, 3)), last(root_is(2, 3));
+  jit::wait();
+  const Word code = to_word(jit::compile(last->program().code)->entry());
+  first.reset();
+  jit::wait();
+  EXPECT_EQ(jit::stats().live, live + 1);
+  EXPECT_TRUE(is_executable(code) && tells_apart(*last, 2));
+  last.reset();
+  jit::wait();
+  EXPECT_EQ(jit::stats().live, live);
+  EXPECT_FALSE(is_executable(code));
+}
+
+TEST(Engine, SwapsCodeInWhileThreadsCheckAndDropCheckers) {
+  jit::wait();
+  const std::size_t live = jit::stats().live;
+  {
+    const Checker shared(root_is(7, 200));
+    std::vector<std::jthread> threads(4);
+    for (std::jthread& thread : threads) {
+      thread = std::jthread([&] {
+        for (int i = 0, native = 0; native < 50; ++i, native += shared.is_native())
+          ASSERT_TRUE(tells_apart(shared, 7) && tells_apart(Checker(root_is(i, 1 + i % 5)), i));
+      });
+    }
+  }
+  jit::wait();
+  EXPECT_EQ(jit::stats().live, live);
+}
+
+TEST(Engine, InterpretsWhileSwitchedOff) {
+  jit::set_enabled(false);
+  const Checker checker(root_is(1, 4));
+  jit::set_enabled(true);
+  jit::wait();
+  EXPECT_TRUE(!checker.is_native() && tells_apart(checker, 1));
+}
+
+TEST(Engine, ListsWhatItWouldCompile) {
+  const Code code = root_is(1, 1).code;
+  EXPECT_THAT(jit::listing(code, jit::Listing::Llvm).value(), HasSubstr("define i32 @check("));
+  EXPECT_THAT(jit::listing(code, jit::Listing::Assembly).value(), HasSubstr("check:"));
+}
+
+/// Whether `action` returns true in a forked child.
+template <class Action>
+bool holds_in_child(Action action) {
+  const pid_t child = fork();
+  if (child == 0)
+    _exit(!action());
+  int status = 0;
+  return waitpid(child, &status, 0) == child && status == 0;
+}
+
+/// From now on, this process can make no more memory executable.
+bool refuse_executable_memory() {
+  constexpr int kSetMdwe = 65, kRefuseExecGain = 1;
+  if (prctl(kSetMdwe, kRefuseExecGain, 0L, 0L, 0L) == 0)
+    return true;
+  sock_filter filter[] = {
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_mprotect, 0, 3),
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args[2])),
+      BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, PROT_EXEC, 0, 1),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EACCES),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+  };
+  const sock_fprog program{std::size(filter), filter};
+  return prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) == 0 &&
+         prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0;
+}
+
+class EngineProcess : public ::testing::Test {
+  // A fresh process for each death test, since this one may have a compile thread.
+  void SetUp() override { GTEST_FLAG_SET(death_test_style, "threadsafe"); }
+};
+
+TEST_F(EngineProcess, InterpretsAndReportsWhenLlvmFails) {
+  if (!holds_in_child(refuse_executable_memory))
+    GTEST_SKIP() << "the kernel has neither PR_SET_MDWE nor seccomp filters";
+  const auto compile_in_vain = [] {
+    refuse_executable_memory();
+    const Checker first(root_is(1, 1)), second(root_is(2, 2));
+    jit::wait();
+    const jit::Stats stats = jit::stats();
+    fmt::print(stderr, "failed {}, live {}, native {}, works {}, {}", stats.failed, stats.live,
+               first.is_native(), tells_apart(first, 1) && tells_apart(second, 2),
+               stats.last_error);
+    std::exit(0);
+  };
+  EXPECT_EXIT(compile_in_vain(), ExitedWithCode(0),
+              "failed 2, live 0, native false, works true, LLVM: .*(denied|not permitted)");
+}
+
+std::deque<Checker> queue_work() {
+  std::deque<Checker> checkers;
+  for (int form = 100; form < 108; ++form)
+    checkers.emplace_back(root_is(1, form));
+  return checkers;
+}
+
+TEST_F(EngineProcess, ExitsWhileCompiling) {
+  for (const int delay : {0, 1, 3, 10, 30}) {
+    const auto exit_early = [&] {
+      static const auto checkers = queue_work();
+      std::this_thread::sleep_for(std::chrono::milliseconds(delay));
+      std::exit(0);
+    };
+    EXPECT_EXIT(exit_early(), ExitedWithCode(0), "");
+  }
+}
+
+TEST_F(EngineProcess, CarriesOnInBothProcessesAfterAFork) {
+#ifdef __SANITIZE_THREAD__
+  GTEST_SKIP() << "TSan allows no new thread in the child of a threaded process";
+#endif
+  const auto checkers = queue_work();
+  const auto all_become_native = [&] {
+    jit::wait();
+    return std::ranges::all_of(checkers, [](const Checker& checker) {
+      return checker.is_native() && tells_apart(checker, 1);
+    });
+  };
+  const auto a_request_restarts_the_queue = [&] {
+    const Checker again(checkers.back().program());
+    for (int i = 0; i < 20'000 && !again.is_native(); ++i)
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    return again.is_native();
+  };
+  EXPECT_TRUE(holds_in_child(a_request_restarts_the_queue));
+  const auto more = Checker(root_is(1, 300));
+  EXPECT_TRUE(holds_in_child(all_become_native));
+  EXPECT_TRUE(all_become_native() && more.is_native());
+}
+
+} // namespace
+} // namespace guardjit::testing
