@@ -51,7 +51,9 @@ EntryTable::EntryTable(Entries entries)
 const CacheEntry* EntryTable::select_among_many(const ir::Word* roots) const noexcept {
   // Probes need one more root than the caller has room for.
   auto* probe_roots = static_cast<ir::Word*>(alloca((root_count_ + 1) * sizeof(ir::Word)));
-  std::copy_n(roots, root_count_, probe_roots);
+  // Volatile keeps the loop from becoming memcpy, whose wide loads stall on words just stored.
+  for (std::size_t i = 0; i < root_count_; ++i)
+    probe_roots[i] = static_cast<const volatile ir::Word*>(roots)[i];
   for (const std::uint32_t position : selector_.candidates(probe_roots))
     if (ranked_[position]->checker.check(roots))
       return ranked_[position];
