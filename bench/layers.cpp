@@ -48,25 +48,26 @@ void describe(Fields<Model>& fields) { fields.add("layers", &Model::layers); }
 
 class Layers final : public Workload {
 public:
-  explicit Layers(std::size_t count) {
-    const Source layers = bind("model", model_).attr("layers");
+  Layers(std::size_t count, bool watch) {
+    const Source layers =
+        (watch ? bind("model", model_) : bind("model", model_.value)).attr("layers");
     guards.add(layers, LengthIs{std::int64_t(count)});
     for (std::size_t i = 0; i < count; ++i) {
       const auto width = std::int64_t(64) << i % 4;
       const auto weight = TensorView::contiguous(DType::Float16, {width, 2 * width});
       const auto bias = TensorView::contiguous(DType::Float16, {width});
       const Settings settings = {8, 4096, false, Activation(i % 2), 0.1F, weight, bias};
-      model_.layers.push_back({settings, std::make_unique<Norm>(1e-5, true), nullptr});
+      model_.value.layers.push_back({settings, std::make_unique<Norm>(1e-5, true), nullptr});
     }
     for (std::size_t i = 0; i < count; ++i)
-      trace(layers.item(i), model_.layers[i]);
+      trace(layers.item(i), model_.value.layers[i]);
   }
 
   [[gnu::flatten]] bool check_by_hand() const override {
-    if (model_.layers.size() != saved_.size())
+    if (model_.value.layers.size() != saved_.size())
       return false;
     for (std::size_t i = 0; i < saved_.size(); ++i) {
-      const Layer& layer = model_.layers[i];
+      const Layer& layer = model_.value.layers[i];
       const Saved& saved = saved_[i];
       if (layer.heads != saved.heads || layer.window != saved.window ||
           layer.training != saved.training || layer.activation != saved.activation ||
@@ -79,7 +80,7 @@ public:
     return true;
   }
 
-  void spoil() override { model_.layers.back().adapter = std::make_shared<Norm>(); }
+  void spoil() override { model_.edit().layers.back().adapter = std::make_shared<Norm>(); }
 
 private:
   struct Saved : Settings {
@@ -100,14 +101,18 @@ private:
     saved_.push_back({layer, *layer.norm});
   }
 
-  Model model_;
+  Watched<Model> model_;
   std::vector<Saved> saved_;
 };
 
 } // namespace
 
 std::unique_ptr<Workload> make_layers(std::size_t guards) {
-  return std::make_unique<Layers>(guards / 10);
+  return std::make_unique<Layers>(guards / 10, false);
+}
+
+std::unique_ptr<Workload> make_watched_layers(std::size_t guards) {
+  return std::make_unique<Layers>(guards / 10, true);
 }
 
 } // namespace guardjit::bench

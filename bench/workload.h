@@ -1,5 +1,6 @@
 #pragma once
 
+#include <guardjit/dispatch/code_cache.h>
 #include <guardjit/native/host.h>
 #include <guardjit/native/predicates.h>
 
@@ -16,6 +17,21 @@ public:
   /// Changes the last thing that is checked.
   virtual void spoil() = 0;
 
+  Checker compile() const {
+    Checker checker(build_program(guards, *host).value());
+    jit::wait();
+    if (!checker.is_native())
+      throw Error("there is no native code to time: " + jit::stats().last_error);
+    return checker;
+  }
+
+  void add_entry(CodeCache<int>& cache) const {
+    (void)cache.lookup_or_compile(roots, [&](TracingContext& trace) {
+      trace.guards_context.guards.update(guards);
+      return 0;
+    });
+  }
+
   std::shared_ptr<native::NativeHost> host = std::make_shared<native::NativeHost>();
   GuardsSet guards;
   std::array<ir::Word, 1> roots = {};
@@ -31,6 +47,8 @@ protected:
 
 /// Each makes about `guards` guards.
 std::unique_ptr<Workload> make_layers(std::size_t guards);
+/// The same layers, behind a watchpoint.
+std::unique_ptr<Workload> make_watched_layers(std::size_t guards);
 std::unique_ptr<Workload> make_irregular(std::size_t guards);
 std::unique_ptr<Workload> make_values(std::size_t guards);
 
