@@ -10,6 +10,7 @@
 #include <llvm/IR/Module.h>
 
 #include <map>
+#include <optional>
 #include <span>
 
 namespace guardjit::jit {
@@ -33,30 +34,97 @@ public:
           last_use_[operand.index()] = i;
   }
 
-  void generate() {
-    auto* type = llvm::FunctionType::get(b_.getInt32Ty(), {b_.getPtrTy(), b_.getPtrTy()}, false);
-    function_ =
-        llvm::Function::Create(type, llvm::Function::ExternalLinkage, kEntrySymbol, module_);
-    function_->setDoesNotThrow();
-    function_->getArg(0)->setName("pool");
-    function_->getArg(1)->setName("roots");
-    b_.SetInsertPoint(block("entry"));
+  Generated generate() {
+    const std::vector<ir::Repeat> repeats = ir::find_repeats(code_);
+    const std::vector<std::size_t> ends = cut_into_pieces(repeats);
+    llvm::Function* entry = declare(kEntrySymbol, 2);
+    b_.SetInsertPoint(&entry->getEntryBlock());
+    auto* frame = b_.CreateAlloca(word_, nullptr, "frame");
 
-    for (const ir::Repeat& repeat : ir::find_repeats(code_)) {
-      emit_until(repeat.start);
-      emit_loop(repeat);
+    auto repeat = repeats.begin();
+    for (const std::size_t end : ends) {
+      if (ends.size() == 1) {
+        function_ = entry;
+        frame_ = frame;
+      } else {
+        begin_piece(entry, frame);
+      }
+      piece_end_ = end;
+      for (; repeat != repeats.end() && repeat->start < end; ++repeat) {
+        emit_until(repeat->start);
+        emit_loop(*repeat);
+      }
+      emit_until(end);
+      b_.CreateRet(b_.getInt32(ir::Verdict::kPass));
     }
-    emit_until(code_.instructions.size());
-    b_.CreateRet(b_.getInt32(ir::Verdict::kPass));
+    if (ends.size() > 1) {
+      b_.SetInsertPoint(&entry->back());
+      b_.CreateRet(b_.getInt32(ir::Verdict::kPass));
+    }
+    frame->setOperand(0, b_.getInt64(generated_.frame_words));
+    if (frame->use_empty())
+      frame->eraseFromParent();
+    return generated_;
   }
 
 private:
-  /// Where a result is: in a register or, if a loop made it, in that loop's array.
+  /// Where a result is: in a register of the function that made it, or in the frame.
   struct Place {
     Value* value = nullptr;
-    Value* array = nullptr;
-    std::size_t round = 0;
+    llvm::Function* function = nullptr;
+    std::size_t slot = 0;
   };
+
+  /// LLVM's backend is worse than linear in the length of a function. Returns where each ends.
+  std::vector<std::size_t> cut_into_pieces(std::span<const ir::Repeat> repeats) const {
+    constexpr std::size_t kPieceLength = 768;
+    std::vector<std::size_t> ends;
+    for (std::size_t at = 0, length = 0; at < code_.instructions.size();) {
+      if (length >= kPieceLength) {
+        ends.push_back(at);
+        length = 0;
+      }
+      const bool is_loop = !repeats.empty() && repeats.front().start == at;
+      length += is_loop ? repeats.front().period : 1;
+      at = is_loop ? repeats.front().end() : at + 1;
+      repeats = repeats.subspan(is_loop);
+    }
+    ends.push_back(code_.instructions.size());
+    return ends;
+  }
+
+  /// Of the pool, the roots and, in a piece, the frame.
+  llvm::Function* declare(const char* name, unsigned parameters) {
+    const std::vector<llvm::Type*> types(parameters, b_.getPtrTy());
+    auto* function = llvm::Function::Create(llvm::FunctionType::get(b_.getInt32Ty(), types, false),
+                                            llvm::Function::ExternalLinkage, name, module_);
+    function->setDoesNotThrow();
+    // The frame may be larger than the guard page below the stack.
+    function->addFnAttr("probe-stack", "inline-asm");
+    function->getArg(0)->setName("pool");
+    function->getArg(1)->setName("roots");
+    BasicBlock::Create(context_, "entry", function);
+    return function;
+  }
+
+  /// Has `entry` call a new function and return its failure, and goes on inside that function.
+  void begin_piece(llvm::Function* entry, Value* frame) {
+    llvm::Function* piece = declare("piece", 3);
+    piece->setLinkage(llvm::Function::InternalLinkage);
+    function_ = entry;
+    b_.SetInsertPoint(&entry->back());
+    Value* verdict = b_.CreateCall(piece, {entry->getArg(0), entry->getArg(1), frame});
+    return_unless(b_.CreateICmpEQ(verdict, b_.getInt32(ir::Verdict::kPass)),
+                  [&] { return verdict; });
+    function_ = piece;
+    frame_ = piece->getArg(2);
+    b_.SetInsertPoint(&piece->getEntryBlock());
+  }
+
+  std::size_t reserve(std::size_t words) {
+    return std::exchange(generated_.frame_words, generated_.frame_words + words);
+  }
+  Value* frame_at(std::size_t slot) { return b_.CreateConstGEP1_64(word_, frame_, slot); }
 
   /// A number that differs by round, as a fixed part that folds into addresses and a moving part.
   struct Column {
@@ -65,8 +133,14 @@ private:
   };
 
   void emit_until(std::size_t end) {
-    for (; at_ < end; ++at_)
-      values_[at_].value = emit(code_.instructions[at_]);
+    for (; at_ < end; ++at_) {
+      const Instruction& instruction = code_.instructions[at_];
+      Place& place = values_[at_] = {emit(instruction), function_};
+      if (!round_ && last_use_[at_] >= piece_end_)
+        b_.CreateStore(place.value, frame_at(place.slot = reserve(1)));
+      ++generated_.instructions;
+      generated_.calls += instruction.op == Op::Call;
+    }
   }
 
   void emit_loop(const ir::Repeat& repeat) {
@@ -105,16 +179,16 @@ private:
   }
 
   void save_if_used_later(std::size_t index) {
-    Value* array = nullptr;
+    std::optional<std::size_t> first_slot;
     for (std::size_t round = 0; round < loop_.count; ++round) {
       const std::size_t i = index + round * loop_.period;
       if (last_use_[i] < loop_.end())
         continue;
-      if (!array) {
-        array = stack_array(loop_.count);
-        b_.CreateStore(values_[index].value, b_.CreateGEP(word_, array, round_));
+      if (!first_slot) {
+        first_slot = reserve(loop_.count);
+        b_.CreateStore(values_[index].value, b_.CreateGEP(word_, frame_at(*first_slot), round_));
       }
-      values_[i] = {nullptr, array, round};
+      values_[i] = {nullptr, nullptr, *first_slot + round};
     }
   }
 
@@ -162,9 +236,7 @@ private:
       break;
     case Operand::Kind::Value: {
       const Place& place = values_[operand.index()];
-      return place.value
-                 ? place.value
-                 : b_.CreateLoad(word_, b_.CreateConstGEP1_64(word_, place.array, place.round));
+      return place.function == function_ ? place.value : b_.CreateLoad(word_, frame_at(place.slot));
     }
     case Operand::Kind::Pool:
       return b_.CreateLoad(word_, address(function_->getArg(0), column(payload, sizeof(ir::Word))));
@@ -227,7 +299,7 @@ private:
     case Op::FLt:          return word(b_.CreateFCmpOLT(real(a), real(b)));
     case Op::FLe:          return word(b_.CreateFCmpOLE(real(a), real(b)));
 
-    case Op::List:         return b_.CreatePtrToInt(stack_array(instruction.immediate), word_);
+    case Op::List:         return b_.CreatePtrToInt(frame_at(reserve(instruction.immediate)), word_);
     case Op::Put:          b_.CreateStore(b, at_immediate(pointer(a), 8)); break;
     case Op::Store:        b_.CreateStore(b, at_immediate(pointer(a), 1)); break;
     case Op::Call:         return call(instruction.immediate, {a, b, c});
@@ -246,11 +318,6 @@ private:
 
   Value* load(llvm::Type* type, Value* base) {
     return b_.CreateAlignedLoad(type, at_immediate(pointer(base), 1), llvm::Align(1));
-  }
-
-  Value* stack_array(std::size_t words) {
-    llvm::IRBuilder<> entry(&function_->getEntryBlock(), function_->getEntryBlock().begin());
-    return entry.CreateAlloca(llvm::ArrayType::get(word_, words));
   }
 
   Value* overflows(llvm::Intrinsic::ID operation, Value* a, Value* b) {
@@ -285,16 +352,24 @@ private:
     return b_.CreateCall(callee, arguments);
   }
 
-  void exit_unless(Value* condition) {
+  /// Leaves the function's last block as the one that goes on.
+  template <class Result>
+  void return_unless(Value* condition, Result result) {
     BasicBlock* exit = block("exit");
     BasicBlock* next = block("next");
     b_.CreateCondBr(condition, next, exit, llvm::MDBuilder(context_).createLikelyBranchWeights());
     b_.SetInsertPoint(exit);
-    Value* position = b_.getInt64(at_);
-    if (round_)
-      position = b_.CreateAdd(b_.CreateMul(round_, b_.getInt64(loop_.period)), position);
-    b_.CreateRet(b_.CreateTrunc(position, b_.getInt32Ty()));
+    b_.CreateRet(result());
     b_.SetInsertPoint(next);
+  }
+
+  void exit_unless(Value* condition) {
+    return_unless(condition, [&] {
+      Value* position = b_.getInt64(at_);
+      if (round_)
+        position = b_.CreateAdd(b_.CreateMul(round_, b_.getInt64(loop_.period)), position);
+      return b_.CreateTrunc(position, b_.getInt32Ty());
+    });
   }
 
   const ir::Code& code_;
@@ -303,6 +378,9 @@ private:
   llvm::IRBuilder<> b_;
   llvm::Type* word_;
   llvm::Function* function_ = nullptr;
+  Value* frame_ = nullptr;
+  std::size_t piece_end_ = 0;
+  Generated generated_;
 
   std::vector<Place> values_;
   std::vector<std::size_t> last_use_;
@@ -323,6 +401,8 @@ std::string function_symbol(const ir::Code& code, std::size_t index) {
   return std::string(code.functions[index]->name) + "." + std::to_string(index);
 }
 
-void generate(const ir::Code& code, llvm::Module& module) { Generator(code, module).generate(); }
+Generated generate(const ir::Code& code, llvm::Module& module) {
+  return Generator(code, module).generate();
+}
 
 } // namespace guardjit::jit

@@ -15,7 +15,14 @@ inline constexpr const char* kEntrySymbol = "check";
 /// The symbol by which generated code calls `code.functions[index]`.
 std::string function_symbol(const ir::Code& code, std::size_t index);
 
+struct Generated {
+  /// Counting each loop's body once.
+  std::size_t instructions = 0;
+  std::size_t calls = 0;
+  std::size_t frame_words = 0;
+};
+
 /// Defines kEntrySymbol, a Routine::Entry for verified code.
-void generate(const ir::Code& code, llvm::Module& module);
+Generated generate(const ir::Code& code, llvm::Module& module);
 
 } // namespace guardjit::jit

@@ -1,5 +1,7 @@
 #include "python.h"
 
+#include "equality.h"
+
 #include <guardjit/result.h>
 
 #include <fmt/format.h>
@@ -28,6 +30,9 @@ std::string text_of(PyObject* object, bool is_name) {
     return as<PyTypeObject>(object)->tp_name;
   if (PyFunction_Check(object))
     return text_of(as<PyFunctionObject>(object)->func_name, true);
+  // The repr of anything else may be huge, or run code with effects.
+  if (PyType_HasFeature(Py_TYPE(object), Py_TPFLAGS_HEAPTYPE) || !is_plain(object))
+    return fmt::format("<{} object>", Py_TYPE(object)->tp_name);
   Ref text = Ref::share(object);
   if (!is_name)
     text = Ref::steal(PyObject_Repr(text.get()));
