@@ -6,6 +6,7 @@ import types
 
 import pytest
 import torch
+from stale_support import Program
 from torch import nn
 
 pytest_plugins = ["stale_support"]
@@ -173,6 +174,12 @@ def test_overlap_moves_and_ends(program, memory):
     p.follows(memory[:3], memory[2:5])
     p.follows(memory[:3], memory[6:9])
     p.follows(memory[:3], torch.ones(3))
+
+
+def test_overlap_is_not_served_from_the_disk_cache(memory):
+    reset = lambda: memory.copy_(torch.arange(12.0))
+    p = Program("enable", _write, memory[:3], torch.ones(3), reset=reset, backend="inductor")
+    p.follows(memory[:3], memory[1:4])
 
 
 def test_neighbours_move_and_then_overlap(program, memory):

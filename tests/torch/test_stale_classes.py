@@ -261,6 +261,8 @@ SPECIAL = {
     "__iter__": (lambda x, a: x + sum(a), lambda self: iter([7])),
     "__contains__": (lambda x, a: x + (7 in a), lambda self, item: True),
     "__call__": (lambda x, a: x + callable(a), lambda self: None),
+    "__str__": (lambda x, a: x + len(str(a)), lambda self: "longer"),
+    "__format__": (lambda x, a: (x + 1, f"{a}"), lambda self, spec: "longer"),
     "__enter__": (_enter, lambda self: 7),
     "__init__": (lambda x, a: x + type(a)().own, lambda self: setattr(self, "own", 7)),
     "__setattr__": (_set, lambda self, name, value: object.__setattr__(self, name, 7)),
@@ -285,6 +287,9 @@ def test_special_method_added_or_replaced(program, name):
 
         def __iter__(self):
             return iter([1])
+
+        def __repr__(self):
+            return "a"
 
         def __enter__(self):
             return 1

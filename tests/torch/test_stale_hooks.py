@@ -94,3 +94,11 @@ def test_pre_hook_joins_a_forward_hook(program):
     p = program(lambda x: m(x))
     m.register_forward_pre_hook(lambda m, i: i[0] * 2)
     p.follows()
+
+
+def test_hook_in_a_later_block_of_a_nested_region(program):
+    a, b = model(), model()
+    region = torch.compiler.nested_compile_region(lambda m, x: m(x))
+    p = program(lambda x: region(b, region(a, x)))
+    b[0].register_forward_hook(lambda m, i, o: o * 2)
+    p.follows()

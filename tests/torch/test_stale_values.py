@@ -1,6 +1,7 @@
 """Values that are equal but not the same, the keys of dicts, and facts about tensors."""
 
 import collections
+import math
 import types
 
 import pytest
@@ -25,6 +26,22 @@ def test_equal_numbers_of_another_type_or_sign(program, wrap, unwrap):
     p = program(lambda x, v: (x + 1, unwrap(v)), wrap(0), dynamic=False)
     for number in (False, 0.0, -0.0):
         p.follows(wrap(number))
+
+
+@pytest.mark.parametrize("backend", ["eager", "aot_eager"])
+def test_sign_of_a_zero_that_is_symbolic(program, backend):
+    function = lambda x, k: (x / k, x * math.copysign(2, k), 1 / torch.full((2,), k))
+    p = program(function, 0.0, dynamic=True, backend=backend)
+    p.follows(-0.0)
+    p.ignores(0.0)
+
+
+def test_sign_of_a_zero_of_a_subclass(program):
+    class Number(float):
+        pass
+
+    p = program(lambda x, k: x / float(k), Number(0.0))
+    p.follows(Number(-0.0))
 
 
 def _unpack(d):
@@ -233,6 +250,12 @@ FACTS = {
         lambda y: y[1:].storage_offset(),
         lambda: torch.ones(2),
         lambda: torch.ones(3)[1:],
+    ),
+    "base_size": (lambda y: len(y._base), lambda: torch.ones(3)[:2], lambda: torch.ones(4)[:2]),
+    "storage_size": (
+        lambda y: y.untyped_storage().size(),
+        lambda: torch.ones(2),
+        lambda: torch.ones(3)[:2],
     ),
     "shared": (
         lambda y: y.is_shared(),

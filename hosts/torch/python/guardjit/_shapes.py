@@ -63,6 +63,14 @@ def _alike(operands: list[Expr]) -> list[Expr]:
     return operands
 
 
+def _passed_as_tensor(node: ast.expr) -> ast.expr | None:
+    """A float that the graph takes as a tensor is guarded by a round trip through one."""
+    match node:
+        case ast.Call(ast.Attribute(ast.Call(ast.Name("___as_tensor"), [number]), "item"), []):
+            return number
+    return None
+
+
 class ShapeTranslator:
     def __init__(self, builder: Builder, named: Callable[[str], Source | None]) -> None:
         """`named` gives the source that Dynamo knows by a name, if there is one."""
@@ -76,6 +84,12 @@ class ShapeTranslator:
                 case ast.Compare(left, [ast.Is()], [right]):
                     self._builder.same(self._source(left), self._source(right))
                     return True
+                # A graph that is specialized on 0.0 is wrong for -0.0, which Python finds equal.
+                case ast.Compare(left, [ast.Eq()], [ast.Constant(float(0))]) if (
+                    source := self._float_source(left)
+                ):
+                    self._builder.equals(source, 0.0)
+                    return True
                 case condition:
                     return self._builder.shape(self._number(condition))
         except (UntranslatableError, Error, SyntaxError, RecursionError):
@@ -87,6 +101,11 @@ class ShapeTranslator:
             return self._named(name) or self._source(ast.parse(name, mode="eval").body)
         except (UntranslatableError, Error, SyntaxError, RecursionError):
             return None
+
+    def _float_source(self, node: ast.expr) -> Source | None:
+        source = self.source(ast.unparse(_passed_as_tensor(node) or node))
+        number = self._builder.number(source) if source else None
+        return source if number and number.is_float else None
 
     def _numbers(self, nodes: list[ast.expr]) -> list[Expr]:
         return [self._number(node) for node in nodes]
@@ -121,8 +140,7 @@ class ShapeTranslator:
                 return source.size(dim) if name == "size" else source.stride(dim)
             case ast.Call(ast.Attribute(tensor, "storage_offset"), []):
                 return self._source(tensor).storage_offset()
-            # A float that the graph takes as a tensor is guarded by a round trip through one.
-            case ast.Call(ast.Attribute(ast.Call(ast.Name("___as_tensor"), [number]), "item"), []):
+            case ast.Call() if number := _passed_as_tensor(node):
                 return self._number(number)
             case ast.Call(function, [_, *_] as arguments, []):
                 if result := self._call(ast.unparse(function), arguments):

@@ -1,10 +1,11 @@
 """Every patch of Dynamo's tracer.
 
-A hook only watches: it notes in the trace's Reads what the tracer looked at, or installs one of
-Dynamo's own guards. Only our compiles have Reads, so for any other a hook does nothing.
+Nearly every hook only watches: it notes in the trace's Reads what the tracer looked at, or installs
+one of Dynamo's own guards. Only our compiles have Reads, so for any other a hook does nothing.
 """
 
 import functools
+import math
 import operator
 from collections import defaultdict
 from collections.abc import Callable
@@ -19,15 +20,25 @@ from torch._dynamo.guards import GuardBuilder, install_guard
 from torch._dynamo.output_graph import DynamoTracerOutput, OutputGraph
 from torch._dynamo.source import AttrSource, CallFunctionNoArgsSource, is_from_local_source
 from torch._dynamo.utils import is_wrapper_or_member_descriptor
-from torch._dynamo.variables import base, dicts, functions, lists, object_protocol, user_defined
+from torch._dynamo.variables import (
+    base,
+    dicts,
+    functions,
+    invoke_subgraph,
+    lists,
+    object_protocol,
+    user_defined,
+)
 from torch._dynamo.variables.builder import VariableBuilder
 from torch._dynamo.variables.hashable import HashableTracker
+from torch._functorch._aot_autograd.autograd_cache import AOTAutogradCacheDetails
 from torch._functorch._aot_autograd.runtime_wrappers import RuntimeWrapper
 from torch._guards import Source
 
 from ._ownership import is_ours
 from ._strict.classes import is_mutable
 from ._strict.frame import own_attributes
+from ._strict.overlap import shared_memory
 from ._strict.reads import Input, Lookup, Reads
 
 type Hook = Callable[..., None]
@@ -167,6 +178,12 @@ def _functionalized(reads: Reads, *_: Any, runtime_metadata: Any, **__: Any) -> 
     reads.writes.append([info.mutates_data for info in runtime_metadata.input_info])
 
 
+@_after(AOTAutogradCacheDetails, "__init__")
+def _cache_key(reads: Reads, _: None, key: Any, gm: Any, inputs: Any, *__: Any, **___: Any) -> None:
+    # Without this, the compile that an overlap causes would load the old graph from disk.
+    key.shared_memory = shared_memory(inputs)
+
+
 # Inputs.
 
 
@@ -232,6 +249,28 @@ def _leads_to(graph: Any, source: Source, value: Any) -> bool:
         return False
 
 
+@_around(VariableBuilder, "wrap_symfloat")
+def _keep_sign_of_zero(original: Any) -> Any:
+    # SymPy has no negative zero, so a symbol that is later specialized would lose the sign.
+    def wrap(builder: Any, value: float) -> Any:
+        if value == 0 and math.copysign(1, value) < 0 and _reads_of(builder.tx.output):
+            _guard(builder.source, GuardBuilder.CONSTANT_MATCH)
+            return vt.ConstantVariable.create(value, source=builder.source)
+        return original(builder, value)
+
+    return wrap
+
+
+@_around(invoke_subgraph, "is_reuse_eligible")
+def _trace_every_region(original: Any) -> Any:
+    # Dynamo would copy a nested region's trace to the next block, and guard nothing of that block.
+    def is_eligible(*args: Any, has_reuse_hash_fn: bool = False) -> bool:
+        is_allowed = has_reuse_hash_fn or not _current()
+        return is_allowed and bool(original(*args, has_reuse_hash_fn=has_reuse_hash_fn))
+
+    return is_eligible
+
+
 # Classes and their instances.
 
 _Object, _Class = vt.UserDefinedObjectVariable, vt.UserDefinedClassVariable
@@ -288,6 +327,16 @@ def _comparison(reads: Reads, variable: Any, tx: Any, other: Any, op: str) -> No
 @_before(_Object, "hash_impl")
 def _hash(reads: Reads, variable: Any, tx: Any) -> None:
     reads.look_up(type(variable.value), "__hash__", "__eq__")
+
+
+@_before(_Object, "tp_str_impl")
+def _text(reads: Reads, variable: Any, tx: Any) -> None:
+    reads.look_up(type(variable.value), "__str__", "__format__")
+
+
+@_before(_Object, "tp_repr_impl")
+def _repr(reads: Reads, variable: Any, tx: Any) -> None:
+    reads.look_up(type(variable.value), "__repr__")
 
 
 @_before(_Class, "lookup_cls_mro_attr")
@@ -576,7 +625,7 @@ _TENSOR_ATTRIBUTES = {
     "retains_grad": "retains_grad",
     "output_nr": "output_nr",
 }
-_TENSOR_METHODS = ("_is_view", "is_pinned", "is_shared", "storage_offset")
+_STORAGE_METHODS = ("is_pinned", "is_shared", "storage_offset")
 
 
 def _fake(tensor: Any) -> Any:
@@ -596,7 +645,9 @@ def _tensor_attribute(reads: Reads, result: Any, variable: Any, tx: Any, name: s
         if item.value.requires_grad:
             _guard(AttrSource(item.source, fact), GuardBuilder.CONSTANT_MATCH)
     elif name == "_base" and (item := _input_behind(reads, variable)):
-        _guard_result(item, "_is_view")
+        _guard_result(item.source, "_is_view")
+        if item.value._is_view():
+            _guard(AttrSource(AttrSource(item.source, name), "shape"), GuardBuilder.EQUALS_MATCH)
 
 
 @_after(vt.TensorVariable, "call_method")
@@ -604,19 +655,22 @@ def _tensor_method(
     reads: Reads, result: Any, variable: Any, tx: Any, name: str, *_: Any, **__: Any
 ) -> None:
     reads.look_up(variable.python_type(), name)
-    if name not in _TENSOR_METHODS or not result.is_python_constant():
-        return
-    if name == "_is_view":
-        items = [item] if (item := _input_behind(reads, variable)) else []
-    else:
-        items = [
-            i
-            for i in reads.tensors.values()
-            if torch._C._is_alias_of(_fake(i.variable), _fake(variable))
-        ]
-    for item in items:
-        _guard_result(item, name)
+    if name == "_is_view" and (item := _input_behind(reads, variable)):
+        _guard_result(item.source, name)
+    elif name in _STORAGE_METHODS and result.is_python_constant():
+        for source in _inputs_sharing(reads, variable):
+            _guard_result(source, name)
+    elif name == "untyped_storage" and type(_fake(variable).untyped_storage().size()) is int:
+        for source in _inputs_sharing(reads, variable):
+            _guard_result(source, name, "size")
 
 
-def _guard_result(item: Input, method: str) -> None:
-    _guard(CallFunctionNoArgsSource(AttrSource(item.source, method)), GuardBuilder.CONSTANT_MATCH)
+def _inputs_sharing(reads: Reads, tensor: Any) -> list[Source]:
+    inputs = reads.tensors.values()
+    return [i.source for i in inputs if torch._C._is_alias_of(_fake(i.variable), _fake(tensor))]
+
+
+def _guard_result(source: Source, *methods: str) -> None:
+    for method in methods:
+        source = CallFunctionNoArgsSource(AttrSource(source, method))
+    _guard(source, GuardBuilder.CONSTANT_MATCH)

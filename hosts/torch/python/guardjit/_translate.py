@@ -91,7 +91,7 @@ class Translator:
                 self.fallbacks += 1
                 self.builder.callback(call.args[0], [self.builder.frame])
         if reads := take_reads(self._tree.graph):
-            frame = Frame(self.builder, reads, self._named, self._tree.builder.get)
+            frame = Frame(self.builder, self._tree.builder, reads, self._named)
             add_missing_guards(frame, self._tree.graph)
 
     def _visit(self, node: Node, source: Source) -> None:
@@ -290,12 +290,15 @@ class Translator:
     def _add_dual_level_match_guard(self, _: Source, level: int) -> None:
         self.builder.equals(self._module(torch.autograd.forward_ad).attr("_current_level"), level)
 
-    def _add_lambda_guard(self, _: Source, check: Any) -> bool:
+    def _add_lambda_guard(self, source: Source, check: Any) -> bool:
         maker = getattr(check, "__qualname__", "").partition(".<locals>")[0]
         if maker == "GuardBuilder.AUTOGRAD_SAVED_TENSORS_HOOKS":
             self.builder.inlined_hooks_are(*_captured(check, "guard_hooks_ids") or (0, 0))
         elif maker == "GuardBuilder.FUNCTORCH_STACK_MATCH" and not _captured(check, "states"):
             self.builder.no_functorch()
+        elif maker == "GuardBuilder.CONSTANT_SUBCLASS_MATCH":
+            plain = source.apply(_captured(check, "base_type"))
+            self.builder.equals(plain, _captured(check, "base_value"))
         else:
             return False
         return True

@@ -5,6 +5,7 @@ import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from torch._dynamo.guards import GuardBuilder
 from torch._dynamo.source import AttrSource, ClosureSource, GetItemSource
 from torch._guards import Source as DynamoSource
 
@@ -31,14 +32,15 @@ class Frame:
     def __init__(
         self,
         builder: Builder,
+        dynamo: GuardBuilder,
         reads: Reads,
         named: Callable[[str], Source | None],
-        value_of: Callable[[DynamoSource], Any],
     ) -> None:
         """`named` gives our source for one that Dynamo's tree has, by Dynamo's name for it."""
         self.builder = builder
         self.reads = reads
-        self.value_of = value_of
+        self.value_of: Callable[[DynamoSource], Any] = dynamo.get
+        self._dynamo = dynamo
         self._named = named
         self._roots: dict[int, Source] = {}
         self._root_names: set[str] = set()
@@ -72,11 +74,11 @@ class Frame:
         return self.root(cls, cls.__qualname__, weak=weak)
 
     def expect_object(self, source: Source, value: object) -> None:
-        if (isinstance(value, type) and _is_importable(value)) or not type(value).__weakrefoffset__:
-            self.builder.is_(source, value)
+        """Keeps nothing alive that it need not: Dynamo drops the entry when `value` dies."""
+        if type(value).__weakrefoffset__:
+            self.builder.id_is(source, self._dynamo.id_ref(value, repr(source)))
         else:
-            name = value.__qualname__ if isinstance(value, type) else type(value).__qualname__
-            self.builder.same(source, self.root(value, name, weak=True))
+            self.builder.is_(source, value)
 
     def keep_apart(self, written: Sequence[Source], others: Sequence[Source]) -> None:
         """Each of `written` is unlike all the rest. The others may become one, if they are few."""

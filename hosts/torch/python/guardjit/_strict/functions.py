@@ -101,7 +101,7 @@ class Functions:
 
     def _expect_body(self, source: Source, function: FunctionType) -> None:
         self._guarded.add(function)
-        self._builder.is_(source.attr("__code__"), function.__code__)
+        self._frame.expect_object(source.attr("__code__"), function.__code__)
         if id(function.__globals__) in self._frame.reads.scopes:
             self._builder.is_(source.attr("__globals__"), function.__globals__)
 

@@ -22,6 +22,15 @@ class _Tensor(NamedTuple):
     is_written: bool
 
 
+def shared_memory(inputs: Sequence[object]) -> list[list[tuple[int, str]]]:
+    """For each storage that several inputs use, their positions and offsets."""
+    groups = defaultdict(list)
+    for position, value in enumerate(inputs):
+        if isinstance(value, torch.Tensor) and torch._C._has_storage(value):
+            groups[value.untyped_storage()._cdata].append((position, str(value.storage_offset())))
+    return [group for group in groups.values() if len(group) > 1]
+
+
 def guard_overlap(frame: Frame, aot_guards: Sequence[object]) -> None:
     if not any(map(any, frame.reads.writes)):
         return
