@@ -13,7 +13,7 @@ namespace guardjit::bench {
 using Times = std::map<std::string, double>;
 
 template <class Body>
-auto* add_benchmark(const std::string& name, Body body) {
+auto* add_benchmark(const std::string& name, const Body& body) {
   return benchmark::RegisterBenchmark(name.c_str(), body)->MinTime(0.06)->Repetitions(9);
 }
 
@@ -22,7 +22,7 @@ template <class Check>
 void add_check(const std::string& name, Check check) {
   if (!check())
     throw Error(name + " fails on the traced value");
-  add_benchmark(name, [check](benchmark::State& state) mutable {
+  add_benchmark(name, [check = std::move(check)](benchmark::State& state) mutable {
     for ([[maybe_unused]] auto _ : state)
       benchmark::DoNotOptimize(check());
   });

@@ -19,10 +19,13 @@ public:
   Watchpoint() = default;
   Watchpoint(const Watchpoint&) noexcept {}
   Watchpoint(Watchpoint&& other) noexcept { other.fire(); }
-  /// By value, so that a move fires both sides.
-  Watchpoint& operator=(Watchpoint) noexcept {
+  Watchpoint& operator=(const Watchpoint&) noexcept {
     fire();
     return *this;
+  }
+  Watchpoint& operator=(Watchpoint&& other) noexcept {
+    other.fire();
+    return *this = other;
   }
   ~Watchpoint() { fire(); }
 
