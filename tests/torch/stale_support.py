@@ -1,4 +1,7 @@
-"""A compiled program that is compared with eager on every call."""
+"""A compiled program that is compared with eager on every call.
+
+Tests import this as well as loading it as a plugin, hence PYTEST_DONT_REWRITE.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -53,7 +56,7 @@ class Program:
         for _ in range(3):
             self.result = self._check()
         assert frames_compiled() > before, "nothing was compiled"
-        assert guardjit.stats()["fallback_guards"] == 0
+        assert guardjit.stats()["fallback_guards"] == 0, "some guards run through Dynamo"
 
     def follows(self, *arguments: Any) -> None:
         """Since the last call, something has changed that shows in the result."""
@@ -70,7 +73,7 @@ class Program:
 
     def _check(self) -> str:
         compiled, eager = self._call(self.compiled), self._call(self.function)
-        assert compiled == eager
+        assert compiled == eager, f"compiled gives {compiled}, eager {eager}"
         return eager
 
     def _call(self, function: Callable[..., Any]) -> str:

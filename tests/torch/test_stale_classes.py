@@ -191,17 +191,17 @@ def test_member_of_a_module_is_hidden(program, name, where):
     p.follows()
 
 
+def _read_absent(x, o):
+    try:
+        return x + o.absent
+    except AttributeError:
+        return x
+
+
 @pytest.mark.parametrize("where", ["instance", "class", "fallback"])
 def test_attribute_that_raised_appears(program, family, where):
     o = family[-1]()
-
-    def read(x):
-        try:
-            return x + o.absent
-        except AttributeError:
-            return x
-
-    p = program(read)
+    p = program(_read_absent, o)
     if where == "fallback":
         family[0].__getattr__ = lambda self, name: 2 if name == "absent" else object.nothing
     else:
@@ -211,14 +211,7 @@ def test_attribute_that_raised_appears(program, family, where):
 
 def test_buffer_that_raised_appears(program):
     m = nn.Module()
-
-    def read(x):
-        try:
-            return x + m.absent
-        except AttributeError:
-            return x
-
-    p = program(read)
+    p = program(_read_absent, m)
     m.register_buffer("absent", torch.ones(2))
     p.follows()
 
@@ -313,6 +306,19 @@ def test_descriptor_patched(program):
 
     p = program(lambda x, a: x + a.k, A())
     Descriptor.__get__ = lambda self, instance, owner: 2
+    p.follows()
+
+
+def test_class_attribute_read_through_a_descriptor(program):
+    class Descriptor:
+        def __get__(self, instance, owner):
+            return owner.k
+
+    class A:
+        k, view = 1, Descriptor()
+
+    p = program(lambda x, a: x + a.view, A())
+    A.k = 2
     p.follows()
 
 

@@ -38,7 +38,7 @@ from torch._guards import Source
 from ._ownership import is_ours
 from ._strict.classes import is_mutable
 from ._strict.frame import own_attributes
-from ._strict.overlap import shared_memory
+from ._strict.overlap import shared_memory, storage_id
 from ._strict.reads import Input, Lookup, Reads
 
 type Hook = Callable[..., None]
@@ -279,6 +279,8 @@ _Object, _Class = vt.UserDefinedObjectVariable, vt.UserDefinedClassVariable
 @_before(_Object, "lookup_class_mro_attr", "_getattr_static")
 def _attribute(reads: Reads, variable: Any, name: str) -> None:
     instance = variable.value
+    if not variable.cls_source:
+        reads.constants.add(Lookup(type(instance), name))
     if not variable.source or name not in own_attributes(instance) or _comes_first(instance, name):
         reads.look_up(type(instance), name)
     else:
@@ -342,6 +344,8 @@ def _repr(reads: Reads, variable: Any, tx: Any) -> None:
 @_before(_Class, "lookup_cls_mro_attr")
 def _attribute_of_class(reads: Reads, variable: Any, name: str) -> None:
     reads.look_up(variable.value, name)
+    if not variable.source:
+        reads.constants.add(Lookup(variable.value, name))
 
 
 @_before(_Class, "call_function")
@@ -468,6 +472,9 @@ def _function_attribute(reads: Reads, found: Any, variable: Any, tx: Any, name: 
 
 # Identity.
 
+# None is for lists and the like, whose id() can still be taken.
+_HASHES_BY_IDENTITY: tuple[object, ...] = (object.__hash__, torch.Tensor.__hash__, None)
+
 
 @_after(object_protocol, "vt_identity_compare")
 def _compare(reads: Reads, _: Any, left: Any, right: Any) -> None:
@@ -504,10 +511,10 @@ def _identify(reads: Reads, variable: Any) -> None:
     # Dynamo hashes a function or a class without guarding it, as a registry's many keys need.
     if type(variable) is vt.LazyVariableTracker and not variable.is_realized():
         is_local = "<" in getattr(variable.original_value(), "__qualname__", "")
-        if is_local or not variable.source.is_dict_key():
+        if variable.source and (is_local or not variable.source.is_dict_key()):
             variable.realize()
     item = _input_behind(reads, variable)
-    if item and type(item.value).__hash__ in (object.__hash__, torch.Tensor.__hash__, None):
+    if item and type(item.value).__hash__ in _HASHES_BY_IDENTITY:
         reads.hashed[id(item.variable)] = item
     if variable.is_realized() and type(variable.unwrap()) is vt.TupleVariable:
         for part in variable.items:
@@ -559,7 +566,7 @@ def _count(reads: Reads, variable: Any, *_: Any) -> None:
 def _iterate(reads: Reads, variable: Any, *_: Any) -> None:
     if not isinstance(variable, vt.ConstDictVariable):
         return
-    if isinstance(variable, dicts.NNModuleHooksDictVariable):
+    if variable.source and isinstance(variable, dicts.NNModuleHooksDictVariable):
         reads.iterated_hooks[variable.source] = None
         return
     if variable.source:
@@ -666,8 +673,12 @@ def _tensor_method(
 
 
 def _inputs_sharing(reads: Reads, tensor: Any) -> list[Source]:
-    inputs = reads.tensors.values()
-    return [i.source for i in inputs if torch._C._is_alias_of(_fake(i.variable), _fake(tensor))]
+    fake = _fake(tensor)
+    return [
+        i.source
+        for i in reads.tensors.values()
+        if storage_id(_fake(i.variable)) == storage_id(fake)
+    ]
 
 
 def _guard_result(source: Source, *methods: str) -> None:

@@ -1,7 +1,7 @@
 """Objects that become one, or stop being one, where the trace could tell."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -38,7 +38,7 @@ def _guard_compared(frame: Frame) -> None:
                 frame.builder.distinct(sources)
 
 
-def _kind(item: Input) -> Hashable:
+def _kind(item: Input) -> object:
     """Inputs of different kinds cannot become one. None where identity is no part of the value."""
     value: Any = item.value
     if isinstance(value, type | ModuleType | MethodType):
@@ -57,7 +57,7 @@ def _kind(item: Input) -> Hashable:
 
 def _by_kind(inputs: Iterable[Input]) -> list[list[Input]]:
     """With one input for each object."""
-    groups: dict[Hashable, dict[int, Input]] = defaultdict(dict)
+    groups: dict[object, dict[int, Input]] = defaultdict(dict)
     for item in inputs:
         groups[_kind(item)].setdefault(id(item.value), item)
     return [list(group.values()) for kind, group in groups.items() if kind is not None]

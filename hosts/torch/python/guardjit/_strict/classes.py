@@ -4,8 +4,6 @@ Dynamo guards which class an object has. These guards start at the class itself,
 once however many instances there are.
 """
 
-from types import FunctionType
-
 import torch
 
 from .._C import Source
@@ -25,8 +23,9 @@ def guard_classes(frame: Frame, functions: Functions) -> None:
     reads = frame.reads
     for cls in {**reads.classes, **{lookup.cls: None for lookup in reads.lookups}}:
         _guard_bases(frame, cls)
-    for cls, name in dict.fromkeys(step for lookup in reads.lookups for step in _steps(lookup)):
-        _guard_entry(frame, functions, cls, name)
+    constants = {step for lookup in reads.constants for step in _steps(lookup)}
+    for step in dict.fromkeys(step for lookup in reads.lookups for step in _steps(lookup)):
+        _guard_entry(frame, functions, *step, is_constant=step in constants)
     for lookup, instance in reads.overridden.items():
         # This fails once a descriptor takes over, but not for an attribute that stays hidden.
         if source := frame.reach(instance):
@@ -58,7 +57,9 @@ def _steps(lookup: Lookup) -> list[tuple[type, str]]:
     return steps
 
 
-def _guard_entry(frame: Frame, functions: Functions, cls: type, name: str) -> None:
+def _guard_entry(
+    frame: Frame, functions: Functions, cls: type, name: str, *, is_constant: bool
+) -> None:
     entries = frame.class_root(cls).type_dict()
     if name not in vars(cls):
         frame.builder.has_key(entries, name, False)
@@ -71,13 +72,11 @@ def _guard_entry(frame: Frame, functions: Functions, cls: type, name: str) -> No
         frame.builder.type_is(source, property)
         functions.expect(source.attr("fget"), value.fget)
         functions.expect(source.attr("fset"), value.fset)
-    elif isinstance(value, FunctionType) or hasattr(type(value), "__get__"):
+    elif is_constant or hasattr(type(value), "__get__"):
         functions.expect(source, value)
-    elif cls in frame.reads.classes:
+    else:
         # Dynamo guards plain data, and knows when a number may vary.
         frame.builder.exists(source)
-    else:
-        functions.expect(source, value)
 
 
 def _guard_missing(frame: Frame, source: Source, instance: object, name: str) -> None:

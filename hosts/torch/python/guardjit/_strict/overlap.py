@@ -7,7 +7,7 @@ overlapped at compile time, and then at those offsets. A graph run as traced nee
 import itertools
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch._guards import StorageOverlap
@@ -22,21 +22,28 @@ class _Tensor(NamedTuple):
     is_written: bool
 
 
-def shared_memory(inputs: Sequence[object]) -> list[list[tuple[int, str]]]:
+def storage_id(value: object) -> int | None:
+    """None for what is not a tensor, and for a tensor without a storage."""
+    if isinstance(value, torch.Tensor) and torch._C._has_storage(value):
+        return value.untyped_storage()._cdata
+    return None
+
+
+def shared_memory(inputs: Sequence[Any]) -> list[list[tuple[int, str]]]:
     """For each storage that several inputs use, their positions and offsets."""
     groups = defaultdict(list)
     for position, value in enumerate(inputs):
-        if isinstance(value, torch.Tensor) and torch._C._has_storage(value):
-            groups[value.untyped_storage()._cdata].append((position, str(value.storage_offset())))
+        if storage := storage_id(value):
+            groups[storage].append((position, str(value.storage_offset())))
     return [group for group in groups.values() if len(group) > 1]
 
 
 def guard_overlap(frame: Frame, aot_guards: Sequence[object]) -> None:
     if not any(map(any, frame.reads.writes)):
         return
-    by_storage: dict[int, list[_Tensor]] = defaultdict(list)
+    by_storage: dict[int | None, list[_Tensor]] = defaultdict(list)
     for tensor in _tensors(frame):
-        by_storage[tensor.value.untyped_storage()._cdata].append(tensor)
+        by_storage[storage_id(tensor.value)].append(tensor)
 
     written, others = [], []
     for group in by_storage.values():
@@ -55,7 +62,7 @@ def guard_overlap(frame: Frame, aot_guards: Sequence[object]) -> None:
 
 def _tensors(frame: Frame) -> list[_Tensor]:
     reads = frame.reads
-    inputs = [item for item in reads.tensors.values() if torch._C._has_storage(item.value)]
+    inputs = [item for item in reads.tensors.values() if storage_id(item.value)]
     # Where AOTAutograd adds or merges inputs its positions are not Dynamo's, so assume the worst.
     written = dict.fromkeys((item.source for item in inputs), True)
     if not reads.holds_tensors and list(map(len, reads.writes)) == [len(reads.arguments)]:
@@ -77,7 +84,7 @@ def _guard_layout(frame: Frame, group: Sequence[_Tensor]) -> None:
     # The builder declines a condition that does not hold now.
     if not (one_dtype and all(map(frame.builder.shape, apart))):
         for source, value, _ in group:
-            offset = Expr(value.storage_offset())
+            offset = Expr(int(value.storage_offset()))
             frame.builder.shape(Expr.apply(Op.Eq, [source.storage_offset(), offset]))
 
 

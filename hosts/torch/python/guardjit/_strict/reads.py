@@ -39,6 +39,8 @@ class Reads:
     # Classes that the frame's values lead to. Any other is known to the trace alone.
     classes: Ordered[type] = field(default_factory=dict)
     lookups: Ordered[Lookup] = field(default_factory=dict)
+    # The lookups that Dynamo had no source for, and so took the result of as a constant.
+    constants: set[Lookup] = field(default_factory=set)
     # One instance for each lookup that the instance's own attribute overrode.
     overridden: dict[Lookup, Source] = field(default_factory=dict)
     # Attributes that neither the instance nor its class had.
