@@ -31,6 +31,10 @@ using Kind = Residual::Exit::Kind;
 /// How many later instructions make an assumption worth its risk.
 constexpr std::uint32_t kLeastWeight = 40;
 
+/// A call, because other threads may trip the watch and the IR's loads are not atomic.
+bool is_intact(const Watch* watch) { return watch->is_intact(); }
+constexpr auto kIsIntact = host_function<is_intact>("is_intact", Effect::Reads);
+
 /// For each result, about how many checks follow from it.
 std::vector<std::uint32_t> weigh(const Code& code) {
   std::vector<std::uint32_t> weights(code.instructions.size());
@@ -90,7 +94,7 @@ public:
   Residual finish() && {
     Watch& watch = *residual_.watch;
     const auto test_watch = [&] {
-      expect_as({ValueId(), Kind::Tripped}, out_.load(Op::LoadI64, out_.constant(&watch.intact_)),
+      expect_as({ValueId(), Kind::Tripped}, out_.call(kIsIntact, out_.constant(&watch)),
                 out_.literal(1), out_);
     };
     test_watch();
