@@ -44,7 +44,9 @@ public:
     if (!enabled_)
       return std::make_shared<Routine>();
     for (auto [at, last] = jobs_.equal_range(hash); at != last; ++at) {
-      if (at->second.job->code == code && (job = at->second.handle.lock())) {
+      if (at->second.job->code == code)
+        job = at->second.handle.lock();
+      if (job) {
         ++stats_.shared;
         // After a fork the job may still be queued, with no thread to take it.
         wake();

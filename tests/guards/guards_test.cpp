@@ -22,9 +22,8 @@ struct Thing : HostObject {
 
 template <class Guards>
 std::vector<std::string> texts(const Guards& guards) {
-  std::vector<std::string> out;
-  for (const auto& guard : guards)
-    out.push_back(std::invoke(&Guard::text, guard));
+  std::vector<std::string> out(guards.size());
+  std::ranges::transform(guards, out.begin(), &Guard::text);
   return out;
 }
 

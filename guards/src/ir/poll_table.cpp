@@ -91,11 +91,11 @@ void PollTable::emit(Builder& out) const {
   // By address within a shape, for the prefetcher. The code stays the same.
   std::ranges::sort(sorted, [&](const Record* a, const Record* b) {
     const auto order = by_shape(a, b);
-    return order != 0 ? order < 0 : a->base < b->base;
+    return std::is_neq(order) ? std::is_lt(order) : a->base < b->base;
   });
   for (auto first = sorted.begin(); first != sorted.end();) {
-    const auto last = std::find_if(first, sorted.end(),
-                                   [&](const Record* r) { return by_shape(*first, r) != 0; });
+    const auto last = std::find_if(
+        first, sorted.end(), [&](const Record* r) { return std::is_neq(by_shape(*first, r)); });
     emit_run({std::exchange(first, last), last}, out);
   }
 }

@@ -57,7 +57,8 @@ public:
         if (saving(repeat) > saving(best))
           best = repeat;
       }
-      if ((other = next_alike_[other]) == kNone)
+      other = next_alike_[other];
+      if (other == kNone)
         break;
     }
     return best;
@@ -71,7 +72,10 @@ private:
     for (std::size_t i = repeat.start; i < repeat.start + repeat.period; ++i) {
       const Instruction& first = code_[i];
       const Instruction& again = code_[i + shift];
-      if (effort_left_ == 0 || (--effort_left_, form(first) != form(again)))
+      if (effort_left_ == 0)
+        return false;
+      --effort_left_;
+      if (form(first) != form(again))
         return false;
       for (std::size_t k = 0; k < first.operands.size(); ++k) {
         const Operand operand = first.operands[k];

@@ -46,8 +46,11 @@ public:
   const T& poll(const void* base, const T& field) {
     static_assert(sizeof field <= sizeof(Word) && std::has_single_bit(sizeof field));
     polls_.push_back({to_word(base), std::int32_t(to_word(&field) - to_word(base)), sizeof field});
-    return field;
+    return field; // NOLINT(bugprone-return-const-ref-from-parameter): temporaries are refused
   }
+  /// A temporary is no part of any object.
+  template <class T>
+  void poll(const void* base, const T&& field) = delete;
   /// The answer may change unseen, so the call is made on every check.
   void give_up() { gave_up_ = true; }
   /// The answer is an address, and whatever is read through it, at any depth, is watched as one.
