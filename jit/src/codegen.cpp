@@ -38,7 +38,7 @@ public:
     const std::vector<ir::Repeat> repeats = ir::find_repeats(code_);
     const std::vector<std::size_t> ends = cut_into_pieces(repeats);
     llvm::Function* entry = declare(kEntrySymbol, 2);
-    b_.SetInsertPoint(&entry->getEntryBlock());
+    b_.SetInsertPoint(between_pieces_ = &entry->getEntryBlock());
     auto* frame = b_.CreateAlloca(word_, nullptr, "frame");
 
     auto repeat = repeats.begin();
@@ -58,7 +58,7 @@ public:
       b_.CreateRet(b_.getInt32(ir::Verdict::kPass));
     }
     if (ends.size() > 1) {
-      b_.SetInsertPoint(&entry->back());
+      b_.SetInsertPoint(between_pieces_);
       b_.CreateRet(b_.getInt32(ir::Verdict::kPass));
     }
     frame->setOperand(0, b_.getInt64(generated_.frame_words));
@@ -112,10 +112,11 @@ private:
     llvm::Function* piece = declare("piece", 3);
     piece->setLinkage(llvm::Function::InternalLinkage);
     function_ = entry;
-    b_.SetInsertPoint(&entry->back());
+    b_.SetInsertPoint(between_pieces_);
     Value* verdict = b_.CreateCall(piece, {entry->getArg(0), entry->getArg(1), frame});
     return_unless(b_.CreateICmpEQ(verdict, b_.getInt32(ir::Verdict::kPass)),
                   [&] { return verdict; });
+    between_pieces_ = b_.GetInsertBlock();
     function_ = piece;
     frame_ = piece->getArg(2);
     b_.SetInsertPoint(&piece->getEntryBlock());
@@ -314,7 +315,9 @@ private:
   Value* word(Value* value) { return b_.CreateZExtOrBitCast(value, word_); }
   Value* real(Value* value) { return b_.CreateBitCast(value, b_.getDoubleTy()); }
   Value* pointer(Value* value) { return b_.CreateIntToPtr(value, b_.getPtrTy()); }
-  BasicBlock* block(const char* name) { return BasicBlock::Create(context_, name, function_); }
+  BasicBlock* block(const char* name) {
+    return BasicBlock::Create(context_, name, function_, b_.GetInsertBlock()->getNextNode());
+  }
 
   Value* load(llvm::Type* type, Value* base) {
     return b_.CreateAlignedLoad(type, at_immediate(pointer(base), 1), llvm::Align(1));
@@ -352,11 +355,11 @@ private:
     return b_.CreateCall(callee, arguments);
   }
 
-  /// Leaves the function's last block as the one that goes on.
   template <class Result>
   void return_unless(Value* condition, Result result) {
-    BasicBlock* exit = block("exit");
     BasicBlock* next = block("next");
+    // Last in the function, so that passing falls through even if LLVM moves nothing.
+    BasicBlock* exit = BasicBlock::Create(context_, "exit", function_);
     b_.CreateCondBr(condition, next, exit, llvm::MDBuilder(context_).createLikelyBranchWeights());
     b_.SetInsertPoint(exit);
     b_.CreateRet(result());
@@ -379,6 +382,7 @@ private:
   llvm::Type* word_;
   llvm::Function* function_ = nullptr;
   Value* frame_ = nullptr;
+  BasicBlock* between_pieces_ = nullptr;
   std::size_t piece_end_ = 0;
   Generated generated_;
 

@@ -61,6 +61,8 @@ void bind_entry(nb::module_& module) {
       .def_prop_ro(
           "fast_paths",
           [](const EntryHandle& self) { return open(self)->checker().fast_paths().size(); })
+      // The same guards, with nothing learnt yet.
+      .def("__copy__", [](const EntryHandle& self) { return EntryHandle{open(self)->copy()}; })
       .def("close", [](EntryHandle& self) { std::exchange(self.entry, {}).reset(); });
 }
 

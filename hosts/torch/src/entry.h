@@ -24,6 +24,10 @@ public:
   /// Why the check fails, if it does.
   std::optional<std::string> explain(PyObject* locals);
 
+  std::shared_ptr<Entry> copy() const {
+    return std::make_shared<Entry>(program(), names_, output_count());
+  }
+
   bool takes_holds() const { return takes_holds_; }
   bool reads_locals_dict() const { return reads_locals_dict_; }
   std::size_t output_count() const { return unused_outputs_.size(); }

@@ -48,6 +48,11 @@ bool is_tensor_number(const Source& source) {
   return source.access() >= Access::Size && source.access() <= Access::StorageOffset;
 }
 
+struct OwnedSite {
+  Site site;
+  Ref key;
+};
+
 /// One guard's worth of lowering.
 class Lowering {
 public:
@@ -95,8 +100,7 @@ private:
 
   Operand step(const ir::HostFunction& function, Operand base, const Source& source) {
     out_.blame(source);
-    return out_.require(out_.call(function, base, site(source.key(), key_of(source))),
-                        &kUnreachable);
+    return out_.require(out_.call(function, base, site(key_of(source))), &kUnreachable);
   }
 
   bool runs_code(const Source& source) {
@@ -115,13 +119,14 @@ private:
     return objects;
   }
 
-  /// `owner` is the constant that holds the key, and tells sites apart.
-  Operand site(const Constant& owner, PyObject* key) {
-    return out_.data<Site>(&owner, [&] { return Site(key); });
+  /// One for each key: the dicts of like objects keep a key at the same place, and a site for each
+  /// step would not fit in the processor's caches.
+  Operand site(PyObject* key) {
+    return out_.data<OwnedSite>(key, [&] { return OwnedSite{Site(key), Ref::share(key)}; });
   }
 
   Operand owned(PyObject* object) {
-    out_.data<Ref>(object, [&] { return Ref::share(object); });
+    site(object);
     return out_.constant(object);
   }
 
@@ -174,25 +179,21 @@ private:
   }
 
   void check(const Guard& guard, const HasAttr& has) {
-    const Ref name = Ref::steal(intern(has.name.c_str()));
-    owned(name.get());
-    const Operand at = out_.data<Site>(&has, [&] { return Site(name.get()); });
-    check_presence(guard, has.present, at, name.get(), attribute,
+    check_presence(guard, has.present, Ref::steal(intern(has.name.c_str())).get(), attribute,
                    {&kLacksAttribute, &kAttribute, &kRunLacksAttribute, &kRunAttribute});
   }
 
   void check(const Guard& guard, const HasKey& has) {
-    PyObject* key = Object::in(has.key);
-    check_presence(guard, has.present, site(has.key, key), key, dict_item,
+    check_presence(guard, has.present, Object::in(has.key), dict_item,
                    {&kDictLacks, &kDictItem, &kRunDictLacks, &kRunDictItem});
   }
 
   /// `functions`: to test absence and presence by reading, then the same by running.
-  void check_presence(const Guard& guard, bool present, Operand at, PyObject* key, Step* read,
+  void check_presence(const Guard& guard, bool present, PyObject* key, Step* read,
                       std::array<const ir::HostFunction*, 4> functions) {
     Site trial(key);
     const bool runs = read(nullptr, example(guard), &trial) == kUnknown;
-    out_.require(out_.call(*functions[runs * 2 + present], reach(guard.source()), at));
+    out_.require(out_.call(*functions[runs * 2 + present], reach(guard.source()), site(key)));
   }
 
   void check(const Guard& guard, const DuplicateInputs&) {

@@ -29,13 +29,13 @@ struct Site {
 
 /// Reads a field that may change, of an object that is alive.
 template <class T>
-const T& mutable_field(Watcher* watcher, const void* object, const T& field) {
+T mutable_field(Watcher* watcher, const void* object, const T& field) {
   return watcher ? watcher->poll(object, field) : field;
 }
 
 /// Reads a field that is fixed for the life of its object.
 template <class T>
-const T& fixed_field(Watcher* watcher, PyObject* object, const T& field) {
+T fixed_field(Watcher* watcher, PyObject* object, const T& field) {
   if (!watcher)
     return field;
   if (!watcher->is_pinned(object))
