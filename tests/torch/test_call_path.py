@@ -1,0 +1,364 @@
+"""guardjit.compile behaves as torch.compile does, without going through its wrapper."""
+
+import contextlib
+import copy
+import dataclasses
+import inspect
+import pickle
+import random
+import sys
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+import guardjit
+
+X = torch.arange(1.0, 4.0)
+
+
+def ours(f=None, **options):
+    return guardjit.compile(f, **{"backend": "eager", **options})
+
+
+@contextlib.contextmanager
+def counted(fallbacks=0):
+    """Asserts how many calls took Dynamo's path, and that others ran natively."""
+    before = guardjit.stats()
+    yield
+    after = guardjit.stats()
+    assert after["fallback_calls"] - before["fallback_calls"] == fallbacks
+    assert fallbacks or after["native_calls"] > before["native_calls"]
+
+
+def agrees(f, *calls, **options):
+    """Each call is a function of what to call. Returns the compiled function."""
+    compiled = ours(f, **options)
+    for call in calls:
+        call(compiled)
+    with counted():
+        for call in calls * 4:
+            torch.testing.assert_close(call(compiled), call(f), rtol=0, atol=0)
+    return compiled
+
+
+def test_a_hit_starts_no_frame_of_dynamos():
+    compiled = ours(lambda x: x + 1)
+    compiled(X)
+    files = []
+    sys.setprofile(
+        lambda frame, event, _: event == "call" and files.append(frame.f_code.co_filename)
+    )
+    try:
+        compiled(X)
+    finally:
+        sys.setprofile(None)
+    assert files
+    assert not [file for file in files if "_dynamo" in file]
+
+
+def test_every_kind_of_parameter():
+    def f(a, b=X, /, c=X * 2, *rest, d, e=X * 3, **more):
+        return a + 2 * b + 3 * c + 5 * d + 7 * e + sum(rest) + sum(more.values())
+
+    y, z = X * 11, X * 13
+    agrees(
+        f,
+        lambda g: g(y, d=z),
+        lambda g: g(y, z, c=X * 5, d=X * 6, e=X * 7),
+        lambda g: g(X * 4, X * 5, X * 6, y, z, d=X * 7),
+        lambda g: g(y, d=z, a=X * 4, **{"".join("other"): X * 5}),
+        lambda g: g(y, **{"".join(["c", ""]): X * 9, "d": z}),
+    )
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda g: g(),
+        lambda g: g(X, X, X),
+        lambda g: g(X, a=X),
+        lambda g: g(X, c=X),
+        lambda g: g(b=X),
+    ],
+)
+def test_a_wrong_call_raises_what_python_raises(call):
+    f = lambda a, b=1: a + b
+    compiled = agrees(f, lambda g: g(X))
+    with pytest.raises(TypeError) as expected:
+        call(f)
+    with pytest.raises(TypeError) as found:
+        call(compiled)
+    assert str(found.value) == str(expected.value)
+
+
+def test_changed_defaults_and_cells_are_seen():
+    scale = X
+
+    def f(x, k=X * 2, *, j=X * 3):
+        return x * k * j * scale
+
+    compiled = agrees(f, lambda g: g(X * 4))
+    f.__defaults__, f.__kwdefaults__, scale = (X * 5,), {"j": X * 6}, X * 7
+    assert torch.equal(compiled(X), f(X))
+
+
+def test_methods_and_decorators():
+    class Scaler:
+        k = X * 2
+
+        @guardjit.compile(backend="eager")
+        def method(self, x):
+            """Scales."""
+            return x * self.k
+
+        @ours
+        @staticmethod
+        def static(x):
+            return x + 1
+
+        def plain(*args):
+            return args[1] * args[0].k
+
+    scaler = Scaler()
+    assert Scaler.method.__doc__ == "Scales."
+    assert list(inspect.signature(scaler.method).parameters) == ["x"]
+    agrees(scaler.plain, lambda g: g(X))
+    for _ in range(2):
+        with counted():
+            assert torch.equal(scaler.method(X), X * X * 2)
+            assert torch.equal(scaler.static(X), X + 1)
+
+
+@dataclasses.dataclass
+class Result:
+    value: torch.Tensor
+    size: int
+
+
+def test_outputs_of_any_shape():
+    agrees(lambda x: (x + 1, [x, {"k": x * 2}], 3, None), lambda g: g(X))
+    agrees(lambda x: (x.sin(), x.cos())[1], lambda g: g(X))
+    agrees(lambda x: Result(x * 2, len(x)), lambda g: vars(g(X)), lambda g: vars(g(X[:2])))
+
+
+def test_side_effects_are_replayed_on_every_call():
+    state = nn.Module()
+    state.total, last, log = torch.zeros(3), None, {}
+
+    @ours
+    def f(x):
+        nonlocal last
+        state.total = last = state.total + x
+        log["double"] = x * 2
+        x.add_(1)
+
+    x = torch.zeros(3)
+    with counted():
+        for step in range(20):
+            assert f(x) is None
+            assert state.total is last
+            assert (x[0], log["double"][0], last[0]) == (step + 1, step * 2, step * (step + 1) / 2)
+
+
+def test_an_exception_in_the_graph_leaves_no_state_behind():
+    compiled = ours(lambda x, i: torch.vmap(lambda row: row[i])(x))
+    matrix = torch.eye(3)
+    compiled(matrix, torch.tensor([0]))
+    keys = torch._C._dispatch_tls_local_include_set()
+    with counted(), pytest.raises(IndexError):
+        compiled(matrix, torch.tensor([7]))
+    assert torch._C._functorch.get_dynamic_layer_stack_depth() == 0
+    assert torch._C._dispatch_tls_local_include_set() == keys
+    assert torch._C._dynamo.eval_frame.get_eval_frame_callback() is None
+
+
+@pytest.mark.parametrize("backend", ["eager", "aot_eager"])
+def test_autograd(backend):
+    model = nn.Linear(3, 3)
+    f = lambda x: model(x).square().sum()
+    agrees(f, lambda g: torch.autograd.grad(g(X), model.weight), backend=backend)
+
+
+def test_sizes_ints_and_floats_reach_a_dynamic_graph():
+    f = lambda x, n, k: x[:n] * k + x.size(0) + x.stride(0)
+    calls = [lambda g, n=n: g(torch.ones(n + 4, 3), n, n / 4) for n in (2, 3, 1000)]
+    agrees(f, *calls, dynamic=True)
+
+
+def test_a_float_tensor_that_escapes_is_not_written_again():
+    def backend(graph, _):
+        return lambda *inputs: (
+            escaped.extend(t for t in inputs if getattr(t, "ndim", 1) == 0) or graph(*inputs)
+        )
+
+    escaped = []
+    compiled = ours(lambda x, k: x * k, backend=backend, dynamic=True)
+    for k in (0.5, 1.5, 2.5, 3.5):
+        assert torch.equal(compiled(X, k), X * k)
+    assert [float(t) for t in escaped] == [0.5, 1.5, 2.5, 3.5]
+
+
+def test_a_float_tensor_is_reused_and_is_right_after_the_graph_wrote_to_it():
+    def backend(graph, _):
+        def run(*inputs):
+            outputs = graph(*inputs)
+            (scalar,) = (t for t in inputs if getattr(t, "ndim", 1) == 0)
+            addresses.add(scalar.data_ptr())
+            scalar.zero_()
+            return outputs
+
+        return run
+
+    addresses, litter = set(), []
+    compiled = ours(lambda x, k: x * k, backend=backend, dynamic=True)
+    for _ in range(10):
+        assert torch.equal(compiled(X, 1.5), X * 1.5)
+        litter.append(torch.tensor(0.0, dtype=torch.float64))
+    assert len(addresses) == 1
+
+
+def test_random_draws_and_numpy_inputs_are_fresh_and_counted():
+    compiled = ours(lambda x, array: x * random.random() + torch.from_numpy(array))
+    array = np.zeros(3)
+    compiled(X, array)
+    with counted(fallbacks=3):
+        for seed in range(3):
+            array += 1
+            random.seed(seed)
+            found = compiled(X, array)
+            random.seed(seed)
+            torch.testing.assert_close(found, X * random.random() + torch.from_numpy(array))
+
+
+def test_frames_after_graph_breaks_are_dispatched_natively(counter):
+    def inner(x):
+        torch._dynamo.graph_break()
+        return x.cos()
+
+    def f(x, k):
+        y = x.sin()
+        torch._dynamo.graph_break()
+        return inner(y * k) + y
+
+    compiled = agrees(f, lambda g: g(X, 2), backend=counter, dynamic=False)
+    before = guardjit.stats()
+    compiled(X, 2)
+    assert guardjit.stats()["native_calls"] - before["native_calls"] == before["entries"]
+
+    # A later frame that misses is compiled with this call's options: no size becomes dynamic.
+    compiles = counter.frame_count
+    for k in (3, 4):
+        assert torch.equal(compiled(X, k), f(X, k))
+    assert counter.frame_count == compiles + 2
+
+
+def test_modules():
+    class Model(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.linear, self.name = nn.Linear(3, 3), "model"
+
+        def forward(self, x, scale=2):
+            return self.linear(x) * scale
+
+    model = Model()
+    compiled = agrees(model, lambda g: g(X), lambda g: g(X, scale=X * 2))
+    assert compiled.name == "model"
+    assert list(compiled.state_dict()) == list(torch.compile(model).state_dict())
+
+    for owner in (model, compiled):
+        expected = compiled(X)
+        handle = owner.register_forward_hook(lambda module, inputs, output: output + 1)
+        assert torch.equal(compiled(X), expected + 1)
+        handle.remove()
+        assert torch.equal(compiled(X), expected)
+    model.forward = lambda x: x * 7
+    assert torch.equal(compiled(X), X * 7)
+
+
+def test_a_builtin_module_can_be_copied_and_pickled():
+    model = nn.Linear(3, 3)
+    compiled = agrees(model, lambda g: g(X))
+    for clone in (copy.deepcopy(compiled), pickle.loads(pickle.dumps(compiled))):
+        assert torch.equal(clone(X), model(X))
+
+
+def test_an_outer_compile_traces_through(counter):
+    inner, module = ours(lambda x: x + 1), ours(nn.Tanh())
+    inner(X), module(X)
+    outer = torch.compile(lambda x: module(inner(x)) * 2, backend=counter, fullgraph=True)
+    assert torch.equal(outer(X), (X + 1).tanh() * 2)
+    assert (counter.frame_count, counter.op_count) == (1, 3)
+
+
+def test_tracers_and_the_profiler_get_dynamos_wrapper():
+    compiled = agrees(lambda x: x + 1, lambda g: g(X))
+    with counted(fallbacks=1), torch.profiler.profile() as profile:
+        compiled(X)
+    assert any("Torch-Compiled Region" in event.name for event in profile.events())
+    with pytest.raises(RuntimeError, match="FX to symbolically trace"):
+        torch.fx.symbolic_trace(lambda x: compiled(X) + x)
+
+
+def test_the_entry_with_fewest_symbols_wins_then_the_oldest():
+    def backend(graph, examples):
+        number = len(made)
+        made.append(number)
+        return lambda *inputs: (number,)
+
+    made = []
+    compiled = ours(lambda x: x + 1, backend=backend)
+    assert [compiled(torch.ones(n)) for n in (4, 5, 6, 4, 5, 4)] == [0, 1, 1, 0, 1, 0]
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        lambda i: (torch.ones(i + 2), 1),
+        lambda i: (torch.ones(i % 3 + 2, i // 3 + 2), 1),
+        lambda i: (X, i),
+        lambda i: (X, i / 2),
+        lambda i: (X, "k" * i),
+        lambda i: (torch.ones([2] * (i % 4)), [None, 1, 1.0][i // 4]),
+    ],
+)
+def test_each_of_many_entries_is_found(counter, arguments):
+    f = lambda x, k: x + len(str(k))
+    calls = [lambda g, i=i: g(*arguments(i)) for i in range(12)]
+    agrees(f, *calls, backend=counter, dynamic=False, recompile_limit=16)
+    assert counter.frame_count == 12
+
+
+def test_isolated_regions_keep_their_own_entries(counter):
+    f = lambda x: x + 1
+    for _ in range(2):
+        agrees(f, lambda g: g(X), backend=counter, isolate_recompiles=True)
+    assert counter.frame_count == 2
+
+
+def test_reference_counts_stay_flat():
+    def f(x, *rest, k=X, **more):
+        y = x * k
+        torch._dynamo.graph_break()
+        return y, rest[0], more["z"]
+
+    compiled, x, y, z = ours(f), X.clone(), X.clone(), X.clone()
+    counts = []
+    for _ in range(3):
+        for _ in range(50):
+            compiled(x, y, z=z)
+        counts.append([sys.getrefcount(thing) for thing in (x, y, z, X, f, compiled)])
+    assert counts[1] == counts[2]
+
+
+def test_the_benchmark_reports_every_engine_and_restores_the_settings():
+    model = nn.Sequential(*(nn.Linear(3, 3) for _ in range(3)))
+    timings = guardjit.benchmark(model, X)
+    assert list(timings) == ["stock", "enable", "compile"]
+    assert all(value > 0 for timing in timings.values() for value in dataclasses.astuple(timing))
+    assert "guards, warm" in str(timings)
+    entries = guardjit.stats()["entries"]
+    torch.compile(lambda x: x + 1, backend="eager")(X)
+    assert guardjit.stats()["entries"] == entries

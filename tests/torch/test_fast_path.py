@@ -1,0 +1,376 @@
+"""The fast path gives the full check's verdict, whatever is done to a model."""
+
+import collections
+import copy
+import gc
+import os
+import random
+import sys
+import types
+
+import pytest
+import torch
+from torch import nn
+from torch._dynamo import guards as dynamo
+
+import guardjit
+
+X = torch.ones(2, 3)
+
+
+class Settings:
+    """Read through Python code, as the configurations of Transformers are."""
+
+    aliases = {"depth": "layers"}  # noqa: RUF012
+    fallback = "class"
+
+    def __init__(self):
+        self.layers, self._mode = "two", "fast"
+
+    def __getattribute__(self, name):
+        if name != "aliases" and name in super().__getattribute__("aliases"):
+            name = super().__getattribute__("aliases")[name]
+        return super().__getattribute__(name)
+
+    @property
+    def mode(self):
+        return self._mode
+
+
+class Slotted:
+    __slots__ = ("name",)
+
+
+class Plain:
+    pass
+
+
+class Parent(nn.Module):
+    inherited = "parent"
+
+
+class Block(Parent):
+    def __init__(self):
+        super().__init__()
+        self.linear, self.act = nn.Linear(3, 3), nn.Tanh()
+        self.register_buffer("offset", torch.zeros(3))
+        self.settings, self.slotted, self.plain = Settings(), Slotted(), Plain()
+        self.slotted.name = self.plain.name = "name"
+        self.scale, self.shape, self.flags = 1.5, (1000, 2.5), {"on"}
+        self.steps = [1000, 2.5, "text", nn.ReLU()]
+        self.ordered = collections.OrderedDict(a=1, b=2)
+        self.shift = shifter(1000)
+
+    def forward(self, x, k="default"):
+        x = self.steps[3](self.act(self.linear(x) + self.offset)) * self.scale + self.shift(x)
+        x = x * self.shape[0] * self.shape[1] * self.steps[0] * self.steps[1] * ("on" in self.flags)
+        for value in self.ordered.values():
+            x = x * 2 + value
+        if self.linear.weight.grad is not None or hasattr(self, "extra") or self.training:
+            x = x + 1
+        settings = self.settings
+        texts = settings.depth, settings.mode, settings.fallback, self.inherited, self.steps[2]
+        return x + len("".join(texts) + self.slotted.name + self.plain.name + k + GLOBAL)
+
+
+GLOBAL = "global"
+
+
+def shifter(by):
+    return lambda x: x + by
+
+
+def fresh(value):
+    """An equal object at another address, or at the same one if the old object has just died."""
+    if isinstance(value, nn.Parameter):
+        return nn.Parameter(value.detach().clone())
+    if isinstance(value, str):
+        return "".join(list(value))
+    if isinstance(value, float | int):
+        return type(value)(str(value))
+    return tuple(map(fresh, value)) if isinstance(value, tuple) else copy.deepcopy(value)
+
+
+def other(value):
+    if isinstance(value, nn.Parameter):
+        return nn.Parameter(value.detach().double())
+    if isinstance(value, torch.Tensor):
+        return value[None].clone()
+    if isinstance(value, str | float | int):
+        return value + value
+    return tuple(map(other, value)) if isinstance(value, tuple) else nn.Identity()
+
+
+def replace(rng, get, put):
+    """Frees each old value first, so that the new one may take its address."""
+    saved = fresh(get())
+    for make in (rng.choice([fresh, other]), fresh):
+        put(None)
+        put(make(saved))
+        yield
+
+
+def attribute(owner_of, name):
+    def change(rng, block):
+        return replace(
+            rng, lambda: getattr(owner_of(block), name), lambda v: setattr(owner_of(block), name, v)
+        )
+
+    return change
+
+
+def item(container_of, key):
+    def change(rng, block):
+        return replace(
+            rng, lambda: container_of(block)[key], lambda v: container_of(block).__setitem__(key, v)
+        )
+
+    return change
+
+
+def and_back(do, undo):
+    def change(rng, block):
+        for step in (do, undo):
+            step(block)
+            yield
+
+    return change
+
+
+def swapped(owner_of, name, value):
+    """For what must come back as the very same object."""
+
+    def change(rng, block):
+        owner = owner_of(block)
+        saved = getattr(owner, name)
+        for each in (value, saved):
+            setattr(owner, name, each)
+            yield
+
+    return change
+
+
+def added(owner_of, name, value):
+    return and_back(
+        lambda b: setattr(owner_of(b), name, value), lambda b: delattr(owner_of(b), name)
+    )
+
+
+def retyped(dtype):
+    return lambda b: setattr(b.linear.weight, "data", b.linear.weight.data.to(dtype))
+
+
+def tensors_swapped(dtype):
+    return lambda b: torch.utils.swap_tensors(b.offset, torch.zeros(3, dtype=dtype))
+
+
+def dict_replaced(owner_of, **changes):
+    return lambda b: setattr(owner_of(b), "__dict__", vars(owner_of(b)) | changes)
+
+
+def hooked(rng, block):
+    with block.act.register_forward_hook(lambda *_: None):
+        yield
+    yield
+
+
+def worn_out_class(rng, block):
+    """More writes than a class has version tags for."""
+    for i in range(1100 if rng.random() < 0.02 else 1):
+        Parent.counter = i
+        assert block.counter == i
+    yield
+
+
+ITSELF = lambda block: block
+CHANGES = [
+    *(attribute(ITSELF, name) for name in ("scale", "shape", "act", "linear", "offset")),
+    *(attribute(lambda b: b.settings, name) for name in ("layers", "_mode")),
+    *(attribute(lambda b: b.linear, name) for name in ("weight", "bias")),
+    *(item(lambda b: b.steps, index) for index in range(4)),
+    attribute(lambda b: b.slotted, "name"),
+    attribute(lambda b: b.plain, "name"),
+    attribute(lambda b: b.shift.__closure__[0], "cell_contents"),
+    attribute(lambda _: Parent, "inherited"),
+    attribute(lambda _: Settings, "fallback"),
+    attribute(lambda _: Block.forward, "__defaults__"),
+    attribute(lambda _: sys.modules[__name__], "GLOBAL"),
+    item(lambda b: b.ordered, "a"),
+    swapped(lambda b: b.act, "__class__", nn.Sigmoid),
+    swapped(lambda b: b.shift, "__code__", shifter.__code__.co_consts[1].replace()),
+    swapped(lambda _: Settings, "aliases", {"depth": "_mode"}),
+    swapped(lambda _: Settings, "mode", property(lambda self: "other")),
+    swapped(lambda _: Block, "__bases__", (nn.Module,)),
+    swapped(ITSELF, "training", True),
+    swapped(lambda b: b.linear.weight, "grad", torch.ones(3, 3)),
+    added(ITSELF, "extra", 1),
+    added(ITSELF, "unrelated", 1),
+    added(ITSELF, "inherited", "instance"),
+    added(lambda _: Block, "extra", 1),
+    added(lambda _: Plain, "name", property(lambda self: "property")),
+    added(lambda b: b.act, "forward", torch.sin),
+    added(lambda b: b.linear.weight, "_has_dynamo_dim_marking", True),
+    and_back(retyped(torch.float64), retyped(torch.float32)),
+    and_back(tensors_swapped(torch.int32), tensors_swapped(torch.float32)),
+    and_back(nn.Module.double, nn.Module.float),
+    and_back(lambda b: b.requires_grad_(False), nn.Module.requires_grad_),
+    and_back(lambda b: b.offset.unsqueeze_(0), lambda b: b.offset.squeeze_(0)),
+    and_back(lambda b: b.linear.weight.data.t_(), lambda b: None),
+    and_back(lambda b: b.ordered.move_to_end("a"), lambda b: b.ordered.move_to_end("b")),
+    and_back(lambda b: b.flags.clear(), lambda b: b.flags.add("on")),
+    and_back(lambda b: b.steps.extend(range(100)), lambda b: b.steps.__delitem__(slice(4, None))),
+    and_back(dict_replaced(ITSELF, scale=2.0), dict_replaced(ITSELF, scale=1.5)),
+    and_back(
+        dict_replaced(lambda b: b.plain, name=""), dict_replaced(lambda b: b.plain, name="name")
+    ),
+    and_back(lambda b: vars(b.plain).clear(), lambda b: vars(b.plain).update({"name": "name"})),
+    hooked,
+    worn_out_class,
+]
+
+
+def model():
+    return nn.Sequential(*(Block() for _ in range(3))).eval()
+
+
+def entry_for(f, *args, monkeypatch):
+    frames = []
+    hook = lambda guards, scope, _: frames.append(guards)
+    monkeypatch.setattr(dynamo, "guard_manager_testing_hook_fn", hook)
+    guardjit.compile(f, backend="eager", fullgraph=True)(*args)
+    return frames[0].entry
+
+
+def test_fuzzed_changes(monkeypatch):
+    """GUARDJIT_FUZZ_STEPS and GUARDJIT_FUZZ_SEED ask for a longer or another run."""
+    rng = random.Random(int(os.environ.get("GUARDJIT_FUZZ_SEED", "0")))
+    steps = int(os.environ.get("GUARDJIT_FUZZ_STEPS", "10000"))
+    models = [model(), model()]
+    original = entry_for(lambda m, x: m(x), models[0], X, monkeypatch=monkeypatch)
+    seen = collections.Counter()
+
+    def compare(entry, why):
+        for m in models:
+            scope = {"m": m, "x": X}
+            verdict = entry.check(scope)
+            assert verdict == (entry.failing_instruction(scope, True) is None), why
+        return verdict
+
+    while seen.total() < steps:
+        # An entry soon learns to distrust all of this, so most changes meet a new one.
+        entry = copy.copy(original)
+        for _ in range(rng.choice([1, 1, 4])):
+            if rng.random() < 0.05:
+                models[-1] = None
+                models[-1] = model()
+                gc.collect(0)
+            for _ in range(4):
+                assert compare(entry, "unchanged")
+            if rng.random() < 0.002:
+                guardjit.wait()
+            index = rng.randrange(len(CHANGES))
+            was_fast = entry.fast_paths == len(models)
+            change = CHANGES[index](rng, rng.choice(models[-1]))
+            # Two changes between checks let a freed address come back before anything has looked.
+            if rng.random() < 0.2:
+                collections.deque(change, 0)
+                change = [None]
+            for _ in change:
+                seen[was_fast, compare(entry, f"change {index}")] += 1
+                was_fast = entry.fast_paths == len(models)
+    assert seen[True, False] > steps / 10, seen
+    assert seen[True, True] > steps / 20, seen
+
+
+def fast_path_of(entry):
+    return entry.listing("ir").partition("; fast path")[2]
+
+
+def test_accessors_written_in_python_leave_the_fast_path(monkeypatch):
+    class Wrapper(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.inner = model()
+
+        def __getattr__(self, name):
+            try:
+                return super().__getattr__(name)
+            except AttributeError:
+                return getattr(self.inner, name)
+
+    m = Wrapper()
+    m.inner.k = "k"
+    f = lambda m, x: m.inner(x) * len(m.k) * hasattr(m, "absent")
+    entry = entry_for(f, m, X, monkeypatch=monkeypatch)
+    scope = {"m": m, "x": X}
+    assert all(entry.check(scope) for _ in range(4))
+    assert "run_" in entry.listing("ir")
+    assert "expect" in fast_path_of(entry)
+    assert "run_attribute" not in fast_path_of(entry)
+    assert "run_lacks_attribute" not in fast_path_of(entry)
+    m.inner.absent = 1
+    assert not entry.check(scope)
+
+
+def test_an_accessor_with_effects_runs_on_every_call():
+    class Counted:
+        def __getattr__(self, name):
+            if not torch.compiler.is_compiling():
+                calls.append(name)
+            raise AttributeError(name)
+
+    calls, layers = [], nn.Sequential(*(nn.Linear(3, 3) for _ in range(4)))
+    compiled = guardjit.compile(lambda x, o: layers(x) + hasattr(o, "k"), backend="eager")
+    counted = Counted()
+    for _ in range(5):
+        compiled(X, counted)
+    assert guardjit.stats()["fast_paths"] == 1
+    calls.clear()
+    for _ in range(5):
+        compiled(X, counted)
+    assert calls == ["k"] * 5
+
+
+def test_state_that_changes_on_every_call_does_not_cost_the_rest_its_fast_path(monkeypatch):
+    m = nn.Sequential(*(nn.Linear(3, 3) for _ in range(16)))
+    m.cache = types.SimpleNamespace(keys=X.clone())
+    f = lambda x, options: options["m"](x) + options["m"].cache.keys
+    entry = entry_for(f, X, {"m": m}, monkeypatch=monkeypatch)
+    litter = collections.deque(maxlen=7)
+    for _ in range(3000):
+        m.cache.keys = X.clone()
+        litter.append({"m": m})
+        assert entry.check({"x": X, "options": litter[-1]})
+    assert entry.fast_paths >= 1
+    assert (
+        fast_path_of(entry).count("call ")
+        < 25 * entry.fast_paths
+        < entry.listing("ir").count("call ")
+    )
+    m.cache.keys = X.double()
+    assert not entry.check({"x": X, "options": {"m": m}})
+
+
+@pytest.mark.parametrize(("instances", "fast_paths"), [(32, 32), (600, 1)])
+def test_one_entry_serves_many_instances(monkeypatch, instances, fast_paths):
+    blocks = [nn.Sequential(*(nn.Linear(3, 3) for _ in range(4))) for _ in range(instances)]
+    entry = entry_for(lambda block, x: block(x), blocks[0], X, monkeypatch=monkeypatch)
+    for block in blocks * 6:
+        assert entry.check({"block": block, "x": X})
+    assert entry.fast_paths <= fast_paths
+    assert instances > 256 or entry.fast_paths == instances
+    blocks[5][2].double()
+    assert [i for i, b in enumerate(blocks) if not entry.check({"block": b, "x": X})] == [5]
+
+
+def test_writes_that_change_nothing_keep_the_fast_path(monkeypatch):
+    m = model()
+    entry = entry_for(lambda m, x: m(x), m, X, monkeypatch=monkeypatch)
+    assert all(entry.check({"m": m, "x": X}) for _ in range(3))
+    m.eval()
+    m[0].scale = m[0].scale
+    m[0].unrelated = Plain.unrelated = 1
+    del Plain.unrelated
+    assert entry.fast_paths == 1
+    m[0].scale = 2.5
+    assert entry.fast_paths == 0
