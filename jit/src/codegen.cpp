@@ -34,7 +34,7 @@ public:
           last_use_[operand.index()] = i;
   }
 
-  Generated generate() {
+  std::size_t generate() {
     const std::vector<ir::Repeat> repeats = ir::find_repeats(code_);
     const std::vector<std::size_t> ends = cut_into_pieces(repeats);
     llvm::Function* entry = declare(kEntrySymbol, 2);
@@ -50,6 +50,10 @@ public:
         begin_piece(entry, frame);
       }
       piece_end_ = end;
+      const bool has_loop = repeat != repeats.end() && repeat->start < end;
+      if (ends.size() > 1 && !has_loop && is_mostly_calls(at_, end))
+        for (const auto attribute : {llvm::Attribute::OptimizeNone, llvm::Attribute::NoInline})
+          function_->addFnAttr(attribute);
       for (; repeat != repeats.end() && repeat->start < end; ++repeat) {
         emit_until(repeat->start);
         emit_loop(*repeat);
@@ -61,10 +65,10 @@ public:
       b_.SetInsertPoint(between_pieces_);
       b_.CreateRet(b_.getInt32(ir::Verdict::kPass));
     }
-    frame->setOperand(0, b_.getInt64(generated_.frame_words));
+    frame->setOperand(0, b_.getInt64(frame_words_));
     if (frame->use_empty())
       frame->eraseFromParent();
-    return generated_;
+    return frame_words_;
   }
 
 private:
@@ -91,6 +95,12 @@ private:
     }
     ends.push_back(code_.instructions.size());
     return ends;
+  }
+
+  /// Where the time goes into calls, optimising gains little and takes several times as long.
+  bool is_mostly_calls(std::size_t begin, std::size_t end) const {
+    const auto piece = std::span(code_.instructions).subspan(begin, end - begin);
+    return std::ranges::count(piece, Op::Call, &Instruction::op) * 8 > std::ssize(piece);
   }
 
   /// Of the pool, the roots and, in a piece, the frame.
@@ -123,7 +133,7 @@ private:
   }
 
   std::size_t reserve(std::size_t words) {
-    return std::exchange(generated_.frame_words, generated_.frame_words + words);
+    return std::exchange(frame_words_, frame_words_ + words);
   }
   Value* frame_at(std::size_t slot) { return b_.CreateConstGEP1_64(word_, frame_, slot); }
 
@@ -135,12 +145,9 @@ private:
 
   void emit_until(std::size_t end) {
     for (; at_ < end; ++at_) {
-      const Instruction& instruction = code_.instructions[at_];
-      Place& place = values_[at_] = {emit(instruction), function_};
+      Place& place = values_[at_] = {emit(code_.instructions[at_]), function_};
       if (!round_ && last_use_[at_] >= piece_end_)
         b_.CreateStore(place.value, frame_at(place.slot = reserve(1)));
-      ++generated_.instructions;
-      generated_.calls += instruction.op == Op::Call;
     }
   }
 
@@ -384,7 +391,7 @@ private:
   Value* frame_ = nullptr;
   BasicBlock* between_pieces_ = nullptr;
   std::size_t piece_end_ = 0;
-  Generated generated_;
+  std::size_t frame_words_ = 0;
 
   std::vector<Place> values_;
   std::vector<std::size_t> last_use_;
@@ -405,7 +412,7 @@ std::string function_symbol(const ir::Code& code, std::size_t index) {
   return std::string(code.functions[index]->name) + "." + std::to_string(index);
 }
 
-Generated generate(const ir::Code& code, llvm::Module& module) {
+std::size_t generate(const ir::Code& code, llvm::Module& module) {
   return Generator(code, module).generate();
 }
 

@@ -43,14 +43,8 @@ Result<std::string> translate(const ir::Code& code, llvm::TargetMachine& machine
   llvm::Module module("guards", context);
   module.setTargetTriple(machine.getTargetTriple());
   module.setDataLayout(machine.createDataLayout());
-  const Generated generated = generate(code, module);
-  if (generated.frame_words > 2 * ir::Code::kMaxStackWords)
+  if (generate(code, module) > 2 * ir::Code::kMaxStackWords)
     return Error("native code for these guards would take too much of the stack");
-  // Where the time goes into calls, optimising gains little and takes eight times as long.
-  const bool is_mostly_calls =
-      generated.instructions > 512 && generated.calls * 8 > generated.instructions;
-  machine.setOptLevel(is_mostly_calls ? llvm::CodeGenOptLevel::None : llvm::CodeGenOptLevel::Less);
-  machine.setFastISel(is_mostly_calls);
   assert(!llvm::verifyModule(module, &llvm::errs()));
 
   llvm::SmallString<0> output;
@@ -77,6 +71,7 @@ Result<Orc> Orc::create() {
   if (!target)
     return converted(target.takeError());
   target->setRelocationModel(llvm::Reloc::PIC_).setCodeModel(llvm::CodeModel::Small);
+  target->setCodeGenOptLevel(llvm::CodeGenOptLevel::Less);
   target->getOptions().AllowFPOpFusion = llvm::FPOpFusion::Strict;
   auto machine = target->createTargetMachine();
   if (!machine)

@@ -3,6 +3,7 @@
 #include "dicts.h"
 #include "evaluator.h"
 #include "sequences.h"
+#include "tensor.h"
 
 #include <cstring>
 
@@ -64,6 +65,8 @@ PyObject* builtin_getter(Watcher* watcher, PyGetSetDescrObject* getter, PyObject
   }
   if (owner == &PyCode_Type && (is("co_varnames") || is("co_cellvars") || is("co_freevars")))
     return code_attribute(watcher, as_object(getter), object);
+  if (is("grad") && is_tensor_base(owner))
+    return tensor_grad(watcher, object, nullptr);
   if (is("__dict__") && owner->tp_flags & Py_TPFLAGS_MANAGED_DICT && !PyType_Check(object))
     return instance_dict(watcher, object, nullptr);
   return kUnknown;

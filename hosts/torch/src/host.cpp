@@ -208,7 +208,9 @@ private:
   void check(const Guard& guard, const HostCheck& host) {
     const auto argument = [&] { return out_.constant(Object::in(host.argument)); };
     if (host.name == checks::kExists) {
-      reach(guard.source());
+      const Source& source = guard.source();
+      examples_[source].is_bound_method ? step(kMethodFunction, reach(source.base()), source)
+                                        : reach(source);
     } else if (host.name == checks::kOutput) {
       const Source& source = guard.source();
       Operand word = is_tensor_number(source) ? tensor_number(source) : reach(source);

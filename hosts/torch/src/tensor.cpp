@@ -76,6 +76,10 @@ bool is_tensor(PyObject* object) {
   return PyObject_TypeCheck(object, as<PyTypeObject>(THPVariableClass));
 }
 
+bool is_tensor_base(const PyTypeObject* type) {
+  return type == as<PyTypeObject>(THPVariableClass)->tp_base;
+}
+
 std::optional<TensorFacts> plain_tensor_facts(PyObject* object) {
   if (!is_tensor(object))
     return std::nullopt;

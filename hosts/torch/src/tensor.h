@@ -22,6 +22,8 @@ struct TensorLayout {
 extern const TensorLayout kTensorLayout;
 
 bool is_tensor(PyObject* object);
+/// Whether this is the C class that defines the attributes of tensors.
+bool is_tensor_base(const PyTypeObject* type);
 
 struct TensorFacts {
   std::int32_t dtype;
