@@ -14,9 +14,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import guardjit
 import torch
 from stale_support import ENGINES, compile_with, frames_compiled, show
+
+import guardjit
 
 CHANGES_PER_PROGRAM = 10
 
@@ -53,6 +54,8 @@ def through(f, *args, **kwargs): return f(*args, **kwargs)
 def attempt(f):
     try: return f()
     except (AttributeError, KeyError): return None
+# A global hook also sees the GraphModules that AOTAutograd runs, which give tuples.
+def on_any_module(m, i, o): return o + 1 if isinstance(o, torch.Tensor) else o
 def leaf(): return torch.ones(2, requires_grad=True)
 
 K, memory, box, table, handles = 2, torch.arange(8.0), types.SimpleNamespace(), {}, []
@@ -126,7 +129,7 @@ CHANGES = {
         "handles.append({mod}.register_forward_hook(lambda m, i, o: o * 2 + {int}))",
         "handles.append({mod}.register_forward_hook(lambda m, i, o: o * 3, prepend=True))",
         "handles.append({mod}.act.register_forward_pre_hook(lambda m, i: i[0] - {int}))",
-        "handles.append(nn.modules.module.register_module_forward_hook(lambda m, i, o: o + 1))",
+        "handles.append(nn.modules.module.register_module_forward_hook(on_any_module))",
         *("handles and handles.pop(0).remove()", "{block}.forward = lambda self, x: x + {int}"),
         *("{mod}.forward = adder({int})", "vars({mod})['act'] = nn.Tanh()", "{mod}.gain = {num}"),
         *("{block}.act = nn.Sigmoid()", "{block}.gain = property(lambda self: 7, lambda *_: None)"),

@@ -6,11 +6,12 @@ Tests import this as well as loading it as a plugin, hence PYTEST_DONT_REWRITE.
 from collections.abc import Callable
 from typing import Any
 
-import guardjit
 import pytest
 import torch
 from torch._dynamo.backends.registry import lookup_backend
 from torch._dynamo.utils import counters
+
+import guardjit
 
 ENGINES = ("enable", "compile")
 

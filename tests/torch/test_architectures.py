@@ -6,10 +6,11 @@ A few run by default. GUARDJIT_ALL_ARCHITECTURES=1 runs them all.
 import os
 
 import architectures
-import guardjit
 import pytest
 import torch
 from stale_support import compile_with, frames_compiled
+
+import guardjit
 
 FEW = ["llama", "bert", "resnet"]
 NAMES = list(architectures.ALL) if os.environ.get("GUARDJIT_ALL_ARCHITECTURES") else FEW

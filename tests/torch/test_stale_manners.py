@@ -4,13 +4,14 @@ import gc
 import logging
 import weakref
 
-import guardjit
 import pytest
 import torch
-from guardjit import _tracer_hooks
 from stale_support import Program
 from torch import nn
 from torch._dynamo.testing import CompileCounter
+
+import guardjit
+from guardjit import _tracer_hooks
 
 pytest_plugins = ["stale_support"]
 

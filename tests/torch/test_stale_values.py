@@ -8,6 +8,8 @@ import pytest
 import torch
 from torch import nn
 
+import guardjit
+
 pytest_plugins = ["stale_support"]
 
 NESTS = {
@@ -286,3 +288,22 @@ def test_tensor_changes_inside_an_unchanged_dict(program):
     p = program(lambda x: x.to(m.bias.dtype) * m.bias.shape[0])
     m.bias.data = torch.ones(3)
     p.follows()
+
+
+def test_key_that_cannot_be_hashed(program):
+    def read(x, d):
+        try:
+            return x + d[[1]]
+        except TypeError:
+            return x
+
+    program(read, {"a": 1}).ignores({"b": 2})
+
+
+def test_input_stops_being_a_leaf_in_the_graph(program):
+    def scale(x, w):
+        x.mul_(w)
+        return x + x.is_leaf
+
+    program(scale, leaf()).ignores(leaf())
+    assert guardjit.stats()["entries"] == 1

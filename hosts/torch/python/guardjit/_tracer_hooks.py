@@ -30,7 +30,7 @@ from torch._dynamo.variables import (
     user_defined,
 )
 from torch._dynamo.variables.builder import VariableBuilder
-from torch._dynamo.variables.hashable import HashableTracker
+from torch._dynamo.variables.hashable import HashableTracker, is_hashable
 from torch._functorch._aot_autograd.autograd_cache import AOTAutogradCacheDetails
 from torch._functorch._aot_autograd.runtime_wrappers import RuntimeWrapper
 from torch._guards import Source
@@ -536,7 +536,7 @@ def _input_behind(reads: Reads, variable: Any) -> Input | None:
 def _probe(reads: Reads, _: Any, variable: Any, key: Any) -> None:
     if not variable.source or isinstance(variable, dicts.NNModuleHooksDictVariable):
         return
-    if not key.is_realized() or not key.is_python_constant():
+    if not (key.is_realized() and key.is_python_constant() and is_hashable(key)):
         return
     if vt.ConstantVariable.is_literal(key.as_python_constant()):
         reads.probed_keys[variable.source, key.as_python_constant()] = None
@@ -544,7 +544,7 @@ def _probe(reads: Reads, _: Any, variable: Any, key: Any) -> None:
 
 @_before(vt.ConstDictVariable, "getitem_const_raise_exception_if_absent")
 def _subscript(reads: Reads, variable: Any, tx: Any, key: Any) -> None:
-    if variable.source and key not in variable:
+    if variable.source and is_hashable(key) and key not in variable:
         variable.install_dict_contains_guard(tx, [key])
 
 
@@ -643,7 +643,7 @@ def _fake(tensor: Any) -> Any:
 def _tensor_attribute(reads: Reads, result: Any, variable: Any, tx: Any, name: str) -> None:
     if name in _TENSOR_ATTRIBUTES and (item := _input_behind(reads, variable)):
         fact = _TENSOR_ATTRIBUTES[name]
-        if getattr(item.value, fact) != getattr(_fake(variable), fact):
+        if fact != "is_leaf" and getattr(item.value, fact) != getattr(_fake(variable), fact):
             explanation = f"The tracer's example of this tensor has another `{fact}`."
             unimplemented(
                 gb_type="Untraceable fact", context=name, explanation=explanation, hints=[]

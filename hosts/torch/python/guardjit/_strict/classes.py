@@ -4,6 +4,8 @@ Dynamo guards which class an object has. These guards start at the class itself,
 once however many instances there are.
 """
 
+from types import GetSetDescriptorType, MemberDescriptorType
+
 import torch
 
 from .._C import Source
@@ -72,6 +74,8 @@ def _guard_entry(
         frame.builder.type_is(source, property)
         functions.expect(source.attr("fget"), value.fget)
         functions.expect(source.attr("fset"), value.fset)
+    elif type(value) in (MemberDescriptorType, GetSetDescriptorType):
+        frame.builder.type_is(source, type(value))  # To hold one would be to hold its class.
     elif is_constant or hasattr(type(value), "__get__"):
         functions.expect(source, value)
     else:

@@ -25,7 +25,7 @@ class _Tensor(NamedTuple):
 def storage_id(value: object) -> int | None:
     """None for what is not a tensor, and for a tensor without a storage."""
     if isinstance(value, torch.Tensor) and torch._C._has_storage(value):
-        return value.untyped_storage()._cdata
+        return int(value.untyped_storage()._cdata)
     return None
 
 
