@@ -17,7 +17,7 @@ using namespace ir;
 std::string difference(const Program& program, const Interpreter::Trace& trace) {
   const ValueId id = trace.verdict.failed_at();
   const Origin& origin = program.origin(id);
-  std::string name = fmt::format(fmt::runtime(origin.aspect->name), origin.index);
+  std::string name = fmt::format(fmt::runtime(origin.aspect->name), int(origin.index));
   if (!origin.aspect->show)
     return name;
 

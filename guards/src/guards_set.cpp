@@ -13,7 +13,7 @@ GuardsSet::GuardsSet(std::initializer_list<Guard> guards, std::source_location c
 bool GuardsSet::add(Guard guard, std::source_location caller) {
   if (contains(guard))
     return false;
-  if (guard.framework_stack().empty())
+  if (guard.framework_stack().empty() && caller.line() != 0)
     guard.set_framework_stack({StackFrame::at(caller)});
   append(std::move(guard));
   return true;

@@ -90,24 +90,24 @@ Error lowering_error(const Guard& guard, const Error& cause) {
 } // namespace
 
 Result<ir::Program> lower(GuardsSet guards, const Host& host) {
-  // Shared from the start: hosts may point the pool at the guards' own constants.
-  auto all = std::make_shared<const GuardsSet>(std::move(guards));
+  // They must not move after this: hosts may point the pool at the guards' own constants.
+  guards.shrink_to_fit();
   ir::Builder out;
-  for (const std::size_t index : SourceTree(*all).guard_order()) {
-    const Guard& guard = (*all)[index];
+  for (const std::size_t index : SourceTree(guards).guard_order()) {
+    const Guard& guard = guards[index];
     out.begin_guard(index);
     out.blame(guard.source());
     try {
       if (const auto* shape = std::get_if<ShapeGuard>(&guard.predicate()))
-        lower_shape(shape->expr, host, *all, out);
+        lower_shape(shape->expr, host, guards, out);
       else
-        host.lower(guard, *all, out);
+        host.lower(guard, guards, out);
     } catch (const Error& error) {
       return lowering_error(guard, error);
     }
   }
   ir::Program program = std::move(out).finish();
-  program.guards = std::move(all);
+  program.guards = std::make_shared<const std::vector<Guard>>(std::move(guards).release());
   if (const auto violation = ir::find_violation(program))
     return lowering_error(program.guard(violation->at), Error(violation->message));
   return program;

@@ -147,21 +147,49 @@ KEYS = torch._C._dispatch_keys
 
 # name: how to guard `x`, values that pass (the first is the example), values that fail
 CASES = {
-    "attribute": (is_one(ATTR), [Box(k=1), Slotted(1), ONE(), ONE, Pair(1, 2)], [Box(k=2), Box(), 3]),
-    "property": (is_one(ATTR), [Computed(1), Box(k=1), Forwarding(1)], [Computed(2), Computed(None)]),
+    "attribute": (
+        is_one(ATTR),
+        [Box(k=1), Slotted(1), ONE(), ONE, Pair(1, 2)],
+        [Box(k=2), Box(), 3],
+    ),
+    "property": (
+        is_one(ATTR),
+        [Computed(1), Box(k=1), Forwarding(1)],
+        [Computed(2), Computed(None)],
+    ),
     "__getattr__": (is_one(ATTR), [Forwarding(1)], [Forwarding(2)]),
-    "generic attribute": (is_one(("generic_getattr_manager", {"attr": "k"})), [Box(k=1)], [Forwarding(1)]),
-    "instance dict": (is_one(("get_generic_dict_manager", {}), KEY), [Box(k=1)], [ONE(), Slotted(1)]),
+    "generic attribute": (
+        is_one(("generic_getattr_manager", {"attr": "k"})),
+        [Box(k=1)],
+        [Forwarding(1)],
+    ),
+    "instance dict": (
+        is_one(("get_generic_dict_manager", {}), KEY),
+        [Box(k=1)],
+        [ONE(), Slotted(1)],
+    ),
     "item": (is_one(ITEM), [[1], (1,), {0: 1}], [[2], [], {}, None]),
     "computed item": (is_one(ITEM), [collections.deque([1]), [1]], [collections.deque()]),
     "dict item": (is_one(KEY), [{"k": 1}, {3: 0, "".join("k"): 1}, holed(k=1)], [{"k": 2}, {}]),
-    "tuple key": (is_one(("dict_getitem_manager", {"key": (1, "a")})), [{(1, "a"): 1}], [{(1, "b"): 1}]),
-    "enum key": (is_one(("dict_getitem_manager", {"key": Colour.RED})), [{Colour.RED: 1}], [{1: 1}]),
+    "tuple key": (
+        is_one(("dict_getitem_manager", {"key": (1, "a")})),
+        [{(1, "a"): 1}],
+        [{(1, "b"): 1}],
+    ),
+    "enum key": (
+        is_one(("dict_getitem_manager", {"key": Colour.RED})),
+        [{Colour.RED: 1}],
+        [{1: 1}],
+    ),
     "list item": (is_one(("list_getitem_manager", {"key": 1})), [[0, 1]], [[1], [1, 0]]),
     "tuple item": (is_one(("tuple_getitem_manager", {"key": 0})), [(1,), Pair(1, 0)], [(), (2,)]),
     "type dict": (is_one(("type_manager", {}), ("type_dict_manager", {}), KEY), [ONE()], [TWO()]),
     "mro": (is_one(("type_mro_manager", {}), ITEM, ATTR), [ONE], [TWO]),
-    "defaults": (is_one(("func_defaults_manager", {}), ITEM), [function(1)], [function(2), lambda: 0]),
+    "defaults": (
+        is_one(("func_defaults_manager", {}), ITEM),
+        [function(1)],
+        [function(2), lambda: 0],
+    ),
     "keyword defaults": (
         is_one(("func_kwdefaults_manager", {}), ("dict_getitem_manager", {"key": "b"})),
         [function(1)],
@@ -175,18 +203,38 @@ CASES = {
     "code": (code_is, [function(1), types.MethodType(function(2), 0)], [holed, 3]),
     "call": (is_one(("call_function_no_args_manager", {})), [function(1)], [function(2), 3]),
     "lambda accessor": (is_one(("lambda_manager", {"python_lambda": len})), ["a"], ["ab", 3]),
-    "weak reference": (is_one(("weakref_call_manager", {}), ATTR), [weakref.ref(KEPT[0])], [weakref.ref(KEPT[1]), weakref.ref(Box())]),
+    "weak reference": (
+        is_one(("weakref_call_manager", {}), ATTR),
+        [weakref.ref(KEPT[0])],
+        [weakref.ref(KEPT[1]), weakref.ref(Box())],
+    ),
     "global weak reference": (
         is_one(("global_weakref_manager", {"global_name": "r"}), ATTR),
         [{"r": weakref.ref(KEPT[0])}],
         [{"r": weakref.ref(Box())}, {}],
     ),
-    "tuple iterator item": (is_one(("tuple_iterator_getitem_manager", {"index": 1})), [iter((0, 1))], [iter((1, 0))]),
+    "tuple iterator item": (
+        is_one(("tuple_iterator_getitem_manager", {"index": 1})),
+        [iter((0, 1))],
+        [iter((1, 0))],
+    ),
     "set item": (is_one(("set_getitem_manager", {"index": 0})), [{1}], [{2}]),
-    "grad": (lambda m, _: child(m, "grad_manager").add_not_none_guard(*TEXT), [with_grad(A)], [with_grad(None), 3]),
-    "ordered dict": (first_pair, [{"a": 1, "b": 2}, holed(a=0, b=2)], [{"b": 2, "a": 1}, {"a": 1}, []]),
+    "grad": (
+        lambda m, _: child(m, "grad_manager").add_not_none_guard(*TEXT),
+        [with_grad(A)],
+        [with_grad(None), 3],
+    ),
+    "ordered dict": (
+        first_pair,
+        [{"a": 1, "b": 2}, holed(a=0, b=2)],
+        [{"b": 2, "a": 1}, {"a": 1}, []],
+    ),
     "type": (leaf("type_match", id(int)), [1, 2**80], [True, 1.0]),
-    "fake script type": (leaf("fake_script_type_match", Box, id(int)), [1, Box(real_obj=1)], [1.0, Box(real_obj="")]),
+    "fake script type": (
+        leaf("fake_script_type_match", Box, id(int)),
+        [1, Box(real_obj=1)],
+        [1.0, Box(real_obj="")],
+    ),
     "id": (leaf("id_match", id(KEPT[0])), [KEPT[0]], [KEPT[1]]),
     "none": (leaf("none_match"), [None], [0, False]),
     "true": (leaf("true_match"), [True], [1, False]),
@@ -196,20 +244,40 @@ CASES = {
     "big int": (equals, [2**70, int(str(2**70))], [0, 2**71]),
     "float": (equals, [0.5, float("0.5")], [0.25, math.nan]),
     "str": (equals, ["ab", "".join("ab")], ["abc", b"ab"]),
-    "nested": (equals, [(1, ["a", None]), (1, ["a", None])], [(1, ["a"]), (1, ["b", None]), [1, ["a", None]]]),
+    "nested": (
+        equals,
+        [(1, ["a", None]), (1, ["a", None])],
+        [(1, ["a"]), (1, ["b", None]), [1, ["a", None]]],
+    ),
     "set": (equals, [{1, 9, "a"}, {"a", 9, 1}], [{1, 9}, {1, 9, "b"}, frozenset({1, 9, "a"})]),
     "slice": (equals, [slice(1, None), slice(1, None)], [slice(1), slice(2, None)]),
     "range": (equals, [range(3), range(3)], [range(4)]),
     "device": (equals, [torch.device("cpu"), torch.device("cpu")], [torch.device("meta"), "cpu"]),
     "dtype": (equals, [torch.float32], [torch.float64]),
-    "own __eq__": (equals, [collections.UserList([1]), collections.UserList([1])], [collections.UserList(), [1]]),
+    "own __eq__": (
+        equals,
+        [collections.UserList([1]), collections.UserList([1])],
+        [collections.UserList(), [1]],
+    ),
     "nan": (leaf("float_is_nan"), [math.nan, -math.nan], [math.inf, 0]),
-    "complex nan": (leaf("complex_is_nan"), [complex(math.nan), complex(0, math.nan)], [1j, math.nan]),
+    "complex nan": (
+        leaf("complex_is_nan"),
+        [complex(math.nan), complex(0, math.nan)],
+        [1j, math.nan],
+    ),
     "length": (leaf("length_check", 2), [[1, 2], (1, 2), {1, 2}], [[1], 2]),
     "computed length": (leaf("length_check", 2), [collections.deque("ab"), "ab"], ["a", None]),
     "dict length": (leaf("dict_length_check", 1), [{1: 2}], [{}, [1]]),
-    "tuple iterator length": (leaf("tuple_iterator_length", 2, id(type(iter(())))), [iter((1, 2))], [iter((1,)), iter([1, 2])]),
-    "range iterator": (leaf("range_iterator_match", 0, 4, 2, id(type(iter(range(0))))), [iter(range(0, 4, 2))], [iter(range(0, 6, 2)), 0]),
+    "tuple iterator length": (
+        leaf("tuple_iterator_length", 2, id(type(iter(())))),
+        [iter((1, 2))],
+        [iter((1,)), iter([1, 2])],
+    ),
+    "range iterator": (
+        leaf("range_iterator_match", 0, 4, 2, id(type(iter(range(0))))),
+        [iter(range(0, 4, 2))],
+        [iter(range(0, 6, 2)), 0],
+    ),
     "mapping keys": (
         lambda m, x: m.add_mapping_keys_guard(x, *TEXT),
         [types.MappingProxyType({"a": 1, "b": 2})],
@@ -222,7 +290,11 @@ CASES = {
     "member present": (leaf("set_contains", True, 1), [{1}, frozenset({1})], [{2}]),
     "member absent": (leaf("set_contains", False, 1), [{2}], [{1}]),
     "dict version": (lambda m, x: m.add_dict_version_guard(x, *TEXT), [{}], [{}]),
-    "dispatch keys": (lambda m, x: m.add_dispatch_key_set_guard(x, *TEXT), [KEYS(A), KEYS(B)], [KEYS(A.to("meta"))]),
+    "dispatch keys": (
+        lambda m, x: m.add_dispatch_key_set_guard(x, *TEXT),
+        [KEYS(A), KEYS(B)],
+        [KEYS(A.to("meta"))],
+    ),
     "tensor": (
         tensor_match(),
         [torch.ones(2, 3), torch.zeros(4, 3)[2:]],
@@ -233,11 +305,27 @@ CASES = {
             *(torch.ones(2, 3).to_sparse(), torch._neg_view(torch.ones(2, 3)), None),
         ],
     ),
-    "dynamic tensor": (tensor_match([None, 3], [3, None]), [torch.ones(2, 3), torch.ones(9, 3)], [torch.ones(2, 4)]),
-    "high rank": (tensor_match(), [torch.ones([2] * 7)], [torch.ones([2] * 6 + [3]), torch.ones([2] * 7).mT, A]),
+    "dynamic tensor": (
+        tensor_match([None, 3], [3, None]),
+        [torch.ones(2, 3), torch.ones(9, 3)],
+        [torch.ones(2, 4)],
+    ),
+    "high rank": (
+        tensor_match(),
+        [torch.ones([2] * 7)],
+        [torch.ones([2] * 6 + [3]), torch.ones([2] * 7).mT, A],
+    ),
     "unmarked": (leaf("dimension_marking", {}, MARKINGS, {}), [A], [marked(0)]),
-    "marked": (leaf("dimension_marking", {MARKINGS[0]: {0}}, MARKINGS[1:], {}), [marked(0), A], [marked([0, 1])]),
-    "same object": (relation(lambda ms: dynamo.install_object_aliasing_guard(*ms, *TEXT)), [[A, A]], [[A, B]]),
+    "marked": (
+        leaf("dimension_marking", {MARKINGS[0]: {0}}, MARKINGS[1:], {}),
+        [marked(0), A],
+        [marked([0, 1])],
+    ),
+    "same object": (
+        relation(lambda ms: dynamo.install_object_aliasing_guard(*ms, *TEXT)),
+        [[A, A]],
+        [[A, B]],
+    ),
     "distinct": (
         relation(lambda ms: dynamo.install_no_tensor_aliasing_guard(ms, ["x"] * len(ms), *TEXT)),
         [[A, B, *MANY]],
@@ -248,7 +336,7 @@ CASES = {
         [[BASE[:3], BASE[2:5], BASE[6:]]],
         [[BASE[:2], BASE[2:5], BASE[6:]], [BASE[:3], BASE[2:5], BASE[4:]]],
     ),
-}  # fmt: skip
+}
 
 
 def translated(build, example, ordered=False):

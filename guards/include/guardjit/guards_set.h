@@ -20,7 +20,8 @@ public:
   GuardsSet(std::initializer_list<Guard> guards,
             std::source_location caller = std::source_location::current());
 
-  /// Returns whether the guard is new. One with no framework stack gets its caller as one.
+  /// Returns whether the guard is new. One with no framework stack gets its caller as one,
+  /// unless `caller` is `{}`.
   bool add(Guard guard, std::source_location caller = std::source_location::current());
   bool add(Source source, Predicate predicate,
            std::source_location caller = std::source_location::current()) {
@@ -41,6 +42,10 @@ public:
   const Guard& operator[](std::size_t index) const { return guards_[index]; }
   auto begin() const { return guards_.begin(); }
   auto end() const { return guards_.end(); }
+
+  void shrink_to_fit() { guards_.shrink_to_fit(); }
+  /// The guards without the indexes, at the addresses that they have now.
+  std::vector<Guard> release() && { return std::move(guards_); }
 
   /// The guards that `other` lacks, in this set's order.
   GuardsSet operator-(const GuardsSet& other) const;

@@ -73,7 +73,7 @@ struct KeysAre {
 /// A tensor's metadata. The host gives the numbers their meaning.
 struct TensorMatch {
   /// One per dimension; an empty one is dynamic.
-  using Dims = boost::container::small_vector<std::optional<std::int64_t>, 5>;
+  using Dims = boost::container::small_vector<std::optional<std::int64_t>, 2>;
 
   std::int32_t dtype = 0;
   std::int32_t device = 0;

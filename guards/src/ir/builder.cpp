@@ -60,7 +60,7 @@ Operand Builder::append(const Instruction& instruction) {
 
 void Builder::exit(const Instruction& instruction, const Aspect* aspect, int index) {
   append(instruction);
-  program_.origins.back() = {guard_, index, aspect, source_};
+  program_.origins.back() = {guard_, index, false, aspect, source_};
 }
 
 } // namespace guardjit::ir

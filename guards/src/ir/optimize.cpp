@@ -13,6 +13,9 @@ void optimize(Program& program, const Suspects& suspects) {
     pass(program);
     assert(verify(program));
   }
+  program.code.instructions.shrink_to_fit();
+  program.origins.shrink_to_fit();
+  program.pool.shrink_to_fit();
 }
 
 } // namespace guardjit::ir

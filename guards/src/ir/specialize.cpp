@@ -113,6 +113,8 @@ public:
     Program& program = residual_.program = std::move(out_).finish();
     drop_dead_values(program);
     assert(verify(program));
+    program.code.instructions.shrink_to_fit();
+    residual_.exits.reserve(program.origins.size());
     for (const Origin& origin : std::exchange(program.origins, {}))
       residual_.exits.push_back({ValueId(origin.guard), Kind(origin.index)});
     return std::move(residual_);

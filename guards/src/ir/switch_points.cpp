@@ -63,7 +63,7 @@ std::vector<SwitchPoint> find_switch_points(const Program& program) {
     if (instruction.op == Op::Expect && found.is_value() && !expected.is_value() && origin.source) {
       std::size_t subject = hashes[found.index()];
       boost::hash_combine(subject, origin.source.id());
-      boost::hash_combine(subject, origin.index);
+      boost::hash_combine(subject, int(origin.index));
       points.push_back({subject, program.constant(expected), id});
     }
   }

@@ -33,7 +33,7 @@ public:
   Builder(const nb::dict& locals, const nb::tuple& names) : examples(locals.ptr(), names.ptr()) {}
 
   void add(Source source, Predicate predicate) {
-    guards_.add(std::move(source), std::move(predicate));
+    guards_.add(std::move(source), std::move(predicate), {});
   }
 
   /// An address that Dynamo took from `object`, named while that is at hand.

@@ -22,11 +22,10 @@ T* instance_in(PyObject* object) {
 }
 
 /// What the code in Dynamo's cache entry calls, with the frame's parameters and then its closure.
-/// `self` holds the table, Dynamo's own code with its parameters by position, and a code object
-/// with the frame's variables.
+/// `self` holds the table, and copies of the user's code: by position, and as it was.
 PyObject* enter_from_dynamo(PyObject* self, PyObject* const* args, Py_ssize_t count) {
   const Ref alive = Ref::share(self);
-  PyObject* own_code = PyTuple_GET_ITEM(self, 1);
+  PyObject* eager = PyTuple_GET_ITEM(self, 1);
   Frame frame(as<PyCodeObject>(PyTuple_GET_ITEM(self, 2)), PyEval_GetGlobals(), args[count - 1]);
   frame.assign(args);
   try {
@@ -37,9 +36,10 @@ PyObject* enter_from_dynamo(PyObject* self, PyObject* const* args, Py_ssize_t co
     PyErr_SetString(PyExc_RuntimeError, error.what());
     return nullptr;
   }
-  // The guards passed a moment ago. One of them must have run code that changed something.
+  // The guards passed a moment ago. Either one ran code that changed something, or the function
+  // has other globals, which Dynamo's lookup does not show them.
   ++CallTable::fallback_calls;
-  return frame.run(own_code, nullptr);
+  return frame.run(eager, nullptr);
 }
 
 } // namespace
@@ -77,12 +77,12 @@ void bind_calls(nb::module_& module) {
       .def("remove",
            [](CallTable& self, const EntryHandle& handle) { self.remove(handle.entry.get()); })
       .def_prop_ro("is_native", &CallTable::is_native)
-      .def("entrance", [](nb::handle_t<CallTable> self, nb::handle own_code, nb::handle layout,
+      .def("entrance", [](nb::handle_t<CallTable> self, nb::handle eager, nb::handle layout,
                           nb::handle held) {
         static PyMethodDef method{"dispatch", _PyCFunction_CAST(enter_from_dynamo), METH_FASTCALL,
                                   nullptr};
         return nb::steal(
-            PyCFunction_New(&method, nb::make_tuple(self, own_code, layout, held).ptr()));
+            PyCFunction_New(&method, nb::make_tuple(self, eager, layout, held).ptr()));
       });
 
   nb::class_<Region>(module, "Region")

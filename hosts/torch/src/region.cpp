@@ -14,6 +14,11 @@ Site& region_key() {
   return key;
 }
 
+PyObject* holder_of(PyObject* function) {
+  PyObject* attributes = as<PyFunctionObject>(function)->func_dict;
+  return attributes ? known<dict_item>(nullptr, attributes, &region_key()) : nullptr;
+}
+
 /// How any other Python function is called.
 vectorcallfunc call_as_python = nullptr;
 
@@ -52,10 +57,13 @@ PyObject* Region::call_function(PyObject* function, PyObject* const* args, std::
   const Call call{{args, std::size_t(PyVectorcall_NARGS(count))}, names};
   if (const Outcome outcome = try_call(function, call, true))
     return *outcome;
-  // A call that compiles had to go this way, and is no fallback.
+  // A call that compiles had to go this way, and a resume function has no wrapper to go through.
+  PyObject* holder = holder_of(function);
+  const Region* region = holder ? region_in(holder) : nullptr;
+  const bool has_wrapper = region && region->options_.callback;
   const std::size_t plans = CallTable::plans_added;
   PyObject* result = call_as_python(function, args, count, names);
-  CallTable::fallback_calls += plans == CallTable::plans_added;
+  CallTable::fallback_calls += has_wrapper && plans == CallTable::plans_added;
   return result;
 }
 
@@ -75,9 +83,7 @@ PyObject* Region::call_module(PyObject* function, PyObject* const* args, std::si
 
 Region::Outcome Region::try_call(PyObject* function, const Call& call,
                                  bool allow_graph_breaks) noexcept {
-  PyObject* attributes = as<PyFunctionObject>(function)->func_dict;
-  const Ref holder =
-      Ref::share(attributes ? known<dict_item>(nullptr, attributes, &region_key()) : nullptr);
+  const Ref holder = Ref::share(holder_of(function));
   Region* region = holder ? region_in(holder.get()) : nullptr;
   if (!region || region->options_.needs_wrapper)
     return std::nullopt;

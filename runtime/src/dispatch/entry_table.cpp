@@ -29,7 +29,7 @@ std::vector<Selector::Entry> for_selector(std::span<const CacheEntry* const> ent
 
 } // namespace
 
-std::size_t count_symbols(const GuardsSet& guards) {
+std::size_t count_symbols(std::span<const Guard> guards) {
   std::unordered_set<Source> symbols;
   for (const Guard& guard : guards) {
     if (const auto* tensor = std::get_if<TensorMatch>(&guard.predicate())) {

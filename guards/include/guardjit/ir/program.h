@@ -29,11 +29,11 @@ std::string show_bool(Word word);
 /// Why an instruction exists. Only exits have more than a guard.
 struct Origin {
   std::uint32_t guard = 0;
-  std::int32_t index = 0;
+  std::int32_t index : 31 = 0;
+  /// The exit also stands for an equal one about an unrelated source, and protects its reads.
+  bool is_shared : 1 = false;
   const Aspect* aspect = nullptr;
   Source source = {};
-  /// The exit also stands for an equal one about an unrelated source, and protects its reads.
-  bool is_shared = false;
 };
 
 /// Where a run has the value of a source. Neither, if a pass has dropped it.
@@ -49,7 +49,7 @@ struct Program {
   /// One per instruction.
   std::vector<Origin> origins;
   /// Null in a program that was not lowered from guards.
-  std::shared_ptr<const GuardsSet> guards;
+  std::shared_ptr<const std::vector<Guard>> guards;
   /// Whatever the pool points to.
   std::vector<std::shared_ptr<const void>> owned;
   /// The keys that Builder::data() was given, by the address that it returned.

@@ -95,21 +95,21 @@ class Plan:
             if isinstance(resume, FunctionType) and "resume_in" in resume.__code__.co_name:
                 Region(table_for).attach(resume)
 
-        whole = _bytecode.by_position(code)
         how = {
             "globals": self.globals,
             "symbols": self.symbols,
             "graph": _unwrapped(self.globals[graphs[0]]) if rest else None,
             "conversions": self.conversions if rest else [],
-            "rest": rest.code if rest else whole,
+            "rest": rest.code if rest else _bytecode.by_position(code),
             "returned_output": rest.returned_output if rest else None,
             "has_graph_break": self.has_graph_break or bool(_bytecode.resume_names(code)),
             "is_fallback": bool(graphs) and not rest,
         }
         # Frames that Dynamo's own lookup finds take the call path from there on. The entrance holds
-        # `code`, on whose death Dynamo deletes the graph from the globals, but only a copy of the
+        # `code`, on whose death Dynamo deletes the graph from the globals, but only copies of the
         # original, which owns the cache.
-        entrance = _bytecode.calling(code, table.entrance(whole, self.original.replace(), code))
+        eager = _bytecode.by_position(self.original)
+        entrance = _bytecode.calling(code, table.entrance(eager, self.original.replace(), code))
         orig_code_map[entrance] = self.original
         return entrance, table, how
 

@@ -21,7 +21,7 @@ struct CacheEntry {
 };
 
 /// The dynamic dimensions and the numbers that shape guards read, each counted once.
-std::size_t count_symbols(const GuardsSet& guards);
+std::size_t count_symbols(std::span<const Guard> guards);
 
 /// A function's entries at one time, and the choice between them. Immutable.
 class EntryTable final : public Reclaimer::Garbage {
