@@ -14,8 +14,8 @@ def print_guard_counts() -> None:
     guardjit.wait()
     stats = guardjit.stats()
     print(
-        f"{stats['guards']} guards in {stats['entries']} entries, of which {stats['native_entries']}"
-        f" run as native code; {stats['fallback_guards']} guards left to Dynamo"
+        f"Guards: {stats['guards']}, of which {stats['fallback_guards']} are left to Dynamo. "
+        f"Entries: {stats['entries']}, of which {stats['native_entries']} run as native code."
     )
 
 
@@ -44,7 +44,7 @@ def toy_llama() -> bool:
     print(f"Outputs equal eager: {agrees}")
 
     print("\nChanging one attribute of layer 17...")
-    model.get_submodule("model.layers.17.input_layernorm").variance_epsilon = 0.5  # type: ignore[assignment]
+    model.get_submodule("model.layers.17.input_layernorm").variance_epsilon = 0.5
     agrees_after = torch.equal(compiled(tokens), logits(tokens))
     for reason in torch._dynamo.utils.guard_failures[logits.__code__]:
         print("Recompiled because this failed:", str(reason).split("  #")[0].strip())

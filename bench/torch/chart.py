@@ -28,14 +28,14 @@ def draw(results: dict[str, Timings], path: Path) -> None:
     for name, row in results.items():
         if "stock" in row and "compile" in row:
             fast, slow = row["compile"].call_warm, row["stock"].call_warm
-            axes.hlines(name, fast, slow, colors="#dddddd", zorder=1)  # type: ignore[arg-type]
+            axes.hlines(name, fast, slow, colors="#dddddd", zorder=1)
             axes.annotate(
                 f"{slow / fast:.0f}x",
                 (fast, name),
                 (-8, -3),
                 textcoords="offset points",
                 ha="right",
-            )  # type: ignore[arg-type]
+            )
     axes.set_xscale("log")
     axes.xaxis.set_major_formatter(FormatStrFormatter("%g"))
     axes.set_xlabel("Overhead of a warm call in microseconds (less is better)")

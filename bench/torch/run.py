@@ -3,13 +3,12 @@
 import argparse
 import dataclasses
 import json
-import multiprocessing
 import sys
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import torch
 from chart import draw
+from isolation import in_own_process
 from workloads import WORKLOADS
 
 from guardjit._benchmark import ENGINES, Timing, Timings, benchmark_calls
@@ -37,12 +36,6 @@ def measure(name: str, engine: str) -> Timing:
         return benchmark_calls(work.model, work.calls, [engine], work.options)[engine]
 
 
-def in_own_process(name: str, engine: str) -> Timing:
-    """So that no engine meets a heap or a model that another has used."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
-        return pool.submit(measure, name, engine).result()
-
-
 def verdicts(name: str, timings: Timings) -> str:
     parts = []
     for engine, target in zip(("enable", "compile"), TARGETS.get(name, OTHER_MODELS), strict=True):
@@ -61,7 +54,9 @@ def main() -> None:
 
     results = {}
     for name in args.workloads or WORKLOADS:
-        results[name] = Timings({engine: in_own_process(name, engine) for engine in args.engines})
+        results[name] = Timings(
+            {engine: in_own_process(measure, name, engine) for engine in args.engines}
+        )
         print(f"\n{name}: {verdicts(name, results[name])}\n{results[name]}", flush=True)
 
     args.out.mkdir(parents=True, exist_ok=True)

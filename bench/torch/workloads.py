@@ -46,7 +46,7 @@ def toy(architecture: str, layers: int, causal: bool = True, **settings: Any) ->
     config = transformers.AutoConfig.for_model(
         architecture, num_hidden_layers=layers, **(sizes | settings)
     )
-    factory = transformers.AutoModelForCausalLM if causal else transformers.AutoModel
+    factory: Any = transformers.AutoModelForCausalLM if causal else transformers.AutoModel
     return factory.from_config(config).eval()
 
 
