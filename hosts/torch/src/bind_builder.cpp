@@ -195,7 +195,7 @@ void bind_builder(nb::module_& module) {
                                   id, as_object(Py_TYPE(self.examples[source].value.get())))});
            })
       .def("type_is",
-           [](B self, S source, nb::type_object type) {
+           [](B self, S source, const nb::type_object& type) {
              self.add(source, TypeIs{Object::make(type.ptr())});
            })
       .def("id_is",

@@ -25,7 +25,7 @@ PyObject* stored_item(Watcher* watcher, PyObject* base, Site* site) {
   if (PyTuple_Check(base))
     return fixed_field(watcher, base, PyTuple_GET_ITEM(base, index));
   PyObject** items = mutable_field(watcher, base, as<PyListObject>(base)->ob_item);
-  return mutable_field(watcher, items, items[index]);
+  return mutable_field(watcher, static_cast<void*>(items), items[index]);
 }
 
 PyObject* plain_item(Watcher* watcher, PyObject* base, Site* site) {

@@ -45,7 +45,8 @@ TensorLayout measure_layout() {
 template <class T, class Smart>
 T* pointee(Watcher* watcher, const void* owner, const Smart& pointer) {
   static_assert(sizeof pointer == sizeof(void*));
-  return std::bit_cast<T*>(mutable_field(watcher, owner, reinterpret_cast<void* const&>(pointer)));
+  const auto& address = reinterpret_cast<void* const&>(pointer);
+  return static_cast<T*>(mutable_field(watcher, owner, address));
 }
 
 AutogradMeta* autograd_of(Watcher* watcher, const TensorImpl* impl) {

@@ -44,8 +44,8 @@ public:
   /// The answer rests on `field`, a part of the object at `base`. Returns the field.
   template <class T>
   const T& poll(const void* base, const T& field) {
-    static_assert(sizeof field <= sizeof(Word) && std::has_single_bit(sizeof field));
-    polls_.push_back({to_word(base), std::int32_t(to_word(&field) - to_word(base)), sizeof field});
+    static_assert(sizeof(T) <= sizeof(Word) && std::has_single_bit(sizeof(T)));
+    polls_.push_back({to_word(base), std::int32_t(to_word(&field) - to_word(base)), sizeof(T)});
     return field; // NOLINT(bugprone-return-const-ref-from-parameter): temporaries are refused
   }
   /// A temporary is no part of any object.
