@@ -77,10 +77,8 @@ def main() -> None:
         for engine in ("stock", "enable", "compile"):
             times = in_own_process(measure, layers, engine, False)
             memory = in_own_process(measure, layers, engine, True)["memory"]
-            print(
-                f"{layers:6} {engine:8} {times['seconds']:11.2f} {times['llvm']:8.2f} {memory:11.1f}",
-                flush=True,
-            )
+            seconds = f"{times['seconds']:11.2f} {times['llvm']:8.2f}"
+            print(f"{layers:6} {engine:8} {seconds} {memory:11.1f}", flush=True)
 
 
 if __name__ == "__main__":

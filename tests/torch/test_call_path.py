@@ -7,7 +7,6 @@ import inspect
 import pickle
 import random
 import sys
-import types
 
 import numpy as np
 import pytest
@@ -103,13 +102,6 @@ def test_changed_defaults_and_cells_are_seen():
     compiled = agrees(f, lambda g: g(X * 4))
     f.__defaults__, f.__kwdefaults__, scale = (X * 5,), {"j": X * 6}, X * 7
     assert torch.equal(compiled(X), f(X))
-
-
-def test_the_same_code_with_other_globals_is_not_given_the_old_graph():
-    f = eval("lambda x: x * len(K)", {"K": "a", "__name__": "scratch"})
-    agrees(f, lambda g: g(X))
-    twin = types.FunctionType(f.__code__, f.__globals__ | {"K": "bb"})
-    assert torch.equal(ours(twin)(X), X * 2)
 
 
 def test_methods_and_decorators():

@@ -6,6 +6,7 @@ import types
 import pytest
 import torch
 import torch.nn.functional as F
+from stale_support import ENGINES, Program
 
 pytest_plugins = ["stale_support"]
 
@@ -43,6 +44,38 @@ def test_same_code_with_other_globals(program, body):
     f = define(f"f = lambda x: {body}", K=1)
     p = program(lambda x, f: f(x), f)
     p.follows(types.FunctionType(f.__code__, {**f.__globals__, "K": 2}))
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("is_copy", [True, False])
+@pytest.mark.parametrize("cross_check", "01")
+@pytest.mark.parametrize("body", ["x + K", "(print(end=''), x + K)[1]", "nested(x) + K"])
+def test_compiled_code_with_other_globals(engine, is_copy, cross_check, body, monkeypatch):
+    monkeypatch.setenv("GUARDJIT_CROSS_CHECK", cross_check)
+    f = define(f"f = lambda x: {body}", K=1, nested=adder(1))
+    first = Program(engine, f)
+    scope = f.__globals__ if is_copy else define("f = lambda: 0", nested=adder(1)).__globals__
+    second = Program(engine, types.FunctionType(f.__code__, scope | {"K": 2}))
+    assert second.result != first.result
+    first.ignores()
+    second.ignores()
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_other_globals_are_given_as_the_reason(engine):
+    f = define("f = lambda x: x + 1")
+    Program(engine, f)
+    twin = types.FunctionType(f.__code__, dict(f.__globals__))
+    raises = pytest.raises(torch._dynamo.exc.RecompileError, match="has other globals")
+    with torch._dynamo.config.patch(error_on_recompile=True), raises:
+        Program(engine, twin)
+
+
+def test_builtin_used_as_a_key(program):
+    p = program(lambda x, f: x + {abs: 1, len: 2}.get(f, 3), abs)
+    p.follows(len)
+    p.follows(print)
+    p.ignores(print)
 
 
 def test_method_with_other_globals(program):

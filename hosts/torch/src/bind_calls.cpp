@@ -36,10 +36,28 @@ PyObject* enter_from_dynamo(PyObject* self, PyObject* const* args, Py_ssize_t co
     PyErr_SetString(PyExc_RuntimeError, error.what());
     return nullptr;
   }
-  // The guards passed a moment ago. Either one ran code that changed something, or the function
-  // has other globals, which Dynamo's lookup does not show them.
+  // The guards passed a moment ago, so one of them ran code that changed something.
   ++CallTable::fallback_calls;
   return frame.run(eager, nullptr);
+}
+
+/// The setter of `Guards.cache_entry`. Dynamo clears that in a destructor, where Python code must
+/// not run: whatever died there could invalidate an entry of the half-destroyed cache.
+void set_cache_entry(nb::handle guards, nb::handle cache_entry) {
+  const nb::dict fields = guards.attr("__dict__");
+  const bool was_cached = !fields["cache_entry"].is_none();
+  fields["cache_entry"] = cache_entry;
+  if (!cache_entry.is_none()) {
+    guards.attr("join_table")();
+  } else if (was_cached) {
+    // Dynamo's finalizers keep `guards` long after its entry is gone.
+    guards.attr("is_dropped") = true;
+    if (auto* handle = instance_in<EntryHandle>(guards.attr("entry").ptr())) {
+      if (CallTable* table = table_in(guards.attr("table").ptr()))
+        table->remove(handle->entry.get());
+      free_later(std::exchange(handle->entry, {}));
+    }
+  }
 }
 
 } // namespace
@@ -74,15 +92,12 @@ void bind_calls(nb::module_& module) {
           },
           "entry"_a, "globals"_a, "symbols"_a, "graph"_a.none(), "conversions"_a, "rest"_a,
           "returned_output"_a.none(), "has_graph_break"_a, "is_fallback"_a, "cross_check"_a.none())
-      .def("remove",
-           [](CallTable& self, const EntryHandle& handle) { self.remove(handle.entry.get()); })
       .def_prop_ro("is_native", &CallTable::is_native)
       .def("entrance", [](nb::handle_t<CallTable> self, nb::handle eager, nb::handle layout,
                           nb::handle held) {
         static PyMethodDef method{"dispatch", _PyCFunction_CAST(enter_from_dynamo), METH_FASTCALL,
                                   nullptr};
-        return nb::steal(
-            PyCFunction_New(&method, nb::make_tuple(self, eager, layout, held).ptr()));
+        return nb::steal(PyCFunction_New(&method, nb::make_tuple(self, eager, layout, held).ptr()));
       });
 
   nb::class_<Region>(module, "Region")
@@ -106,6 +121,7 @@ void bind_calls(nb::module_& module) {
 
   module.def("attach_to_module_call",
              [](nb::handle function) { Region::attach_to_module_call(function.ptr()); });
+  module.def("set_cache_entry", set_cache_entry, "guards"_a, "cache_entry"_a.none());
   module.def("call_counts",
              [] { return std::pair(CallTable::native_calls, CallTable::fallback_calls); });
 }

@@ -10,9 +10,15 @@ namespace {
 
 /// Called by Dynamo for every frame, so it is a bare C function.
 PyObject* check_locals(PyObject* self, PyObject* locals) {
+  EntryHandle& handle = *nb::inst_ptr<EntryHandle>(self);
   // A guard may run code that drops the entry.
-  const std::shared_ptr<Entry> entry = nb::inst_ptr<EntryHandle>(self)->entry;
-  return PyBool_FromLong(entry && entry->check(locals));
+  const std::shared_ptr<Entry> entry = handle.entry;
+  if (!entry)
+    Py_RETURN_FALSE;
+  // Dynamo keeps entries by code object, which functions with other globals may share.
+  const PyObject* globals = handle.code ? globals_of_starting_frame(handle.code) : nullptr;
+  handle.met_other_globals = globals && globals != handle.globals;
+  return PyBool_FromLong(!handle.met_other_globals && entry->check(locals));
 }
 
 std::shared_ptr<Entry> open(const EntryHandle& handle) {
@@ -46,7 +52,13 @@ void bind_entry(nb::module_& module) {
       .def("explain",
            [](const EntryHandle& self, const nb::dict& locals) {
              const auto entry = open(self);
-             return entry->explain(locals.ptr());
+             return self.met_other_globals ? "the function has other globals"
+                                           : entry->explain(locals.ptr());
+           })
+      .def("expect_globals",
+           [](EntryHandle& self, nb::handle code, const nb::dict& globals) {
+             self.code = as<PyCodeObject>(code.ptr());
+             self.globals = globals.ptr();
            })
       .def("listing",
            [](const EntryHandle& self, const std::string& stage) {
@@ -62,8 +74,7 @@ void bind_entry(nb::module_& module) {
           "fast_paths",
           [](const EntryHandle& self) { return open(self)->checker().fast_paths().size(); })
       // The same guards, with nothing learnt yet.
-      .def("__copy__", [](const EntryHandle& self) { return EntryHandle{open(self)->copy()}; })
-      .def("close", [](EntryHandle& self) { std::exchange(self.entry, {}).reset(); });
+      .def("__copy__", [](const EntryHandle& self) { return EntryHandle{open(self)->copy()}; });
 }
 
 } // namespace guardjit::python

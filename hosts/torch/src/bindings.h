@@ -11,6 +11,10 @@ namespace nb = nanobind;
 /// What Python holds. Dynamo's guard objects outlive their cache entry, so it can be emptied early.
 struct EntryHandle {
   std::shared_ptr<Entry> entry;
+  /// Of the frame that was compiled. Dynamo's cache entry dies with the one and holds the other.
+  const PyCodeObject* code = nullptr;
+  const PyObject* globals = nullptr;
+  bool met_other_globals = false;
 };
 
 void bind_builder(nb::module_& module);

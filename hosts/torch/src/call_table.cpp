@@ -22,10 +22,13 @@ void CallTable::add(std::shared_ptr<Plan> plan) {
 }
 
 void CallTable::remove(const Entry* entry) {
-  // Freed last, as that runs Python code.
-  const auto before = plans_;
-  const auto old_state = std::exchange(state_, {});
-  std::erase_if(plans_, [&](const auto& plan) { return plan->entry.get() == entry; });
+  free_later(std::exchange(state_, {}));
+  const auto found =
+      std::ranges::find(plans_, entry, [](const auto& plan) { return plan->entry.get(); });
+  if (found != plans_.end()) {
+    free_later(std::move(*found));
+    plans_.erase(found);
+  }
 }
 
 bool CallTable::is_native() { return state()->selector.is_native(); }

@@ -67,6 +67,7 @@ public:
   };
 
   void add(std::shared_ptr<Plan> plan);
+  /// Runs no Python code.
   void remove(const Entry* entry);
   /// Builds the decision structure now, if the entries have changed.
   bool is_native();

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <vector>
 
 namespace guardjit::python {
 
@@ -22,6 +23,19 @@ PyObject* import_object(const char* module, std::string_view path) {
     throw Error(fmt::format("cannot import {} from {}", path, module));
   }
   return object.release();
+}
+
+void free_later(std::shared_ptr<const void> owner) {
+  // Never destroyed, as the interpreter is gone by then.
+  static auto& waiting = *new std::vector<std::shared_ptr<const void>>;
+  static bool is_scheduled = false;
+  const auto free_all = [](void*) {
+    is_scheduled = false;
+    std::exchange(waiting, {}).clear();
+    return 0;
+  };
+  waiting.push_back(std::move(owner));
+  is_scheduled = is_scheduled || Py_AddPendingCall(free_all, nullptr) == 0;
 }
 
 std::string text_of(PyObject* object, bool is_name) {

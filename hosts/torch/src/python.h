@@ -49,6 +49,9 @@ inline PyObject* intern(const char* text) { return PyUnicode_InternFromString(te
 /// `module.path`, such as ("torch", "fx.GraphModule"), never freed. Throws Error if it is missing.
 PyObject* import_object(const char* module, std::string_view path);
 
+/// Lets go of `owner` when the main thread next runs Python code, as that may run some too.
+void free_later(std::shared_ptr<const void> owner);
+
 /// A short repr(), or the name of a class or function. Never throws or leaves an error set.
 std::string text_of(PyObject* object, bool is_name = false);
 

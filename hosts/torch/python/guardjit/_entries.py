@@ -4,7 +4,6 @@ import weakref
 from typing import Any, Literal
 
 from torch._C._dynamo import guards as stock
-from torch._dynamo.eval_frame import skip_code
 from torch._dynamo.guards import GuardManagerWrapper
 
 from . import _C, _cross_check
@@ -21,6 +20,7 @@ class Guards(GuardManagerWrapper):
     total: int
     fallbacks: int
     function: str
+    is_dropped = False
     cross_check: Any = None
     # Under guardjit.compile: the table that the entry joins once Dynamo has cached it, and how.
     table: _C.CallTable | None = None
@@ -36,32 +36,22 @@ class Guards(GuardManagerWrapper):
         wrapper.function, wrapper.entry = function, entry
         wrapper.total, wrapper.fallbacks = total, fallbacks
         if entry:
-            if _cross_check.is_on():
-                wrapper.cross_check = _cross_check.checker(entry, wrapper.root)
-            check = wrapper.cross_check or entry.check
             wrapper.root = stock.RootGuardManager()
-            wrapper.root.add_lambda_guard(check, ["guardjit"], None)
+            if _cross_check.is_on():
+                wrapper.cross_check = _cross_check.checker(entry, wrapper.stock_root)
+                wrapper.root.add_lambda_guard(wrapper.cross_check, ["guardjit"], None)
+            wrapper.root.add_lambda_guard(entry.check, ["guardjit"], None)
             # skip_guard_eval_unsafe runs this root alone. Ours is cheap enough to run whole.
             wrapper.diff_guard_root = wrapper.root
         _live.add(wrapper)
 
-    @property
-    def cache_entry(self) -> Any:
-        return self.__dict__["cache_entry"]
+    cache_entry = property(lambda self: vars(self)["cache_entry"], _C.set_cache_entry)
 
-    @cache_entry.setter
-    def cache_entry(self, cache_entry: Any) -> None:
-        # Dynamo's finalizers keep this object long after its entry is gone.
-        if cache_entry is None and self.__dict__["cache_entry"] is not None:
-            self.__dict__["dropped"] = True
-            if self.table and self.entry:
-                self.table.remove(self.entry)
-            if self.entry:
-                self.entry.close()
-        elif cache_entry is not None and self.table and self.entry:
-            how = self.__dict__.pop("how_to_call")
+    def join_table(self) -> None:
+        """Called once Dynamo has made the cache entry."""
+        if self.table and self.entry:
+            how = vars(self).pop("how_to_call")
             self.table.add(self.entry, cross_check=self.cross_check, **how)
-        self.__dict__["cache_entry"] = cache_entry
 
     def _as_stock(self) -> GuardManagerWrapper:
         wrapper = GuardManagerWrapper(self.stock_root)
@@ -88,12 +78,8 @@ class Guards(GuardManagerWrapper):
         return info(reason is None, [reason] if reason else [], 0)
 
 
-# It is called from C++ at any time, also while Dynamo is compiling every frame that it sees.
-skip_code(vars(Guards)["cache_entry"].fset.__code__)
-
-
 def live() -> list[Guards]:
-    return [guards for guards in list(_live) if "dropped" not in vars(guards)]
+    return [guards for guards in list(_live) if not guards.is_dropped]
 
 
 def _is_native(guards: Guards) -> bool:

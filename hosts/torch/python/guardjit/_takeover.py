@@ -97,11 +97,12 @@ def _take_over(
             plan = Plan.begin(translator, code, graph, backend)
         entries = [getattr(e.guard_manager, "entry", None) for e in older]
         entry = builder.finish([e for e in entries if e])
+        entry.expect_globals(code, graph.global_scope)
         fallbacks = translator.fallbacks
         if reason := entry.explain(scope):
             raise Error(f"the guards fail on their own frame: {reason}")
     except Error as error:
-        log.info("%s keeps Dynamo's guards: %s", function, error)
+        log.warning("%s keeps Dynamo's guards, and gets none of ours: %s", function, error)
         entry, plan, fallbacks = None, None, total
     Guards.adopt(wrapper, function, entry, total, fallbacks)
     wrapper.plan = plan

@@ -9,6 +9,7 @@ import math
 import operator
 from collections import defaultdict
 from collections.abc import Callable
+from inspect import isbuiltin
 from types import CellType, FunctionType, MethodWrapperType
 from typing import Any
 
@@ -510,9 +511,13 @@ def _use_as_key(reads: Reads, _: None, key: Any, *__: Any, **___: Any) -> None:
 def _identify(reads: Reads, variable: Any) -> None:
     # Dynamo hashes a function or a class without guarding it, as a registry's many keys need.
     if type(variable) is vt.LazyVariableTracker and not variable.is_realized():
-        is_local = "<" in getattr(variable.original_value(), "__qualname__", "")
-        if variable.source and (is_local or not variable.source.is_dict_key()):
-            variable.realize()
+        value, source = variable.original_value(), variable.source
+        if source and ("<" in getattr(value, "__qualname__", "") or not source.is_dict_key()):
+            # Dynamo cannot hash every builtin once it is realized.
+            if isbuiltin(value) and _leads_to(convert.tls.current_tx.output, source, value):
+                _guard(source, GuardBuilder.ID_MATCH)
+            else:
+                variable.realize()
     item = _input_behind(reads, variable)
     if item and type(item.value).__hash__ in _HASHES_BY_IDENTITY:
         reads.hashed[id(item.variable)] = item

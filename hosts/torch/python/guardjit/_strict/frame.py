@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from torch._dynamo.guards import GuardBuilder
-from torch._dynamo.source import AttrSource, ClosureSource, GetItemSource
+from torch._dynamo.source import AttrSource, ClosureSource, GetItemSource, LocalCellSource
 from torch._guards import Source as DynamoSource
 
 from .._C import Builder, Source
@@ -47,6 +47,8 @@ class Frame:
 
     def reach(self, source: DynamoSource) -> Source | None:
         """None for what Dynamo keeps no guard on, such as what a guard filter took out."""
+        if isinstance(source, LocalCellSource):
+            return None
         if known := self._named(source.name):
             return known
         match source:
