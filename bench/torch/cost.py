@@ -1,11 +1,12 @@
-"""What guardjit costs at compile time, on Llamas of several depths: time and memory."""
+"""What the fast path hides, on Llamas of several depths: compiling, memory and the full check."""
 
 import argparse
 import ctypes
 import gc
+import multiprocessing
 import os
-import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 from unittest import mock
 
@@ -15,6 +16,7 @@ from torch._dynamo.guards import CheckFunctionManager
 from workloads import decoder, first_output
 
 import guardjit
+from guardjit._benchmark import _warm
 
 
 class _MallocInfo(ctypes.Structure):
@@ -36,6 +38,7 @@ def measure(layers: int, engine: str, for_memory: bool) -> dict[str, float]:
         guardjit.enable()
     compiler: Any = guardjit.compile if engine == "compile" else torch.compile
     figures: dict[str, float] = {}
+    frame: dict[str, Any] = {}
     with torch.no_grad():
         # A first small model pays for imports, and for starting LLVM.
         for depth in (1, layers):
@@ -50,7 +53,10 @@ def measure(layers: int, engine: str, for_memory: bool) -> dict[str, float]:
                 before = megabytes_in_use() if for_memory else 0
                 build(*args, **kwargs)
                 figures["memory"] = megabytes_in_use() - before if for_memory else 0
+                frame.update(guards=args[0].guard_manager, scope=dict(args[2].local_scope))
 
+            # Or a full collection that is nearly due lands in one engine's time and not another's.
+            gc.collect()
             start = time.thread_time()
             with mock.patch.object(CheckFunctionManager, "__init__", measured):
                 compiled(*args)
@@ -62,23 +68,37 @@ def measure(layers: int, engine: str, for_memory: bool) -> dict[str, float]:
             guardjit.wait()
             figures["memory"] += megabytes_in_use() - before
             figures["llvm"] = guardjit.stats()["orc_seconds"] - llvm_before
+        figures["check"] = full_check_microseconds(**frame)
     return figures
 
 
+def full_check_microseconds(guards: Any, scope: dict[str, Any]) -> float:
+    if entry := getattr(guards, "entry", None):
+        assert entry.failing_instruction(scope, False) is None
+        return _warm(lambda: entry.failing_instruction(scope, False))
+    assert guards.root.check(scope)
+    return _warm(lambda: guards.root.check(scope))
+
+
+def megabytes_of_guards(layers: int, engine: str) -> float:
+    """In a new interpreter, as the allocator is chosen at start-up."""
+    with (
+        mock.patch.dict(os.environ, PYTHONMALLOC="malloc"),
+        ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool,
+    ):
+        return pool.submit(measure, layers, engine, True).result()["memory"]
+
+
 def main() -> None:
-    if os.environ.get("PYTHONMALLOC") != "malloc":
-        os.execve(
-            sys.executable, [sys.executable, *sys.argv], os.environ | {"PYTHONMALLOC": "malloc"}
-        )
     parser = argparse.ArgumentParser(prog="./dev bench cost", description=__doc__)
     parser.add_argument("layers", nargs="*", type=int, default=[32, 320])
-    print("layers engine    compile, s  LLVM, s  guards, MB")
+    print("layers engine    compile, s  LLVM, s  full check, us  guards, MB")
     for layers in parser.parse_args().layers:
         for engine in ("stock", "enable", "compile"):
             times = in_own_process(measure, layers, engine, False)
-            memory = in_own_process(measure, layers, engine, True)["memory"]
-            seconds = f"{times['seconds']:11.2f} {times['llvm']:8.2f}"
-            print(f"{layers:6} {engine:8} {seconds} {memory:11.1f}", flush=True)
+            memory = megabytes_of_guards(layers, engine)
+            row = f"{times['seconds']:11.2f} {times['llvm']:8.2f} {times['check']:15.0f}"
+            print(f"{layers:6} {engine:8} {row} {memory:11.1f}", flush=True)
 
 
 if __name__ == "__main__":
