@@ -47,6 +47,10 @@ target_include_directories(guardjit_python SYSTEM PRIVATE
   ${TORCH_INCLUDE_DIR} ${TORCH_INCLUDE_DIR}/torch/csrc/api/include ${Python_INCLUDE_DIRS}/internal/mimalloc)
 set_source_files_properties(src/storage.cpp src/tensor.cpp PROPERTIES
   COMPILE_OPTIONS "-fno-access-control;-Wno-invalid-offsetof")
+if(GUARDJIT_SANITIZE)
+  # GCC then misjudges the pybind11 that PyTorch's headers bring.
+  set_property(SOURCE src/storage.cpp src/tensor.cpp APPEND PROPERTY COMPILE_OPTIONS -Wno-maybe-uninitialized)
+endif()
 target_compile_options(guardjit_python PRIVATE -fno-strict-aliasing)
 
 # `import torch` has loaded these by the time that the extension loads.
