@@ -12,7 +12,7 @@ from torch._dynamo.guards import CheckFunctionManager
 from torch._dynamo.types import GuardedCode
 from torch._guards import CompileContext
 
-from . import _ownership, _tracer_hooks
+from . import _ownership, _patching, _tracer_hooks  # noqa: F401 - it registers the hooks
 from ._C import Builder, Entry, Error
 from ._entries import Guards
 from ._plans import Plan, note_graph_inputs
@@ -57,10 +57,10 @@ def _update_hook() -> None:
         wanted = _ownership.enabled or _State.has_compiled
         if wanted and not _State.stock_init:
             _State.stock_init, cls.__init__ = cls.__init__, _hooked(cls.__init__)
-            _tracer_hooks.install()
+            _patching.install()
         elif _State.stock_init and not wanted:
             cls.__init__, _State.stock_init = _State.stock_init, None
-            _tracer_hooks.uninstall()
+            _patching.uninstall()
 
 
 def _hooked(stock_init: Any) -> Any:

@@ -8,7 +8,6 @@ import functools
 import math
 import operator
 from collections import defaultdict
-from collections.abc import Callable
 from inspect import isbuiltin
 from types import CellType, FunctionType, MethodWrapperType
 from typing import Any
@@ -37,88 +36,11 @@ from torch._functorch._aot_autograd.runtime_wrappers import RuntimeWrapper
 from torch._guards import Source
 
 from ._ownership import is_ours
+from ._patching import after, around, before, current, reads_of, take_reads
 from ._strict.classes import is_mutable
 from ._strict.frame import own_attributes
 from ._strict.overlap import shared_memory, storage_id
 from ._strict.reads import Input, Lookup, Reads
-
-type Hook = Callable[..., None]
-
-# What to patch, and how to make the patch from the original. An owner may be a dict of handlers.
-_patches: list[tuple[Any, str, Callable[[Any], Any]]] = []
-_originals: list[tuple[Any, str, Any]] = []
-
-
-def install() -> None:
-    for owner, name, patch in _patches:
-        original = (owner if isinstance(owner, dict) else vars(owner))[name]
-        _originals.append((owner, name, original))
-        patched = functools.wraps(original)(patch(original))
-        _store(owner, name, staticmethod(patched) if type(original) is staticmethod else patched)
-
-
-def uninstall() -> None:
-    while _originals:
-        _store(*_originals.pop())
-
-
-def take_reads(graph: Any) -> Reads | None:
-    """Takes them from an OutputGraph, which must not keep the frame's values alive."""
-    return vars(graph).pop("guardjit_reads") if _reads_of(graph) else None
-
-
-def _reads_of(graph: Any) -> Reads | None:
-    return getattr(graph, "guardjit_reads", None)
-
-
-def _store(owner: Any, name: str, value: Any) -> None:
-    (operator.setitem if isinstance(owner, dict) else setattr)(owner, name, value)
-
-
-def _current() -> Reads | None:
-    tracer = getattr(convert.tls, "current_tx", None)
-    return _reads_of(tracer.output) if tracer else None
-
-
-def _around(owner: Any, *names: str) -> Callable[[Callable[[Any], Any]], None]:
-    return lambda patch: _patches.extend((owner, name, patch) for name in names)
-
-
-def _before(owner: Any, *names: str) -> Callable[[Hook], Hook]:
-    """The hook gets the Reads, then the arguments."""
-
-    def register(hook: Hook) -> Hook:
-        @_around(owner, *names)
-        def patch(original: Any) -> Any:
-            def watched(*args: Any, **kwargs: Any) -> Any:
-                if reads := _current():
-                    hook(reads, *args, **kwargs)
-                return original(*args, **kwargs)
-
-            return watched
-
-        return hook
-
-    return register
-
-
-def _after(owner: Any, *names: str) -> Callable[[Hook], Hook]:
-    """The hook gets the Reads, the result, then the arguments."""
-
-    def register(hook: Hook) -> Hook:
-        @_around(owner, *names)
-        def patch(original: Any) -> Any:
-            def watched(*args: Any, **kwargs: Any) -> Any:
-                result = original(*args, **kwargs)
-                if reads := _current():
-                    hook(reads, result, *args, **kwargs)
-                return result
-
-            return watched
-
-        return hook
-
-    return register
 
 
 def _guard(source: Source, kind: Any, **arguments: Any) -> None:
@@ -134,7 +56,7 @@ def _guard(source: Source, kind: Any, **arguments: Any) -> None:
 _CLASS_CACHES = (base._tp_type, base._compute_slotdefs, object_protocol._get_cached_slots)
 
 
-@_around(OutputGraph, "__init__")
+@around(OutputGraph, "__init__")
 def _start(original: Any) -> Any:
     def init(graph: Any, *args: Any, **kwargs: Any) -> None:
         original(graph, *args, **kwargs)
@@ -146,11 +68,11 @@ def _start(original: Any) -> Any:
     return init
 
 
-@_around(OutputGraph, "cleanup")
+@around(OutputGraph, "cleanup")
 def _finish(original: Any) -> Any:
     # Dynamo forgets these before it builds the guards.
     def cleanup(graph: Any) -> None:
-        if reads := _reads_of(graph):
+        if reads := reads_of(graph):
             effects = graph.side_effects
             for variable in effects.id_to_variable.values():
                 if type(variable) is vt.CellVariable and variable.source:
@@ -165,7 +87,7 @@ def _finish(original: Any) -> Any:
     return cleanup
 
 
-@_around(DynamoTracerOutput, "_cleanup_output_graph")
+@around(DynamoTracerOutput, "_cleanup_output_graph")
 def _abandon(original: Any) -> Any:
     def cleanup(output: Any) -> None:
         take_reads(output.output_graph_for_cleanup)
@@ -174,12 +96,12 @@ def _abandon(original: Any) -> Any:
     return cleanup
 
 
-@_before(RuntimeWrapper, "post_compile")
+@before(RuntimeWrapper, "post_compile")
 def _functionalized(reads: Reads, *_: Any, runtime_metadata: Any, **__: Any) -> None:
     reads.writes.append([info.mutates_data for info in runtime_metadata.input_info])
 
 
-@_after(AOTAutogradCacheDetails, "__init__")
+@after(AOTAutogradCacheDetails, "__init__")
 def _cache_key(reads: Reads, _: None, key: Any, gm: Any, inputs: Any, *__: Any, **___: Any) -> None:
     # Without this, the compile that an overlap causes would load the old graph from disk.
     key.shared_memory = shared_memory(inputs)
@@ -188,13 +110,13 @@ def _cache_key(reads: Reads, _: None, key: Any, gm: Any, inputs: Any, *__: Any, 
 # Inputs.
 
 
-@_around(VariableBuilder, "_call_impl")
+@around(VariableBuilder, "_call_impl")
 def _build(original: Any) -> Any:
     # A frame's first inputs are built before its tracer is the current one.
     def build(builder: Any, value: Any) -> Any:
         source = builder.source
         variable = original(builder, value)
-        if reads := _reads_of(builder.tx.output):
+        if reads := reads_of(builder.tx.output):
             _built(reads, builder.tx.output, Input(source, value, variable.unwrap()))
         return variable
 
@@ -250,11 +172,11 @@ def _leads_to(graph: Any, source: Source, value: Any) -> bool:
         return False
 
 
-@_around(VariableBuilder, "wrap_symfloat")
+@around(VariableBuilder, "wrap_symfloat")
 def _keep_sign_of_zero(original: Any) -> Any:
     # SymPy has no negative zero, so a symbol that is later specialized would lose the sign.
     def wrap(builder: Any, value: float) -> Any:
-        if value == 0 and math.copysign(1, value) < 0 and _reads_of(builder.tx.output):
+        if value == 0 and math.copysign(1, value) < 0 and reads_of(builder.tx.output):
             _guard(builder.source, GuardBuilder.CONSTANT_MATCH)
             return vt.ConstantVariable.create(value, source=builder.source)
         return original(builder, value)
@@ -262,11 +184,11 @@ def _keep_sign_of_zero(original: Any) -> Any:
     return wrap
 
 
-@_around(invoke_subgraph, "is_reuse_eligible")
+@around(invoke_subgraph, "is_reuse_eligible")
 def _trace_every_region(original: Any) -> Any:
     # Dynamo would copy a nested region's trace to the next block, and guard nothing of that block.
     def is_eligible(*args: Any, has_reuse_hash_fn: bool = False) -> bool:
-        is_allowed = has_reuse_hash_fn or not _current()
+        is_allowed = has_reuse_hash_fn or not current()
         return is_allowed and bool(original(*args, has_reuse_hash_fn=has_reuse_hash_fn))
 
     return is_eligible
@@ -277,7 +199,7 @@ def _trace_every_region(original: Any) -> Any:
 _Object, _Class = vt.UserDefinedObjectVariable, vt.UserDefinedClassVariable
 
 
-@_before(_Object, "lookup_class_mro_attr", "_getattr_static")
+@before(_Object, "lookup_class_mro_attr", "_getattr_static")
 def _attribute(reads: Reads, variable: Any, name: str) -> None:
     instance = variable.value
     if not variable.cls_source:
@@ -293,68 +215,68 @@ def _comes_first(instance: object, name: str) -> bool:
     return name.startswith("__") or user_defined.is_data_descriptor(found)
 
 
-@_before(_Object, "method_setattr_standard")
+@before(_Object, "method_setattr_standard")
 def _set_attribute(reads: Reads, variable: Any, tx: Any, name: Any, *_: Any, **__: Any) -> None:
     if name.is_python_constant() and isinstance(name := name.as_python_constant(), str):
         _attribute(reads, variable, name)
 
 
-@_before(_Object, "get_source_by_walking_mro")
+@before(_Object, "get_source_by_walking_mro")
 def _class_attribute(reads: Reads, variable: Any, tx: Any, name: str) -> None:
     reads.look_up(type(variable.value), name)
 
 
-@_before(user_defined.UserDefinedVariable, "_maybe_get_baseclass_method")
-@_before(_Class, "lookup_metaclass_attr")
+@before(user_defined.UserDefinedVariable, "_maybe_get_baseclass_method")
+@before(_Class, "lookup_metaclass_attr")
 def _method(reads: Reads, variable: Any, name: str) -> None:
     reads.look_up(type(variable.value), name)
 
 
-@_before(_Object, "tp_getattro_impl")
+@before(_Object, "tp_getattro_impl")
 def _get_attribute(reads: Reads, variable: Any, tx: Any, name: str) -> None:
     reads.look_up(type(variable.value), "__getattribute__")
 
 
-@_before(_Object, "call_getattr_fallback")
+@before(_Object, "call_getattr_fallback")
 def _missing_attribute(reads: Reads, variable: Any, tx: Any, name: str) -> None:
     reads.look_up(type(variable.value), "__getattr__")
     if variable.source:
         reads.missing[variable.source, name] = None
 
 
-@_before(_Object, "tp_richcompare_impl")
+@before(_Object, "tp_richcompare_impl")
 def _comparison(reads: Reads, variable: Any, tx: Any, other: Any, op: str) -> None:
     reads.look_up(type(variable.value), op)
 
 
-@_before(_Object, "hash_impl")
+@before(_Object, "hash_impl")
 def _hash(reads: Reads, variable: Any, tx: Any) -> None:
     reads.look_up(type(variable.value), "__hash__", "__eq__")
 
 
-@_before(_Object, "tp_str_impl")
+@before(_Object, "tp_str_impl")
 def _text(reads: Reads, variable: Any, tx: Any) -> None:
     reads.look_up(type(variable.value), "__str__", "__format__")
 
 
-@_before(_Object, "tp_repr_impl")
+@before(_Object, "tp_repr_impl")
 def _repr(reads: Reads, variable: Any, tx: Any) -> None:
     reads.look_up(type(variable.value), "__repr__")
 
 
-@_before(_Class, "lookup_cls_mro_attr")
+@before(_Class, "lookup_cls_mro_attr")
 def _attribute_of_class(reads: Reads, variable: Any, name: str) -> None:
     reads.look_up(variable.value, name)
     if not variable.source:
         reads.constants.add(Lookup(variable.value, name))
 
 
-@_before(_Class, "call_function")
+@before(_Class, "call_function")
 def _instantiate(reads: Reads, variable: Any, *_: Any, **__: Any) -> None:
     reads.look_up(variable.value, "__new__", "__init__")
 
 
-@_before(vt.SuperVariable, "_resolved_getattr_and_source")
+@before(vt.SuperVariable, "_resolved_getattr_and_source")
 def _super(reads: Reads, variable: Any, tx: Any, name: str) -> None:
     if variable.objvar is not None:
         cls = variable.objvar.python_type()
@@ -362,14 +284,14 @@ def _super(reads: Reads, variable: Any, tx: Any, name: str) -> None:
         reads.lookups[Lookup(cls, name, variable.typevar.as_python_constant())] = None
 
 
-@_before(vt.UnspecializedNNModuleVariable, "call_function")
+@before(vt.UnspecializedNNModuleVariable, "call_function")
 def _call_module(reads: Reads, variable: Any, *_: Any, **__: Any) -> None:
     reads.calls_modules = True
     reads.look_up(type(variable.value), "__call__", "_call_impl")
     _attribute(reads, variable, "forward")
 
 
-@_before(vt.AutogradFunctionVariable, "call_apply")
+@before(vt.AutogradFunctionVariable, "call_apply")
 def _apply(reads: Reads, variable: Any, *_: Any, **__: Any) -> None:
     reads.look_up(variable.fn_cls, "apply", "forward", "setup_context")
     if torch.is_grad_enabled():
@@ -396,22 +318,22 @@ class _WatchedSlots:
         return slot
 
 
-@_around(base, "_tp_type")
+@around(base, "_tp_type")
 def _slots(original: Any) -> Any:
     def table(cls: type) -> Any:
-        reads = _current() if is_mutable(cls) else None
+        reads = current() if is_mutable(cls) else None
         return _WatchedSlots(reads, cls, original(cls)) if reads else original(cls)
 
     return table
 
 
-@_after(object_protocol, "type_implements_nb_slot")
+@after(object_protocol, "type_implements_nb_slot")
 def _operator(reads: Reads, is_present: bool, cls: type, slot: int) -> None:
     if not is_present:
         reads.look_up(cls, *_SPECIAL_METHODS[base._BIT_FIELD[base.SlotGroup.NUMBER][slot]])
 
 
-@_before(object_protocol, "type_implements_tp_call")
+@before(object_protocol, "type_implements_tp_call")
 def _callable(reads: Reads, cls: type) -> None:
     reads.look_up(cls, "__call__")
 
@@ -419,7 +341,7 @@ def _callable(reads: Reads, cls: type) -> None:
 # Functions.
 
 
-@_before(vt.UserFunctionVariable, "bind_args")
+@before(vt.UserFunctionVariable, "bind_args")
 def _inline(reads: Reads, variable: Any, parent: Any, *_: Any, **__: Any) -> None:
     function, source = variable.fn, variable.get_source()
     if type(function) is not FunctionType:
@@ -439,25 +361,25 @@ def _inline(reads: Reads, variable: Any, parent: Any, *_: Any, **__: Any) -> Non
     reads.inlined[function][source] = None
 
 
-@_before(convert.InliningInstructionTranslator, "_load_global")
-@_before(convert.InliningInstructionTranslator, "get_globals_source_and_value")
+@before(convert.InliningInstructionTranslator, "_load_global")
+@before(convert.InliningInstructionTranslator, "get_globals_source_and_value")
 def _global(reads: Reads, tracer: Any, _: Any) -> None:
     reads.use_globals(tracer.f_globals)
 
 
-@_before(convert.InstructionTranslatorBase, "load_builtin")
+@before(convert.InstructionTranslatorBase, "load_builtin")
 def _builtin(reads: Reads, tracer: Any, instruction: Any) -> None:
     reads.use_globals(tracer.f_globals)[instruction.argval] = None
 
 
-@_before(vt.PythonModuleVariable, "tp_getattro_impl")
+@before(vt.PythonModuleVariable, "tp_getattro_impl")
 def _module_attribute(reads: Reads, variable: Any, tx: Any, name: str) -> None:
     if name not in vars(variable.value):
         reads.use_globals(vars(variable.value))[name] = None
 
 
-@_before(vt.VariableTracker, "call_obj_hasattr")
-@_before(functions.BaseUserFunctionVariable, "call_obj_hasattr")
+@before(vt.VariableTracker, "call_obj_hasattr")
+@before(functions.BaseUserFunctionVariable, "call_obj_hasattr")
 def _has_attribute(reads: Reads, variable: Any, tx: Any, name: str) -> None:
     if isinstance(variable, vt.PythonModuleVariable):
         reads.use_globals(vars(variable.value))[name] = None
@@ -465,7 +387,7 @@ def _has_attribute(reads: Reads, variable: Any, tx: Any, name: str) -> None:
         reads.probed_keys[AttrSource(source, "__dict__"), name] = None
 
 
-@_after(functions.BaseUserFunctionVariable, "lookup_instance_dict")
+@after(functions.BaseUserFunctionVariable, "lookup_instance_dict")
 def _function_attribute(reads: Reads, found: Any, variable: Any, tx: Any, name: str) -> None:
     if found is None and (source := variable.get_source()):
         reads.probed_keys[AttrSource(source, "__dict__"), name] = None
@@ -477,19 +399,19 @@ def _function_attribute(reads: Reads, found: Any, variable: Any, tx: Any, name: 
 _HASHES_BY_IDENTITY: tuple[object, ...] = (object.__hash__, torch.Tensor.__hash__, None)
 
 
-@_after(object_protocol, "vt_identity_compare")
+@after(object_protocol, "vt_identity_compare")
 def _compare(reads: Reads, _: Any, left: Any, right: Any) -> None:
     a, b = (_input_behind(reads, side) for side in (left, right))
     if a and b and a is not b:
         reads.compared.append((a, b))
 
 
-@_after(convert.compare_op_handlers, "is", "is not")
+@after(convert.compare_op_handlers, "is", "is not")
 def _is(reads: Reads, result: Any, tx: Any, operands: Any, _: Any) -> None:
     _compare(reads, result, *operands)
 
 
-@_after(vt.BuiltinVariable, "call_function")
+@after(vt.BuiltinVariable, "call_function")
 def _call_builtin(
     reads: Reads, result: Any, variable: Any, tx: Any, args: Any, kwargs: Any
 ) -> None:
@@ -503,7 +425,7 @@ def _call_builtin(
         _count(reads, args[0])
 
 
-@_after(HashableTracker, "__init__")
+@after(HashableTracker, "__init__")
 def _use_as_key(reads: Reads, _: None, key: Any, *__: Any, **___: Any) -> None:
     _identify(reads, key.vt)
 
@@ -537,7 +459,7 @@ def _input_behind(reads: Reads, variable: Any) -> Input | None:
 # Dicts.
 
 
-@_after(vt.ConstDictVariable, "__contains__")
+@after(vt.ConstDictVariable, "__contains__")
 def _probe(reads: Reads, _: Any, variable: Any, key: Any) -> None:
     if not variable.source or isinstance(variable, dicts.NNModuleHooksDictVariable):
         return
@@ -547,27 +469,27 @@ def _probe(reads: Reads, _: Any, variable: Any, key: Any) -> None:
         reads.probed_keys[variable.source, key.as_python_constant()] = None
 
 
-@_before(vt.ConstDictVariable, "getitem_const_raise_exception_if_absent")
+@before(vt.ConstDictVariable, "getitem_const_raise_exception_if_absent")
 def _subscript(reads: Reads, variable: Any, tx: Any, key: Any) -> None:
     if variable.source and is_hashable(key) and key not in variable:
         variable.install_dict_contains_guard(tx, [key])
 
 
-@_before(vt.ConstDictVariable, "install_dict_keys_match_guard")
+@before(vt.ConstDictVariable, "install_dict_keys_match_guard")
 def _copy(reads: Reads, variable: Any) -> None:
     if variable.source:
         reads.copied_dicts[variable.source] = None
 
 
-@_before(vt.ConstDictVariable, "mp_length_impl")
+@before(vt.ConstDictVariable, "mp_length_impl")
 def _count(reads: Reads, variable: Any, *_: Any) -> None:
     if variable.source and not isinstance(variable, dicts.NNModuleHooksDictVariable):
         reads.counted_dicts[variable.source] = None
 
 
-@_before(vt.ConstDictVariable, "tp_iter_impl", "unpack_var_sequence", "tp_repr_impl")
-@_before(vt.ConstDictVariable, "as_proxy")
-@_before(dicts.OrderedDictVariable, "tp_repr_impl")
+@before(vt.ConstDictVariable, "tp_iter_impl", "unpack_var_sequence", "tp_repr_impl")
+@before(vt.ConstDictVariable, "as_proxy")
+@before(dicts.OrderedDictVariable, "tp_repr_impl")
 def _iterate(reads: Reads, variable: Any, *_: Any) -> None:
     if not isinstance(variable, vt.ConstDictVariable):
         return
@@ -580,7 +502,7 @@ def _iterate(reads: Reads, variable: Any, *_: Any) -> None:
     reads.iterated_keys.add(frozenset(k.value for k in keys if type(k) is vt.ConstantVariable))
 
 
-@_before(vt.ConstDictVariable, "as_python_constant")
+@before(vt.ConstDictVariable, "as_python_constant")
 def _fold(reads: Reads, variable: Any) -> None:
     # A branch on a dict asks for its whole value, and uses at most its length.
     instruction = convert.tls.current_tx.output.current_tx.current_instruction
@@ -588,27 +510,27 @@ def _fold(reads: Reads, variable: Any) -> None:
         _iterate(reads, variable)
 
 
-@_after(dicts.DictViewVariable, "__init__")
+@after(dicts.DictViewVariable, "__init__")
 def _view(reads: Reads, _: None, view: Any, *__: Any, **___: Any) -> None:
     _iterate(reads, view.dv_dict)
 
 
-@_before(vt.SetVariable, "_operand_keys", "_iter_operand_keys")
-@_before(vt.DictBuiltinVariable, "call_custom_dict_fromkeys")
+@before(vt.SetVariable, "_operand_keys", "_iter_operand_keys")
+@before(vt.DictBuiltinVariable, "call_custom_dict_fromkeys")
 def _take_keys(reads: Reads, _: Any, __: Any, *operands: Any, **___: Any) -> None:
     for operand in operands[:1]:
         _iterate(reads, operand.realize())
 
 
-@_before(vt.ConstDictVariable, "reconstruct_kvs_into_new_dict")
+@before(vt.ConstDictVariable, "reconstruct_kvs_into_new_dict")
 def _rebuild(reads: Reads, variable: Any, *_: Any) -> None:
     if variable.items and variable.should_reconstruct_all:
         _iterate(reads, variable)
 
 
-@_before(vt.ConstDictVariable, "call_method")
-@_before(dicts.OrderedDictVariable, "call_method")
-@_before(dicts.DunderDictVariable, "call_method")
+@before(vt.ConstDictVariable, "call_method")
+@before(dicts.OrderedDictVariable, "call_method")
+@before(dicts.DunderDictVariable, "call_method")
 def _dict_method(reads: Reads, variable: Any, tx: Any, name: str, args: Any, kwargs: Any) -> None:
     is_dunder_copy = name == "copy" and isinstance(variable, dicts.DunderDictVariable)
     if name in ("__reversed__", "popitem", "move_to_end") or is_dunder_copy:
@@ -622,7 +544,7 @@ def _dict_method(reads: Reads, variable: Any, tx: Any, name: str, args: Any, kwa
         _iterate(reads, args[0])
 
 
-@_before(lists.CommonListMethodsVariable, "call_method")
+@before(lists.CommonListMethodsVariable, "call_method")
 def _list_method(reads: Reads, variable: Any, tx: Any, name: str, args: Any, kwargs: Any) -> None:
     if name == "extend" and args:
         _iterate(reads, args[0].realize())
@@ -644,7 +566,7 @@ def _fake(tensor: Any) -> Any:
     return tensor.as_proxy().node.meta.get("example_value")
 
 
-@_after(vt.TensorVariable, "tp_getattro_impl")
+@after(vt.TensorVariable, "tp_getattro_impl")
 def _tensor_attribute(reads: Reads, result: Any, variable: Any, tx: Any, name: str) -> None:
     if name in _TENSOR_ATTRIBUTES and (item := _input_behind(reads, variable)):
         fact = _TENSOR_ATTRIBUTES[name]
@@ -662,7 +584,7 @@ def _tensor_attribute(reads: Reads, result: Any, variable: Any, tx: Any, name: s
             _guard(AttrSource(AttrSource(item.source, name), "shape"), GuardBuilder.EQUALS_MATCH)
 
 
-@_after(vt.TensorVariable, "call_method")
+@after(vt.TensorVariable, "call_method")
 def _tensor_method(
     reads: Reads, result: Any, variable: Any, tx: Any, name: str, *_: Any, **__: Any
 ) -> None:

@@ -11,10 +11,10 @@ from torch._C._dynamo import guards as stock
 from torch._dynamo import utils as dynamo_utils
 
 from ._C import Builder, Error, Expr, Op, Source, effective_keys
+from ._patching import take_reads
 from ._recording import Call, Node, Tree
 from ._shapes import ShapeTranslator
 from ._strict import Frame, add_missing_guards
-from ._tracer_hooks import take_reads
 
 _MARKED = "_has_dynamo_dim_marking"
 
