@@ -14,6 +14,8 @@ dependencies:
   - libboost-devel=1.91.0
   - fmt=12.1.0
   - cli11=2.7.2
+  - nlohmann_json=3.12.0
+  - libzip=1.12.1
   - gtest=1.17.0
   - gmock=1.17.0
   - benchmark=1.9.5
@@ -29,6 +31,11 @@ dependencies:
   - scikit-build-core=1.1.1
   - pytest=9.1.1
   - matplotlib-base=3.11.2  # for the benchmark's chart
+  - tabulate=0.10.0  # torch.fx prints its tables with it
+  # The report's page is tested in a browser
+  - firefox=157.0
+  - geckodriver=0.37.1
+  - selenium=4.51.0
   # Linters
   - clang-22=22.1.0  # for the builtin headers that clang-tidy needs
   - clang-format=22.1.0
