@@ -62,7 +62,7 @@ public:
         return 0;
       });
     }
-    jit::wait();
+    orc::wait();
   }
 
   bool look_up(std::size_t turn) {

@@ -37,9 +37,9 @@ class Row {
 public:
   Row(const std::string& name, Make make, std::size_t size)
       : name_(name), prefix_(fmt::format("{}/{}/", name, size)), workload_(make(size)),
-        compile_time_(-jit::stats().compile_time), checker_(workload_->compile()),
+        compile_time_(-orc::stats().compile_time), checker_(workload_->compile()),
         cache_(workload_->host) {
-    compile_time_ += jit::stats().compile_time;
+    compile_time_ += orc::stats().compile_time;
     const ir::Word* roots = workload_->roots.data();
     workload_->add_entry(cache_);
 

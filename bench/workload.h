@@ -19,9 +19,9 @@ public:
 
   Checker compile() const {
     Checker checker(build_program(guards, *host).value());
-    jit::wait();
+    orc::wait();
     if (!checker.is_native())
-      throw Error("there is no native code to time: " + jit::stats().last_error);
+      throw Error("there is no native code to time: " + orc::stats().last_error);
     return checker;
   }
 

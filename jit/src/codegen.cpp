@@ -13,7 +13,7 @@
 #include <optional>
 #include <span>
 
-namespace guardjit::jit {
+namespace guardjit::orc {
 namespace {
 
 using ir::Instruction;
@@ -416,4 +416,4 @@ std::size_t generate(const ir::Code& code, llvm::Module& module) {
   return Generator(code, module).generate();
 }
 
-} // namespace guardjit::jit
+} // namespace guardjit::orc

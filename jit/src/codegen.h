@@ -8,7 +8,7 @@ namespace llvm {
 class Module;
 } // namespace llvm
 
-namespace guardjit::jit {
+namespace guardjit::orc {
 
 inline constexpr const char* kEntrySymbol = "check";
 
@@ -18,4 +18,4 @@ std::string function_symbol(const ir::Code& code, std::size_t index);
 /// Defines kEntrySymbol, a Routine::Entry for verified code. Returns the words in its stack frame.
 std::size_t generate(const ir::Code& code, llvm::Module& module);
 
-} // namespace guardjit::jit
+} // namespace guardjit::orc

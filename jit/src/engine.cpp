@@ -14,7 +14,7 @@
 #include <thread>
 #include <unordered_map>
 
-namespace guardjit::jit {
+namespace guardjit::orc {
 namespace {
 
 struct Job : Routine {
@@ -249,4 +249,4 @@ Result<std::string> listing(const ir::Code& code, Listing form) {
   return Engine::get().listing(code, form);
 }
 
-} // namespace guardjit::jit
+} // namespace guardjit::orc

@@ -13,7 +13,7 @@
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 
-namespace guardjit::jit {
+namespace guardjit::orc {
 
 struct Orc::State {
   State(std::unique_ptr<llvm::TargetMachine> machine,
@@ -124,4 +124,4 @@ Result<std::string> Orc::listing(const ir::Code& code, Listing form) {
              : translate(code, *state_->machine, llvm::CodeGenFileType::AssemblyFile);
 }
 
-} // namespace guardjit::jit
+} // namespace guardjit::orc

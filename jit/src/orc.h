@@ -6,7 +6,7 @@ namespace llvm::orc {
 class JITDylib;
 } // namespace llvm::orc
 
-namespace guardjit::jit {
+namespace guardjit::orc {
 
 /// Turns check IR into machine code in this process. Not thread-safe.
 class Orc {
@@ -32,4 +32,4 @@ private:
   std::unique_ptr<State> state_;
 };
 
-} // namespace guardjit::jit
+} // namespace guardjit::orc

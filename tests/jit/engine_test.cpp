@@ -28,7 +28,7 @@ using ::testing::HasSubstr;
 TEST(Ops, PassAndFailInNativeCode) {
   expect_op_cases([](const Program& program) {
     const Checker checker(program);
-    jit::wait();
+    orc::wait();
     EXPECT_TRUE(checker.is_native());
     return checker.check(kOpRoots);
   });
@@ -39,7 +39,7 @@ void expect_engines_agree(const Program& program, std::mt19937_64& random, std::
   Program optimised = program;
   optimize(optimised);
   const Checker checkers[] = {Checker(program), Checker(optimised)};
-  jit::wait();
+  orc::wait();
   for (int run = 0; run < 24; ++run) {
     Memory memory(random);
     const auto expected = memory.run([&](auto roots) { return checkers[0].interpret(roots); });
@@ -91,11 +91,11 @@ bool tells_apart(const Checker& checker, Word expected) {
 }
 
 TEST(Engine, SharesOneRoutineBetweenEqualCode) {
-  const jit::Stats before = jit::stats();
+  const orc::Stats before = orc::stats();
   const Checker one(root_is(1, 1)), two(root_is(2, 1)), other(root_is(1, 2));
-  jit::wait();
-  EXPECT_EQ(jit::stats().compiled - before.compiled, 2);
-  EXPECT_EQ(jit::stats().shared - before.shared, 1);
+  orc::wait();
+  EXPECT_EQ(orc::stats().compiled - before.compiled, 2);
+  EXPECT_EQ(orc::stats().shared - before.shared, 1);
   EXPECT_TRUE(one.is_native() && tells_apart(one, 1) && two.is_native() && tells_apart(two, 2));
 }
 
@@ -110,24 +110,24 @@ bool is_executable(Word address) {
 }
 
 TEST(Engine, FreesCodeWithItsLastChecker) {
-  jit::wait();
-  const std::size_t live = jit::stats().live;
+  orc::wait();
+  const std::size_t live = orc::stats().live;
   std::optional<Checker> first(root_is(1, 3)), last(root_is(2, 3));
-  jit::wait();
-  const Word code = to_word(jit::compile(last->program().code)->entry());
+  orc::wait();
+  const Word code = to_word(orc::compile(last->program().code)->entry());
   first.reset();
-  jit::wait();
-  EXPECT_EQ(jit::stats().live, live + 1);
+  orc::wait();
+  EXPECT_EQ(orc::stats().live, live + 1);
   EXPECT_TRUE(is_executable(code) && tells_apart(*last, 2));
   last.reset();
-  jit::wait();
-  EXPECT_EQ(jit::stats().live, live);
+  orc::wait();
+  EXPECT_EQ(orc::stats().live, live);
   EXPECT_FALSE(is_executable(code));
 }
 
 TEST(Engine, SwapsCodeInWhileThreadsCheckAndDropCheckers) {
-  jit::wait();
-  const std::size_t live = jit::stats().live;
+  orc::wait();
+  const std::size_t live = orc::stats().live;
   {
     const Checker shared(root_is(7, 200));
     std::vector<std::jthread> threads(4);
@@ -138,22 +138,22 @@ TEST(Engine, SwapsCodeInWhileThreadsCheckAndDropCheckers) {
       });
     }
   }
-  jit::wait();
-  EXPECT_EQ(jit::stats().live, live);
+  orc::wait();
+  EXPECT_EQ(orc::stats().live, live);
 }
 
 TEST(Engine, InterpretsWhileSwitchedOff) {
-  jit::set_enabled(false);
+  orc::set_enabled(false);
   const Checker checker(root_is(1, 4));
-  jit::set_enabled(true);
-  jit::wait();
+  orc::set_enabled(true);
+  orc::wait();
   EXPECT_TRUE(!checker.is_native() && tells_apart(checker, 1));
 }
 
 TEST(Engine, ListsWhatItWouldCompile) {
   const Code code = root_is(1, 1).code;
-  EXPECT_THAT(jit::listing(code, jit::Listing::Llvm).value(), HasSubstr("define i32 @check("));
-  EXPECT_THAT(jit::listing(code, jit::Listing::Assembly).value(), HasSubstr("check:"));
+  EXPECT_THAT(orc::listing(code, orc::Listing::Llvm).value(), HasSubstr("define i32 @check("));
+  EXPECT_THAT(orc::listing(code, orc::Listing::Assembly).value(), HasSubstr("check:"));
 }
 
 /// Whether `action` returns true in a forked child.
@@ -195,8 +195,8 @@ TEST_F(EngineProcess, InterpretsAndReportsWhenLlvmFails) {
   const auto compile_in_vain = [] {
     refuse_executable_memory();
     const Checker first(root_is(1, 1)), second(root_is(2, 2));
-    jit::wait();
-    const jit::Stats stats = jit::stats();
+    orc::wait();
+    const orc::Stats stats = orc::stats();
     fmt::print(stderr, "failed {}, live {}, native {}, works {}, {}", stats.failed, stats.live,
                first.is_native(), tells_apart(first, 1) && tells_apart(second, 2),
                stats.last_error);
@@ -230,7 +230,7 @@ TEST_F(EngineProcess, CarriesOnInBothProcessesAfterAFork) {
 #endif
   const auto checkers = queue_work();
   const auto all_become_native = [&] {
-    jit::wait();
+    orc::wait();
     return std::ranges::all_of(checkers, [](const Checker& checker) {
       return checker.is_native() && tells_apart(checker, 1);
     });

@@ -265,7 +265,7 @@ TEST(WatchedChecker, AgreesWithTheFullCheckAsTheModelChanges) {
   for (unsigned seed = 0; seed < 24; ++seed) {
     std::mt19937 random(seed);
     // Only the interpreter's reads are seen by a sanitizer.
-    jit::set_enabled(seed % 4 == 0);
+    orc::set_enabled(seed % 4 == 0);
     ModelChecker model;
     std::array models = {std::make_unique<Watched>(2), std::make_unique<Watched>(2)};
     Node argument = Node::of(1);
@@ -279,7 +279,7 @@ TEST(WatchedChecker, AgreesWithTheFullCheckAsTheModelChanges) {
     };
     for (int step = 0; step < 30 && !HasFailure(); ++step) {
       check(int(random() % 30));
-      jit::wait();
+      orc::wait();
       fast += !model.checker.fast_paths().empty();
       auto& root = models[random() % 2];
       Watched& row = *root->owned[random() % 2];
@@ -311,7 +311,7 @@ TEST(WatchedChecker, AgreesWithTheFullCheckAsTheModelChanges) {
       }
     }
   }
-  jit::set_enabled(true);
+  orc::set_enabled(true);
   EXPECT_GT(fast, 48);
   EXPECT_GT(failures, 500);
 }

@@ -51,7 +51,7 @@ TEST(HostFunctions, AllocateNothing) {
 
 TEST(FastPaths, AllocateNothing) {
   // The compile thread would be counted too.
-  jit::set_enabled(false);
+  orc::set_enabled(false);
   Net net;
   Cache<int(const Net&)> cache("net");
   for (int call = 0; call < 8; ++call)

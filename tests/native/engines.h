@@ -14,8 +14,8 @@ public:
   Engines(const Host& host, const GuardsSet& guards)
       : lowered_(lower(guards, host).value()), plain_(lowered_),
         checker_(build_program(guards, host).value()) {
-    jit::wait();
-    EXPECT_TRUE(checker_.is_native()) << jit::stats().last_error;
+    orc::wait();
+    EXPECT_TRUE(checker_.is_native()) << orc::stats().last_error;
   }
 
   template <class... Args>

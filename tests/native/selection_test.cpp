@@ -158,7 +158,7 @@ private:
 TEST(Selection, AgreesWithAScanOfAllEntries) {
   int contested = 0;
   for (unsigned seed = 1; seed <= 4; ++seed) {
-    jit::set_enabled(seed == 4);
+    orc::set_enabled(seed == 4);
     Generator generator(seed);
     Cache<int(const Value&)> cache("x", {}, {.recompile_limit = 1000});
     std::vector<std::pair<CompileId, int>> symbols_by_age;

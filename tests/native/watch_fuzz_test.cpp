@@ -95,7 +95,7 @@ constexpr Mutation kMutations[] = {
 
 class WatchFuzz : public ::testing::Test {
 protected:
-  ~WatchFuzz() override { jit::set_enabled(true); }
+  ~WatchFuzz() override { orc::set_enabled(true); }
 
   /// A new checker each time, as one that has seen everything change watches nothing.
   void run_episode(unsigned seed) {
@@ -123,7 +123,7 @@ protected:
       Net& net = nets[random() % 4 == 0];
       for (auto calls = 3 + random() % 24; calls > 0; --calls)
         check(net, true);
-      jit::wait();
+      orc::wait();
       const std::size_t kind = kinds[random() % 3] % std::size(kMutations);
       const int i = int(random() % Net::kSize);
       SCOPED_TRACE(testing::Message() << "seed " << seed << ", step " << step << ", kind " << kind);
@@ -148,7 +148,7 @@ private:
 };
 
 TEST_F(WatchFuzz, InterpretedFastPathsAgreeWithTheFullCheck) {
-  jit::set_enabled(false);
+  orc::set_enabled(false);
   run_episodes(2 * std::size(kMutations));
 }
 

@@ -54,7 +54,7 @@ void expect_free_lookups(std::size_t native_entries) {
   call(cache, 2);
   // Enough for the choice to go through a probe.
   call(cache, 4);
-  jit::wait();
+  orc::wait();
   ASSERT_EQ(cache.stats().native_entries, native_entries);
 
   EXPECT_EQ(allocations_of([&] { EXPECT_TRUE(cache.lookup(roots(2))); }), 0U);

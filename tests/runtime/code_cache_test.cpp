@@ -22,7 +22,7 @@ TEST(CodeCache, CompilesOnAMissAndThenHits) {
   EXPECT_EQ(*cache.lookup(roots(7)), 7);
   EXPECT_FALSE(cache.lookup(roots(8)));
 
-  jit::wait();
+  orc::wait();
   const CacheStats stats = cache.stats();
   EXPECT_EQ(stats.hits, 2U);
   EXPECT_EQ(stats.misses, 3U);
@@ -225,16 +225,16 @@ TEST(Lifetime, LaterCallsDoNotDelayFreeing) {
 }
 
 TEST(Lifetime, NativeCodeGoesWithItsEntry) {
-  jit::wait();
-  const std::size_t before = jit::stats().live;
+  orc::wait();
+  const std::size_t before = orc::stats().live;
   CodeCache<int> cache(word_host());
   auto hit = call(cache, 1);
   cache.clear();
-  jit::wait();
-  EXPECT_EQ(jit::stats().live, before + 1);
+  orc::wait();
+  EXPECT_EQ(orc::stats().live, before + 1);
   hit = {};
-  jit::wait();
-  EXPECT_EQ(jit::stats().live, before);
+  orc::wait();
+  EXPECT_EQ(orc::stats().live, before);
 }
 
 TEST(Lifetime, ArtifactsDestructorMayUseTheCache) {

@@ -74,8 +74,8 @@ inline auto call(CodeCache<Counted>& cache, int a, std::atomic<int>& live) {
 
 /// Entries made in this scope stay interpreted.
 struct WithoutJit {
-  WithoutJit() { jit::set_enabled(false); }
-  ~WithoutJit() { jit::set_enabled(true); }
+  WithoutJit() { orc::set_enabled(false); }
+  ~WithoutJit() { orc::set_enabled(true); }
 };
 
 } // namespace guardjit::testing

@@ -52,8 +52,8 @@ Engines::Engines(const GuardFile& file, const Case& test)
   if (file.interpret)
     interpreter_.emplace(optimized_);
   if (file.jit && !test.runs.empty()) {
-    routine_ = jit::compile(optimized_.code);
-    jit::wait();
+    routine_ = orc::compile(optimized_.code);
+    orc::wait();
   }
 }
 
@@ -73,7 +73,7 @@ Engines::Outcome Engines::run(const Run& values) {
   if (routine_ && routine_->entry()) {
     compare("native code", ir::Verdict(routine_->entry()(optimized_.pool.data(), roots)));
   } else if (routine_) {
-    const std::string error = jit::stats().last_error;
+    const std::string error = orc::stats().last_error;
     outcome.disagreements.push_back("there is no native code: " +
                                     (error.empty() ? "ORC is turned off" : error));
   }
@@ -82,8 +82,8 @@ Engines::Outcome Engines::run(const Run& values) {
 
 std::string Engines::listing(std::string_view stage) const {
   if (stage == "llvm" || stage == "asm")
-    return jit::listing(optimized_.code,
-                        stage == "asm" ? jit::Listing::Assembly : jit::Listing::Llvm)
+    return orc::listing(optimized_.code,
+                        stage == "asm" ? orc::Listing::Assembly : orc::Listing::Llvm)
         .value();
   return ir::print(stage == "ir" ? optimized_ : lowered_, true);
 }

@@ -32,7 +32,7 @@ private:
   ir::Program lowered_;
   ir::Program optimized_;
   std::optional<ir::Interpreter> interpreter_;
-  std::shared_ptr<const jit::Routine> routine_;
+  std::shared_ptr<const orc::Routine> routine_;
 };
 
 } // namespace guardjit::tools

@@ -30,7 +30,7 @@ std::string listing(const ir::Program& program, const std::string& stage) {
     return ir::print(program, true);
   if (stage != "llvm" && stage != "asm")
     throw nb::value_error(("the stage must be 'ir', 'llvm' or 'asm', not '" + stage + "'").c_str());
-  return jit::listing(program.code, stage == "asm" ? jit::Listing::Assembly : jit::Listing::Llvm)
+  return orc::listing(program.code, stage == "asm" ? orc::Listing::Assembly : orc::Listing::Llvm)
       .value();
 }
 

@@ -13,10 +13,10 @@ NB_MODULE(_C, module) {
   python::bind_entry(module);
   python::bind_calls(module);
 
-  module.def("wait", jit::wait, nb::call_guard<nb::gil_scoped_release>());
-  module.def("set_orc_enabled", jit::set_enabled);
+  module.def("wait", orc::wait, nb::call_guard<nb::gil_scoped_release>());
+  module.def("set_orc_enabled", orc::set_enabled);
   module.def("orc_stats", [] {
-    const jit::Stats stats = jit::stats();
+    const orc::Stats stats = orc::stats();
     nb::dict out;
     out["orc_compiled"] = stats.compiled;
     out["orc_shared"] = stats.shared;

@@ -13,7 +13,7 @@ public:
   /// The program must be verified. Throws what ir::Interpreter throws.
   explicit Checker(ir::Program program)
       : program_(std::move(program)), interpreter_(program_),
-        routine_(jit::compile(program_.code)) {}
+        routine_(orc::compile(program_.code)) {}
 
   /// Takes no lock and allocates nothing. `roots` has program().root_count() words or more.
   ir::Verdict check(const ir::Word* roots) const noexcept {
@@ -29,7 +29,7 @@ public:
 private:
   ir::Program program_;
   ir::Interpreter interpreter_;
-  std::shared_ptr<const jit::Routine> routine_;
+  std::shared_ptr<const orc::Routine> routine_;
 };
 
 } // namespace guardjit

@@ -11,7 +11,7 @@
 // One engine serves the process. It compiles on a thread of its own, which starts with the first
 // request and ends with the last. A fork or an exit waits for the compile in progress.
 
-namespace guardjit::jit {
+namespace guardjit::orc {
 
 /// The native form of one ir::Code. The machine code is freed after the last handle goes.
 class Routine {
@@ -52,4 +52,4 @@ enum class Listing : std::uint8_t { Llvm, Assembly };
 /// What compile() makes of `code`, as text.
 Result<std::string> listing(const ir::Code& code, Listing form);
 
-} // namespace guardjit::jit
+} // namespace guardjit::orc
