@@ -18,6 +18,7 @@ include(cmake/targets.cmake)
 
 add_subdirectory(guards)
 add_subdirectory(jit)
+add_subdirectory(runtime/report)
 add_subdirectory(runtime)
 add_subdirectory(hosts/native)
 

@@ -1,0 +1,20 @@
+find_package(nlohmann_json 3.11 CONFIG REQUIRED)
+
+guardjit_library(report
+  src/analyze.cpp
+  src/hints.cpp
+  src/html.cpp
+  src/json.cpp
+  src/report.cpp
+  src/spelling.cpp
+  src/text.cpp
+  src/user_line.cpp
+  src/wording.cpp)
+target_link_libraries(guardjit_report PRIVATE
+  fmt::fmt-header-only $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+
+file(READ src/page.css styles)
+file(READ src/page.js script)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/page.css src/page.js)
+configure_file(src/assets.h.in assets.h @ONLY)
+target_include_directories(guardjit_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

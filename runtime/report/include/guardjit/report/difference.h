@@ -1,0 +1,107 @@
+#pragma once
+
+// What a producer, live or reading logs, finds out about one call. Plain text and numbers: nothing
+// here keeps a user's object alive.
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace guardjit::report {
+
+/// A line of a program. Unknown if `file` is empty.
+struct Line {
+  std::string file = {};
+  std::uint32_t number = 0;
+  std::string function = {};
+  /// What the line says, if known.
+  std::string code = {};
+
+  explicit operator bool() const { return !file.empty(); }
+  bool operator==(const Line&) const = default;
+};
+
+/// The innermost line of `stack` (outermost first) that is the user's. Failing that, the innermost
+/// that is not PyTorch's, then the innermost.
+Line user_line(std::span<const Line> stack);
+
+enum class Kind : std::uint8_t {
+  // Of a tensor.
+  Size,
+  Rank,
+  /// Best as whole lists, "[4, 1]": a transposed tensor is then told from a resized one.
+  Stride,
+  Dtype,
+  Device,
+  RequiresGrad,
+  /// Both values list the keys by name.
+  DispatchKeys,
+  // A value of the same type. Strings come quoted.
+  Int,
+  Float,
+  Bool,
+  Str,
+  Value,
+  Type,
+  /// Another function or code object.
+  Function,
+  /// Another object of any other sort.
+  Identity,
+  Length,
+  Keys,
+  /// An attribute or key, named by `property`, is "present" or "absent".
+  Presence,
+  Aliasing,
+  /// Global state. The source is its name: grad_mode, inference_mode, autocast(cpu).enabled...
+  Setting,
+  /// The source is the whole condition, and `actual` lists its values: "L['x'].size()[0] = 3".
+  Shape,
+  /// With no values, the source is shown as a condition that no longer holds.
+  Other,
+};
+
+/// "size", "requires_grad": as in JSON.
+std::string_view to_string(Kind kind);
+
+/// One fact that an entry relies on, and that a call contradicts.
+struct Difference {
+  /// In Dynamo's spelling, L['self']._modules['layers']._modules['3'].scale, or in any other.
+  std::string source = {};
+  Kind kind = Kind::Other;
+  /// What of the source differs. Empty where the kind says it all.
+  std::string property = {};
+  /// For sizes, and for a single stride.
+  std::optional<int> dimension = {};
+  /// Either is empty if unknown.
+  std::string expected = {};
+  std::string actual = {};
+  /// Where the guard came from.
+  Line line = {};
+
+  // Evidence for and against the hints.
+
+  /// The int is an attribute of another instance of the class that the entry was compiled for.
+  bool is_other_instance = false;
+  /// The function was made anew from the same definition.
+  bool is_recreated = false;
+  /// The size or float would be specialised on, however it were passed.
+  bool is_pinned = false;
+};
+
+/// How a call compares with one entry of the cache.
+struct Comparison {
+  /// The entry's compile id.
+  std::string entry = {};
+  /// Empty if the call fits.
+  std::vector<Difference> differences = {};
+  /// Only the first failure is known, as PyTorch logged it.
+  bool only_logged_reason = false;
+};
+
+/// A source or condition as the user would write it: self.layers[3].scale.
+std::string user_spelling(std::string_view source);
+
+} // namespace guardjit::report

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <guardjit/report/difference.h>
+
+namespace guardjit::report {
+
+enum class Hint : std::uint8_t { None, MarkDynamic, FloatToTensor, IntPerInstance, NewFunction };
+
+/// "mark_dynamic": as in JSON.
+std::string_view to_string(Hint hint);
+
+/// Like differences, folded into one.
+struct Cause {
+  /// As the user would write it, with * where the places differ: self.layers[*].training.
+  std::string source = {};
+  Kind kind = Kind::Other;
+  /// "size[0]", "dtype"; empty for the value itself.
+  std::string property = {};
+  /// At the first place.
+  std::string expected = {};
+  std::string actual = {};
+  std::size_t places = 1;
+  /// Some places have other values than the first.
+  bool values_vary = false;
+  Line line = {};
+  Hint hint = Hint::None;
+  /// The hint, in a sentence or two.
+  std::string fix = {};
+
+  /// "self.layers[*].training: True -> False, 32 places"
+  std::string text() const;
+};
+
+/// Why one call hits or misses.
+struct Explanation {
+  struct OtherEntry {
+    std::string entry;
+    /// Its first cause, and how many follow.
+    std::string summary;
+  };
+
+  std::string function = {};
+  bool hit = false;
+  /// The entry that is hit, or else the nearest. Empty if there is none.
+  std::string entry = {};
+  /// Against that entry.
+  std::vector<Cause> causes = {};
+  /// For a miss; nearest first.
+  std::vector<OtherEntry> others = {};
+  Line call_site = {};
+  /// Frames after a graph break, which cannot be judged without running the first.
+  std::vector<std::string> unchecked = {};
+  bool only_logged_reason = false;
+};
+
+/// Judges a call from its comparison with each entry, oldest first. It hits the first entry with no
+/// differences. The nearest has the fewest causes, then the fewest places, and is then the newest.
+/// `call_site` and `unchecked` are left to the caller.
+Explanation analyze(std::string function, std::span<const Comparison> entries);
+
+} // namespace guardjit::report

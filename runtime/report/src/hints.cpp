@@ -1,0 +1,72 @@
+#include "hints.h"
+
+#include <fmt/format.h>
+
+namespace guardjit::report {
+namespace {
+
+bool contains(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
+
+/// Dynamo compiles sizes 0 and 1 apart, marked or not.
+bool can_be_dynamic(const std::string& size) { return !size.empty() && size != "0" && size != "1"; }
+
+/// Dynamo ignores marks on these.
+bool is_module_state(const std::string& source) {
+  return contains(source, "._parameters[") || contains(source, "._buffers[");
+}
+
+/// PyTorch's layers, and its optimizers but for the learning rate, want Python floats.
+bool takes_tensor(const Difference& difference) {
+  if (contains(difference.source, ".param_groups["))
+    return difference.source.ends_with("['lr']");
+  return !contains(difference.line.file, "nn/modules/");
+}
+
+} // namespace
+
+Hint hint_for(const Difference& difference) {
+  if (difference.is_pinned)
+    return Hint::None;
+  if (difference.kind == Kind::Size && difference.dimension &&
+      can_be_dynamic(difference.expected) && can_be_dynamic(difference.actual) &&
+      !is_module_state(difference.source))
+    return Hint::MarkDynamic;
+  if (difference.kind == Kind::Float && takes_tensor(difference))
+    return Hint::FloatToTensor;
+  if (difference.kind == Kind::Int && difference.is_other_instance)
+    return Hint::IntPerInstance;
+  if (difference.kind == Kind::Function && difference.is_recreated)
+    return Hint::NewFunction;
+  return Hint::None;
+}
+
+std::string fix_text(Hint hint, const std::string& source, const Difference& difference) {
+  switch (hint) {
+  case Hint::MarkDynamic:
+    return fmt::format("Mark this dimension dynamic before the first call: "
+                       "torch._dynamo.mark_dynamic({}, {})",
+                       source, *difference.dimension);
+  case Hint::FloatToTensor:
+    if (contains(source, ".param_groups["))
+      return fmt::format("Make this float a tensor: give the optimizer lr=torch.tensor({})",
+                         difference.expected);
+    return fmt::format("Make this float a tensor: torch.tensor({})", source);
+  case Hint::IntPerInstance:
+    return "This int differs per instance. Keep it in a tensor or, if it is an index or a "
+           "condition, compile the module that holds the instances";
+  case Hint::NewFunction:
+    return "A new function object is passed on every call. Create it once and reuse it";
+  case Hint::None:
+    break;
+  }
+  return "";
+}
+
+std::string_view to_string(Hint hint) {
+  constexpr std::string_view kNames[] = {"none", "mark_dynamic", "float_to_tensor",
+                                         "int_per_instance", "new_function"};
+  static_assert(std::size(kNames) == std::size_t(Hint::NewFunction) + 1);
+  return kNames[std::size_t(hint)];
+}
+
+} // namespace guardjit::report

@@ -1,0 +1,99 @@
+#include "wording.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <unordered_map>
+
+namespace guardjit::report {
+
+void mark_changes(std::vector<GuardNode>& tree, std::span<const Difference> differences) {
+  std::unordered_map<std::string, std::size_t> nodes;
+  for (std::size_t i = 0; i < tree.size(); ++i)
+    nodes.try_emplace(tree[i].source, i);
+  for (const Difference& difference : differences) {
+    const auto [found, is_new] = nodes.try_emplace(difference.source, tree.size());
+    if (is_new)
+      tree.push_back({.source = difference.source});
+    std::string& change = tree[found->second].change;
+    change += (change.empty() ? "" : "; ") + change_text(plain_cause(difference));
+  }
+}
+
+std::size_t Function::recompiles() const {
+  return std::ranges::count_if(compiles, &Compile::is_recompile);
+}
+
+double Function::compile_seconds() const {
+  double sum = 0;
+  for (const Compile& compile : compiles)
+    sum += compile.seconds.value_or(0);
+  return sum;
+}
+
+double Function::seconds_lost() const {
+  double sum = 0;
+  for (const Compile& compile : compiles)
+    sum += compile.is_recompile() ? compile.seconds.value_or(0) : 0;
+  return sum;
+}
+
+bool Function::hit_limit() const {
+  return eager_calls.value_or(0) > 0 ||
+         std::ranges::count(compiles, Compile::Outcome::LimitHit, &Compile::outcome) > 0;
+}
+
+Report::Totals Report::totals() const {
+  const std::vector<std::size_t> only_process{0};
+  std::map<std::size_t, Totals> of_process;
+  Totals worst;
+  const auto add = [&](Totals& totals, auto field, auto amount) {
+    worst.*field = std::max(worst.*field, totals.*field += amount);
+  };
+  for (const Function& function : functions)
+    for (const std::size_t process :
+         function.processes.empty() ? only_process : function.processes) {
+      Totals& totals = of_process[process];
+      add(totals, &Totals::functions, 1U);
+      add(totals, &Totals::compiles, function.compiles.size());
+      add(totals, &Totals::recompiles, function.recompiles());
+      add(totals, &Totals::seconds, function.compile_seconds());
+      add(totals, &Totals::seconds_lost, function.seconds_lost());
+    }
+  return worst;
+}
+
+std::vector<RankedCause> rank_causes(const Report& report) {
+  std::vector<RankedCause> all;
+  for (const Function& function : report.functions) {
+    std::map<std::pair<std::string_view, std::string_view>, std::size_t> indices;
+    std::set<std::pair<std::size_t, std::string_view>> values_seen;
+    for (const Compile& compile : function.compiles) {
+      const Explanation& explanation = compile.explanation;
+      for (const Cause& cause : explanation.causes) {
+        const auto [found, is_new] =
+            indices.try_emplace({cause.source, cause.property}, all.size());
+        if (is_new)
+          all.push_back({&function, cause});
+        RankedCause& ranked = all[found->second];
+        if (ranked.cause.hint == Hint::None) {
+          ranked.cause.hint = cause.hint;
+          ranked.cause.fix = cause.fix;
+        }
+        for (const std::string* value : {&cause.expected, &cause.actual})
+          if (!value->empty() && values_seen.emplace(found->second, *value).second)
+            ranked.values.push_back(*value);
+        if (ranked.compiles.empty() || ranked.compiles.back() != &compile)
+          ranked.compiles.push_back(&compile);
+        ranked.seconds += compile.seconds.value_or(0) / double(explanation.causes.size());
+        ranked.only_logged_reason &= explanation.only_logged_reason;
+      }
+    }
+  }
+  std::ranges::stable_sort(all, std::greater(), [](const RankedCause& ranked) {
+    return std::pair(ranked.seconds, ranked.compiles.size());
+  });
+  return all;
+}
+
+} // namespace guardjit::report

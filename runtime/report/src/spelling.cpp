@@ -1,0 +1,187 @@
+// Rewrites Python expressions in one pass, from the inside out. It needs only their quotes and
+// brackets, so text that is no expression comes through unharmed.
+
+#include "spelling.h"
+
+#include <guardjit/report/difference.h>
+
+#include <algorithm>
+
+namespace guardjit::report {
+namespace {
+
+using std::string;
+using std::string_view;
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+bool is_quote(char c) { return c == '\'' || c == '"'; }
+bool is_number(string_view text) { return !text.empty() && std::ranges::all_of(text, is_digit); }
+bool is_name(string_view text) {
+  return !text.empty() && !is_digit(text[0]) && std::ranges::all_of(text, is_word_character);
+}
+
+/// Just past the string that opens at `at`.
+std::size_t string_end(string_view text, std::size_t at) {
+  const char quote = text[at];
+  for (++at; at < text.size() && text[at] != quote; ++at)
+    at += text[at] == '\\';
+  return std::min(at + 1, text.size());
+}
+
+/// What is inside a quoted string. Empty for anything else.
+string_view unquoted(string_view text) {
+  const bool is_string = text.size() > 2 && is_quote(text[0]) && string_end(text, 0) == text.size();
+  return is_string ? text.substr(1, text.size() - 2) : "";
+}
+
+/// The step to a member: .weight, [3] or ['two words'].
+string member(string_view quoted) {
+  const string_view name = unquoted(quoted);
+  return is_name(name) ? "." + string(name) : "[" + string(is_number(name) ? name : quoted) + "]";
+}
+
+string global(string_view name) {
+  constexpr string_view kImport = "__import_", kDot = "_dot_";
+  if (name.starts_with("__builtins_dict__"))
+    return "__builtins__";
+  if (!name.starts_with(kImport))
+    return string(name);
+  string module;
+  name.remove_prefix(kImport.size());
+  for (std::size_t at; (at = name.find(kDot)) != name.npos; name.remove_prefix(at + kDot.size()))
+    module.append(name.substr(0, at)) += '.';
+  return module.append(name);
+}
+
+class Speller {
+public:
+  explicit Speller(string_view text) : text_(text) {}
+
+  string spell() {
+    while (at_ < text_.size()) {
+      const char c = text_[at_];
+      const std::size_t end = is_quote(c) ? string_end(text_, at_) : at_ + 1;
+      out_.append(text_.substr(at_, end - at_));
+      at_ = end;
+      if (c == '(' || c == '[')
+        open_.push_back({out_.size() - 1, 0});
+      else if (c == ',' && !open_.empty())
+        open_.back().comma = out_.size() - 1;
+      else if ((c == ')' || c == ']') && !open_.empty())
+        close(c);
+    }
+    return std::move(out_);
+  }
+
+private:
+  /// Places in the output.
+  struct Bracket {
+    std::size_t at;
+    std::size_t comma;
+  };
+
+  void close(char c) {
+    const Bracket bracket = open_.back();
+    open_.pop_back();
+    // Each rewrite copies its operands, so a limit on depth keeps the pass linear.
+    if (open_.size() > 32)
+      return;
+    const std::size_t floor = open_.empty() ? 0 : open_.back().at + 1;
+    const auto rewritten = c == ']' ? subscript(bracket, floor) : call(bracket, floor);
+    if (rewritten) {
+      out_.resize(start_);
+      out_ += *rewritten;
+    }
+  }
+
+  string_view between(std::size_t open, std::size_t close) const {
+    return string_view(out_).substr(open + 1, close - open - 1);
+  }
+
+  /// Whether `name` comes just before the bracket. If so, the rewrite starts there.
+  bool follows(Bracket bracket, std::size_t floor, string_view name) {
+    if (!string_view(out_).substr(floor, bracket.at - floor).ends_with(name))
+      return false;
+    start_ = bracket.at - name.size();
+    return name[0] == '.' || start_ == 0 ||
+           (!is_word_character(out_[start_ - 1]) && out_[start_ - 1] != '.');
+  }
+
+  std::optional<string> subscript(Bracket bracket, std::size_t floor) {
+    const auto after = [&](string_view name) { return follows(bracket, floor, name); };
+    const string_view key = between(bracket.at, out_.size() - 1), name = unquoted(key);
+    if (is_number(key) && after(".size()"))
+      return ".size(" + string(key) + ")";
+    if (is_number(key) && after(".stride()"))
+      return ".stride(" + string(key) + ")";
+    if (name.empty())
+      return {};
+    if (after("L") || after("__builtins__"))
+      return string(name);
+    if (after("G"))
+      return global(name);
+    if (after("._modules") || after("._parameters") || after("._buffers") ||
+        (is_name(name) && after(".__dict__")))
+      return member(key);
+    return {};
+  }
+
+  std::optional<string> call(Bracket bracket, std::size_t floor) {
+    const auto after = [&](string_view name) { return follows(bracket, floor, name); };
+    if (!bracket.comma) {
+      if (after("dict.keys") || after("___as_tensor") || after("___from_numpy") ||
+          after("___unwrap_async_collective_tensor"))
+        return string(between(bracket.at, out_.size() - 1));
+      return {};
+    }
+    const string base(between(bracket.at, bracket.comma));
+    string_view key = between(bracket.comma, out_.size() - 1);
+    key.remove_prefix(key.starts_with(' '));
+    if (after("dict.__getitem__") || after("___tuple_iterator_getitem"))
+      return base + "[" + string(key) + "]";
+    if ((is_name(unquoted(key)) || is_number(unquoted(key))) &&
+        (after("getattr") || after("object.__getattribute__")))
+      return base + member(key);
+    return {};
+  }
+
+  string_view text_;
+  std::size_t at_ = 0;
+  string out_;
+  std::vector<Bracket> open_;
+  std::size_t start_ = 0;
+};
+
+} // namespace
+
+bool is_word_character(char c) {
+  return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || (c & 0x80);
+}
+
+string user_spelling(string_view source) { return Speller(source).spell(); }
+
+std::vector<string_view> steps(string_view source) {
+  std::vector<string_view> result;
+  std::size_t start = 0;
+  const auto cut = [&](std::size_t at) {
+    if (at > start)
+      result.push_back(source.substr(start, at - start));
+    start = at;
+  };
+  for (std::size_t at = 0; at < source.size();) {
+    const char c = source[at];
+    if (c == '.' || c == '[')
+      cut(at);
+    at = is_quote(c) ? string_end(source, at) : at + 1;
+    if (c == ']')
+      cut(at);
+  }
+  cut(source.size());
+  return result;
+}
+
+bool is_index(string_view step) {
+  return step.starts_with('[') && step.ends_with(']') && is_number(step.substr(1, step.size() - 2));
+}
+
+} // namespace guardjit::report

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+namespace guardjit::report {
+
+bool is_word_character(char c);
+
+/// The root and each step of a source: "self", ".layers", "[3]". They join to the source again.
+std::vector<std::string_view> steps(std::string_view source);
+
+/// "[3]"
+bool is_index(std::string_view step);
+
+} // namespace guardjit::report

@@ -1,0 +1,1 @@
+guardjit_test(report_test SOURCES analysis_test.cpp LIBRARIES guardjit::report)
