@@ -3,3 +3,7 @@ find_package(benchmark CONFIG REQUIRED)
 add_executable(guardjit_bench dispatch.cpp irregular.cpp layers.cpp main.cpp values.cpp)
 guardjit_configure(guardjit_bench)
 target_link_libraries(guardjit_bench PRIVATE guardjit::guardjit benchmark::benchmark fmt::fmt-header-only)
+
+add_executable(guardjit_guards_set_bench guards_set.cpp)
+guardjit_configure(guardjit_guards_set_bench)
+target_link_libraries(guardjit_guards_set_bench PRIVATE guardjit::runtime benchmark::benchmark)

@@ -1,6 +1,9 @@
 guardjit_library(runtime
+  src/context/abstract_mode.cpp
   src/context/compile_id.cpp
   src/context/global_context.cpp
+  src/context/rebase.cpp
+  src/context/subgraph_cache.cpp
   src/context/tracing_context.cpp
   src/dispatch/compile_lock.cpp
   src/dispatch/dispatcher.cpp

@@ -3,31 +3,36 @@
 #include <guardjit/context/scoped.h>
 #include <guardjit/guards_set.h>
 
-#include <optional>
-
 namespace guardjit {
 
 /// The guards of one trace, relational ones included.
 class GuardsContext {
 public:
-  class Snapshot {
+  using Snapshot = GuardsSet::Snapshot;
+
+  /// Collects every guard that a region asks for, also those that the trace already had. Until the
+  /// end of the scope, `guards` holds these alone; then they join the earlier ones.
+  class [[nodiscard]] Recording {
   public:
-    /// The guards that `other` lacks, if any.
-    std::optional<GuardsSet> diff(const Snapshot& other) const {
-      GuardsSet extra = guards_ - other.guards_;
-      return extra.empty() ? std::nullopt : std::optional(std::move(extra));
+    explicit Recording(GuardsContext& context)
+        : live_(context.guards), earlier_(std::exchange(context.guards, {})) {}
+    Recording(const Recording&) = delete;
+    Recording& operator=(const Recording&) = delete;
+    ~Recording() {
+      earlier_.update(live_);
+      live_ = std::move(earlier_);
     }
-    bool operator==(const Snapshot&) const = default;
+
+    const GuardsSet& guards() const { return live_; }
 
   private:
-    friend GuardsContext;
-    explicit Snapshot(GuardsSet guards) : guards_(std::move(guards)) {}
-
-    GuardsSet guards_;
+    GuardsSet& live_;
+    GuardsSet earlier_;
   };
 
-  Snapshot checkpoint() const { return Snapshot(guards); }
-  void restore(Snapshot snapshot) { guards = std::move(snapshot.guards_); }
+  Snapshot checkpoint() const { return guards.checkpoint(); }
+  void restore(Snapshot snapshot) { guards.restore(std::move(snapshot)); }
+  Recording record() { return Recording(*this); }
 
   /// Until the end of the scope, TracingContext::add_guard drops what it is given.
   Patch<bool> skip_install() { return {skips_install_, true}; }

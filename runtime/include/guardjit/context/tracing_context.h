@@ -1,8 +1,10 @@
 #pragma once
 
+#include <guardjit/context/abstract_mode.h>
 #include <guardjit/context/global_context.h>
 #include <guardjit/context/guards_context.h>
 #include <guardjit/context/module_context.h>
+#include <guardjit/context/subgraph_cache.h>
 #include <guardjit/context/user_stack.h>
 
 #include <any>
@@ -70,6 +72,10 @@ public:
   static Stack extract_stack();
   /// Where a backend reports strides; null unless a StridesReport asks for them.
   OutputStrides* output_strides() { return output_strides_; }
+  /// The caches of a higher-order operator. Null but for "invoke_subgraph".
+  SubgraphCache* subgraph_cache(std::string_view op) {
+    return op == "invoke_subgraph" ? &subgraphs : nullptr;
+  }
   /// Forgets the global settings and the inlining cache, which hold on to the host's objects.
   void clear();
 
@@ -79,6 +85,8 @@ public:
   UserStack user_stack;
   BackendMetadata backend;
   std::shared_ptr<ShapeEnvironment> shape_environment;
+  std::shared_ptr<const AbstractMode> abstract_mode;
+  SubgraphCache subgraphs;
   /// How many values the trace left symbolic. If empty, the code cache counts them in the guards.
   std::optional<std::size_t> symbol_count;
   /// The host's code objects, in the order that tracing entered them.
