@@ -5,6 +5,8 @@ import functools
 import math
 from collections.abc import Callable
 
+import torch
+
 from ._C import Builder, Error, Expr, Op, Source
 
 
@@ -174,4 +176,6 @@ class ShapeTranslator:
                 return self._source(base).item(key)
             case ast.Attribute(base, name):
                 return self._source(base).attr(name)
+            case ast.Call(ast.Attribute(tensor, "item"), []) if not _passed_as_tensor(node):
+                return self._source(tensor).apply(torch.Tensor.item)
         raise UntranslatableError

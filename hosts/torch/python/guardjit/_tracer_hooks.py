@@ -1,10 +1,9 @@
-"""Every patch of Dynamo's tracer.
+"""The patches of Dynamo's tracer that lead to guards.
 
 Nearly every hook only watches: it notes in the trace's Reads what the tracer looked at, or installs
 one of Dynamo's own guards. Only our compiles have Reads, so for any other a hook does nothing.
 """
 
-import functools
 import math
 import operator
 from collections import defaultdict
@@ -16,7 +15,7 @@ import torch
 from torch._dynamo import symbolic_convert as convert
 from torch._dynamo import variables as vt
 from torch._dynamo.exc import unimplemented
-from torch._dynamo.guards import GuardBuilder, install_guard
+from torch._dynamo.guards import GuardBuilder
 from torch._dynamo.output_graph import DynamoTracerOutput, OutputGraph
 from torch._dynamo.source import AttrSource, CallFunctionNoArgsSource, is_from_local_source
 from torch._dynamo.utils import is_wrapper_or_member_descriptor
@@ -26,6 +25,7 @@ from torch._dynamo.variables import (
     functions,
     invoke_subgraph,
     lists,
+    misc,
     object_protocol,
     user_defined,
 )
@@ -35,20 +35,14 @@ from torch._functorch._aot_autograd.autograd_cache import AOTAutogradCacheDetail
 from torch._functorch._aot_autograd.runtime_wrappers import RuntimeWrapper
 from torch._guards import Source
 
+from . import _tracer_fixes  # noqa: F401 - it registers its patches, which ours wrap
 from ._ownership import is_ours
 from ._patching import after, around, before, current, reads_of, take_reads
 from ._strict.classes import is_mutable
 from ._strict.frame import own_attributes
 from ._strict.overlap import shared_memory, storage_id
 from ._strict.reads import Input, Lookup, Reads
-
-
-def _guard(source: Source, kind: Any, **arguments: Any) -> None:
-    if source.guard_source.name not in ("CONSTANT", "SYNTHETIC_LOCAL", "TEMP_LOCAL"):
-        install_guard(
-            source.make_guard(functools.partial(kind, **arguments) if arguments else kind)
-        )
-
+from ._strict.variables import fake_of, guard
 
 # The life of a trace.
 
@@ -132,21 +126,21 @@ def _built(reads: Reads, graph: Any, item: Input) -> None:
         # Dynamo ties two paths to one object only if both start at locals, or neither does.
         is_mixed = is_from_local_source(source) != is_from_local_source(first.source)
         if is_mixed and value in graph.side_effects and _leads_to(graph, first.source, value):
-            _guard(source, GuardBuilder.DUPLICATE_INPUT, source_b=first.source)
+            guard(source, GuardBuilder.DUPLICATE_INPUT, source_b=first.source)
         return
 
     if isinstance(value, torch.Tensor) and variable.is_tensor():
-        reads.tensors[id(_fake(variable))] = item
+        reads.tensors[id(fake_of(variable))] = item
     cls = value if issubclass(type(value), type) else type(value)
     if is_mutable(cls) and cls not in reads.classes:
         reads.classes.update(dict.fromkeys(cls.__mro__))
     if type(value) is MethodWrapperType:
-        _guard(source, GuardBuilder.TYPE_MATCH)
-        _guard(AttrSource(source, "__name__"), GuardBuilder.CONSTANT_MATCH)
+        guard(source, GuardBuilder.TYPE_MATCH)
+        guard(AttrSource(source, "__name__"), GuardBuilder.CONSTANT_MATCH)
     elif getattr(source, "freevar_name", None) == "__class__":
         return  # Only super() reads this cell, and the class of `self` is guarded.
     elif _stands_for_itself(value, variable) and _leads_to(graph, source, value):
-        _guard(source, GuardBuilder.CLASS_MATCH if cls is value else GuardBuilder.ID_MATCH)
+        guard(source, GuardBuilder.CLASS_MATCH if cls is value else GuardBuilder.ID_MATCH)
 
 
 def _stands_for_itself(value: Any, variable: Any) -> bool:
@@ -177,7 +171,7 @@ def _keep_sign_of_zero(original: Any) -> Any:
     # SymPy has no negative zero, so a symbol that is later specialized would lose the sign.
     def wrap(builder: Any, value: float) -> Any:
         if value == 0 and math.copysign(1, value) < 0 and reads_of(builder.tx.output):
-            _guard(builder.source, GuardBuilder.CONSTANT_MATCH)
+            guard(builder.source, GuardBuilder.CONSTANT_MATCH)
             return vt.ConstantVariable.create(value, source=builder.source)
         return original(builder, value)
 
@@ -216,9 +210,12 @@ def _comes_first(instance: object, name: str) -> bool:
 
 
 @before(_Object, "method_setattr_standard")
-def _set_attribute(reads: Reads, variable: Any, tx: Any, name: Any, *_: Any, **__: Any) -> None:
+def _set_attribute(reads: Reads, variable: Any, tx: Any, name: Any, value: Any) -> None:
     if name.is_python_constant() and isinstance(name := name.as_python_constant(), str):
         _attribute(reads, variable, name)
+        is_deletion = type(value) is vt.DeletedVariable
+        if is_deletion and variable.source and type(variable.value).__dictoffset__:
+            reads.probed_keys[AttrSource(variable.source, "__dict__"), name] = None
 
 
 @before(_Object, "get_source_by_walking_mro")
@@ -296,6 +293,13 @@ def _apply(reads: Reads, variable: Any, *_: Any, **__: Any) -> None:
     reads.look_up(variable.fn_cls, "apply", "forward", "setup_context")
     if torch.is_grad_enabled():
         reads.look_up(variable.fn_cls, "backward", "vjp")
+
+
+@before(misc.LoggingLoggerVariable, "call_method")
+def _log(reads: Reads, variable: Any, tx: Any, name: str, *_: Any) -> None:
+    method = getattr(variable.value, name, None)
+    if variable.source and method in torch._dynamo.config.ignore_logging_functions:
+        guard(variable.source, GuardBuilder.ID_MATCH)
 
 
 _SPECIAL_METHODS: dict[str, list[str]] = defaultdict(list)
@@ -437,7 +441,7 @@ def _identify(reads: Reads, variable: Any) -> None:
         if source and ("<" in getattr(value, "__qualname__", "") or not source.is_dict_key()):
             # Dynamo cannot hash every builtin once it is realized.
             if isbuiltin(value) and _leads_to(convert.tls.current_tx.output, source, value):
-                _guard(source, GuardBuilder.ID_MATCH)
+                guard(source, GuardBuilder.ID_MATCH)
             else:
                 variable.realize()
     item = _input_behind(reads, variable)
@@ -452,7 +456,7 @@ def _input_behind(reads: Reads, variable: Any) -> Input | None:
     """An operation such as contiguous() may give the input itself, as another variable."""
     item = reads.input_of(variable)
     if not item and variable.is_realized() and variable.is_tensor():
-        return reads.tensors.get(id(_fake(variable)))
+        return reads.tensors.get(id(fake_of(variable)))
     return item
 
 
@@ -562,26 +566,22 @@ _TENSOR_ATTRIBUTES = {
 _STORAGE_METHODS = ("is_pinned", "is_shared", "storage_offset")
 
 
-def _fake(tensor: Any) -> Any:
-    return tensor.as_proxy().node.meta.get("example_value")
-
-
 @after(vt.TensorVariable, "tp_getattro_impl")
 def _tensor_attribute(reads: Reads, result: Any, variable: Any, tx: Any, name: str) -> None:
     if name in _TENSOR_ATTRIBUTES and (item := _input_behind(reads, variable)):
         fact = _TENSOR_ATTRIBUTES[name]
-        if fact != "is_leaf" and getattr(item.value, fact) != getattr(_fake(variable), fact):
+        if fact != "is_leaf" and getattr(item.value, fact) != getattr(fake_of(variable), fact):
             explanation = f"The tracer's example of this tensor has another `{fact}`."
             unimplemented(
                 gb_type="Untraceable fact", context=name, explanation=explanation, hints=[]
             )
         # Without requires_grad, which is guarded, these have one value.
         if item.value.requires_grad:
-            _guard(AttrSource(item.source, fact), GuardBuilder.CONSTANT_MATCH)
+            guard(AttrSource(item.source, fact), GuardBuilder.CONSTANT_MATCH)
     elif name == "_base" and (item := _input_behind(reads, variable)):
         _guard_result(item.source, "_is_view")
         if item.value._is_view():
-            _guard(AttrSource(AttrSource(item.source, name), "shape"), GuardBuilder.EQUALS_MATCH)
+            guard(AttrSource(AttrSource(item.source, name), "shape"), GuardBuilder.EQUALS_MATCH)
 
 
 @after(vt.TensorVariable, "call_method")
@@ -594,21 +594,21 @@ def _tensor_method(
     elif name in _STORAGE_METHODS and result.is_python_constant():
         for source in _inputs_sharing(reads, variable):
             _guard_result(source, name)
-    elif name == "untyped_storage" and type(_fake(variable).untyped_storage().size()) is int:
+    elif name == "untyped_storage" and type(fake_of(variable).untyped_storage().size()) is int:
         for source in _inputs_sharing(reads, variable):
             _guard_result(source, name, "size")
 
 
 def _inputs_sharing(reads: Reads, tensor: Any) -> list[Source]:
-    fake = _fake(tensor)
+    fake = fake_of(tensor)
     return [
         i.source
         for i in reads.tensors.values()
-        if storage_id(_fake(i.variable)) == storage_id(fake)
+        if storage_id(fake_of(i.variable)) == storage_id(fake)
     ]
 
 
 def _guard_result(source: Source, *methods: str) -> None:
     for method in methods:
         source = CallFunctionNoArgsSource(AttrSource(source, method))
-    _guard(source, GuardBuilder.CONSTANT_MATCH)
+    guard(source, GuardBuilder.CONSTANT_MATCH)

@@ -27,6 +27,23 @@ class Lookup(NamedTuple):
     after: type | None = None
 
 
+class Shown(NamedTuple):
+    """A tensor, `values[key]`, that goes into text, and the graph's last node at that moment."""
+
+    values: Any
+    key: int | str
+    version: int
+    last_node: Any
+
+
+class Draw(NamedTuple):
+    """A call of a random generator's method, and its place in Dynamo's list of draws."""
+
+    place: int
+    method: Source
+    args: list[Any]
+
+
 @dataclass
 class Reads:
     """Says where the trace looked. What it found there is read when the guards are built."""
@@ -74,6 +91,11 @@ class Reads:
     holds_tensors: bool = False
     # For each graph that AOTAutograd functionalized, whether it writes to each of its inputs.
     writes: list[list[bool]] = field(default_factory=list)
+
+    shown: list[Shown] = field(default_factory=list)
+    draws: list[Draw] = field(default_factory=list)
+    # The variables of generators that the trace made without a seed, by id.
+    unseeded: dict[int, Any] = field(default_factory=dict)
 
     def look_up(self, cls: type, *names: str) -> None:
         for name in names:
