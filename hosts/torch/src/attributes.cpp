@@ -124,6 +124,15 @@ PyObject* bind(Watcher* watcher, PyObject* descriptor, PyObject* object) {
   return kUnknown;
 }
 
+/// By the rule of CPython's own cache: a class gets another tag whenever it or a base is written to.
+PyObject* remembered(PyTypeObject* type, Site* site) {
+  if (!type->tp_version_tag || site->type_version != type->tp_version_tag) {
+    site->offered = _PyType_Lookup(type, site->key);
+    site->type_version = type->tp_version_tag;
+  }
+  return site->offered;
+}
+
 /// What a class offers under a name.
 struct Offer {
   PyObject* value;
@@ -131,8 +140,8 @@ struct Offer {
   /// A data descriptor, which the instance cannot hide.
   bool comes_first = false;
 
-  Offer(Watcher* watcher, PyTypeObject* type, PyObject* name)
-      : value(class_attribute(watcher, type, name)) {
+  Offer(Watcher* watcher, PyTypeObject* type, Site* site)
+      : value(watcher ? class_attribute(watcher, type, site->key) : remembered(type, site)) {
     if (!is_object(value)) {
       comes_first = value == kUnknown;
       return;
@@ -148,10 +157,10 @@ struct Offer {
 };
 
 PyObject* attribute_of_class(Watcher* watcher, PyObject* base, Site* site) {
-  const Offer meta(watcher, type_of(watcher, base), site->key);
+  const Offer meta(watcher, type_of(watcher, base), site);
   if (meta.comes_first)
     return meta.bound_to(watcher, base);
-  const Offer own(watcher, as<PyTypeObject>(base), site->key);
+  const Offer own(watcher, as<PyTypeObject>(base), site);
   return own.value ? own.bound_to(watcher, nullptr) : meta.bound_to(watcher, base);
 }
 
@@ -164,7 +173,7 @@ PyObject* attribute_of_module(Watcher* watcher, PyObject* base, Site* site) {
 
 /// A bound method shows its function's attributes.
 PyObject* attribute_of_method(Watcher* watcher, PyObject* base, Site* site) {
-  const Offer offer(watcher, &PyMethod_Type, site->key);
+  const Offer offer(watcher, &PyMethod_Type, site);
   if (offer.value)
     return offer.bound_to(watcher, base);
   return attribute(watcher, fixed_field(watcher, base, as<PyMethodObject>(base)->im_func), site);
@@ -213,7 +222,7 @@ PyObject* class_attribute(Watcher* watcher, PyTypeObject* type, PyObject* name, 
 }
 
 PyObject* generic_attribute(Watcher* watcher, PyObject* base, Site* site) {
-  const Offer offer(watcher, type_of(watcher, base), site->key);
+  const Offer offer(watcher, type_of(watcher, base), site);
   if (!offer.comes_first)
     if (PyObject* own = instance_item(watcher, base, site))
       return own;
@@ -264,7 +273,7 @@ PyObject* type_step(Watcher* watcher, PyObject* base, Site*) {
 }
 
 PyObject* type_dict(Watcher* watcher, PyObject* base, Site*) {
-  if (!PyType_IsSubtype(type_of(watcher, base), &PyType_Type))
+  if (!PyType_FastSubclass(type_of(watcher, base), Py_TPFLAGS_TYPE_SUBCLASS))
     return nullptr;
   // Builtin types keep theirs elsewhere.
   PyObject* dict = fixed_field(watcher, base, as<PyTypeObject>(base)->tp_dict);
@@ -272,7 +281,7 @@ PyObject* type_dict(Watcher* watcher, PyObject* base, Site*) {
 }
 
 PyObject* type_mro(Watcher* watcher, PyObject* base, Site*) {
-  if (!PyType_IsSubtype(type_of(watcher, base), &PyType_Type))
+  if (!PyType_FastSubclass(type_of(watcher, base), Py_TPFLAGS_TYPE_SUBCLASS))
     return nullptr;
   auto* type = as<PyTypeObject>(base);
   if (watcher && !PyType_HasFeature(type, Py_TPFLAGS_HEAPTYPE))

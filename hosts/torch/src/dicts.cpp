@@ -164,8 +164,8 @@ PyObject* instance_dict(Watcher* watcher, PyObject* base, Site*) {
   if (!*pointer && !Ref::steal(PyObject_GenericGetDict(base, nullptr)))
     PyErr_Clear();
   // Modules and classes keep one dict for life.
-  return PyModule_Check(base) || PyType_Check(base) ? fixed_field(watcher, base, *pointer)
-                                                    : mutable_field(watcher, base, *pointer);
+  const bool is_fixed = watcher && (PyModule_Check(base) || PyType_Check(base));
+  return is_fixed ? fixed_field(watcher, base, *pointer) : mutable_field(watcher, base, *pointer);
 }
 
 PyObject* instance_item(Watcher* watcher, PyObject* base, Site* site) {

@@ -25,6 +25,9 @@ struct Site {
   /// The key itself, if it is an int; else where it was last found.
   Py_ssize_t position = 0;
   std::size_t hint = 0;
+  /// What the class with this version tag offers under the key. No class has the tag 0.
+  unsigned type_version = 0;
+  PyObject* offered = nullptr;
 };
 
 /// Reads a field that may change, of an object that is alive.
