@@ -34,6 +34,8 @@ dependencies:
   - tabulate=0.10.0  # torch.fx prints its tables with it
   # The report's page is tested in a browser
   - firefox=157.0
+  - gtk3=3.24.52  # Firefox needs it and ALSA, even headless
+  - alsa-lib=1.2.16.1
   - geckodriver=0.37.1
   - selenium=4.51.0
   # Linters

@@ -2,6 +2,7 @@
 // a function that runs them, and a function here that fills the struct.
 
 #include "check/check.h"
+#include "report/report.h"
 
 #include <CLI/CLI.hpp>
 
@@ -18,6 +19,22 @@ void add_check(CLI::App& app, ExitCode& result) {
   command->callback([options, &result] { result = check(*options); });
 }
 
+void add_report(CLI::App& app, ExitCode& result) {
+  const auto options = std::make_shared<ReportOptions>();
+  CLI::App* command = app.add_subcommand("report", "Say why PyTorch recompiled, from its logs");
+  command->add_option("PATH", options->paths,
+                      "TORCH_TRACE files and folders, or saved TORCH_LOGS=recompiles,guards "
+                      "output. With - or none, standard input");
+  command->add_flag("--all", options->all, "Print every cause and every recompile");
+  command->add_flag("--json", options->json, "Print JSON, as in docs/debugging.md");
+  command->add_option("--html", options->html, "Also write a self-contained page")
+      ->type_name("FILE");
+  command->add_option("--max-recompiles", options->max_recompiles, "Exit with 1 if there are more")
+      ->check(CLI::NonNegativeNumber.description(""))
+      ->type_name("N");
+  command->callback([options, &result] { result = report_on_logs(*options); });
+}
+
 ExitCode run(int argc, char** argv) {
   CLI::App app("Guards and tracing contexts for JITs", "guardjit");
   app.set_version_flag("--version", "guardjit " GUARDJIT_VERSION);
@@ -26,6 +43,7 @@ ExitCode run(int argc, char** argv) {
 
   ExitCode result = ExitCode::Yes;
   add_check(app, result);
+  add_report(app, result);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -79,6 +79,11 @@ public:
     case Kind::DispatchKeys:
       return has(Kind::Device) || (are_explained(difference.expected, difference.actual) &&
                                    are_explained(difference.actual, difference.expected));
+    case Kind::Shape:
+      // A condition on a stride starts with its tensor.
+      return found_.contains(
+          {string_view(difference.source).substr(0, difference.source.find(".stride(")),
+           Kind::Size});
     default:
       return false;
     }
@@ -105,8 +110,10 @@ struct Group {
   Hint hint;
   std::size_t places = 1;
   bool values_vary = false;
+  bool is_pinned;
 
-  explicit Group(const Difference& difference) : first(&difference), hint(hint_for(difference)) {
+  explicit Group(const Difference& difference)
+      : first(&difference), hint(hint_for(difference)), is_pinned(difference.is_pinned) {
     const string source = user_spelling(difference.source);
     for (const string_view step : steps(source))
       path.emplace_back(step);
@@ -114,11 +121,15 @@ struct Group {
       path.pop_back();
   }
 
+  string source() const { return fmt::format("{}", fmt::join(path, "")); }
+
   void absorb(const Group& other) {
     places += other.places;
     values_vary |= other.values_vary ||
-                   (first->kind != Kind::Shape && (first->expected != other.first->expected ||
-                                                   first->actual != other.first->actual));
+                   (first->kind != Kind::Shape &&
+                    (first->expected != other.first->expected ||
+                     (!other.first->actual.empty() && first->actual != other.first->actual)));
+    is_pinned |= other.is_pinned;
     if (hint != other.hint)
       hint = Hint::None;
     if (!first->line && other.first->line)
@@ -147,14 +158,15 @@ private:
   }
 };
 
-/// Merges the groups that share a key, wherever at least `least` do. Keeps their order.
+/// Merges the groups that share a key, wherever at least `least(kind)` do. Keeps their order.
 template <class Key>
-void fold(std::vector<Group>& groups, std::size_t least, Key key_of) {
+void fold(std::vector<Group>& groups, std::size_t (*least)(Kind), Key key_of) {
   std::map<decltype(key_of(groups[0])), std::vector<Group*>> alike;
   for (Group& group : groups)
     alike[key_of(group)].push_back(&group);
   for (const auto& [key, members] : alike)
-    for (std::size_t i = 1; i < members.size() && members.size() >= least; ++i) {
+    for (std::size_t i = 1; i < members.size() && members.size() >= least(members[0]->first->kind);
+         ++i) {
       members[0]->absorb(*members[i]);
       members[i]->places = 0;
     }
@@ -167,10 +179,7 @@ auto aspect(const Group& group) {
 
 /// layers[0].scale and layers[1].scale are alike, whatever their values.
 auto but_for_indices(const Group& group) {
-  string pattern;
-  for (const string& step : group.path)
-    pattern += is_index(step) ? "[*]" : step;
-  return std::pair(aspect(group), pattern);
+  return std::pair(aspect(group), with_any_index(group.source()));
 }
 
 /// So is one change all over an object: to attributes of one name, or to tensors of any.
@@ -186,9 +195,10 @@ auto by_change(const Group& group) {
 Cause to_cause(const Group& group) {
   const Difference& first = *group.first;
   Cause cause = plain_cause(first);
-  cause.source = fmt::format("{}", fmt::join(group.path, ""));
+  cause.source = group.source();
   cause.places = group.places;
   cause.values_vary = group.values_vary;
+  cause.is_pinned = group.is_pinned;
   cause.hint = group.hint;
   cause.fix = fix_text(group.hint, cause.source, first);
   if (first.kind == Kind::DispatchKeys && !first.expected.empty() && !first.actual.empty()) {
@@ -213,8 +223,9 @@ std::vector<Cause> causes_of(std::span<const Difference> differences) {
       groups.emplace_back(each);
   if (groups.empty())
     groups.emplace_back(differences.front());
-  fold(groups, 2, but_for_indices);
-  fold(groups, 3, by_change);
+  fold(groups, [](Kind) -> std::size_t { return 2; }, but_for_indices);
+  // Each resized input needs a fix of its own, so a handful keep their names.
+  fold(groups, [](Kind kind) -> std::size_t { return kind == Kind::Size ? 6 : 3; }, by_change);
   // A setting explains more than the values that it may have changed.
   std::ranges::stable_partition(groups,
                                 [](const Group& g) { return g.first->kind == Kind::Setting; });

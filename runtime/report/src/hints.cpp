@@ -8,7 +8,7 @@ namespace {
 bool contains(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
 
 /// Dynamo compiles sizes 0 and 1 apart, marked or not.
-bool can_be_dynamic(const std::string& size) { return !size.empty() && size != "0" && size != "1"; }
+bool can_be_dynamic(const std::string& size) { return size != "0" && size != "1"; }
 
 /// Dynamo ignores marks on these.
 bool is_module_state(const std::string& source) {
@@ -41,16 +41,18 @@ Hint hint_for(const Difference& difference) {
 }
 
 std::string fix_text(Hint hint, const std::string& source, const Difference& difference) {
+  const bool is_pattern = contains(source, "[*]") || contains(source, ".*");
+  const std::string name = is_pattern ? "each" : source;
   switch (hint) {
   case Hint::MarkDynamic:
     return fmt::format("Mark this dimension dynamic before the first call: "
                        "torch._dynamo.mark_dynamic({}, {})",
-                       source, *difference.dimension);
+                       name, *difference.dimension);
   case Hint::FloatToTensor:
     if (contains(source, ".param_groups["))
       return fmt::format("Make this float a tensor: give the optimizer lr=torch.tensor({})",
                          difference.expected);
-    return fmt::format("Make this float a tensor: torch.tensor({})", source);
+    return fmt::format("Make this float a tensor: torch.tensor({})", name);
   case Hint::IntPerInstance:
     return "This int differs per instance. Keep it in a tensor or, if it is an index or a "
            "condition, compile the module that holds the instances";

@@ -1,3 +1,4 @@
+#include "spelling.h"
 #include "wording.h"
 
 #include <algorithm>
@@ -66,32 +67,38 @@ Report::Totals Report::totals() const {
 std::vector<RankedCause> rank_causes(const Report& report) {
   std::vector<RankedCause> all;
   for (const Function& function : report.functions) {
-    std::map<std::pair<std::string_view, std::string_view>, std::size_t> indices;
+    std::map<std::pair<std::string, std::string_view>, std::size_t> indices;
     std::set<std::pair<std::size_t, std::string_view>> values_seen;
     for (const Compile& compile : function.compiles) {
       const Explanation& explanation = compile.explanation;
       for (const Cause& cause : explanation.causes) {
-        const auto [found, is_new] =
-            indices.try_emplace({cause.source, cause.property}, all.size());
+        const std::string pattern = with_any_index(cause.source);
+        const auto [found, is_new] = indices.try_emplace(
+            {pattern, cause.source.empty() ? cause.actual : cause.property}, all.size());
         if (is_new)
           all.push_back({&function, cause});
         RankedCause& ranked = all[found->second];
-        if (ranked.cause.hint == Hint::None) {
+        if (ranked.cause.source != cause.source)
+          ranked.cause.source = pattern;
+        if (!ranked.cause.is_pinned && (ranked.cause.hint == Hint::None || cause.is_pinned)) {
           ranked.cause.hint = cause.hint;
           ranked.cause.fix = cause.fix;
+          ranked.cause.is_pinned = cause.is_pinned;
         }
         for (const std::string* value : {&cause.expected, &cause.actual})
           if (!value->empty() && values_seen.emplace(found->second, *value).second)
             ranked.values.push_back(*value);
         if (ranked.compiles.empty() || ranked.compiles.back() != &compile)
           ranked.compiles.push_back(&compile);
-        ranked.seconds += compile.seconds.value_or(0) / double(explanation.causes.size());
+        if (compile.outcome != Compile::Outcome::LimitHit)
+          ranked.seconds += compile.seconds.value_or(0) / double(explanation.causes.size());
         ranked.only_logged_reason &= explanation.only_logged_reason;
       }
     }
   }
+  // Of causes that come together, the one that keeps taking new values drives the recompiles.
   std::ranges::stable_sort(all, std::greater(), [](const RankedCause& ranked) {
-    return std::pair(ranked.seconds, ranked.compiles.size());
+    return std::tuple(ranked.seconds, ranked.values.size(), ranked.compiles.size());
   });
   return all;
 }

@@ -184,4 +184,11 @@ bool is_index(string_view step) {
   return step.starts_with('[') && step.ends_with(']') && is_number(step.substr(1, step.size() - 2));
 }
 
+string with_any_index(string_view source) {
+  string pattern;
+  for (const string_view step : steps(source))
+    pattern += is_index(step) ? "[*]" : step;
+  return pattern;
+}
+
 } // namespace guardjit::report

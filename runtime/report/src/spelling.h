@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -12,5 +13,8 @@ std::vector<std::string_view> steps(std::string_view source);
 
 /// "[3]"
 bool is_index(std::string_view step);
+
+/// "self.layers[*].scale"
+std::string with_any_index(std::string_view source);
 
 } // namespace guardjit::report

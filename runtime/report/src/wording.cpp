@@ -39,17 +39,23 @@ string values_text(const Cause& cause) {
   if (expected == actual && (cause.kind == Kind::Function || cause.kind == Kind::Identity))
     return fmt::format("another {}{}", cause.kind == Kind::Function ? "function" : "object",
                        actual.empty() ? "" : ", also " + actual);
+  if (expected == actual && cause.kind == Kind::Type && !actual.empty())
+    return "changed to another class named " + actual;
   if (expected.empty() && actual.empty())
     return cause.kind == Kind::Other && cause.property.empty() ? "no longer holds" : "changed";
   if (actual.empty())
     return "no longer " + expected;
-  return expected.empty() ? "now " + actual : expected + " -> " + actual;
+  if (expected.empty())
+    return cause.kind == Kind::Other ? actual : "now " + actual;
+  return expected + " -> " + actual;
 }
 
 string with_property_and_places(const Cause& cause, const string& values) {
   string text = cause.property.empty() ? values : cause.property + " " + values;
+  if (cause.values_vary)
+    text += " and the like";
   if (cause.places > 1)
-    text += fmt::format("{}, {} places", cause.values_vary ? " and the like" : "", cause.places);
+    text += fmt::format(", {} places", cause.places);
   return text;
 }
 
@@ -241,7 +247,7 @@ string headline(const Report& report) {
     text += fmt::format(", {} lost", duration(totals.seconds_lost));
   text += fmt::format(" ({} of {}", counted(totals.compiles, "compile"),
                       counted(totals.functions, "function"));
-  if (totals.seconds > 0)
+  if (totals.seconds > totals.seconds_lost)
     text += " in " + duration(totals.seconds);
   if (report.processes.size() > 1) {
     const auto has_rank = [](const Process& process) { return process.rank.has_value(); };

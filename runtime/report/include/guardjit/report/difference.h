@@ -59,7 +59,8 @@ enum class Kind : std::uint8_t {
   Setting,
   /// The source is the whole condition, and `actual` lists its values: "L['x'].size()[0] = 3".
   Shape,
-  /// With no values, the source is shown as a condition that no longer holds.
+  /// With no values, the source is shown as a condition that no longer holds. With `actual` alone,
+  /// that is shown as it is.
   Other,
 };
 

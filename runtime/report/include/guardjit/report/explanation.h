@@ -20,12 +20,14 @@ struct Cause {
   std::string expected = {};
   std::string actual = {};
   std::size_t places = 1;
-  /// Some places have other values than the first.
+  /// Some places, or some ranks, have other values than the first.
   bool values_vary = false;
   Line line = {};
   Hint hint = Hint::None;
   /// The hint, in a sentence or two.
   std::string fix = {};
+  /// As in Difference, at any place.
+  bool is_pinned = false;
 
   /// "self.layers[*].training: True -> False, 32 places"
   std::string text() const;

@@ -1,0 +1,244 @@
+#include "report/condition.h"
+#include "report/log_reader.h"
+#include "report/scan.h"
+
+#include <guardjit/report/render.h>
+
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include <fstream>
+#include <random>
+#include <sstream>
+
+namespace guardjit::tools {
+namespace {
+
+using report::Report;
+using std::string;
+using std::string_view;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+string fixture(const string& name) {
+  std::ostringstream text;
+  text << std::ifstream(LOGS "/" + name).rdbuf();
+  return text.str();
+}
+
+Report read(string_view log, Limits limits = {}, std::size_t chunk = 1 << 20) {
+  Collector collector(limits);
+  LogReader reader(collector, "log");
+  for (; !log.empty(); log.remove_prefix(std::min(chunk, log.size())))
+    reader.feed(log.substr(0, chunk));
+  std::move(reader).finish();
+  return std::move(collector).finish();
+}
+
+std::vector<string> causes(const Report& report, std::size_t compile) {
+  std::vector<string> texts;
+  for (const report::Cause& cause : report.functions.at(0).compiles.at(compile).explanation.causes)
+    texts.push_back(cause.text());
+  return texts;
+}
+
+std::vector<string> skipped(const Report& report) {
+  std::vector<string> texts;
+  texts.reserve(report.skipped.size());
+  for (const auto& [what, count] : report.skipped)
+    texts.push_back(fmt::format("{}: {}", what, count));
+  return texts;
+}
+
+/// All that a report says of the compiles.
+string findings(Report report) {
+  report.skipped.clear();
+  return to_text(report, {.full = true});
+}
+
+template <class Change>
+string each_line(string_view log, Change change) {
+  string result;
+  while (!log.empty())
+    result += change(string(take_until(log, "\n")));
+  return result;
+}
+
+string replaced(string_view text, string_view from, string_view to) {
+  string result;
+  while (contains(text, from))
+    result.append(take_until(text, from)) += to;
+  return result.append(text);
+}
+
+class EveryLog : public testing::TestWithParam<const char*> {
+protected:
+  string log_ = fixture(GetParam());
+  bool is_trace_ = string_view(GetParam()).ends_with("trace");
+};
+
+INSTANTIATE_TEST_SUITE_P(Releases, EveryLog,
+                         testing::Values("2.10.trace", "2.10.stderr", "2.16.trace", "2.16.stderr"));
+
+TEST_P(EveryLog, NamesEveryCause) {
+  const Report report = read(log_);
+  EXPECT_THAT(causes(report, 1), testing::UnorderedElementsAre(
+                                     "x: size[0] 2 -> 3", "mode: 'add' -> 'skip'",
+                                     "self.repeats: 2 -> 3", "self.training: True -> False"));
+  EXPECT_THAT(causes(report, 2), ElementsAre("autocast(cpu).enabled: False -> True"));
+  EXPECT_THAT(causes(report, 3),
+              ElementsAre("2 <= x.size(0): no longer holds, with x.size(0) = 1"));
+  EXPECT_THAT(report.skipped, IsEmpty());
+
+  const report::Function& function = report.functions.at(0);
+  EXPECT_EQ(function.definition, (report::Line{"/app/program.py", 9, "forward"}));
+  EXPECT_EQ(function.entries, 4);
+  EXPECT_EQ(function.compiles[3].explanation.entry, "0/1");
+  EXPECT_EQ(function.compiles[3].explanation.others.size(), 2);
+  EXPECT_EQ(function.compiles[1].explanation.call_site.number, is_trace_ ? 21 : 0);
+  EXPECT_GT(function.compiles[1].seconds, 0);
+}
+
+TEST_P(EveryLog, ReadsAsPeopleSaveIt) {
+  const string clean = findings(read(log_));
+  EXPECT_EQ(findings(read(log_, {}, 7)), clean);
+  EXPECT_EQ(findings(read("\xef\xbb\xbf" + replaced(log_, "\n", "\r\n"))), clean);
+  EXPECT_EQ(findings(read(string_view(log_).substr(0, log_.size() - 1))), clean);
+
+  int count = 0;
+  for (const char* prefix :
+       {"[default0]:", "3: ", "[1,0]<stderr>:", "\x1b[36m(Worker pid=7)\x1b[0m ",
+        "2027-01-02T10:00:00.{:09}Z ", "job\tstep\t2027-01-02T10:00:00.{:07}Z "}) {
+    const auto prefixed = [&](const string& line) {
+      return fmt::format(fmt::runtime(prefix), ++count) + line + "\n";
+    };
+    EXPECT_EQ(findings(read(each_line(log_, prefixed))), clean) << prefix;
+  }
+
+  count = 0;
+  const Report noisy = read(each_line(log_, [&](const string& line) {
+    return fmt::format("{}\nstep {}: loss 0.5\n\n", line, ++count);
+  }));
+  EXPECT_EQ(findings(noisy), clean);
+  EXPECT_THAT(skipped(noisy), ElementsAre(fmt::format("line of other output: {}", count)));
+}
+
+TEST_P(EveryLog, KeepsWhatCameBeforeACut) {
+  const Report report = read(log_.substr(0, log_.rfind("== 'skip'") + 6));
+  EXPECT_EQ(causes(report, 1).size(), 4);
+  EXPECT_THAT(causes(report, 3), ElementsAre(testing::StartsWith("autocast")));
+  EXPECT_TRUE(report.functions[0].compiles[3].explanation.only_logged_reason);
+  EXPECT_THAT(skipped(report), ElementsAre("record cut short: 1"));
+}
+
+TEST_P(EveryLog, StartsAfreshWhenIdsRepeat) {
+  const Report report = read(log_ + log_);
+  EXPECT_EQ(report.functions.size(), 1);
+  EXPECT_EQ(report.totals().recompiles, 6);
+  EXPECT_EQ(causes(report, 5), causes(report, 1));
+}
+
+TEST_P(EveryLog, MergesInterleavedRanksAndPointsOutTheOddOne) {
+  // They share a pid, as in containers.
+  const Report report = read(each_line(log_, [](const string& line) {
+    const string odd = replaced(line, "repeats == 3", "repeats == 2");
+    return fmt::format("[rank1]:{0}\n[rank2]:{1}\n[rank0]:{0}\n", line, odd);
+  }));
+  ASSERT_EQ(report.functions.size(), 2);
+  EXPECT_THAT(report.functions[0].processes, ElementsAre(0, 1));
+  EXPECT_EQ(causes(report, 1).size(), 4);
+  EXPECT_EQ(report.totals().recompiles, 3);
+  EXPECT_EQ(report.processes[1].divergence, "");
+  EXPECT_THAT(to_text(report),
+              HasSubstr("rank 2 compiled differently: it recompiled forward for other causes"));
+  EXPECT_THAT(to_text(report), HasSubstr("on ranks 0-1"));
+}
+
+TEST_P(EveryLog, SurvivesDamage) {
+  const char* effort = std::getenv("GUARDJIT_TEST_EFFORT");
+  std::mt19937 random(5);
+  const auto below = [&](std::size_t bound) { return random() % bound; };
+  for (int round = 0; round < 10 * (effort ? to_number<int>(effort).value() : 1); ++round) {
+    string log = log_;
+    for (std::size_t edits = 1 + below(200); edits > 0; --edits) {
+      const string piece = below(2) ? log.substr(below(log.size()), below(200))
+                                    : string(below(3), "\n\t'\"([{)]},|-9\xff"[below(15)]);
+      log.replace(below(log.size()), below(2) * below(40), piece);
+    }
+    const Report report = read(log, {.outlines = 1 << 20}, 1 + below(5000));
+    EXPECT_LE(report.totals().recompiles, report.totals().compiles);
+    EXPECT_EQ(to_text(report, {.full = true}).find('\x1b'), string::npos);
+    EXPECT_TRUE(to_json(report).ends_with('}'));
+    EXPECT_TRUE(to_html(report, report::Html::Fragment).ends_with("</div>"));
+  }
+}
+
+TEST(Trace, CountsUnknownAndDamagedRecords) {
+  const string log = fixture("2.16.trace"), head = log.substr(0, log.find('{'));
+  const Report report = read(head + "{\"novel\": {}}\n\t+- x\n" + head + "{\"dynamo_start\": {\n" +
+                             head + "{\"dynamo_start\": " + string(100'000, '[') + "\n" + log);
+  EXPECT_EQ(findings(report), findings(read(log)));
+  EXPECT_THAT(skipped(report), ElementsAre("damaged record: 2", "record of an unknown kind: 1"));
+}
+
+TEST(Trace, TakesTheRankFromItsRecords) {
+  const Report report =
+      read(replaced(fixture("2.16.trace"), ", \"frame_id\"", ", \"rank\": 3, \"frame_id\""));
+  ASSERT_EQ(report.processes.size(), 1);
+  EXPECT_EQ(report.processes[0].rank, 3);
+}
+
+TEST(Stderr, SaysWhenItHasOnlyTheLoggedReason) {
+  const Report report = read(each_line(fixture("2.16.stderr"), [](const string& line) {
+    return contains(line, "[__recompiles]") ? line.substr(line.find(" [0/") + 1) + "\n" : "";
+  }));
+  EXPECT_THAT(causes(report, 1), ElementsAre("x: size[0] 2 -> 3"));
+  EXPECT_EQ(report.totals().compiles, 4);
+  EXPECT_THAT(to_text(report), HasSubstr("only the logged reason"));
+}
+
+TEST(Stderr, CountsTheCompilesBehindALoneLimitWarning) {
+  const Report report = read(each_line(
+      "torch._dynamo hit config.recompile_limit (8)\n"
+      "   function: 'step' (C:\\my app\\train.py:3)\n"
+      "   last reason: 2/7: n == 7  # n + 1  # train.py:4 in step",
+      [](const string& line) { return "W0102 10:00:00.000000 7 a.py:1] [2/8] " + line + "\n"; }));
+  EXPECT_EQ(report.functions.at(0).definition, (report::Line{"C:\\my app\\train.py", 3, "step"}));
+  EXPECT_TRUE(report.functions[0].hit_limit());
+  EXPECT_EQ(report.totals().recompiles, 8);
+  EXPECT_THAT(causes(report, 8), ElementsAre("n: no longer 7"));
+}
+
+TEST(Limits, CostDetailAndSaySo) {
+  const string log = fixture("2.16.trace");
+  const Report forgetful = read(log, {.trees = 1});
+  EXPECT_THAT(causes(forgetful, 1), ElementsAre("x: size[0] 2 -> 3"));
+  EXPECT_TRUE(forgetful.functions[0].compiles[1].explanation.only_logged_reason);
+  EXPECT_THAT(skipped(read(log, {.tree = 100})), ElementsAre("oversized guard tree: 4"));
+
+  const Report report = read(string(50'000, 'x') + "\n" + log, {.line = 20'000}, 999);
+  EXPECT_EQ(findings(report), findings(read(log)));
+  EXPECT_THAT(skipped(report), ElementsAre("oversized line: 1"));
+  EXPECT_THROW(read(log, {.explanations = 1000}), Error);
+}
+
+TEST(Conditions, AreFalseOnlyWhenCertain) {
+  const Lookup lookup = [](string_view source) {
+    return source == "L['a b'].size()[0]" ? std::optional(7.0) : std::nullopt;
+  };
+  const auto fails = [&](string_view text) {
+    return is_false(replaced(text, "$", "L['a b'].size()[0]"), lookup);
+  };
+  for (const char* text :
+       {"8 <= $", "2 <= $ <= 6", "($ % 2) == 0", "-$ // 2 == -3", "1 + $*2 == 16", "not $ == 7",
+        "max(1, $ - 9) != 1", "2 <= $ and $ <= 5", "$ < 2 or $ > 9", "-2**2 == 4", "$ / 2 == 3"})
+    EXPECT_TRUE(fails(text)) << text;
+  for (const char* text : {"2 <= $", "2 <= $ <= 7", "-$ % 4 == 1", "$ == L['y']", "$ < 2 or L['y']",
+                           "min($, L['y']) == 0", "f($) == 1", "$ == 8 if 0 else 1", "($ == 8", ""})
+    EXPECT_FALSE(fails(text)) << text;
+  EXPECT_FALSE(fails(string(100'000, '(') + "0"));
+}
+
+} // namespace
+} // namespace guardjit::tools

@@ -1,0 +1,159 @@
+#include "history.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace guardjit::tools {
+
+using namespace report;
+using Outcome = Compile::Outcome;
+
+namespace {
+
+/// Dynamo's own default for the compiles of one frame.
+constexpr std::size_t kMostEntries = 256;
+
+/// PyTorch shortens the paths in guards. One that is the end of a known path is that path.
+void lengthen(Line& line, const Line& known) {
+  if (line && known.file.ends_with("/" + line.file))
+    line.file = known.file;
+}
+
+} // namespace
+
+Attempt& History::begin(const CompileId& id, double time) {
+  Frame& frame = frames_[id.frame()->id];
+  end(frame);
+  // After torch._dynamo.reset(), ids are given out again.
+  if (id.frame()->compile < frame.next)
+    retire(id.frame()->id, frame);
+  return frame.attempt.emplace(Attempt{id, {.id = id.text(), .start = time}});
+}
+
+Attempt* History::find(const CompileId& id) {
+  const auto frame = frames_.find(id.frame()->id);
+  if (frame == frames_.end() || !frame->second.attempt || frame->second.attempt->id != id)
+    return nullptr;
+  return &*frame->second.attempt;
+}
+
+Attempt& History::find_or_begin(const CompileId& id, double time) {
+  Attempt* attempt = find(id);
+  return attempt ? *attempt : begin(id, time);
+}
+
+void History::end(const CompileId& id) {
+  if (find(id))
+    end(frames_[id.frame()->id]);
+}
+
+void History::add_time(const CompileId& id, double seconds) {
+  const auto frame = frames_.find(id.frame()->id);
+  if (frame == frames_.end())
+    return;
+  std::vector<Compile>& compiles = frame->second.function.compiles;
+  const std::uint64_t age = frame->second.next - id.frame()->compile;
+  if (age >= 1 && age <= compiles.size())
+    if (Compile& compile = compiles[compiles.size() - age];
+        compile.seconds && compile.id == id.text())
+      *compile.seconds += seconds;
+}
+
+/// An id tells of the compiles before it, which some logs do not mention.
+void History::add_unlogged(Frame& frame, const Attempt& attempt) {
+  const auto [id, number] = *attempt.id.frame();
+  for (std::uint64_t i = frame.next; i < number && number <= kMostEntries; ++i) {
+    Compile compile{.id = CompileId(id, i).text(), .start = attempt.compile.start};
+    if (i > 0) {
+      const MissedEntry before{CompileId(id, i - 1).text(), nullptr, nullptr};
+      compile.explanation =
+          analyze(attempt.definition.function, compare({&before, 1}, nullptr, {}));
+    }
+    collector_.admit(compile);
+    frame.function.compiles.push_back(std::move(compile));
+    ++frame.function.entries;
+  }
+  frame.next = number + 1;
+}
+
+void History::end(Frame& frame) {
+  if (!frame.attempt)
+    return;
+  Attempt attempt = *std::exchange(frame.attempt, std::nullopt);
+  Function& function = frame.function;
+  if (!attempt.definition.function.empty())
+    function.definition = attempt.definition;
+  add_unlogged(frame, attempt);
+
+  // The reasons, where there are any, tell which entries the cache still has.
+  std::vector<MissedEntry> missed;
+  for (const Reason& reason : attempt.reasons) {
+    const auto entry = std::ranges::find(frame.entries, reason.entry,
+                                         [](auto& each) -> auto& { return each.first; });
+    missed.push_back(
+        {reason.entry, entry == frame.entries.end() ? nullptr : entry->second.lock(), &reason});
+  }
+  std::ranges::sort(missed, {}, [](const MissedEntry& each) {
+    return std::pair(each.id.size(), std::string_view(each.id));
+  });
+  if (missed.empty())
+    for (const auto& [id, snapshot] : frame.entries)
+      missed.push_back({id, snapshot.lock(), nullptr});
+
+  const auto snapshot = attempt.snapshot.lock();
+  const std::vector<Comparison> comparisons = compare(missed, snapshot.get(), attempt.inputs);
+  Compile& compile = attempt.compile;
+  Line call_site = std::move(compile.explanation.call_site);
+  compile.explanation = analyze(function.definition.function, comparisons);
+  compile.explanation.call_site = std::move(call_site);
+  for (Cause& cause : compile.explanation.causes) {
+    lengthen(cause.line, function.definition);
+    lengthen(cause.line, compile.explanation.call_site);
+  }
+  if (snapshot && collector_.wants_outlines()) {
+    compile.tree = snapshot->tree.outline();
+    const auto nearest =
+        std::ranges::find(comparisons, compile.explanation.entry, &Comparison::entry);
+    if (nearest != comparisons.end())
+      mark_changes(compile.tree, nearest->differences);
+  }
+
+  // A trace logs the guards of every entry. Other logs may leave them all out.
+  if (compile.outcome == Outcome::Compiled && (attempt.has_guards || !attempt.inputs.are_traced)) {
+    ++function.entries;
+    frame.entries.emplace_back(compile.id, attempt.snapshot);
+    if (frame.entries.size() > kMostEntries)
+      frame.entries.pop_front();
+  }
+  if (!attempt.reasons.empty() && compile.outcome == Outcome::Compiled)
+    function.entries = std::ranges::count(attempt.reasons, false, &Reason::is_invalidation) + 1;
+  collector_.admit(compile);
+  function.compiles.push_back(std::move(compile));
+}
+
+void History::retire(std::uint64_t id, Frame& frame) {
+  Function function = std::exchange(frame, {}).function;
+  Line& line = function.definition;
+  if (line.function.empty())
+    line.function = fmt::format("frame {}", id);
+  const auto [found, is_new] =
+      function_defined_at_.try_emplace({line.file, line.number, line.function}, functions_.size());
+  if (is_new) {
+    functions_.push_back(std::move(function));
+    return;
+  }
+  Function& earlier = functions_[found->second];
+  earlier.entries = function.entries;
+  std::ranges::move(function.compiles, std::back_inserter(earlier.compiles));
+}
+
+std::vector<Function> History::finish() && {
+  for (auto& [id, frame] : frames_) {
+    end(frame);
+    retire(id, frame);
+  }
+  return std::move(functions_);
+}
+
+} // namespace guardjit::tools

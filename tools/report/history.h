@@ -1,0 +1,59 @@
+#pragma once
+
+#include "collector.h"
+
+#include <guardjit/context/compile_id.h>
+
+namespace guardjit::tools {
+
+/// What the log has said so far of a compile that is under way.
+struct Attempt {
+  CompileId id;
+  report::Compile compile = {};
+  report::Line definition = {};
+  std::vector<Reason> reasons = {};
+  Inputs inputs = {};
+  Parameters parameters = {};
+  std::weak_ptr<const Snapshot> snapshot = {};
+  /// Its guards were logged, so it made an entry.
+  bool has_guards = false;
+};
+
+/// The compiles of one process. Each is explained as it ends, against the entries made before it.
+/// Every id must have a frame.
+class History {
+public:
+  explicit History(Collector& collector) : collector_(collector) {}
+
+  /// Starts a compile, after ending any other of its frame.
+  Attempt& begin(const CompileId& id, double time);
+  /// Null unless it is under way.
+  Attempt* find(const CompileId& id);
+  Attempt& find_or_begin(const CompileId& id, double time);
+  void end(const CompileId& id);
+  /// For work done after the compile ended, such as its backward graph.
+  void add_time(const CompileId& id, double seconds);
+
+  std::vector<report::Function> finish() &&;
+
+private:
+  struct Frame {
+    report::Function function;
+    /// The number of its next compile.
+    std::uint64_t next = 0;
+    std::optional<Attempt> attempt;
+    /// The newest, by id.
+    std::deque<std::pair<std::string, std::weak_ptr<const Snapshot>>> entries;
+  };
+
+  void end(Frame& frame);
+  void add_unlogged(Frame& frame, const Attempt& attempt);
+  void retire(std::uint64_t id, Frame& frame);
+
+  Collector& collector_;
+  std::map<std::uint64_t, Frame> frames_;
+  std::vector<report::Function> functions_;
+  std::map<std::tuple<std::string, std::uint32_t, std::string>, std::size_t> function_defined_at_;
+};
+
+} // namespace guardjit::tools

@@ -1,0 +1,188 @@
+#include "json.h"
+
+#include "scan.h"
+
+#include <nlohmann/json.hpp>
+
+namespace guardjit::tools {
+namespace {
+
+using nlohmann::json;
+using std::string;
+using std::string_view;
+
+/// As Python would print it. Containers are left out: printing them recurses without limit.
+string text_of(const json& value) {
+  if (value.is_boolean())
+    return value ? "True" : "False";
+  return value.is_string() ? value.get<string>() : value.is_number() ? value.dump() : "";
+}
+
+string text_at(const json& object, const char* key) {
+  const auto found = object.find(key);
+  return found == object.end() ? "" : text_of(*found);
+}
+
+template <class Number>
+std::optional<Number> number_at(const json& object, const char* key) {
+  return to_number<Number>(text_at(object, key));
+}
+
+std::vector<string> texts_at(const json& object, const char* key) {
+  std::vector<string> texts;
+  if (const auto found = object.find(key); found != object.end())
+    for (const json& item : *found)
+      texts.push_back(text_of(item));
+  return texts;
+}
+
+std::vector<report::Line> stack_at(const json& object, const char* key, const FileNames& files) {
+  std::vector<report::Line> stack;
+  if (const auto found = object.find(key); found != object.end() && found->is_array())
+    for (const json& frame : *found) {
+      const auto file = files.find(number_at<std::int64_t>(frame, "filename").value_or(-1));
+      stack.push_back({file == files.end() ? "" : file->second,
+                       number_at<std::uint32_t>(frame, "line").value_or(0), text_at(frame, "name"),
+                       text_at(frame, "loc")});
+    }
+  return stack;
+}
+
+record::Metrics metrics(const json& body, bool is_backward) {
+  auto seconds = number_at<double>(body, "entire_frame_compile_time_s");
+  if (const auto microseconds = number_at<double>(body, "duration_us"); microseconds && is_backward)
+    seconds = *microseconds * 1e-6;
+  string failure = text_at(body, "fail_type");
+  if (const string reason = text_at(body, "fail_reason"); !failure.empty() && !reason.empty())
+    failure = reason.substr(0, reason.find('\n'));
+  return {is_backward, seconds >= 0 && seconds < 1e9 ? seconds : std::nullopt, failure};
+}
+
+record::Tensor tensor(const json& body) {
+  // The repr of a bound method: the only trace of the tensor's address.
+  const string method = text_at(body, "is_parameter") == "True" ? text_at(body, "view_func") : "";
+  return {number_at<std::int64_t>(body, "id").value_or(-1), texts_at(body, "size"),
+          texts_at(body, "stride"), contains(method, " at 0x") ? std::hash<string>()(method) : 0};
+}
+
+using Content = decltype(Envelope::content);
+
+struct Reader {
+  string_view kind;
+  Content (*read)(const json& body, const FileNames& files);
+};
+
+constexpr Reader kReaders[] = {
+    {"str",
+     [](const json& body, const FileNames&) -> Content {
+       return record::FileName{to_number<std::int64_t>(text_of(body.at(1))).value_or(-1),
+                               text_of(body.at(0))};
+     }},
+    {"dynamo_start",
+     [](const json& body, const FileNames& files) -> Content {
+       return record::Start{stack_at(body, "stack", files)};
+     }},
+    {"artifact", [](const json&, const FileNames&) -> Content { return record::Reasons(); }},
+    {"dynamo_cpp_guards_str",
+     [](const json&, const FileNames&) -> Content { return record::Guards(); }},
+    {"compilation_metrics",
+     [](const json& body, const FileNames&) -> Content { return metrics(body, false); }},
+    {"bwd_compilation_metrics",
+     [](const json& body, const FileNames&) -> Content { return metrics(body, true); }},
+    {"describe_tensor", [](const json& body, const FileNames&) -> Content { return tensor(body); }},
+    {"describe_source",
+     [](const json& body, const FileNames&) -> Content {
+       return record::TensorSource{number_at<std::int64_t>(body, "id").value_or(-1),
+                                   text_at(body, "source")};
+     }},
+    {"create_symbol",
+     [](const json& body, const FileNames& files) -> Content {
+       return record::Symbol{text_at(body, "source"), text_at(body, "val"),
+                             report::user_line(stack_at(body, "user_stack", files))};
+     }},
+    {"symbolic_shape_specialization",
+     [](const json& body, const FileNames&) -> Content {
+       return record::Specialization{texts_at(body, "sources")};
+     }},
+};
+
+string_view kind_of(string_view envelope) { return between(envelope, "\"", "\""); }
+
+const Reader* reader_of(string_view envelope) {
+  const auto* found = std::ranges::find(kReaders, kind_of(envelope), &Reader::kind);
+  return found == std::end(kReaders) ? nullptr : found;
+}
+
+string dtype_name(const string& number) {
+  return number == "5"    ? "float16"
+         : number == "6"  ? "float32"
+         : number == "7"  ? "float64"
+         : number == "15" ? "bfloat16"
+                          : "dtype " + number;
+}
+
+void add_autocast(Settings& settings, const json& state) {
+  constexpr const char* kDevices[] = {"cpu", "cuda", "mtia", "maia",          "xpu",
+                                      "ipu", "hpu",  "xla",  "privateuseone", "mps"};
+  const auto enabled = texts_at(state, "enabled"), dtypes = texts_at(state, "dtype");
+  for (std::size_t i = 0; i < std::min(enabled.size(), dtypes.size()); ++i) {
+    const string device = enabled.size() == std::size(kDevices) ? kDevices[i] : std::to_string(i);
+    settings["autocast(" + device + ").enabled"] = enabled[i];
+    // It is not checked otherwise.
+    if (enabled[i] == "True")
+      settings["autocast(" + device + ").dtype"] = dtype_name(dtypes[i]);
+  }
+  settings["autocast_cache_enabled"] = text_at(state, "cached_enabled");
+}
+
+} // namespace
+
+Interest interest_in(string_view envelope) {
+  constexpr string_view kUnneeded[] = {
+      "artifact",   "chromium_event", "describe_storage", "aot_",        "inductor_",
+      "dynamo_",    "guard_",         "optimize_ddp_",    "graph_dump",  "compiled_autograd_",
+      "dump_file",  "link",           "export",           "expression_", "create_unbacked_symbol",
+      "propagate_", "missing_fake_",  "mismatched_fake_"};
+  const string_view kind = kind_of(envelope);
+  if (kind == "artifact" ? contains(envelope, "\"recompile_reasons\"")
+                         : reader_of(envelope) != nullptr)
+    return Interest::Needed;
+  const auto begins_kind = [&](string_view start) { return kind.starts_with(start); };
+  return std::ranges::any_of(kUnneeded, begins_kind) ? Interest::Unneeded : Interest::Unknown;
+}
+
+std::optional<Envelope> parse_envelope(string_view text, const FileNames& files) try {
+  const json all = json::parse(text);
+  Envelope envelope{number_at<std::uint32_t>(all, "rank"), {}, {}};
+  const auto frame = number_at<std::uint64_t>(all, "frame_id");
+  const auto compile = number_at<std::uint64_t>(all, "frame_compile_id");
+  const auto autograd = number_at<std::uint64_t>(all, "compiled_autograd_id");
+  if (frame && compile)
+    envelope.id = autograd ? CompileId::autograd(*autograd, {{*frame, *compile}})
+                           : CompileId(*frame, *compile);
+  if (const Reader* reader = reader_of(text))
+    envelope.content = reader->read(all.at(string(reader->kind)), files);
+  return envelope;
+} catch (const json::exception&) {
+  return {};
+}
+
+std::optional<string> parse_string(string_view text) {
+  const json value = json::parse(text, nullptr, false);
+  return value.is_string() ? std::optional(value.get<string>()) : std::nullopt;
+}
+
+Settings parse_settings(string_view text) {
+  const json state = json::parse(text, nullptr, false);
+  Settings settings;
+  if (state.is_object())
+    for (const auto& [name, value] : state.items()) {
+      if (name == "autocast_state")
+        add_autocast(settings, value);
+      else
+        settings[name] = name == "default_dtype" ? dtype_name(text_of(value)) : text_of(value);
+    }
+  return settings;
+}
+
+} // namespace guardjit::tools

@@ -1,0 +1,219 @@
+#include "process_log.h"
+
+#include "scan.h"
+
+#include <algorithm>
+
+namespace guardjit::tools {
+
+using report::Line;
+using std::string;
+using std::string_view;
+using Outcome = report::Compile::Outcome;
+
+namespace {
+
+/// Of one compile. Further ones only go without their values.
+constexpr std::size_t kMostInputs = 100'000;
+constexpr std::size_t kMostReasons = 4096;
+
+/// From "path:line".
+Line definition(string_view name, string_view place) {
+  const auto number = to_number<std::uint32_t>(take_after_last(place, ":"));
+  return {string(place), number.value_or(0), string(name)};
+}
+
+void add_reason(Attempt& attempt, string_view line) {
+  if (attempt.reasons.size() < kMostReasons)
+    add_reason_line(attempt.reasons, line);
+}
+
+bool ends_tree(string_view line) { return line.starts_with("Guard ") && contains(line, "latency"); }
+
+} // namespace
+
+void ProcessLog::open(Reading reading, const CompileId& id) {
+  end_payload();
+  reading_ = reading;
+  id_ = id;
+}
+
+Attempt* ProcessLog::subject(Reading reading) {
+  return reading_ == reading ? history_.find(*id_) : nullptr;
+}
+
+void ProcessLog::add_to_tree(string_view line) {
+  if (tree_.size() + line.size() <= collector_.limits().tree) {
+    tree_.append(line) += '\n';
+    return;
+  }
+  collector_.skip("oversized guard tree");
+  tree_ = string();
+  reading_ = Reading::Nothing;
+}
+
+void ProcessLog::end_tree() {
+  // A copy has no spare room, and leaves the buffer for the next tree.
+  if (Attempt* attempt = subject(Reading::Tree))
+    attempt->snapshot = collector_.keep(tree_, std::exchange(attempt->parameters, {}));
+  tree_.clear();
+  reading_ = Reading::Nothing;
+}
+
+void ProcessLog::end_payload() {
+  if (reading_ == Reading::Tree)
+    end_tree();
+  reading_ = Reading::Nothing;
+}
+
+void ProcessLog::take_payload(string_view line) {
+  if (reading_ == Reading::Tree) {
+    ends_tree(line) ? end_tree() : add_to_tree(line);
+  } else if (Attempt* attempt = subject(Reading::Reasons)) {
+    // One reason comes as it is. Several come as a JSON array, with an item on each line.
+    if (line = line.starts_with("  \"") ? trimmed(line) : line; !line.starts_with('"'))
+      return add_reason(*attempt, line);
+    eat_end(line, ",");
+    const auto reason = parse_string(line);
+    if (!reason)
+      return collector_.skip("damaged record");
+    for (string_view rest = *reason; !rest.empty();)
+      add_reason(*attempt, take_until(rest, "\n"));
+  }
+}
+
+void ProcessLog::take_record(Envelope envelope, double time) {
+  end_payload();
+  if (!envelope.id)
+    return;
+  const CompileId& id = *envelope.id;
+  auto& content = envelope.content;
+  const auto begun = [&]() -> Attempt& {
+    Attempt& attempt = history_.find_or_begin(id, time - origin_);
+    attempt.inputs.are_traced = true;
+    return attempt;
+  };
+
+  if (std::holds_alternative<record::Reasons>(content)) {
+    history_.end(id);
+    begun();
+    open(Reading::Reasons, id);
+  } else if (std::holds_alternative<record::Guards>(content)) {
+    begun().has_guards = true;
+    open(Reading::Tree, id);
+  } else if (auto* start = std::get_if<record::Start>(&content); start && !start->stack.empty()) {
+    Attempt& attempt = begun();
+    attempt.definition = start->stack.back();
+    start->stack.pop_back();
+    attempt.compile.explanation.call_site = report::user_line(start->stack);
+  } else if (auto* metrics = std::get_if<record::Metrics>(&content);
+             metrics && metrics->is_backward) {
+    history_.add_time(id, metrics->seconds.value_or(0));
+  } else if (Attempt* attempt = history_.find(id)) {
+    take_detail(*attempt, envelope);
+  }
+}
+
+void ProcessLog::take_detail(Attempt& attempt, Envelope& envelope) {
+  auto& content = envelope.content;
+  Inputs& inputs = attempt.inputs;
+  if (auto* metrics = std::get_if<record::Metrics>(&content)) {
+    report::Compile& compile = attempt.compile;
+    if (contains(metrics->failure, "limit exceeded") ||
+        contains(metrics->failure, "_limit reached")) {
+      compile.outcome = Outcome::LimitHit;
+    } else {
+      compile.outcome = metrics->failure.empty() ? Outcome::Compiled : Outcome::Failed;
+      compile.failure = metrics->failure.substr(0, 1000);
+      compile.seconds = metrics->seconds;
+    }
+    history_.end(*envelope.id);
+  } else if (inputs.tensors.size() + inputs.symbols.size() + inputs.pinned.size() > kMostInputs) {
+    collector_.skip("description of an input");
+  } else if (auto* tensor = std::get_if<record::Tensor>(&content)) {
+    tensors_.push_front(std::move(*tensor));
+    tensors_.resize(std::min<std::size_t>(tensors_.size(), 16));
+  } else if (auto* named = std::get_if<record::TensorSource>(&content)) {
+    const auto found = std::ranges::find(tensors_, named->id, &record::Tensor::id);
+    if (found == tensors_.end())
+      return;
+    if (found->identity)
+      attempt.parameters[named->source] = found->identity;
+    inputs.tensors[named->source] = {std::move(found->sizes), std::move(found->strides)};
+    tensors_.erase(found);
+  } else if (auto* symbol = std::get_if<record::Symbol>(&content)) {
+    inputs.symbols[symbol->source] = {std::move(symbol->value), std::move(symbol->line)};
+  } else if (auto* pinned = std::get_if<record::Specialization>(&content)) {
+    inputs.pinned.insert(pinned->sources.begin(), pinned->sources.end());
+  }
+}
+
+bool ProcessLog::take_message(const LogLine& line) {
+  if (!line.id)
+    return false;
+  if (line.artifact == "guards")
+    take_guards_message(line);
+  else if (line.artifact == "recompiles" || line.artifact == "recompiles_verbose")
+    take_recompiles_message(line);
+  else
+    return take_limit_message(line);
+  return true;
+}
+
+void ProcessLog::take_guards_message(const LogLine& line) {
+  const double time = line.time - origin_;
+  if (line.message.starts_with("TREE_GUARD_MANAGER:")) {
+    open(Reading::Tree, *line.id);
+    // Only a recompile has a message at its start.
+    if (Attempt* attempt = history_.find(*line.id); attempt && !attempt->has_guards) {
+      if (time > attempt->compile.start)
+        attempt->compile.seconds = time - attempt->compile.start;
+      attempt->has_guards = true;
+    } else {
+      history_.begin(*line.id, time).has_guards = true;
+    }
+  } else if (reading_ == Reading::Tree && line.id == id_) {
+    take_payload(line.message);
+    if (ends_tree(line.message))
+      history_.end(*line.id);
+  }
+}
+
+void ProcessLog::take_recompiles_message(const LogLine& line) {
+  string_view text = line.message;
+  if (eat(text, "Recompiling function ")) {
+    open(Reading::Reasons, *line.id);
+    const string_view name = take_until(text, " in ");
+    history_.begin(*line.id, line.time - origin_).definition = definition(name, text);
+  } else if (text = trimmed(text); eat(text, "- ")) {
+    add_reason(history_.find_or_begin(*line.id, line.time - origin_), text);
+  }
+}
+
+bool ProcessLog::take_limit_message(const LogLine& line) {
+  string_view text = trimmed(line.message);
+  if (text.starts_with("torch._dynamo hit config.")) {
+    open(Reading::LimitWarning, *line.id);
+    history_.find_or_begin(*line.id, line.time - origin_).compile.outcome = Outcome::LimitHit;
+    return true;
+  }
+  Attempt* attempt = subject(Reading::LimitWarning);
+  if (!attempt || line.id != id_)
+    return false;
+  if (eat(text, "function: '") && eat_end(text, ")")) {
+    const string_view name = take_until(text, "' (");
+    attempt->definition = definition(name, text);
+  } else if (eat(text, "last reason: ") && attempt->reasons.empty()) {
+    add_reason(*attempt, text);
+  }
+  return true;
+}
+
+bool ProcessLog::finish() && {
+  // Half a tree would hide causes without saying so.
+  const bool is_cut_short = reading_ == Reading::Tree;
+  collector_.add(std::move(process), std::move(history_).finish());
+  return is_cut_short;
+}
+
+} // namespace guardjit::tools

@@ -1,0 +1,149 @@
+#include "reasons.h"
+
+#include "facts.h"
+#include "scan.h"
+
+#include <guardjit/context/compile_id.h>
+
+namespace guardjit::tools {
+
+using report::Difference;
+using report::Kind;
+using std::string;
+using std::string_view;
+
+namespace {
+
+constexpr string_view kInvalidated = "Cache line invalidated because ";
+
+Difference change(string_view source, Kind kind, string_view expected, string_view actual) {
+  return {.source = string(source),
+          .kind = kind,
+          .expected = string(expected),
+          .actual = string(actual)};
+}
+
+/// Python's name for one of ATen's.
+string_view dtype_name(string_view name) {
+  constexpr std::pair<string_view, string_view> kNames[] = {
+      {"Float", "float32"}, {"Double", "float64"}, {"Half", "float16"}, {"BFloat16", "bfloat16"},
+      {"Long", "int64"},    {"Int", "int32"},      {"Short", "int16"},  {"Char", "int8"},
+      {"Byte", "uint8"},    {"Bool", "bool"}};
+  for (const auto& [aten, python] : kNames)
+    if (name == aten)
+      return python;
+  return name;
+}
+
+/// From what follows "tensor '": "x' size mismatch at index 0. expected 2, actual 3".
+std::optional<Difference> tensor_mismatch(string_view text) {
+  constexpr std::pair<string_view, Kind> kAspects[] = {
+      {"' size mismatch", Kind::Size},   {"' stride mismatch", Kind::Stride},
+      {"' rank mismatch", Kind::Rank},   {"' requires_grad mismatch", Kind::RequiresGrad},
+      {"' dtype mismatch", Kind::Dtype}, {"' dispatch key set mismatch", Kind::DispatchKeys}};
+  for (const auto& [words, kind] : kAspects) {
+    if (!contains(text, words))
+      continue;
+    const string_view source = take_until(text, words);
+    const auto dimension = to_number<int>(between(text, " at index ", "."));
+    string_view expected = between(text, "expected ", ", actual ");
+    string_view actual = between(text, ", actual ", ".");
+    if (kind == Kind::RequiresGrad) {
+      const bool required = expected.ends_with('1');
+      return change(source, kind, required ? "True" : "False", required ? "False" : "True");
+    }
+    Difference difference = change(source, kind, dtype_name(expected), dtype_name(actual));
+    difference.dimension = dimension;
+    return difference;
+  }
+  return {};
+}
+
+Difference backend_mismatch(string_view text) {
+  Difference difference =
+      change("backend", Kind::Function, between(text, "Cached backend: ", " (id="),
+             between(text, "New backend: ", " (id="));
+  difference.is_recreated = !difference.actual.empty() && difference.actual == difference.expected;
+  return difference;
+}
+
+/// PyTorch gives either a message, or the code of the guard.
+Difference parse(string_view text) {
+  string_view rest = text;
+  if (eat(rest, "tensor '"))
+    if (const auto difference = tensor_mismatch(rest))
+      return *difference;
+  if (eat(rest, "expected type of '")) {
+    const string_view source = take_until(rest, "' to be ");
+    const string_view expected = take_until(rest, "but found ");
+    return change(source, Kind::Type, class_name(expected.substr(0, expected.rfind(','))),
+                  class_name(rest));
+  }
+  if (eat(rest, "KeyError on ") || eat(rest, "IndexError on ") ||
+      eat(rest, "getattr failed on source "))
+    return change(rest, Kind::Presence, kPresent, kAbsent);
+  if (eat(rest, kInvalidated) && eat_end(rest, " got deallocated"))
+    return change(rest, Kind::Other, "", "was freed, and the entry with it");
+  if (eat(rest, "Duplicate tensors found: "))
+    return change(rest, Kind::Aliasing, "distinct", "the same tensor");
+  if (text.starts_with("BACKEND_MATCH"))
+    return backend_mismatch(text);
+  if (text.starts_with("___check_torch_function_mode_stack"))
+    return change("torch function modes", Kind::Setting, "", "");
+  if (eat(rest, "len(") && contains(rest, ") != ")) {
+    const string_view length = take_after_last(rest, ") != ");
+    return change(rest, Kind::Length, length, "");
+  }
+  if (const auto fact = Fact::parse(text))
+    return fact->expectation(fact->subject);
+  for (const string_view comparison : {" == ", " != ", " < ", " <= ", " > ", " >= "})
+    if (contains(text, comparison))
+      return change(text, Kind::Shape, "", "");
+  rest = text;
+  if (const string_view left = take_operand(rest, " is "); !rest.empty() && !contains(left, " "))
+    return change(left, Kind::Aliasing, "the same as " + string(rest), "");
+  return change("", Kind::Other, "", text);
+}
+
+} // namespace
+
+bool Reason::is_invalidation() const { return text.starts_with(kInvalidated); }
+
+std::vector<Difference> Reason::differences() const {
+  const GuardText guard(text);
+  std::vector<Difference> result;
+  if (string_view names = guard.code; eat(names, "GLOBAL_STATE changed: ")) {
+    while (!names.empty()) {
+      string name(take_until(names, " "));
+      if (const std::size_t at = name.find(")_"); at != name.npos)
+        name[at + 1] = '.';
+      result.push_back(change(name, Kind::Setting, "", ""));
+    }
+    return result;
+  }
+  result.push_back(parse(guard.code));
+  result[0].line = stack.empty() ? guard.line() : report::user_line(stack);
+  return result;
+}
+
+void add_reason_line(std::vector<Reason>& reasons, string_view line) {
+  constexpr std::size_t kDeepestStack = 1000;
+  string_view rest = line;
+  const string_view id = take_until(rest, ": ");
+  if (id.size() < line.size() && CompileId::parse(id)) {
+    reasons.push_back({string(id), string(rest)});
+    return;
+  }
+  if (reasons.empty())
+    return;
+  std::vector<report::Line>& stack = reasons.back().stack;
+  if (eat(line, "  File \"") && stack.size() < kDeepestStack) {
+    const string_view file = take_until(line, "\", line ");
+    const auto number = to_number<std::uint32_t>(take_until(line, ", in "));
+    stack.push_back({string(file), number.value_or(0), string(line)});
+  } else if (eat(line, "    ") && !stack.empty() && stack.back().code.empty()) {
+    stack.back().code = line;
+  }
+}
+
+} // namespace guardjit::tools
