@@ -145,6 +145,18 @@ def test_exception_with_cause_and_context(program):
     p.follows(IndexError, KeyError, False)
 
 
+def test_exception_is_rebuilt_with_its_context_suppressed(program):
+    def f(x):
+        try:
+            raise ValueError(1) from None
+        except ValueError as error:
+            caught = error
+        torch._dynamo.graph_break()
+        return x + 1, caught.args, caught.__suppress_context__
+
+    program(f, breaks=True)
+
+
 def test_exception_class_gets_another_base(program):
     class Soft(Exception):
         pass
@@ -540,13 +552,14 @@ def test_formatting(program):
 def test_formatting_shows_the_values_of_that_moment(program):
     def f(x, items):
         y = x + 1
-        text = f"{y} {items}"
+        items.append(y)
+        text = f"{y}", "{0} {y}".format(items, y=y)
         y.add_(1)
         items.append(1)
         return y, text
 
     items = []
-    program(f, items, reset=items.clear, breaks=True)
+    program(f, items, reset=items.clear)
 
 
 def test_formatting_an_object(program):

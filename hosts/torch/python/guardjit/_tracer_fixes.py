@@ -51,13 +51,24 @@ def _keep_the_reference(reads: Reads, variable: Any, *_: Any, **__: Any) -> None
     variable.source = variable.source.base
 
 
-# Text that is made after the graph, from tensors that the graph went on to change.
+@after(vt.ExceptionVariable, "reconstruct")
+def _keep_suppression(reads: Reads, _: None, error: Any, codegen: Any) -> None:
+    if error.__suppress_context__.is_constant_match(True):
+        codegen.dup_top()
+        codegen(error.__suppress_context__)
+        codegen.extend_output(codegen.rot_n(2))
+        codegen.store_attr("__suppress_context__")
+
+
+# Text that is made after the graph, from tensors and lists that the trace went on to change.
 
 
 def _note_tensors(reads: Reads, tx: Any, values: Any) -> None:
     for key, value in values.items() if isinstance(values, dict) else enumerate(values):
-        is_tensor = value.is_realized() and value.is_tensor()
-        if is_tensor and tx.output.is_root_tracer() and not fake_of(value).is_inference():
+        if type(value := value.realize()) in (vt.ListVariable, vt.TupleVariable):
+            values[key] = type(value)(list(value.items))
+            _note_tensors(reads, tx, values[key].items)
+        elif value.is_tensor() and tx.output.is_root_tracer() and not fake_of(value).is_inference():
             last = next(iter(reversed(tx.output.graph.nodes)))
             reads.shown.append(Shown(values, key, fake_of(value)._version, last))
 
