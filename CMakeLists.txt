@@ -19,6 +19,7 @@ include(cmake/targets.cmake)
 add_subdirectory(guards)
 add_subdirectory(jit)
 add_subdirectory(runtime/report)
+add_subdirectory(runtime/graph)
 add_subdirectory(runtime)
 add_subdirectory(hosts/native)
 

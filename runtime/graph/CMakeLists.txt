@@ -1,0 +1,18 @@
+find_package(nlohmann_json 3.11 CONFIG REQUIRED)
+
+guardjit_library(graph
+  src/argument.cpp
+  src/dead_code.cpp
+  src/graph.cpp
+  src/lint.cpp
+  src/module.cpp
+  src/names.cpp
+  src/node.cpp
+  src/node_source.cpp
+  src/operators.cpp
+  src/provenance.cpp
+  src/provenance_json.cpp
+  src/repr.cpp
+  src/spelling.cpp)
+target_link_libraries(guardjit_graph PUBLIC guardjit::guards
+  PRIVATE Threads::Threads $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
