@@ -16,3 +16,4 @@ guardjit_library(graph
   src/spelling.cpp)
 target_link_libraries(guardjit_graph PUBLIC guardjit::guards
   PRIVATE Threads::Threads $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+add_subdirectory(src/verify)
