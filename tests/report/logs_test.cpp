@@ -103,6 +103,7 @@ TEST_P(EveryLog, NamesEveryCause) {
 TEST_P(EveryLog, ReadsAsPeopleSaveIt) {
   const string clean = findings(read(log_));
   EXPECT_EQ(findings(read(log_, {}, 7)), clean);
+  EXPECT_EQ(findings(read(replaced(log_, "\n", "  \r 50%|##  |\r"))), clean);
   EXPECT_EQ(findings(read("\xef\xbb\xbf" + replaced(log_, "\n", "\r\n"))), clean);
   EXPECT_EQ(findings(read(string_view(log_).substr(0, log_.size() - 1))), clean);
 

@@ -28,17 +28,25 @@ bool may_tell_of_compiles(const LogLine& line) {
 } // namespace
 
 void LogReader::feed(string_view bytes) {
-  for (std::size_t end; (end = bytes.find('\n')) != bytes.npos; bytes.remove_prefix(end + 1)) {
-    if (held_.empty() && !is_oversized_ && end <= collector_.limits().line) {
-      take_line(bytes.substr(0, end));
-      continue;
-    }
-    hold(bytes.substr(0, end));
-    if (!std::exchange(is_oversized_, false))
-      take_line(held_);
-    held_.clear();
+  // Progress bars end their lines in a carriage return alone.
+  for (std::size_t newline = bytes.find('\n');;) {
+    const std::size_t end = std::min(newline, bytes.substr(0, newline).find('\r'));
+    if (end == bytes.npos)
+      return hold(bytes);
+    end_line(bytes.substr(0, end));
+    bytes.remove_prefix(end + 1);
+    if (newline != bytes.npos)
+      newline = end == newline ? bytes.find('\n') : newline - end - 1;
   }
-  hold(bytes);
+}
+
+void LogReader::end_line(string_view rest) {
+  if (held_.empty() && !is_oversized_ && rest.size() <= collector_.limits().line)
+    return take_line(rest);
+  hold(rest);
+  if (!std::exchange(is_oversized_, false))
+    take_line(held_);
+  held_.clear();
 }
 
 void LogReader::hold(string_view bytes) {
@@ -54,13 +62,14 @@ void LogReader::hold(string_view bytes) {
 }
 
 void LogReader::take_line(string_view text) {
-  while (eat_end(text, "\r")) {
-  }
+  text = text.substr(0, text.find_last_not_of(' ') + 1);
+  if (text.empty())
+    return;
   if (text.starts_with('\t') && take_payload(text))
     return;
   const auto line = LogLine::parse(text);
   if (!line) {
-    if (!take_payload(text) && !trimmed(text).empty())
+    if (!take_payload(text))
       ++skipped_[kOtherOutput];
   } else if (is_envelope(*line)) {
     take_record(*line);

@@ -17,6 +17,7 @@ public:
   bool finish() &&;
 
 private:
+  void end_line(std::string_view rest);
   void hold(std::string_view bytes);
   void take_line(std::string_view text);
   bool take_payload(std::string_view text);
