@@ -53,6 +53,7 @@ TEST(Spelling, IsTheUsers) {
       {"L['m']._parameters['weight']", "m.weight"},
       {"L['m']._modules['a-b']._buffers['mean']", "m['a-b'].mean"},
       {"L['m'].__dict__['k']", "m.k"},
+      {"list(L['m'].__dict__['_modules'].values())[2].k", "m[2].k"},
       {"getattr(L['m'].blocks, '0').k", "m.blocks[0].k"},
       {"L['kwargs']['input_ids']", "kwargs['input_ids']"},
       {"G['__import_torch_dot_nn'].Linear", "torch.nn.Linear"},

@@ -154,6 +154,7 @@ TEST_P(EveryLog, MergesInterleavedRanksAndPointsOutTheOddOne) {
   EXPECT_THAT(to_text(report),
               HasSubstr("rank 2 compiled differently: it recompiled forward for other causes"));
   EXPECT_THAT(to_text(report), HasSubstr("on ranks 0-1"));
+  EXPECT_EQ(rank_causes(report).size(), 6);
 }
 
 TEST_P(EveryLog, SurvivesDamage) {
@@ -209,6 +210,14 @@ TEST(Stderr, CountsTheCompilesBehindALoneLimitWarning) {
   EXPECT_TRUE(report.functions[0].hit_limit());
   EXPECT_EQ(report.totals().recompiles, 8);
   EXPECT_THAT(causes(report, 8), ElementsAre("n: no longer 7"));
+}
+
+TEST(Stderr, NamesAFunctionThatOnlyAnotherRankRecompiled) {
+  const Report report = read(each_line(fixture("2.16.stderr"), [](const string& line) {
+    return "[rank1]:" + line + "\n" + (contains(line, " [0/0] ") ? "[rank0]:" + line + "\n" : "");
+  }));
+  EXPECT_THAT(report.processes.at(1).divergence,
+              testing::StartsWith("its recompiles of forward number 3, not 0"));
 }
 
 TEST(Limits, CostDetailAndSaySo) {

@@ -131,6 +131,18 @@ def test_each_kind_of_change_is_recovered(tmp_path, strict):
         assert sorted(causes(report)) == sorted(["first: size[0] 2 -> 3", *expected])
 
 
+def test_a_guard_that_only_guardjit_checks(traced):
+    def program():
+        layers = torch.nn.ModuleList([torch.nn.ReLU()])
+        compiled = eager(lambda x: layers[0](x))
+        compiled(X)
+        layers[0].register_forward_hook(lambda *_: None)
+        compiled(X)
+
+    guardjit.enable()
+    assert causes(traced(program)) == ["layers[0]._forward_hooks: length 0 -> 1"]
+
+
 def test_llama_layer_by_layer(traced, tmp_path):
     model, ids = llama(12), torch.ones(1, 3, dtype=torch.long)
     for layer in model.model.layers:

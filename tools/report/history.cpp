@@ -102,7 +102,11 @@ void History::end(Frame& frame) {
       missed.push_back({id, snapshot.lock(), nullptr});
 
   const auto snapshot = attempt.snapshot.lock();
-  const std::vector<Comparison> comparisons = compare(missed, snapshot.get(), attempt.inputs);
+  std::vector<Comparison> comparisons = compare(missed, snapshot.get(), attempt.inputs);
+  // Compiled autograd makes its own inputs, so no hint can be followed.
+  for (Comparison& comparison : comparisons)
+    for (Difference& difference : comparison.differences)
+      difference.is_pinned |= attempt.id.autograd_id().has_value();
   Compile& compile = attempt.compile;
   Line call_site = std::move(compile.explanation.call_site);
   compile.explanation = analyze(function.definition.function, comparisons);

@@ -15,10 +15,10 @@ namespace {
 /// How `own` differs from `usual`. Either is null for a function that was not compiled.
 std::string divergence(const Function* own, const Function* usual) {
   if (!own)
-    return fmt::format("it did not compile {}", usual->definition.function);
+    return fmt::format("it logged no compile of {}", usual->definition.function);
   const std::string& name = own->definition.function;
   if (!usual)
-    return fmt::format("it compiled {}, which other ranks did not", name);
+    return fmt::format("it logged compiles of {}, and other ranks none", name);
 
   std::string text = own->recompiles() == usual->recompiles()
                          ? fmt::format("it recompiled {} for other causes", name)
@@ -35,9 +35,25 @@ std::string divergence(const Function* own, const Function* usual) {
   return text;
 }
 
+/// TORCH_LOGS names only the functions that recompile. Ranks number their frames alike.
+void share_names(Report& report) {
+  const auto is_of_rank = [&](const Function& function) {
+    return report.processes[function.processes[0]].rank.has_value();
+  };
+  std::map<std::string_view, Line> with_first_id;
+  for (const Function& function : report.functions)
+    if (function.definition && is_of_rank(function))
+      with_first_id.try_emplace(function.compiles[0].id, function.definition);
+  for (Function& function : report.functions)
+    if (const auto named = with_first_id.find(function.compiles[0].id);
+        !function.definition && is_of_rank(function) && named != with_first_id.end())
+      function.definition = named->second;
+}
+
 } // namespace
 
 void point_out_divergent_ranks(Report& report) {
+  share_names(report);
   std::vector<std::size_t> ranks;
   for (std::size_t i = 0; i < report.processes.size(); ++i)
     if (report.processes[i].rank)

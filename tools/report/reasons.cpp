@@ -94,6 +94,12 @@ Difference parse(string_view text) {
     const string_view length = take_after_last(rest, ") != ");
     return change(rest, Kind::Length, length, "");
   }
+  // As guardjit words the guards that only it checks.
+  if (const string_view source = take_operand(rest = text, ": expected ");
+      contains(rest, ", found ")) {
+    const string_view expected = take_until(rest, ", found ");
+    return change(source, Kind::Other, expected, rest);
+  }
   if (const auto fact = Fact::parse(text))
     return fact->expectation(fact->subject);
   for (const string_view comparison : {" == ", " != ", " < ", " <= ", " > ", " >= "})

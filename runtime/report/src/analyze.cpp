@@ -117,7 +117,9 @@ struct Group {
     const string source = user_spelling(difference.source);
     for (const string_view step : steps(source))
       path.emplace_back(step);
-    if (difference.kind == Kind::Function && path.size() > 1 && path.back() == ".__code__")
+    // Users think of the function and the list of modules, not of what is inside them.
+    if (path.size() > 1 &&
+        path.back() == (difference.kind == Kind::Length ? "._modules" : ".__code__"))
       path.pop_back();
   }
 

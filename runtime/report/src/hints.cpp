@@ -25,7 +25,8 @@ bool takes_tensor(const Difference& difference) {
 } // namespace
 
 Hint hint_for(const Difference& difference) {
-  if (difference.is_pinned)
+  // What lies on the stack at a graph break has no name to give advice about.
+  if (difference.is_pinned || contains(difference.source, "___stack"))
     return Hint::None;
   if (difference.kind == Kind::Size && difference.dimension &&
       can_be_dynamic(difference.expected) && can_be_dynamic(difference.actual) &&

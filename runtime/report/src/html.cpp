@@ -99,7 +99,7 @@ private:
     const std::vector<const Function*> functions = worst_first(report);
     for (const Function* function : functions)
       if (function->hit_limit())
-        put(R"(<p class="bad">{} {}</p>)", label(*function, title(*function)),
+        put(R"(<p class="bad">{} {}</p>)", label(function->processes, title(*function)),
             limit_notice(*function));
     for (const Process& process : report.processes)
       if (!process.divergence.empty())
@@ -114,8 +114,8 @@ private:
     put(R"(<p class="dim">{}</p>)", skipped_text(report));
   }
 
-  string label(const Function& function, const string& name) const {
-    const string where = processes_text(*report_, function.processes);
+  string label(std::span<const std::size_t> processes, const string& name) const {
+    const string where = processes_text(*report_, processes);
     return where.empty() ? name : name + " on " + where;
   }
 
@@ -140,7 +140,7 @@ private:
     put("<h2>Timeline</h2>");
     for (const Function* function : functions) {
       put(R"(<div class="lane"><span title="{}">{}</span><div class="track">)", title(*function),
-          label(*function, function->definition.function));
+          label(function->processes, function->definition.function));
       for (const Compile& compile : function->compiles) {
         string tip = compile.id + " " + headline(compile);
         for (const Cause& cause : compile.explanation.causes)
@@ -171,7 +171,7 @@ private:
         put(R"(<div class="meter" style="width:{:.1f}%"></div>)",
             ranked.seconds / all[0].seconds * 100);
       put(R"(<div class="fact"><span class="dim">in</span><span>{}:)",
-          label(*ranked.function, title(*ranked.function)));
+          label(ranked.processes, title(*ranked.function)));
       for (const Compile* compile : ranked.compiles) {
         put(" ");
         link(*ranked.function, *compile);
@@ -189,7 +189,7 @@ private:
   void function(const Function& function) {
     put(R"(<details class="card"{}><summary><span class="cost">{}</span><b>{}</b></summary>)",
         is_page_ && function.recompiles() > 0 ? " open" : "", counts(function),
-        label(function, title(function)));
+        label(function.processes, title(function)));
     for (const GuardCost& cost : function.costliest_guards)
       fact("costly guard", duration(cost.nanoseconds * 1e-9), "", user_spelling(cost.guard));
     for (const Compile& compile : function.compiles) {

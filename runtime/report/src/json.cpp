@@ -113,6 +113,7 @@ std::string to_json(const Report& report) {
     json["values"] = ranked.values;
     json["function"] = ranked.function - report.functions.data();
     json["compiles"] = array(ranked.compiles, [](const Compile* compile) { return compile->id; });
+    json["processes"] = ranked.processes;
     json["seconds_lost"] = ranked.seconds;
     json["only_logged_reason"] = ranked.only_logged_reason;
     return json;

@@ -7,6 +7,30 @@
 #include <unordered_map>
 
 namespace guardjit::report {
+namespace {
+
+/// Ranks that compiled a function differently still share some causes. Keeps the first of each.
+std::vector<RankedCause> merged_across_processes(std::vector<RankedCause> all) {
+  std::vector<RankedCause> merged;
+  std::map<std::tuple<std::string_view, std::uint32_t, std::string, std::string>, std::size_t>
+      indices;
+  for (RankedCause& ranked : all) {
+    const Function& function = *ranked.function;
+    const auto [found, is_new] =
+        indices.try_emplace({function.definition.file, function.definition.number,
+                             ranked.cause.source, ranked.cause.property},
+                            merged.size());
+    if (is_new || function.processes.empty() || merged[found->second].function == &function) {
+      merged.push_back(std::move(ranked));
+      merged.back().processes = function.processes;
+    } else {
+      std::ranges::copy(function.processes, std::back_inserter(merged[found->second].processes));
+    }
+  }
+  return merged;
+}
+
+} // namespace
 
 void mark_changes(std::vector<GuardNode>& tree, std::span<const Difference> differences) {
   std::unordered_map<std::string, std::size_t> nodes;
@@ -100,7 +124,7 @@ std::vector<RankedCause> rank_causes(const Report& report) {
   std::ranges::stable_sort(all, std::greater(), [](const RankedCause& ranked) {
     return std::tuple(ranked.seconds, ranked.values.size(), ranked.compiles.size());
   });
-  return all;
+  return merged_across_processes(std::move(all));
 }
 
 } // namespace guardjit::report

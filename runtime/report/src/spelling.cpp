@@ -129,6 +129,11 @@ private:
   std::optional<string> call(Bracket bracket, std::size_t floor) {
     const auto after = [&](string_view name) { return follows(bracket, floor, name); };
     if (!bracket.comma) {
+      // The modules of a list, in order.
+      constexpr string_view kChildren = "._modules.values()";
+      if (const string_view inner = between(bracket.at, out_.size() - 1);
+          inner.ends_with(kChildren) && text_.substr(at_).starts_with('[') && after("list"))
+        return string(inner.substr(0, inner.size() - kChildren.size()));
       if (after("dict.keys") || after("___as_tensor") || after("___from_numpy") ||
           after("___unwrap_async_collective_tensor"))
         return string(between(bracket.at, out_.size() - 1));

@@ -127,7 +127,7 @@ private:
     string context = cost(ranked);
     if (report.functions.size() > 1)
       context += ", in " + ranked.function->definition.function;
-    if (const string where = processes_text(report, ranked.function->processes); !where.empty())
+    if (const string where = processes_text(report, ranked.processes); !where.empty())
       context += ", on " + where;
     if (ranked.only_logged_reason)
       context += "; only the logged reason";

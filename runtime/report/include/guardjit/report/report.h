@@ -115,6 +115,8 @@ struct RankedCause {
   /// Each recompile's time is shared evenly between its causes.
   double seconds = 0;
   bool only_logged_reason = true;
+  /// All that have this cause in this function. The rest is about those that it cost most.
+  std::vector<std::size_t> processes = {};
 
   /// "self.layer_idx: 0 -> 1 -> 2 -> ... -> 7"
   std::string text() const;
