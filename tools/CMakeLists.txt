@@ -10,10 +10,12 @@ add_executable(guardjit_command
   check/lexer.cpp
   check/shapes.cpp
   check/sources.cpp
-  check/values.cpp)
+  check/values.cpp
+  verify/verify.cpp)
 guardjit_configure(guardjit_command)
 set_target_properties(guardjit_command PROPERTIES OUTPUT_NAME guardjit)
 target_compile_definitions(guardjit_command PRIVATE GUARDJIT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(guardjit_command PRIVATE guardjit::guardjit CLI11::CLI11 fmt::fmt-header-only)
 install(TARGETS guardjit_command COMPONENT tools)
+add_subdirectory(archive)
 add_subdirectory(report)

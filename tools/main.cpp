@@ -3,6 +3,7 @@
 
 #include "check/check.h"
 #include "report/report.h"
+#include "verify/verify.h"
 
 #include <CLI/CLI.hpp>
 
@@ -35,6 +36,13 @@ void add_report(CLI::App& app, ExitCode& result) {
   command->callback([options, &result] { result = report_on_logs(*options); });
 }
 
+void add_verify(CLI::App& app, ExitCode& result) {
+  const auto options = std::make_shared<VerifyOptions>();
+  CLI::App* command = app.add_subcommand("verify", "List the rules that exported programs break");
+  command->add_option("FILE", options->files, "Archives written by torch.export.save")->required();
+  command->callback([options, &result] { result = verify(*options); });
+}
+
 ExitCode run(int argc, char** argv) {
   CLI::App app("Guards and tracing contexts for JITs", "guardjit");
   app.set_version_flag("--version", "guardjit " GUARDJIT_VERSION);
@@ -44,6 +52,7 @@ ExitCode run(int argc, char** argv) {
   ExitCode result = ExitCode::Yes;
   add_check(app, result);
   add_report(app, result);
+  add_verify(app, result);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -1,0 +1,59 @@
+#include "verify.h"
+
+#include "../archive/archive.h"
+
+#include <guardjit/graph/provenance.h>
+#include <guardjit/graph/verify/verify.h>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+namespace guardjit::tools {
+namespace {
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+ExitCode verify_program(const std::string& label, const graph::Program& program) {
+  const graph::Report report = graph::verify(program);
+  for (const graph::Violation& violation : report.violations) {
+    fmt::print("{}: {}\n", label, violation.text());
+    if (const auto line = violation.node ? graph::user_line(*violation.node) : std::nullopt)
+      fmt::print("  from {}{}{}\n", line->frame.text(), line->code.empty() ? "" : ": ", line->code);
+  }
+  if (!report.assumed_operators.empty())
+    fmt::print("{}: note: not checked, as an archive holds no schemas: {}\n", label,
+               fmt::join(report.assumed_operators, ", "));
+  if (!program.state || !program.constants)
+    fmt::print("{}: note: not checked, as they are pickled: the names of weights and constants\n",
+               label);
+
+  fmt::print("{}: {} ({}, {})\n", label,
+             report ? "ok" : counted(report.violations.size(), "violation"),
+             program.dialects.empty() ? "ATEN" : fmt::to_string(fmt::join(program.dialects, ", ")),
+             counted(program.root->graph()->size(), "node"));
+  return report ? ExitCode::Yes : ExitCode::FailedCheck;
+}
+
+} // namespace
+
+ExitCode verify(const VerifyOptions& options) {
+  ExitCode result = ExitCode::Yes;
+  for (const std::string& file : options.files) {
+    const auto programs = read_archive(file);
+    if (!programs) {
+      std::fflush(stdout);
+      fmt::print(stderr, "{}\n", programs.error().what());
+      result = ExitCode::UnusableInput;
+      continue;
+    }
+    for (const auto& [name, program] : programs.value()) {
+      const std::string label = programs->size() == 1 ? file : fmt::format("{}({})", file, name);
+      result = std::max(result, verify_program(label, program));
+    }
+  }
+  return result;
+}
+
+} // namespace guardjit::tools
