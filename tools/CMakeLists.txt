@@ -11,6 +11,7 @@ add_executable(guardjit_command
   check/shapes.cpp
   check/sources.cpp
   check/values.cpp
+  graph/graph.cpp
   verify/verify.cpp)
 guardjit_configure(guardjit_command)
 set_target_properties(guardjit_command PROPERTIES OUTPUT_NAME guardjit)

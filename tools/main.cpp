@@ -2,6 +2,7 @@
 // a function that runs them, and a function here that fills the struct.
 
 #include "check/check.h"
+#include "graph/graph.h"
 #include "report/report.h"
 #include "verify/verify.h"
 
@@ -18,6 +19,18 @@ void add_check(CLI::App& app, ExitCode& result) {
       ->check(CLI::IsMember({"lowered", "ir", "llvm", "asm"}));
   command->add_flag("--update", options->update, "Rewrite expected results to those found");
   command->callback([options, &result] { result = check(*options); });
+}
+
+void add_graph(CLI::App& app, ExitCode& result) {
+  const auto options = std::make_shared<GraphOptions>();
+  CLI::App* command = app.add_subcommand("graph", "Lint a torch.fx graph, and print it");
+  command->add_option("FILE", options->file, "What print(module.graph) wrote; - is standard input")
+      ->required();
+  command->add_flag("--dce", options->dce, "First erase unused nodes that have no effects");
+  command->add_option("--emit", options->emit, "The form to print")
+      ->check(CLI::IsMember({"text", "table", "python"}))
+      ->capture_default_str();
+  command->callback([options, &result] { result = print_graph(*options); });
 }
 
 void add_report(CLI::App& app, ExitCode& result) {
@@ -51,6 +64,7 @@ ExitCode run(int argc, char** argv) {
 
   ExitCode result = ExitCode::Yes;
   add_check(app, result);
+  add_graph(app, result);
   add_report(app, result);
   add_verify(app, result);
   try {

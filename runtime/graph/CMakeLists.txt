@@ -2,6 +2,7 @@ find_package(nlohmann_json 3.11 CONFIG REQUIRED)
 
 guardjit_library(graph
   src/argument.cpp
+  src/argument_reader.cpp
   src/dead_code.cpp
   src/graph.cpp
   src/lint.cpp
@@ -10,8 +11,13 @@ guardjit_library(graph
   src/node.cpp
   src/node_source.cpp
   src/operators.cpp
+  src/parser.cpp
+  src/printer.cpp
   src/provenance.cpp
   src/provenance_json.cpp
+  src/python.cpp
+  src/python_listing.cpp
+  src/python_scope.cpp
   src/repr.cpp
   src/spelling.cpp)
 target_link_libraries(guardjit_graph PUBLIC guardjit::guards

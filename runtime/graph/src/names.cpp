@@ -60,6 +60,12 @@ bool is_identifier(std::string_view text) {
   return !text.empty() && !is_digit(text[0]) && std::ranges::all_of(text, is_word_char);
 }
 
+bool is_dotted_name(std::string_view text) {
+  bool legal = true;
+  for_each_piece(text, '.', [&](std::string_view name) { legal &= is_identifier(name); });
+  return legal;
+}
+
 bool is_keyword(std::string_view text) {
   static const auto words = word_set(kKeywords);
   return words.contains(text);
@@ -70,10 +76,22 @@ bool is_reserved(std::string_view name) {
   return words.contains(name) || is_keyword(name);
 }
 
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
+  return text.substr(0, text.find_last_not_of(kSpace) + 1);
+}
+
+std::string_view operator_str(std::string_view name) {
+  for (const std::string_view prefix : {kHigherOrderOps, kOps})
+    if (name.starts_with(prefix))
+      return name.substr(prefix.size());
+  return name;
+}
+
 std::string default_name(Opcode opcode, std::string_view target) {
   if (opcode == Opcode::CallFunction) {
     // Python's `__name__`, which for an overload is `add.Tensor`.
-    constexpr std::string_view kOps = "torch.ops.";
     target.remove_prefix(
         1 + (target.starts_with(kOps) ? target.find('.', kOps.size()) : target.rfind('.')));
   } else if (target.starts_with("__") && target.ends_with("__")) {

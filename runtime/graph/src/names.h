@@ -12,11 +12,17 @@ inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 inline bool is_word_char(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || is_digit(c) || c == '_';
 }
+/// Of a name that is read from text, which may be in any script.
+inline bool is_name_char(char c) { return is_word_char(c) || (c & 0x80); }
 /// In ASCII. Keywords count.
 bool is_identifier(std::string_view text);
+/// Identifiers, with dots between.
+bool is_dotted_name(std::string_view text);
 bool is_keyword(std::string_view text);
 /// A keyword, a builtin, or a global of generated source.
 bool is_reserved(std::string_view name);
+
+std::string_view trim(std::string_view text);
 
 /// Calls `visit` for what lies between the separators, even if that is empty.
 template <class Visit>
@@ -25,6 +31,10 @@ void for_each_piece(std::string_view text, char separator, Visit&& visit) {
     visit(text.substr(0, end));
   visit(text);
 }
+
+constexpr std::string_view kOps = "torch.ops.", kHigherOrderOps = "torch.ops.higher_order.";
+/// Python's `str` of an operator: `aten.add.Tensor`, `cond`. Other names are left as they are.
+std::string_view operator_str(std::string_view name);
 
 /// What a node with this target is named after.
 std::string default_name(Opcode opcode, std::string_view target);

@@ -1,5 +1,6 @@
 #include <guardjit/graph/node_source.h>
 
+#include "names.h"
 #include "writer.h"
 
 #include <guardjit/graph/graph.h>
@@ -22,11 +23,9 @@ NodeSource::Fields snapshot(const Node* node, std::string pass_name,
                             std::vector<NodeSource::Action> actions) {
   NodeSource::Fields fields{.pass_name = std::move(pass_name), .actions = std::move(actions)};
   if (node) {
-    // An operator goes by `aten.add.Tensor` here.
-    constexpr std::string_view kOps = "torch.ops.";
-    const bool is_op = node->opcode() == Opcode::CallFunction && node->target().starts_with(kOps);
+    const bool is_function = node->opcode() == Opcode::CallFunction;
     fields.name = node->name();
-    fields.target = node->target().substr(is_op ? kOps.size() : 0);
+    fields.target = is_function ? operator_str(node->target()) : node->target();
     fields.graph_id = node->graph().id();
     fields.from_node = node->meta().from_node;
     fields.stack_trace = node->meta().stack_trace;

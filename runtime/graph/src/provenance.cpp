@@ -21,12 +21,6 @@ struct Current {
 
 thread_local Current current;
 
-std::string_view trim(std::string_view text) {
-  constexpr std::string_view kSpace = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
-  return text.substr(0, text.find_last_not_of(kSpace) + 1);
-}
-
 /// Reads `File "model.py", line 3, in forward`.
 std::optional<StackFrame> parse_frame(std::string_view line) {
   constexpr std::string_view kFile = "File \"", kLine = "\", line ", kIn = ", in ";

@@ -1,5 +1,7 @@
 #include "repr.h"
 
+#include "names.h"
+
 #include <cmath>
 
 namespace guardjit::graph {
@@ -32,9 +34,7 @@ void write_device(Writer& out, std::string_view device) {
 
 } // namespace
 
-void write_quoted(Writer& out, std::string_view text) {
-  const char quote = text.find('\'') != text.npos && text.find('"') == text.npos ? '"' : '\'';
-  out << quote;
+void write_escaped(Writer& out, std::string_view text, char quote) {
   for (const char c : text) {
     if (c == quote || c == '\\')
       out << '\\' << c;
@@ -45,12 +45,14 @@ void write_quoted(Writer& out, std::string_view text) {
     else
       out << c;
   }
-  out << quote;
 }
 
-void write_sizes(Writer& out, std::span<const Argument> sizes) {
-  out << '[';
-  out.join(sizes, [&](const Argument& size) { write_repr(out, size); }) << ']';
+void write_quoted(Writer& out, std::string_view text, char quote) {
+  if (const char other = quote == '"' ? '\'' : '"';
+      text.find(quote) != text.npos && text.find(other) == text.npos)
+    quote = other;
+  write_escaped(out << quote, text, quote);
+  out << quote;
 }
 
 void write_leaf(Writer& out, const Argument& leaf) {
@@ -88,7 +90,7 @@ void write_leaf(Writer& out, const Argument& leaf) {
     break;
   case Kind::Tensor:
     out << "torch.Tensor(size=";
-    write_sizes(out, leaf.tensor()->sizes);
+    write_repr(out, Argument::list(leaf.tensor()->sizes));
     out << ", dtype=" << to_string(leaf.tensor()->dtype) << ')';
     break;
   case Kind::Object:
@@ -113,6 +115,8 @@ void write_repr(Writer& out, const Argument& argument) {
 void write_str(Writer& out, const Argument& argument) {
   if (argument.kind() == Argument::Kind::String || argument.kind() == Argument::Kind::Device)
     out << argument.string();
+  else if (argument.kind() == Argument::Kind::Global)
+    out << operator_str(argument.string());
   else
     write_repr(out, argument);
 }

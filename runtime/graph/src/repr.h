@@ -8,9 +8,13 @@
 
 namespace guardjit::graph {
 
-void write_quoted(Writer& out, std::string_view text);
-/// "[2, s0]"
-void write_sizes(Writer& out, std::span<const Argument> sizes);
+/// Of a byte of UTF-8.
+inline bool starts_character(char c) { return (c & 0xc0) != 0x80; }
+
+/// What goes between two of `quote`.
+void write_escaped(Writer& out, std::string_view text, char quote);
+/// In `quote`, unless the other kind needs no escapes and this does.
+void write_quoted(Writer& out, std::string_view text, char quote = '\'');
 /// The `repr` of anything that has no items.
 void write_leaf(Writer& out, const Argument& leaf);
 
@@ -43,6 +47,7 @@ bool write_container(Writer& out, const Argument& argument, Write&& write) {
 }
 
 void write_repr(Writer& out, const Argument& argument);
+/// As `repr`, but for strings, devices and operators.
 void write_str(Writer& out, const Argument& argument);
 
 } // namespace guardjit::graph

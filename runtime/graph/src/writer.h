@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <charconv>
 #include <concepts>
 #include <cstring>
@@ -11,7 +12,7 @@ namespace guardjit::graph {
 /// Builds a string. Printing a graph is mostly short appends, which std::string makes out of line.
 class Writer {
 public:
-  explicit Writer(std::size_t capacity = 0) : text_(capacity, '\0') {}
+  explicit Writer(std::size_t capacity = 0) { text_.reserve(capacity); }
 
   Writer& operator<<(std::string_view piece) {
     if (!piece.empty())

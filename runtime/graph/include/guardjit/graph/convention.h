@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
@@ -38,7 +39,7 @@ using Convention =
 struct SourceLine {
   std::string text;
   /// The position in the graph of the node that it belongs to.
-  std::optional<std::size_t> node = {};
+  std::optional<std::uint32_t> node = {};
 };
 
 using BodyTransformer = std::function<void(std::vector<SourceLine>& body)>;

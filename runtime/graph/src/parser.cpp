@@ -1,0 +1,254 @@
+// Reads torch.fx's text in two passes, so that a node may name a later one and leave that to lint:
+// the first makes the nodes, and the second gives them their arguments.
+
+#include <guardjit/graph/text.h>
+
+#include "argument_reader.h"
+#include "names.h"
+
+#include <algorithm>
+
+namespace guardjit::graph {
+namespace {
+
+constexpr std::string_view kReturn = "return ", kKwargs = "), kwargs = {";
+
+bool starts_statement(std::string_view line) {
+  line = trim(line);
+  return line.starts_with('%') || line.starts_with(kReturn);
+}
+
+/// The result's type, perhaps empty, if this line ends with `graph():` or `graph() -> type:`.
+std::optional<std::string_view> parse_header(std::string_view line) {
+  constexpr std::string_view kHeader = "graph()", kArrow = " -> ";
+  line = trim(line);
+  const std::size_t start = line.find(kHeader);
+  if (start == line.npos || (start > 0 && is_word_char(line[start - 1])) || !line.ends_with(':'))
+    return std::nullopt;
+  line.remove_suffix(1);
+  line.remove_prefix(start + kHeader.size());
+  if (line.empty())
+    return line;
+  return line.starts_with(kArrow) ? std::optional(line.substr(kArrow.size())) : std::nullopt;
+}
+
+class Parser {
+public:
+  Parser(std::string_view text, ParsedGraph& result) : rest_(text), result_(result) {}
+
+  void parse() {
+    read_header();
+    while (!rest_.empty()) {
+      const std::string_view line = next_line();
+      const std::string_view statement = trim(line);
+      if (statement.empty())
+        continue;
+      result_.positions.emplace_back(line_number_, statement.data() - line.data() + 1);
+      statements_.push_back(read_statement(statement));
+    }
+    if (statements_.empty())
+      result_.positions.emplace_back(line_number_, 1);
+
+    ArgumentReader reader([this](std::string_view name) { return find_node(name); });
+    for (const auto& [node, args, kwargs] : statements_) {
+      if (node->opcode() == Opcode::Output) {
+        node->set_arguments({reader.result(*args)}, {});
+        continue;
+      }
+      if (node->opcode() == Opcode::Placeholder && args)
+        node->set_arguments({reader.default_value(*args)}, {});
+      else if (args)
+        read_call(reader, *node, *args, kwargs);
+      // From here on, a name that is defined twice means this node.
+      if (graph().may_repeat_names())
+        nodes_[node->name()] = node;
+    }
+  }
+
+private:
+  struct Statement {
+    Node* node;
+    std::optional<std::string_view> args = {};
+    std::string_view kwargs = {};
+  };
+
+  Graph& graph() const { return *result_.graph; }
+
+  std::string_view next_line() {
+    const std::string_view line = rest_.substr(0, rest_.find('\n'));
+    rest_.remove_prefix(std::min(line.size() + 1, rest_.size()));
+    ++line_number_;
+    return line;
+  }
+
+  [[noreturn]] static void fail(std::string_view found, const std::string& expected) {
+    throw SyntaxError{found.data(),
+                      "expected " + expected + ", found " + excerpt(found, "the end of the line")};
+  }
+
+  static void expect(std::string_view& text, std::string_view token) {
+    if (!text.starts_with(token))
+      fail(text, "'" + std::string(token) + "'");
+    text.remove_prefix(token.size());
+  }
+
+  /// Takes what comes before `token`, and the token.
+  static std::string_view until(std::string_view& text, std::string_view token) {
+    const std::size_t size = text.find(token);
+    if (size == text.npos)
+      fail(text.substr(text.size()), "'" + std::string(token) + "'");
+    const std::string_view before = text.substr(0, size);
+    text.remove_prefix(size + token.size());
+    return before;
+  }
+
+  void read_header() {
+    const std::string_view text = rest_;
+    while (!rest_.empty()) {
+      if (const auto type = parse_header(next_line())) {
+        result_type_ = *type;
+        return;
+      }
+    }
+    throw SyntaxError{
+        text.data(), text.find('\0') != text.npos
+                         ? "expected UTF-8 text, found UTF-16 or binary data"
+                         : "expected a line 'graph():', as print(module.graph) writes, found none"};
+  }
+
+  /// A string may hold newlines, so arguments go on until a line ends with `ending`.
+  std::string_view with_continuation(std::string_view text, std::string_view ending) {
+    while (!text.ends_with(ending)) {
+      if (rest_.empty() || starts_statement(rest_.substr(0, rest_.find('\n'))))
+        fail(text.substr(std::min(text.find('\n'), text.size())), "'" + std::string(ending) + "'");
+      if (const std::string_view line = trim(next_line()); !line.empty())
+        text = {text.data(), line.data() + line.size()};
+    }
+    return text.substr(0, text.size() - 1);
+  }
+
+  Statement read_statement(std::string_view text) {
+    if (text.starts_with(kReturn))
+      return {graph().create(Opcode::Output, "output", {Argument()}, {}, {.type = result_type_}),
+              text.substr(kReturn.size())};
+    if (parse_header(text))
+      throw SyntaxError{text.data(), "a second graph starts here; give each a file of its own"};
+    if (!text.starts_with('%'))
+      fail(text, "a node, which starts with '%' or 'return'");
+
+    const std::string_view name(text.begin() + 1,
+                                std::find_if_not(text.begin() + 1, text.end(), is_name_char));
+    if (name.empty())
+      fail(text.substr(1), "a node's name");
+    text.remove_prefix(1 + name.size());
+    expect(text, " : ");
+    const std::string_view type = trim(until(text, "[num_users="));
+    // The count is worked out again, so a graph can be edited by hand.
+    const std::size_t digits = std::ranges::find_if_not(text, is_digit) - text.begin();
+    if (digits == 0)
+      fail(text, "a number");
+    text.remove_prefix(digits);
+    expect(text, "] = ");
+    const std::string_view word(text.begin(), std::ranges::find_if_not(text, is_word_char));
+    const std::optional<Opcode> opcode = parse_opcode(word);
+    if (!opcode || opcode == Opcode::Output)
+      fail(word.empty() ? text : word,
+           "placeholder, get_attr, call_function, call_method or call_module");
+    text.remove_prefix(word.size());
+    expect(text, "[target=");
+
+    Statement statement{};
+    const std::string_view target = read_target(text, *opcode, statement);
+    if (target.empty())
+      fail(text, "a target");
+    statement.node = graph().create(*opcode, target, Arguments(opcode == Opcode::CallMethod), {},
+                                    {name, type, true});
+    nodes_.emplace(name, statement.node);
+    return statement;
+  }
+
+  /// Also notes where the arguments are.
+  std::string_view read_target(std::string_view text, Opcode opcode, Statement& statement) {
+    constexpr std::string_view kDefault = "](default=";
+    if (opcode == Opcode::Placeholder && text.find(kDefault) != text.npos) {
+      const std::string_view target = until(text, kDefault);
+      statement.args = with_continuation(text, ")");
+      return target;
+    }
+    if (opcode == Opcode::Placeholder || opcode == Opcode::GetAttr) {
+      if (!text.ends_with(']'))
+        fail(text.substr(text.size()), "']'");
+      return text.substr(0, text.size() - 1);
+    }
+    const std::string_view target = until(text, "](args = ");
+    text = with_continuation(text, "})");
+    const std::size_t split = text.rfind(kKwargs);
+    if (split == text.npos)
+      fail(text, "'(...), kwargs = {...}'");
+    statement.args = text.substr(0, split + 1);
+    statement.kwargs = text.substr(split + kKwargs.size() - 1);
+    return target;
+  }
+
+  static void read_call(ArgumentReader& reader, Node& node, std::string_view args_text,
+                        std::string_view kwargs_text) {
+    Arguments args = reader.args(args_text, node.target());
+    if (args.empty() && node.opcode() == Opcode::CallMethod)
+      fail(args_text, "the method's receiver");
+    node.set_arguments(std::move(args), reader.kwargs(kwargs_text));
+  }
+
+  Node* find_node(std::string_view name) {
+    Node*& node = nodes_[name];
+    if (!node) {
+      node = graph().create(Opcode::Placeholder, name, {}, {}, {.name = name, .exact_name = true});
+      graph().erase(node);
+    }
+    return node;
+  }
+
+  std::string_view rest_;
+  std::uint32_t line_number_ = 0;
+  ParsedGraph& result_;
+  std::string_view result_type_;
+  std::vector<Statement> statements_;
+  std::pmr::monotonic_buffer_resource arena_;
+  std::pmr::unordered_map<std::string_view, Node*> nodes_{&arena_};
+};
+
+std::string without_carriage_returns(std::string_view text) {
+  std::string clean;
+  clean.reserve(text.size());
+  for (std::size_t end; (end = text.find("\r\n")) != text.npos; text.remove_prefix(end + 1))
+    clean += text.substr(0, end);
+  return clean += text;
+}
+
+} // namespace
+
+Location ParsedGraph::location(const Node* node) const {
+  const std::size_t last = positions.size() - 1;
+  const auto [line, column] = positions[node ? std::min(std::size_t(node->id()), last) : last];
+  return {file, line, column};
+}
+
+Result<ParsedGraph> parse_graph(std::string_view text, std::string file) {
+  if (text.size() > ParsedGraph::kMaxBytes)
+    return Error({file, 1, 1}, "expected at most 1 GiB, found more");
+  std::string clean;
+  if (text.find('\r') != text.npos)
+    text = clean = without_carriage_returns(text);
+
+  ParsedGraph result{std::make_unique<Graph>(), std::move(file), {}};
+  try {
+    Parser(text, result).parse();
+  } catch (const SyntaxError& error) {
+    const std::string_view before(text.data(), error.where);
+    return Error({result.file, std::uint32_t(std::ranges::count(before, '\n') + 1),
+                  std::uint32_t(before.size() - before.rfind('\n'))},
+                 error.message);
+  }
+  return result;
+}
+
+} // namespace guardjit::graph

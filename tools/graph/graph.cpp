@@ -1,0 +1,82 @@
+#include "graph.h"
+
+#include <guardjit/graph/dead_code.h>
+#include <guardjit/graph/lint.h>
+#include <guardjit/graph/python.h>
+#include <guardjit/graph/text.h>
+
+#include <cstring>
+#include <fstream>
+#include <iostream>
+
+namespace guardjit::tools {
+namespace {
+
+/// Stops a little past the parser's limit, which the parser then reports, even for an endless file.
+std::string read_text(std::istream& in, const std::string& file) {
+  std::string text;
+  char block[1 << 16];
+  while (in && text.size() <= graph::ParsedGraph::kMaxBytes)
+    text.append(block, in.read(block, sizeof block).gcount());
+  if (!in && !in.eof())
+    throw Error(file + ": cannot read it: " + std::strerror(errno));
+  return text;
+}
+
+std::string render(const graph::Graph& graph, const std::string& form) {
+  if (form == "table")
+    return to_table(graph);
+  if (form == "text")
+    return to_text(graph) + '\n';
+  const graph::PythonCode code = to_python(graph).value();
+  const std::string imports = code.imports();
+  return imports + (imports.empty() ? "" : "\n\n") + code.source;
+}
+
+/// `locate` places a node, or for null the whole graph, in the file.
+ExitCode
+lint_and_print(graph::Graph& graph, const GraphOptions& options,
+               const std::function<Error(const graph::Node*, const std::string&)>& locate) {
+  const std::vector<graph::LintError> errors = lint(graph);
+  for (const auto& [node, message] : errors)
+    std::cerr << std::string(locate(node, message).what()) + '\n';
+  if (!errors.empty())
+    return ExitCode::FailedCheck;
+
+  std::string text;
+  try {
+    if (options.dce)
+      eliminate_dead_code(graph).value();
+    text = render(graph, options.emit);
+  } catch (const Error& error) {
+    throw Error(options.file + ": " + error.what());
+  }
+  if (!(std::cout << text << std::flush))
+    throw Error(std::string("cannot write the graph: ") + std::strerror(errno));
+  return ExitCode::Yes;
+}
+
+ExitCode print_text_graph(const GraphOptions& options) {
+  const bool piped = options.file == "-";
+  const std::string name = piped ? "<stdin>" : options.file;
+  std::ifstream file;
+  if (!piped)
+    file.open(options.file, std::ios::binary);
+  const auto parsed = graph::parse_graph(read_text(piped ? std::cin : file, name), name).value();
+  return lint_and_print(*parsed.graph, options, [&](const graph::Node* node, const auto& message) {
+    return Error(parsed.location(node), message);
+  });
+}
+
+} // namespace
+
+ExitCode print_graph(const GraphOptions& options) {
+  try {
+    return print_text_graph(options);
+  } catch (const Error& error) {
+    std::cerr << error.what() << '\n';
+    return ExitCode::UnusableInput;
+  }
+}
+
+} // namespace guardjit::tools
