@@ -21,6 +21,7 @@ add_subdirectory(jit)
 add_subdirectory(runtime/report)
 add_subdirectory(runtime/graph)
 add_subdirectory(runtime)
+add_subdirectory(runtime/trace)
 add_subdirectory(hosts/native)
 
 add_library(guardjit INTERFACE)

@@ -58,8 +58,14 @@ std::optional<DType> parse_dtype(std::string_view text) {
   return found == std::end(kDTypes) ? std::nullopt : std::optional(DType(found - kDTypes));
 }
 
-TensorView TensorView::contiguous(DType dtype, const std::vector<std::int64_t>& sizes,
-                                  const void* storage) {
+std::size_t size_of(DType dtype) {
+  if (!is_known(dtype))
+    throw Error("expected a dtype, found " + to_string(dtype));
+  return kDTypes[std::size_t(dtype)].bytes;
+}
+
+TensorView TensorView::row_major(DType dtype, std::span<const std::int64_t> sizes,
+                                 const void* storage) {
   if (sizes.size() > kMaxRank)
     throw Error(fmt::format("expected at most {} dimensions, found {}", kMaxRank, sizes.size()));
   TensorView view = {.dtype = dtype, .rank = std::uint32_t(sizes.size()), .storage = storage};

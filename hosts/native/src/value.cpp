@@ -1,3 +1,5 @@
+#include "pool.h"
+#include "random.h"
 #include "value_access.h"
 
 #include <guardjit/predicate.h>
@@ -12,8 +14,8 @@ namespace {
 using namespace detail;
 
 constexpr std::array<std::string_view, std::size_t(Kind::Object) + 1> kKindNames = {
-    "nothing", "none", "bool",   "int",     "float", "str",
-    "list",    "dict", "tensor", "weakref", "object"};
+    "nothing", "none",   "bool",    "int",      "float",  "str",   "list",
+    "dict",    "tensor", "weakref", "constant", "random", "object"};
 
 struct WeakCell : Cell {
   WeakCell() : referent() {}
@@ -24,6 +26,10 @@ struct WeakCell : Cell {
   union {
     Value referent;
   };
+};
+
+struct RandomCell : Cell {
+  std::mt19937_64 engine; // NOLINT(bugprone-random-generator-seed): Value::random seeds it.
 };
 
 std::uint64_t new_id() {
@@ -66,9 +72,9 @@ std::optional<Kind> parse_kind(std::string_view name) {
   return kind > Kind::Unset && kind < Kind::Object ? std::optional(kind) : std::nullopt;
 }
 
-template <class C>
+template <class C, class Allocator>
 Value Value::make(Kind kind) {
-  const std::shared_ptr<Cell> cell = std::make_shared<C>();
+  const std::shared_ptr<Cell> cell = std::allocate_shared<C>(Allocator());
   cell->id = new_id();
   cell->self = cell;
   return {kind, reinterpret_cast<std::uintptr_t>(cell.get())};
@@ -91,7 +97,21 @@ Value::Value(std::string text) : Value(make<StringCell>(Kind::Str)) {
   string.text = std::move(text);
 }
 
-Value::Value(const TensorView& view) : Value(make<TensorCell>(Kind::Tensor)) { as_tensor() = view; }
+Value::Value(const TensorView& view, std::shared_ptr<const void> owner)
+    : Value(make<TensorCell, PoolAllocator<TensorCell>>(Kind::Tensor)) {
+  as_tensor() = view;
+  cell<TensorCell>().owner = std::move(owner);
+}
+
+Value Value::random(std::uint64_t seed) {
+  Value random = make<RandomCell>(Kind::Random);
+  random.cell<RandomCell>().engine.seed(seed);
+  return random;
+}
+
+std::mt19937_64& engine_of(const Value& random) {
+  return ValueAccess::cell<RandomCell>(random, Kind::Random).engine;
+}
 
 Value Value::list(std::vector<Value> items) {
   Value list = make<ListCell>(Kind::List);
@@ -160,8 +180,10 @@ Value Value::from_constant(const Constant& constant) {
           result.append(from_constant(item));
         return result;
       },
-      [](const Constant::Object& object) -> Value {
-        throw Error("expected a plain constant, found " + object->text());
+      [&](const Constant::Object&) {
+        Value result = make<ConstantCell>(Kind::Constant);
+        result.cell<ConstantCell>().value = constant;
+        return result;
       },
       [](const auto& scalar) { return Value(scalar); },
   };
@@ -169,6 +191,8 @@ Value Value::from_constant(const Constant& constant) {
 }
 
 Constant Value::to_constant() const {
+  if (kind() == Kind::Constant)
+    return cell<ConstantCell>().value;
   expect(Kind::None, Kind::List);
   switch (kind()) {
   case Kind::Bool:

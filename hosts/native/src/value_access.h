@@ -15,6 +15,10 @@ struct ValueAccess {
   static const Value* peek_referent(const Value* weak) noexcept;
   /// Value::find, for a key that is not boxed.
   static const Value* find_string(const Value* dict, const std::string* key) noexcept;
+  template <class C>
+  static C& cell(const Value& value, Kind kind) {
+    return value.checked<C>(kind);
+  }
   static std::shared_ptr<const Class> class_of(const Value& object) {
     return object.checked<detail::ObjectCell>(Kind::Object).type;
   }

@@ -35,12 +35,14 @@ const Value* find_attr(const Value* object, const std::string* name) {
 }
 const Value* find_item(const Value* container, const Value* key) { return container->find(*key); }
 const Value* find_int(const Value* container, std::int64_t key) { return container->find(key); }
+bool same_constant(const Constant* a, const Constant* b) { return *a == *b; }
 
 constexpr auto kReads = ir::Effect::Reads;
 constexpr auto kClassIsNamed = ir::host_function<class_is_named>("class_is_named", kReads);
 constexpr auto kFindAttr = ir::host_function<find_attr>("find_attr", kReads);
 constexpr auto kFindItem = ir::host_function<find_item>("find_item", kReads);
 constexpr auto kFindInt = ir::host_function<find_int>("find_int", kReads);
+constexpr auto kSameConstant = ir::host_function<same_constant>("same_constant", kReads);
 // Of a container and a key that is a source, only one may be watched.
 constexpr auto kFindValue = unwatchable_function<find_item>("find_value");
 constexpr auto kFindString = unwatchable_function<ValueAccess::find_string>("find_string");
@@ -286,8 +288,14 @@ public:
   }
 
   void equals(const Place& place, const Constant& value) const override {
-    if (value.get_if<Constant::Object>())
-      return Layout::equals(place, value);
+    if (value.get_if<Constant::Object>()) {
+      expect_kind(place, Kind::Constant);
+      const Operand held = place.out->emit(Op::Advance, load_cell(place),
+                                           place.out->literal(offset_of(&ConstantCell::value)));
+      // The program owns its guards, and so this constant.
+      return place.require(place.out->call(kSameConstant, held, place.out->constant(&value)),
+                           kAnotherObject);
+    }
     if (value.is_none())
       return expect_kind(place, Kind::None);
     if (const auto* list = value.get_if<Constant::List>())

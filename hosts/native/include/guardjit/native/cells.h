@@ -51,6 +51,12 @@ struct ObjectCell : ListCell {
 
 struct TensorCell : Cell {
   TensorView view;
+  /// Keeps the storage, if that is the tensor's to keep.
+  std::shared_ptr<const void> owner;
+};
+
+struct ConstantCell : Cell {
+  Constant value;
 };
 
 } // namespace detail

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -30,6 +31,8 @@ enum class DType : std::int32_t {
 
 std::string to_string(DType dtype);
 std::optional<DType> parse_dtype(std::string_view text);
+/// In bytes. Throws Error for a number that is no DType.
+std::size_t size_of(DType dtype);
 
 /// A strided view of memory that it neither owns nor reads.
 struct TensorView {
@@ -37,7 +40,12 @@ struct TensorView {
 
   /// Row-major. Throws Error past kMaxRank, for a negative size, or if a stride overflows.
   static TensorView contiguous(DType dtype, const std::vector<std::int64_t>& sizes,
-                               const void* storage = nullptr);
+                               const void* storage = nullptr) {
+    return row_major(dtype, sizes, storage);
+  }
+  /// The same, with no vector to allocate.
+  static TensorView row_major(DType dtype, std::span<const std::int64_t> sizes,
+                              const void* storage = nullptr);
 
   /// False only if no byte can lie in both views. Views that interleave may overlap.
   bool may_overlap(const TensorView& other) const noexcept;

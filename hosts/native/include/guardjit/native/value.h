@@ -21,10 +21,12 @@ enum class Kind : std::uint8_t {
   Dict,
   Tensor,
   Weak,
+  Constant, ///< A HostObject, such as a Class or a function.
+  Random,
   Object,
 };
 
-/// "none", "bool", "int", "float", "str", "list", "dict", "tensor", "weakref" or "object".
+/// Its name in lower case, but "weakref" for Weak.
 std::string_view to_string(Kind kind);
 /// The built-in type of this name. Objects have a Class instead.
 std::optional<Kind> parse_kind(std::string_view name);
@@ -40,14 +42,16 @@ public:
   Value(double value) : Value(Kind::Float, std::bit_cast<std::uint64_t>(value)) {}
   Value(std::string text);
   Value(const char* text) : Value(std::string(text)) {}
-  Value(const TensorView& view);
+  /// `owner` is kept for as long as the tensor, and its views, live.
+  Value(const TensorView& view, std::shared_ptr<const void> owner = {});
   static Value list(std::vector<Value> items = {});
   /// Keys are none, bools, numbers or strings, exact in type: 1, 1.0 and true are three keys.
   static Value dict(const std::vector<std::pair<Value, Value>>& entries = {});
   static Value object(std::shared_ptr<const Class> type,
                       const std::vector<std::pair<std::string, Value>>& attributes = {});
   static Value weak(const Value& referent);
-  /// For any constant without a host object in it.
+  /// A generator of random numbers.
+  static Value random(std::uint64_t seed);
   static Value from_constant(const Constant& constant);
 
   Value(const Value& other) noexcept : type_(other.type_), payload_(other.payload_) {
@@ -73,7 +77,7 @@ public:
   bool has_identity() const { return kind() >= Kind::Str; }
   /// Unique in this process, even among dead objects.
   std::uint64_t id() const { return checked<detail::Cell>(Kind::Str, Kind::Object).id; }
-  /// For none, bools, numbers, strings, and lists of those.
+  /// For none, bools, numbers, strings, host objects, and lists of those.
   Constant to_constant() const;
 
   bool as_bool() const { return payload(Kind::Bool) != 0; }
@@ -115,7 +119,7 @@ private:
   friend struct ValueAccess;
 
   Value(Kind kind, std::uint64_t payload) : type_(std::uintptr_t(kind)), payload_(payload) {}
-  template <class C>
+  template <class C, class Allocator = std::allocator<C>>
   static Value make(Kind kind);
   void release() noexcept;
   void swap(Value& other) noexcept {

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <guardjit/native/tensor.h>
+
+// The loops behind the operators. Callers have checked the sizes.
+
+namespace guardjit::native {
+
+inline std::span<const std::int64_t> sizes_of(const TensorView& view) {
+  return std::span(view.sizes).first(view.rank);
+}
+
+namespace kernels {
+
+enum class Typing : std::uint8_t { Promoted, Float, Compare };
+
+/// Runs over `count` contiguous elements of each operand.
+using Loop = void (*)(const void* const* operands, void* result, std::int64_t count);
+
+struct Elementwise {
+  const char* name;
+  std::size_t operands;
+  Typing typing;
+  /// For int64, float32 and float64.
+  std::array<Loop, 3> loops;
+};
+
+std::span<const Elementwise> elementwise_table();
+
+/// Throws Error unless the kernels can read it.
+void require_supported(DType dtype);
+
+/// `result` is contiguous, and the operands are converted to `type`.
+void map(const Elementwise& op, DType type, const TensorView& result,
+         std::span<const TensorView> operands);
+/// Broadcasts and converts. The two must not overlap.
+void copy(const TensorView& to, const TensorView& from);
+Value convert(const TensorView& from, DType dtype);
+
+enum class Reduction : std::uint8_t { Sum, Mean, Max, Min };
+
+/// Over `dim`, or over all.
+void reduce(Reduction reduction, const TensorView& result, const TensorView& from,
+            std::optional<std::size_t> dim);
+void matmul(const TensorView& result, const TensorView& a, const TensorView& b);
+
+} // namespace kernels
+} // namespace guardjit::native

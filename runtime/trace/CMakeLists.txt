@@ -1,0 +1,23 @@
+guardjit_library(trace
+  src/callable.cpp
+  src/exception.cpp
+  src/format.cpp
+  src/function.cpp
+  src/interpreter.cpp
+  src/journal.cpp
+  src/model.cpp
+  src/numbers.cpp
+  src/plan.cpp
+  src/recorder.cpp
+  src/recorder_calls.cpp
+  src/regions.cpp
+  src/step.cpp
+  src/traced_graph.cpp
+  src/tracer.cpp
+  src/var.cpp
+  src/var_storage.cpp)
+target_link_libraries(guardjit_trace
+  PUBLIC guardjit::graph guardjit::runtime
+  PRIVATE fmt::fmt-header-only)
+# These share their headers, which take most of the time to compile.
+set_target_properties(guardjit_trace PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 9)

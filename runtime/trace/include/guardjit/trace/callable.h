@@ -1,0 +1,121 @@
+#pragma once
+
+#include <guardjit/trace/static.h>
+#include <guardjit/trace/var.h>
+
+#include <map>
+
+namespace guardjit::trace {
+
+using Run = std::function<Var(Args)>;
+
+/// A C++ function of Vars, whatever its signature.
+struct Body {
+  static constexpr std::size_t kMaxArity = 16;
+
+  /// `function` takes Args, or up to kMaxArity parameters that accept a `const Var&`. It returns
+  /// nothing, or something that converts to Var.
+  template <class Function>
+    requires(!std::same_as<Function, Body>)
+  Body(Function function) : Body(std::move(function), std::index_sequence<>()) {}
+
+  /// Empty if it takes any number.
+  std::optional<std::size_t> arity;
+  Run run;
+
+private:
+  template <std::size_t>
+  using Parameter = const Var&;
+
+  template <class Function, class... Given>
+  static Var call(Function& function, const Given&... given) {
+    if constexpr (std::is_void_v<std::invoke_result_t<Function&, const Given&...>>)
+      return function(given...), Var();
+    else
+      return function(given...);
+  }
+
+  template <class Function, std::size_t... I>
+  Body(Function function, std::index_sequence<I...>) {
+    if constexpr (std::is_invocable_v<Function&, Parameter<I>...>) {
+      arity = sizeof...(I);
+      run = [f = std::move(function)]([[maybe_unused]] Args x) mutable { return call(f, x[I]...); };
+    } else if constexpr (sizeof...(I) < kMaxArity) {
+      *this = Body(std::move(function), std::make_index_sequence<sizeof...(I) + 1>());
+    } else {
+      run = [f = std::move(function)](Args x) mutable { return call(f, x); };
+    }
+  }
+};
+
+/// A function that traces go into. As a member of a type, it is a method unless `binding` differs.
+Var function(std::string name, Body body, Static::Binding binding = Static::Binding::Method);
+inline Var getter(std::string name, Body body) {
+  return function(std::move(name), std::move(body), Static::Binding::Getter);
+}
+/// A namespace of constants, read as attributes or items: a library, or a type's limits.
+Var constants(std::string name, std::map<std::string, Var> members);
+
+/// A tensor without its data.
+struct TensorInfo {
+  /// The host gives these two their meaning.
+  std::int32_t dtype = 0;
+  std::int32_t device = 0;
+  /// Integers, which may be symbolic.
+  std::vector<Var> sizes = {};
+  /// A promise that the layout is row-major with no gaps. False promises nothing.
+  bool contiguous = true;
+};
+
+TensorInfo info_of(const Located& tensor);
+
+/// When a traced call of an operator runs.
+enum class Stage : std::uint8_t {
+  Fold,   ///< While tracing, on constants, to give a constant.
+  Before, ///< Before the graph on every hit, on constants, numbers and opaque values.
+  Graph,  ///< In the graph, on tensors, constants and numbers.
+  After, ///< After the graph and in order with the writes, on the values of the moment of the call.
+  Never, ///< It cannot be traced: a call breaks the graph.
+};
+
+/// A function that traces do not go into.
+struct OperatorSpec {
+  /// The target of its nodes, such as "mylib.softplus".
+  std::string name;
+  Stage stage = Stage::Graph;
+  /// Does the work on real values, and returns a new one. If `check` and `infer` accept the
+  /// arguments, it must not fail: a hit has no way back into the function's handlers.
+  Run run = {};
+  /// Throws Exception for arguments that it cannot take. It runs eagerly and in traces, not on
+  /// hits.
+  std::function<void(Args)> check = {};
+  /// Of Stage::Graph: the tensor that `run` returns, or nothing if it returns none. It runs only in
+  /// traces, and whatever it throws breaks the graph.
+  std::function<std::optional<TensorInfo>(Args)> infer = {};
+  /// Of Stage::Graph: the position of the tensor that it writes to.
+  std::optional<std::size_t> writes = {};
+  /// Of Stage::Graph: whether the result shares the memory of the first argument.
+  bool is_view = false;
+  /// Of Stage::Before and Stage::After: the kind of the result, and its type if it is opaque.
+  Kind result = Kind::None;
+  Constant result_type = {};
+  /// Whether a call must run although nothing uses its result.
+  bool has_effect = false;
+};
+
+class Operator final : public Static,
+                       public OperatorSpec,
+                       public std::enable_shared_from_this<Operator> {
+public:
+  /// Use make_operator().
+  explicit Operator(OperatorSpec spec);
+
+  Var call(Args arguments) const override;
+  Binding binding() const override { return Binding::Method; }
+  std::string text() const override { return name; }
+};
+
+/// Throws Error if the spec is incomplete. One of Stage::Graph joins the graph's registry.
+Var make_operator(OperatorSpec spec);
+
+} // namespace guardjit::trace

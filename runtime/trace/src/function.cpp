@@ -1,0 +1,192 @@
+#include <guardjit/trace/function.h>
+
+#include "plan.h"
+
+#include <guardjit/context/compile_context.h>
+#include <guardjit/dispatch/code_cache.h>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+namespace guardjit::trace {
+namespace {
+
+/// Set while Function::invoke_eagerly runs.
+constinit thread_local bool all_eager = false;
+
+/// Tells a function's regions from those of any other, even of a later one at the same address.
+struct Identity final : HostObject {
+  std::string text() const override { return "<traced function>"; }
+};
+
+Options complete(Options options, const Body& body, const Model& model) {
+  const auto refuse = [&](const std::string& why) { throw Error(options.name + ": " + why); };
+  if (options.arguments.empty())
+    for (std::size_t i = 0; i < body.arity.value_or(0); ++i)
+      options.arguments.push_back(fmt::format("arg{}", i));
+  if (body.arity && *body.arity != options.arguments.size())
+    refuse(fmt::format("expected names for {} arguments, found {}", *body.arity,
+                       options.arguments.size()));
+  if (!options.backend)
+    refuse("expected a backend, found none");
+  for (const auto& [name, value] : options.globals)
+    if (value.model() != &model || !has_identity(VarAccess::kind(value)))
+      refuse("the global " + name + " must be an object with an identity, such as a dict");
+  return options;
+}
+
+} // namespace
+
+struct Function::State {
+  State(Body given_body, const Model& given_model, const MakeHost& make_host, Options given)
+      : model(given_model), options(complete(std::move(given), given_body, given_model)),
+        body(std::move(given_body.run)), host(make_host(options)),
+        cache(host, {options.name, options.recompile_limit}), profile(options.dynamism) {}
+
+  void require_arity(std::size_t count) const {
+    if (count != options.arguments.size()) [[unlikely]]
+      throw Error(fmt::format("{} takes {} arguments, but was given {}", options.name,
+                              options.arguments.size(), count));
+  }
+
+  std::vector<Var> borrow(std::span<const ir::Word> roots) const {
+    std::vector<Var> arguments;
+    for (const ir::Word root : roots) {
+      const Var borrowed = model.borrow(ir::from_word<const void*>(root));
+      arguments.push_back(borrowed);
+    }
+    return arguments;
+  }
+
+  /// Runs the body on tracked values. Empty at a graph break.
+  std::optional<StepId> record(Recorder& trace) const {
+    const Tracer::Scope tracing(&trace);
+    try {
+      try {
+        return trace.id(body(trace.arguments()));
+      } catch (const Exception& exception) {
+        record_throw(trace, exception);
+        return trace.literal({});
+      }
+    } catch (const std::exception& error) {
+      trace.mark_broken(std::string("the function threw: ") + error.what());
+    } catch (const Unwind&) { // NOLINT(bugprone-empty-catch): the trace has the reason.
+    } catch (...) {
+      trace.mark_broken("the function threw");
+    }
+    return std::nullopt;
+  }
+
+  /// An empty plan means to run eagerly.
+  std::optional<Plan> compile(TracingContext& context, std::span<const ir::Word> roots) {
+    Compile report = {*CompileContext::current_compile_id(), cache.explain(roots)};
+    Recorder trace(context, model, options, profile, {*host, roots});
+    const std::optional<StepId> result = record(trace);
+    std::optional<Liveness> live;
+    if (!trace.graph_break())
+      require_rebuildable(trace, *result, live.emplace(trace, *result));
+    if (options.full_graph && trace.graph_break())
+      throw TraceError(options.name + ": graph break: " + trace.graph_break()->text(),
+                       trace.graph_break()->stack);
+
+    const auto no_line = context.user_stack.hide();
+    trace.journal.guard_aliasing();
+    std::optional<Plan> plan;
+    if (trace.graph_break())
+      // Any entry with a graph goes first.
+      context.symbol_count = std::numeric_limits<std::size_t>::max();
+    else
+      plan = make_plan(trace, *result, std::move(*live), report.graph);
+
+    const GuardsSet& guards = context.guards_context.guards;
+    profile.learn(guards);
+    report.dynamic = trace.dynamic();
+    report.guards.assign(guards.begin(), guards.end());
+    report.regions_traced = trace.history.regions_traced;
+    report.regions_reused = trace.history.regions_reused;
+    report.graph_break = trace.graph_break();
+    const std::lock_guard hold(mutex);
+    compiles.push_back(std::move(report));
+    return plan;
+  }
+
+  const Model& model;
+  const Options options;
+  const Run body;
+  const Constant identity = std::make_shared<Identity>();
+  const std::shared_ptr<const Host> host;
+  CodeCache<std::optional<Plan>> cache;
+  /// The cache lets one thread compile at a time.
+  Profile profile;
+
+  std::mutex mutex;
+  std::vector<Compile> compiles;
+};
+
+Function::Function(Body body, const Model& model, const MakeHost& make_host, Options options)
+    : state_(std::make_shared<State>(std::move(body), model, make_host, std::move(options))) {}
+
+Var Function::dispatch(std::span<const ir::Word> roots) const {
+  State& state = *state_;
+  state.require_arity(roots.size());
+  if (Tracer::try_get() || all_eager) [[unlikely]]
+    return invoke(state.borrow(roots));
+  const auto compile = [&](TracingContext& context) { return state.compile(context, roots); };
+  if (const auto hit = state.cache.lookup_or_compile(roots, compile); hit && *hit) [[likely]]
+    return (*hit)->run(state.model, roots.data());
+  return state.body(state.borrow(roots));
+}
+
+Var Function::invoke(Args arguments, Where where) const {
+  state_->require_arity(arguments.size());
+  if (Recorder* trace = Recorder::current()) {
+    const Site site(where);
+    return trace_region(*trace, state_->identity, state_->body, arguments);
+  }
+  if (all_eager)
+    return state_->body(arguments);
+  boost::container::small_vector<Var, Body::kMaxArity> boxed;
+  boost::container::small_vector<ir::Word, Body::kMaxArity> roots;
+  for (const Var& argument : arguments)
+    boxed.push_back(VarAccess::boxed(argument, state_->model));
+  for (const Var& argument : boxed)
+    roots.push_back(ir::to_word(argument.address()));
+  return dispatch({roots.data(), roots.size()});
+}
+
+Var Function::invoke_eagerly(Args arguments) const {
+  state_->require_arity(arguments.size());
+  const Patch eager(all_eager, true);
+  return state_->body(arguments);
+}
+
+std::vector<Compile> Function::compiles() const {
+  const std::lock_guard hold(state_->mutex);
+  return state_->compiles;
+}
+
+std::vector<EntryVerdict> Function::explain(std::span<const ir::Word> roots) const {
+  state_->require_arity(roots.size());
+  return state_->cache.explain(roots);
+}
+
+CacheStats Function::stats() const { return state_->cache.stats(); }
+const Options& Function::options() const { return state_->options; }
+void Function::clear() const { state_->cache.clear(); }
+
+std::string Compile::text() const {
+  std::string text = fmt::format("[{}] {}", id.text(), misses.empty() ? "no entry yet" : "missed");
+  for (const EntryVerdict& miss : misses)
+    if (miss.failure)
+      text += fmt::format("\n  {}: {}", miss.id.text(), miss.failure->message);
+  std::vector<std::string> names;
+  for (const Source& source : dynamic)
+    names.push_back(source.name());
+  if (!names.empty())
+    text += fmt::format("\n  dynamic: {}", fmt::join(names, ", "));
+  if (graph_break)
+    text += "\n  runs eagerly: " + graph_break->text();
+  return text;
+}
+
+} // namespace guardjit::trace

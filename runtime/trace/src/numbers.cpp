@@ -1,0 +1,131 @@
+#include "numbers.h"
+
+#include <cmath>
+#include <limits>
+
+namespace guardjit::trace {
+namespace {
+
+using Int = std::int64_t;
+
+template <class T>
+std::optional<Var> compare(ShapeOp op, T a, T b) {
+  switch (op) {
+    using enum ShapeOp;
+  case Min:
+    return b < a ? b : a;
+  case Max:
+    return a < b ? b : a;
+  case Eq:
+    return a == b;
+  case Ne:
+    return a != b;
+  case Lt:
+    return a < b;
+  case Le:
+    return a <= b;
+  case Gt:
+    return a > b;
+  case Ge:
+    return a >= b;
+  default:
+    return std::nullopt;
+  }
+}
+
+Computed on_floats(ShapeOp op, double a, double b) {
+  switch (op) {
+    using enum ShapeOp;
+  case Neg:
+    return {-a};
+  case Abs:
+    return {std::abs(a)};
+  case Floor:
+    return std::abs(a) < 0x1p63 ? Computed{Int(std::floor(a))} : Computed{0, false};
+  case Sqrt:
+    return {std::sqrt(a)};
+  case Add:
+    return {a + b};
+  case Sub:
+    return {a - b};
+  case Mul:
+    return {a * b};
+  case Div:
+    return {a / b};
+  case FloorDiv:
+    return {std::floor(a / b), false};
+  case Mod: {
+    const double rest = std::fmod(a, b);
+    return {rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest, false};
+  }
+  case Pow:
+    return {std::pow(a, b), false};
+  default:
+    return {*compare(op, a, b)};
+  }
+}
+
+Computed on_ints(ShapeOp op, Int a, Int b) {
+  Int result = 0;
+  bool wraps = false;
+  switch (op) {
+    using enum ShapeOp;
+  case Neg:
+    return on_ints(Sub, 0, a);
+  case Abs:
+    return a < 0 ? on_ints(Neg, a, a) : Computed{a};
+  case Floor:
+    return {a};
+  case Add:
+    wraps = __builtin_add_overflow(a, b, &result);
+    break;
+  case Sub:
+    wraps = __builtin_sub_overflow(a, b, &result);
+    break;
+  case Mul:
+    wraps = __builtin_mul_overflow(a, b, &result);
+    break;
+  case FloorDiv:
+  case Mod: {
+    if (b == 0 || b == -1)
+      return op == Mod ? Computed{0} : on_ints(Mul, a, b);
+    const bool rounds = a % b != 0 && (a < 0) != (b < 0);
+    return {op == Mod ? a % b + (rounds ? b : 0) : a / b - rounds};
+  }
+  default:
+    return {*compare(op, a, b)};
+  }
+  return {result, !wraps};
+}
+
+bool is_exact_as_float(const Var& number) {
+  constexpr Int kLimit = Int(1) << std::numeric_limits<double>::digits;
+  return number.kind() == Kind::Float || (number.as_int() >= -kLimit && number.as_int() <= kLimit);
+}
+
+} // namespace
+
+Computed compute(ShapeOp op, const Var& a, const Var& b) {
+  using enum ShapeOp;
+  if (a.kind() != Kind::Float && b.kind() != Kind::Float && op != Div && op != Sqrt && op != Pow)
+    return on_ints(op, a.as_int(), b.as_int());
+  Computed result = on_floats(op, a.as_float(), b.as_float());
+  result.is_guardable &= is_exact_as_float(a) && is_exact_as_float(b);
+  return result;
+}
+
+std::string_view method_name(ShapeOp op) {
+  using enum ShapeOp;
+  constexpr std::pair<ShapeOp, std::string_view> kNames[] = {
+      {Neg, "neg"}, {Abs, "abs"},     {Floor, "floor"}, {Sqrt, "sqrt"},
+      {Add, "add"}, {Sub, "sub"},     {Mul, "mul"},     {FloorDiv, "floor_div"},
+      {Div, "div"}, {Mod, "mod"},     {Pow, "pow"},     {Min, "minimum"},
+      {Eq, "eq"},   {Max, "maximum"}, {Ne, "ne"},       {Lt, "lt"},
+      {Le, "le"},   {Gt, "gt"},       {Ge, "ge"}};
+  for (const auto& [known, name] : kNames)
+    if (known == op)
+      return name;
+  return {};
+}
+
+} // namespace guardjit::trace

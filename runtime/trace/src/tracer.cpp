@@ -1,0 +1,37 @@
+#include "recorder.h"
+
+namespace guardjit::trace {
+
+std::string GraphBreak::text() const {
+  std::string text = reason;
+  for (const StackFrame& frame : stack)
+    text += "\n  at " + frame.file + ":" + std::to_string(frame.line);
+  return text;
+}
+
+std::optional<GraphBreak> Tracer::attempt(const std::function<void()>& body) {
+  const Checkpoint before = checkpoint();
+  try {
+    body();
+  } catch (const Unwind&) { // NOLINT(bugprone-empty-catch): the trace has the reason.
+  }
+  std::optional<GraphBreak> found = static_cast<Recorder*>(this)->graph_break();
+  if (found)
+    restore(before);
+  return found;
+}
+
+void graph_break(std::string reason, Where where) {
+  const Site site(where);
+  if (Recorder* trace = Recorder::current())
+    trace->fail(std::move(reason));
+}
+
+Site::Site(Where where) {
+  if (Recorder* trace = Recorder::current(); trace && !trace->is_pinned) {
+    trace->locate(where);
+    pinned_.emplace(trace->is_pinned, true);
+  }
+}
+
+} // namespace guardjit::trace

@@ -1,0 +1,1 @@
+guardjit_test(trace_test SOURCES jit_test.cpp LIBRARIES guardjit::native)
