@@ -10,6 +10,7 @@ guardjit_library(guards
   src/shape_expr.cpp
   src/source.cpp
   src/source_kind.cpp
+  src/time_guards.cpp
   src/ir/builder.cpp
   src/ir/builtins.cpp
   src/ir/drop_dead_values.cpp
@@ -25,6 +26,7 @@ guardjit_library(guards
   src/ir/repeats.cpp
   src/ir/share_values.cpp
   src/ir/specialize.cpp
+  src/ir/survey.cpp
   src/ir/switch_points.cpp
   src/ir/verifier.cpp)
 target_link_libraries(guardjit_guards PUBLIC Boost::headers PRIVATE fmt::fmt-header-only Threads::Threads)

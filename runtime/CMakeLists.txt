@@ -9,4 +9,5 @@ guardjit_library(runtime
   src/dispatch/dispatcher.cpp
   src/dispatch/entry_table.cpp
   src/dispatch/reclaimer.cpp)
-target_link_libraries(guardjit_runtime PUBLIC guardjit::graph guardjit::jit Threads::Threads PRIVATE fmt::fmt-header-only)
+target_link_libraries(guardjit_runtime
+  PUBLIC guardjit::graph guardjit::jit guardjit::report Threads::Threads PRIVATE fmt::fmt-header-only)

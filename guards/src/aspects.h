@@ -7,6 +7,6 @@ namespace guardjit::aspects {
 
 inline constexpr ir::Aspect kFalse{"false"};
 inline constexpr ir::Aspect kUndefined{"undefined"};
-inline constexpr ir::Aspect kAliased{"two of them are the same object"};
+inline constexpr ir::Aspect kAliased = ir::leaf("two of them are the same object");
 
 } // namespace guardjit::aspects

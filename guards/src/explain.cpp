@@ -1,6 +1,7 @@
 #include <guardjit/explain.h>
 
 #include "aspects.h"
+#include "ir/survey.h"
 #include "join.h"
 
 #include <guardjit/ir/interpreter.h>
@@ -14,29 +15,31 @@ namespace {
 
 using namespace ir;
 
-std::string difference(const Program& program, const Interpreter::Trace& trace) {
-  const ValueId id = trace.verdict.failed_at();
-  const Origin& origin = program.origin(id);
-  std::string name = fmt::format(fmt::runtime(origin.aspect->name), int(origin.index));
-  if (!origin.aspect->show)
+using Results = std::span<const Word>;
+
+/// Fills in the two sides of an exit whose aspect shows them, and returns its part of the message.
+std::string compare(const Program& program, ValueId id, Results results, Failure& failure) {
+  const Aspect& aspect = *failure.aspect;
+  std::string name = fmt::format(fmt::runtime(aspect.name), failure.index);
+  if (!aspect.show)
     return name;
 
   const Instruction* compared = &program.code.instructions[std::size_t(id)];
   if (compared->op == Op::Require && compared->operands[0].is_value())
     compared = &program.code.instructions[compared->operands[0].index()];
   const auto word = [&](Operand operand) {
-    return operand.is_value() ? trace.values[operand.index()] : program.constant(operand);
+    return operand.is_value() ? results[operand.index()] : program.constant(operand);
   };
-  const auto show = origin.aspect->show;
-  const auto show_expected = origin.aspect->show_expected ? origin.aspect->show_expected : show;
-  const std::string found = show(word(compared->operands[0]));
-  return fmt::format("expected {}{}{}, found {}", name, name.empty() ? "" : " ",
-                     show_expected(word(compared->operands[1])), found);
+  const auto show_expected = aspect.show_expected ? aspect.show_expected : aspect.show;
+  failure.found = aspect.show(word(compared->operands[0]));
+  failure.expected = show_expected(word(compared->operands[1]));
+  return fmt::format("expected {}{}{}, found {}", name, name.empty() ? "" : " ", failure.expected,
+                     failure.found);
 }
 
-/// What the failed guard read from each of its sources. Empty unless that is known for them all.
-std::vector<Word> words_read(const Program& program, const Interpreter::Trace& trace) {
-  const ValueId id = trace.verdict.failed_at();
+/// What the guard of an exit read from each of its sources. Empty unless that is known for them
+/// all.
+std::vector<Word> words_read(const Program& program, ValueId id, Results results) {
   const auto readings = program.readings.find(program.origin(id).guard);
   if (readings == program.readings.end() ||
       readings->second.size() != program.guard(id).sources().size())
@@ -45,7 +48,7 @@ std::vector<Word> words_read(const Program& program, const Interpreter::Trace& t
   for (const auto& [result, constant] : readings->second) {
     if (!result && !constant)
       return {};
-    words.push_back(result ? trace.values[result.index()] : *constant);
+    words.push_back(result ? results[result.index()] : *constant);
   }
   return words;
 }
@@ -77,47 +80,99 @@ std::string values_text(const ShapeExpr& expr, std::span<const Word> words) {
   return join(values, std::identity());
 }
 
-std::string shape_message(const Guard& guard, bool is_undefined, std::span<const Word> words) {
-  const std::string values = values_text(std::get<ShapeGuard>(guard.predicate()).expr, words);
-  if (is_undefined)
-    return fmt::format("{} is undefined{}{}", guard.text(), values.empty() ? "" : " for ", values);
-  return fmt::format("expected {}{}{}", guard.text(), values.empty() ? "" : ", found ", values);
+void describe_shape(std::span<const Word> words, Failure& failure) {
+  const std::string condition = failure.guard.text();
+  const std::string& values = failure.found =
+      values_text(std::get<ShapeGuard>(failure.guard.predicate()).expr, words);
+  failure.message =
+      failure.aspect == &aspects::kUndefined
+          ? fmt::format("{} is undefined{}{}", condition, values.empty() ? "" : " for ", values)
+          : fmt::format("expected {}{}{}", condition, values.empty() ? "" : ", found ", values);
 }
 
-std::optional<Failure> aliased_pair(const Guard& guard, std::span<const Word> addresses) {
-  const Sources sources = guard.sources();
+bool describe_aliased_pair(std::span<const Word> addresses, Failure& failure) {
+  const Sources sources = failure.guard.sources();
   std::unordered_map<Word, std::size_t> seen;
   for (std::size_t i = 0; i < addresses.size(); ++i)
-    if (const auto [first, is_new] = seen.try_emplace(addresses[i], i); !is_new)
-      return Failure{guard, sources[i],
-                     fmt::format("{}: expected another object than {}", sources[i].name(),
-                                 sources[first->second].name())};
-  return std::nullopt;
+    if (const auto [first, is_new] = seen.try_emplace(addresses[i], i); !is_new) {
+      failure.source = sources[i];
+      failure.found = sources[first->second].name();
+      failure.message =
+          fmt::format("{}: expected another object than {}", sources[i].name(), failure.found);
+      return true;
+    }
+  return false;
+}
+
+Failure describe(const Program& program, ValueId exit, Results results) {
+  const Origin& origin = program.origin(exit);
+  const Guard& guard = program.guard(exit);
+  const Sources sources = guard.sources();
+  Failure failure{.guard = guard,
+                  .source = origin.source     ? origin.source
+                            : sources.empty() ? guard.source()
+                                              : sources[0],
+                  .message = {},
+                  .aspect = origin.aspect,
+                  .index = origin.index,
+                  .guard_index = origin.guard};
+  if (failure.is_of_condition())
+    describe_shape(words_read(program, exit, results), failure);
+  else if (!origin.aspect)
+    failure.message = "expected " + guard.text();
+  else if (origin.aspect != &aspects::kAliased ||
+           !describe_aliased_pair(words_read(program, exit, results), failure))
+    failure.message = (origin.source ? origin.source.name() : guard.text()) + ": " +
+                      compare(program, exit, results, failure);
+  return failure;
+}
+
+/// Drops the failures that follow from others, and repeats.
+void drop_consequences(std::vector<Failure>& failures) {
+  const auto is_of_type = [](const Failure& failure) {
+    return std::holds_alternative<TypeIs>(failure.guard.predicate()) &&
+           failure.source == failure.guard.source() && !failure.is_missing();
+  };
+  std::unordered_set<Source> failed, retyped;
+  for (const Failure& failure : failures) {
+    // Another length, say, accounts for what is missing below. Another attribute does not.
+    const Predicate& predicate = failure.guard.predicate();
+    if (!std::holds_alternative<HasAttr>(predicate) && !std::holds_alternative<HasKey>(predicate))
+      failed.insert(failure.source);
+    if (is_of_type(failure))
+      retyped.insert(failure.source);
+  }
+  std::unordered_set<std::string> messages;
+  std::erase_if(failures, [&](const Failure& failure) {
+    if (retyped.contains(failure.source) && !is_of_type(failure))
+      return true;
+    for (const Source* base = &failure.source.base(); *base; base = &base->base())
+      if (retyped.contains(*base) || (failure.is_missing() && failed.contains(*base)))
+        return true;
+    return !messages.insert(failure.message).second;
+  });
 }
 
 } // namespace
+
+bool Failure::is_of_condition() const {
+  return aspect == &aspects::kFalse || aspect == &aspects::kUndefined;
+}
 
 std::optional<Failure> explain(const Program& program, const Word* roots) {
   const Interpreter::Trace trace = Interpreter::trace(program, roots);
   if (trace.verdict)
     return std::nullopt;
-  const Origin& origin = program.origin(trace.verdict.failed_at());
-  const Guard& guard = program.guard(trace.verdict.failed_at());
-  const Sources sources = guard.sources();
-  const Source& source = origin.source     ? origin.source
-                         : sources.empty() ? guard.source()
-                                           : sources[0];
-  if (origin.aspect == &aspects::kFalse || origin.aspect == &aspects::kUndefined)
-    return Failure{
-        guard, source,
-        shape_message(guard, origin.aspect == &aspects::kUndefined, words_read(program, trace))};
-  if (origin.aspect == &aspects::kAliased)
-    if (auto failure = aliased_pair(guard, words_read(program, trace)))
-      return failure;
-  if (!origin.aspect)
-    return Failure{guard, source, "expected " + guard.text()};
-  const std::string subject = origin.source ? source.name() : guard.text();
-  return Failure{guard, source, subject + ": " + difference(program, trace)};
+  return describe(program, trace.verdict.failed_at(), trace.values);
+}
+
+std::vector<Failure> explain_all(const Program& program, const Word* roots, Callbacks callbacks) {
+  std::vector<Failure> failures;
+  survey(program, roots, callbacks, [&](ValueId exit, Results results) {
+    failures.push_back(describe(program, exit, results));
+  });
+  drop_consequences(failures);
+  return failures;
 }
 
 } // namespace guardjit

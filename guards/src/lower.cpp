@@ -105,6 +105,7 @@ Result<ir::Program> lower(GuardsSet guards, const Host& host) {
     } catch (const Error& error) {
       return lowering_error(guard, error);
     }
+    out.end_guard();
   }
   ir::Program program = std::move(out).finish();
   program.guards = std::make_shared<const std::vector<Guard>>(std::move(guards).release());

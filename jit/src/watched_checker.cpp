@@ -45,6 +45,19 @@ std::vector<std::shared_ptr<const Checker>> WatchedChecker::fast_paths() const {
   return checkers;
 }
 
+std::vector<std::uint32_t> WatchedChecker::per_call_guards() const {
+  const std::lock_guard lock(mutex_);
+  const FastPath* path = current_ && !current_->paths.empty() ? current_->paths[0].get() : nullptr;
+  const ir::Code& code = (path ? path->checker : full_).program().code;
+  std::vector<std::uint32_t> guards;
+  for (std::size_t i = 0; i < code.instructions.size(); ++i)
+    if (code.signature(code.instructions[i]).effect == ir::Effect::Exits &&
+        (!path || path->exits[i].kind == Kind::Check))
+      guards.push_back(program().origin(path ? path->exits[i].instruction : ir::ValueId(i)).guard);
+  guards.erase(std::unique(guards.begin(), guards.end()), guards.end());
+  return guards;
+}
+
 ir::Verdict WatchedChecker::check_and_learn(const ir::Word* roots) noexcept {
   const ir::Verdict verdict = full_.check(roots);
   if (const std::unique_lock lock(mutex_, std::try_to_lock); verdict && lock) {

@@ -2,15 +2,17 @@ find_package(nlohmann_json 3.11 CONFIG REQUIRED)
 
 guardjit_library(report
   src/analyze.cpp
+  src/failures.cpp
   src/hints.cpp
   src/html.cpp
   src/json.cpp
   src/report.cpp
+  src/settings.cpp
   src/spelling.cpp
   src/text.cpp
   src/user_line.cpp
   src/wording.cpp)
-target_link_libraries(guardjit_report PRIVATE
+target_link_libraries(guardjit_report PUBLIC guardjit::guards PRIVATE
   fmt::fmt-header-only $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 file(READ src/page.css styles)

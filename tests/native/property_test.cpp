@@ -181,6 +181,69 @@ TEST_F(Agreement, OnEveryPredicate) {
   EXPECT_EQ(kinds_broken_.size(), std::variant_size_v<Predicate>);
 }
 
+/// Whether one source is on the way to the other, as a base or as a key, whatever their kinds.
+bool leads_to(const Source& step, const Source& source) {
+  return step && source &&
+         (step.name() == source.name() || leads_to(step, source.base()) ||
+          leads_to(step, source.key_source()));
+}
+
+/// Returns how many failures there are.
+std::size_t expect_every_failure(const ir::Program& program, World& world) {
+  const auto failures = explain_all(program, roots_of(world.at(x)).data(), Callbacks::Always);
+  std::vector<Guard> broken = *program.guards;
+  std::erase_if(broken, [&](const Guard& guard) { return naive::holds(guard, world.roots); });
+  // Not always by the same guard: one may check a type or a length that another gave as a hint.
+  const auto match = [&](const Failure& failure, const Guard& guard) {
+    // Two paths to one value share their checks.
+    Source scope = failure.source;
+    for (const ir::Origin& origin : program.origins)
+      if (origin.source == failure.source && scope.is_from(origin.scope()))
+        scope = origin.scope();
+    return failure.guard == guard || std::ranges::any_of(guard.sources(), [&](const Source& s) {
+             return leads_to(scope, s) || leads_to(s, scope);
+           });
+  };
+  std::vector<std::string> messages;
+  for (const Failure& failure : failures) {
+    EXPECT_TRUE(std::ranges::any_of(broken, std::bind_front(match, failure))) << failure.message;
+    messages.push_back(failure.message);
+  }
+  // A pair that two guards keep apart is checked by the first, which may be out of reach.
+  std::erase_if(broken, [&](const Guard& guard) {
+    return !failures.empty() && std::holds_alternative<NoAliasing>(guard.predicate());
+  });
+  for (const Guard& guard : broken)
+    EXPECT_TRUE(std::ranges::any_of(failures, [&](const auto& f) { return match(f, guard); }))
+        << guard.text() << " is not among " << testing::PrintToString(messages);
+  return failures.size();
+}
+
+TEST(ExplainAll, NamesEachBrokenGuardOrWhatKeepsItFromBeingReached) {
+  int with_several = 0;
+  for (int seed = 0; seed < seeds(80) && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    World world;
+    std::vector<Value> made;
+    std::vector<Random::Reached> all;
+    for (const Source& root : world.sources)
+      random.explore(root, world.at(root) = random.value(root == x ? 3 : 2, made), all);
+    GuardsSet guards;
+    for (int i = 0; i < 60; ++i)
+      if (const auto guard = random.guard(all); guard && naive::holds(*guard, world.roots))
+        guards.add(*guard);
+    // A suspect takes the guards that relate it to others ahead of those others' own.
+    const auto program = build_program(guards, world.host, {random.pick(all).source}).value();
+    for (int i = 0; i < 20; ++i)
+      world.while_changed(random, all, [&] {
+        world.while_changed(random, all,
+                            [&] { with_several += expect_every_failure(program, world) > 1; });
+      });
+  }
+  EXPECT_GT(with_several, seeds(80));
+}
+
 TEST_F(Agreement, OnRepeatedStructure) {
   int rolled = 0;
   for (int seed = 0; seed < seeds(20) && !HasFailure(); ++seed) {

@@ -173,10 +173,7 @@ public:
       : entry_(entry), old_(entry.tree), new_(call.snapshot->tree), call_(call) {}
 
   Differences run() && {
-    for (const auto& [name, value] : old_.settings())
-      if (const auto now = new_.settings().find(name);
-          now != new_.settings().end() && now->second != value)
-        add(name, Kind::Setting, value, now->second);
+    found_ = report::compare_settings(old_.settings(), new_.settings());
 
     const auto nodes = old_.nodes();
     for (std::size_t i = 1; i < nodes.size(); ++i) {

@@ -58,7 +58,4 @@ struct TensorFacts {
 
 inline constexpr std::string_view kDynamic = "None";
 
-/// Global state by name, with values as Python writes them.
-using Settings = std::map<std::string, std::string>;
-
 } // namespace guardjit::tools

@@ -127,7 +127,7 @@ void GuardTree::add_guard(string_view line, std::size_t depth) {
                               contains(keys, "Autocast") ? "True" : "False");
   } else if (eat(line, "GLOBAL_STATE: ")) {
     take_until(line, " against ");
-    settings_.merge(parse_settings(GuardText(line).code));
+    settings_.merge(report::parse_settings(GuardText(line).code));
   } else if (eat(line, "NO_TENSOR_ALIASING: check_no_aliasing(")) {
     distinct_ = items(take_operand(line, ")"));
     std::ranges::sort(distinct_);

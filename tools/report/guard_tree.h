@@ -3,6 +3,7 @@
 #include "facts.h"
 
 #include <guardjit/report/report.h>
+#include <guardjit/report/settings.h>
 
 namespace guardjit::tools {
 
@@ -35,7 +36,7 @@ public:
   const Node* find(std::string_view source) const;
   /// The shape guards, which follow the tree.
   std::span<const GuardText> conditions() const { return conditions_; }
-  const Settings& settings() const { return settings_; }
+  const report::Settings& settings() const { return settings_; }
   /// Pairs of sources that are one object.
   std::span<const std::pair<std::string_view, std::string_view>> aliases() const {
     return aliases_;
@@ -57,7 +58,7 @@ private:
   /// Hashes of the sources, with their nodes. Sorted.
   std::vector<std::pair<std::size_t, std::uint32_t>> index_;
   std::vector<GuardText> conditions_;
-  Settings settings_;
+  report::Settings settings_;
   std::vector<std::pair<std::string_view, std::string_view>> aliases_;
   /// Sorted.
   std::vector<std::string_view> distinct_;

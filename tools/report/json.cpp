@@ -113,28 +113,6 @@ const Reader* reader_of(string_view envelope) {
   return found == std::end(kReaders) ? nullptr : found;
 }
 
-string dtype_name(const string& number) {
-  return number == "5"    ? "float16"
-         : number == "6"  ? "float32"
-         : number == "7"  ? "float64"
-         : number == "15" ? "bfloat16"
-                          : "dtype " + number;
-}
-
-void add_autocast(Settings& settings, const json& state) {
-  constexpr const char* kDevices[] = {"cpu", "cuda", "mtia", "maia",          "xpu",
-                                      "ipu", "hpu",  "xla",  "privateuseone", "mps"};
-  const auto enabled = texts_at(state, "enabled"), dtypes = texts_at(state, "dtype");
-  for (std::size_t i = 0; i < std::min(enabled.size(), dtypes.size()); ++i) {
-    const string device = enabled.size() == std::size(kDevices) ? kDevices[i] : std::to_string(i);
-    settings["autocast(" + device + ").enabled"] = enabled[i];
-    // It is not checked otherwise.
-    if (enabled[i] == "True")
-      settings["autocast(" + device + ").dtype"] = dtype_name(dtypes[i]);
-  }
-  settings["autocast_cache_enabled"] = text_at(state, "cached_enabled");
-}
-
 } // namespace
 
 Interest interest_in(string_view envelope) {
@@ -170,19 +148,6 @@ std::optional<Envelope> parse_envelope(string_view text, const FileNames& files)
 std::optional<string> parse_string(string_view text) {
   const json value = json::parse(text, nullptr, false);
   return value.is_string() ? std::optional(value.get<string>()) : std::nullopt;
-}
-
-Settings parse_settings(string_view text) {
-  const json state = json::parse(text, nullptr, false);
-  Settings settings;
-  if (state.is_object())
-    for (const auto& [name, value] : state.items()) {
-      if (name == "autocast_state")
-        add_autocast(settings, value);
-      else
-        settings[name] = name == "default_dtype" ? dtype_name(text_of(value)) : text_of(value);
-    }
-  return settings;
 }
 
 } // namespace guardjit::tools

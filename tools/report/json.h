@@ -71,7 +71,5 @@ Interest interest_in(std::string_view envelope);
 /// Empty if it is damaged.
 std::optional<Envelope> parse_envelope(std::string_view text, const FileNames& files);
 std::optional<std::string> parse_string(std::string_view text);
-/// Of a GLOBAL_STATE guard. Empty if the text is anything else.
-Settings parse_settings(std::string_view text);
 
 } // namespace guardjit::tools

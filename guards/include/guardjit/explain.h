@@ -12,9 +12,35 @@ struct Failure {
   Source source;
   /// Such as "L['x']: expected length 3, found 4".
   std::string message;
+
+  /// The parts of the message, where the exit has them: "length", "3" and "4". Null, or an Aspect
+  /// that shows no values, leaves the two sides empty. A shape guard finds the values that it read.
+  const ir::Aspect* aspect = nullptr;
+  int index = 0;
+  std::string expected = {};
+  std::string found = {};
+  /// Among the program's.
+  std::size_t guard_index = 0;
+
+  /// Whether there is no value at the source.
+  bool is_missing() const { return aspect && aspect->is_missing; }
+  /// Whether a shape guard read all its numbers, and is false or undefined for them.
+  bool is_of_condition() const;
 };
 
 /// Interprets a lowered program and describes its first failure. Empty if it passes.
 std::optional<Failure> explain(const ir::Program& program, const ir::Word* roots);
+
+/// When a guard that calls back into the host may be tried.
+enum class Callbacks : std::uint8_t { OnlyAfterPasses, Always };
+
+/// Every failure, in the order of the check, but for those that follow from another: what cannot be
+/// reached below a source that fails, and anything on or below a source of another type.
+std::vector<Failure> explain_all(const ir::Program& program, const ir::Word* roots,
+                                 Callbacks callbacks = Callbacks::OnlyAfterPasses);
+
+/// The nanoseconds that the interpreter spends in each guard, on roots that pass. What guards share
+/// counts for the first of them.
+std::vector<float> time_guards(const ir::Program& program, const ir::Word* roots);
 
 } // namespace guardjit

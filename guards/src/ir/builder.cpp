@@ -37,6 +37,11 @@ Operand Builder::require(Operand word, const Aspect* aspect, int index) {
   return word;
 }
 
+void Builder::end_guard() {
+  if (!program_.origins.empty() && program_.origins.back().guard == guard_)
+    program_.origins.back().protects = false;
+}
+
 Operand Builder::note_reading(Operand value) {
   program_.readings[guard_].push_back(value.is_value() ? Reading{value}
                                                        : Reading{{}, program_.constant(value)});
@@ -60,7 +65,7 @@ Operand Builder::append(const Instruction& instruction) {
 
 void Builder::exit(const Instruction& instruction, const Aspect* aspect, int index) {
   append(instruction);
-  program_.origins.back() = {guard_, index, false, aspect, source_};
+  program_.origins.back() = {guard_, index, !aspect || aspect->protects, 0, aspect, source_};
 }
 
 } // namespace guardjit::ir

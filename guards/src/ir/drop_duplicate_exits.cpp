@@ -16,7 +16,12 @@ bool is_never_taken(const Program& program, const Instruction& exit) {
 }
 
 void stand_in(Origin& kept, const Origin& dropped) {
-  kept.is_shared |= dropped.is_shared || (dropped.source && !dropped.source.is_from(kept.source));
+  kept.protects |= dropped.protects;
+  if (!dropped.source)
+    return;
+  kept.steps_up += !kept.source && !kept.is_shared();
+  while (kept.scope() && !(dropped.scope() && dropped.scope().is_from(kept.scope())))
+    ++kept.steps_up;
 }
 
 } // namespace

@@ -23,6 +23,13 @@ std::size_t Code::hash() const {
   return seed;
 }
 
+const Source& Origin::scope() const {
+  const Source* base = &source;
+  for (std::uint32_t i = 0; i < steps_up && *base; ++i)
+    base = &base->base();
+  return *base;
+}
+
 std::size_t Program::root_count() const {
   std::size_t count = 0;
   for (const Instruction& instruction : code.instructions)

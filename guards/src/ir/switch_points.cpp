@@ -1,36 +1,23 @@
 #include <guardjit/ir/switch_points.h>
 
+#include "approach.h"
+
 #include <guardjit/ir/builder.h>
 
 #include <boost/container_hash/hash.hpp>
 
-#include <unordered_set>
-
 namespace guardjit::ir {
 namespace {
 
-/// The sources on the way to whatever the guard of an exit reads.
-class Approach {
-public:
-  Approach(const Program& program, ValueId exit) {
-    add(program.origin(exit).source);
-    if (program.guards)
-      for (const Source& source : program.guard(exit).sources())
-        add(source);
-  }
+Approach approach_to(const Program& program, ValueId exit) {
+  Approach approach = program.guards ? Approach(program.guard(exit)) : Approach();
+  approach.add(program.origin(exit).source);
+  return approach;
+}
 
-  bool may_rest_on(const Origin& exit) const {
-    return exit.is_shared || sources_.contains(exit.source);
-  }
-
-private:
-  void add(const Source& last) {
-    for (const Source* step = &last; *step && sources_.insert(*step).second; step = &step->base())
-      add(step->key_source());
-  }
-
-  std::unordered_set<Source> sources_;
-};
+bool may_rest_on(const Approach& approach, const Origin& exit) {
+  return exit.protects && (exit.is_shared() || approach.sources().contains(exit.source));
+}
 
 } // namespace
 
@@ -71,7 +58,7 @@ std::vector<SwitchPoint> find_switch_points(const Program& program) {
 }
 
 bool may_protect(const Program& program, ValueId earlier, ValueId point) {
-  return earlier < point && Approach(program, point).may_rest_on(program.origin(earlier));
+  return earlier < point && may_rest_on(approach_to(program, point), program.origin(earlier));
 }
 
 Program make_probe(const Program& program, ValueId point, std::size_t out_root) {
@@ -79,11 +66,14 @@ Program make_probe(const Program& program, ValueId point, std::size_t out_root) 
   const Operand subject = instructions[std::size_t(point)].operands[0];
   std::vector<bool> needed(std::size_t(point) + 1);
   needed[subject.index()] = true;
-  const Approach approach(program, point);
+  Approach approach = approach_to(program, point);
   for (std::size_t i = std::size_t(point); i-- > 0;) {
     const Instruction& instruction = instructions[i];
-    needed[i] = needed[i] || approach.may_rest_on(program.origins[i]) ||
+    needed[i] = needed[i] || may_rest_on(approach, program.origins[i]) ||
                 (instruction.op == Op::Put && needed[instruction.operands[0].index()]);
+    // A shared exit may be about another source, and need the checks on the way to that.
+    if (needed[i])
+      approach.add(program.origins[i].source);
     for (const Operand operand : instruction.operands)
       if (needed[i] && operand.is_value())
         needed[operand.index()] = true;

@@ -12,14 +12,14 @@ namespace {
 std::string show_dtype(ir::Word word) { return to_string(DType(word)); }
 std::string show_flags(ir::Word word) { return fmt::format("{:#x}", word); }
 
-constexpr ir::Aspect kDType = {"dtype", show_dtype};
-constexpr ir::Aspect kDevice = {"device", ir::show_int};
-constexpr ir::Aspect kFlags = {"flags", show_flags};
+constexpr ir::Aspect kDType = ir::leaf("dtype", show_dtype);
+constexpr ir::Aspect kDevice = ir::leaf("device", ir::show_int);
+constexpr ir::Aspect kFlags = ir::leaf("flags", show_flags);
 constexpr ir::Aspect kRank = {"rank", ir::show_int};
-constexpr ir::Aspect kSize = {"size[{}]", ir::show_int};
-constexpr ir::Aspect kStride = {"stride[{}]", ir::show_int};
-constexpr ir::Aspect kOverlaps = {"may overlap another tensor"};
-constexpr ir::Aspect kDisjoint = {"overlaps no other tensor"};
+constexpr ir::Aspect kSize = ir::leaf("size[{}]", ir::show_int);
+constexpr ir::Aspect kStride = ir::leaf("stride[{}]", ir::show_int);
+constexpr ir::Aspect kOverlaps = ir::leaf("may overlap another tensor");
+constexpr ir::Aspect kDisjoint = ir::leaf("overlaps no other tensor");
 
 bool overlaps_another(const TensorView* const* views, std::size_t count, std::size_t index) {
   for (std::size_t other = 0; other < count; ++other)

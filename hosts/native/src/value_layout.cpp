@@ -23,7 +23,7 @@ constexpr ir::Aspect kType = {"", show_type};
 constexpr ir::Aspect kTypeName = {"", show_type, show_name};
 constexpr ir::Aspect kNoIdentity = {"has no identity"};
 constexpr ir::Aspect kNoLength = {"has no length"};
-constexpr ir::Aspect kNoAttribute = {"no such attribute"};
+constexpr ir::Aspect kNoAttribute = ir::missing("no such attribute");
 constexpr ir::Aspect kPresent = {"should be absent"};
 
 /// Takes the type word as an address, so that whatever watches the value watches its class too.

@@ -48,6 +48,8 @@ public:
   bool is_native() const;
   /// The fast paths that are in use now.
   std::vector<std::shared_ptr<const Checker>> fast_paths() const;
+  /// The guards of program() that are checked anew on every call, in order.
+  std::vector<std::uint32_t> per_call_guards() const;
 
 private:
   /// A fast path that serves this many checks has paid for itself, whatever ends it.

@@ -1,6 +1,7 @@
 #include <guardjit/dispatch/dispatcher.h>
 
 #include <guardjit/context/compile_context.h>
+#include <guardjit/report/failures.h>
 
 #include <fmt/format.h>
 
@@ -20,6 +21,19 @@ void add_suspects(const ir::Program& program, ir::ValueId exit, ir::Suspects& su
   const Source& blamed = program.origin(exit).source;
   const Sources sources = blamed ? Sources{blamed, guard.source()} : guard.sources();
   suspects.insert(sources.begin(), sources.end());
+}
+
+std::vector<report::Difference> differences(const ir::Program& program, Dispatcher::Roots roots) {
+  const std::vector<Failure> failures = explain_all(program, roots.data());
+  const report::Describer describer(*program.guards);
+  std::vector<report::Difference> found;
+  for (const Failure& failure : failures) {
+    found.push_back(describer.difference(failure));
+    // The hints are about PyTorch.
+    found.back().is_pinned = true;
+  }
+  report::Describer::join_strides(failures, found);
+  return found;
 }
 
 } // namespace
@@ -129,6 +143,23 @@ std::vector<EntryVerdict> Dispatcher::explain(Roots roots) const {
     verdicts.push_back({entry->id, guardjit::explain(entry->checker.program(), roots.data())});
   }
   return verdicts;
+}
+
+report::Explanation Dispatcher::explain_call(Roots roots, std::source_location caller) const {
+  std::vector<report::Comparison> comparisons;
+  const Entries entries = snapshot();
+  const Entry* hit = nullptr;
+  for (const auto& entry : entries) {
+    require_roots(entry->id, entry->root_count, roots);
+    comparisons.push_back({entry->id.text(), differences(entry->checker.program(), roots)});
+    if (comparisons.back().differences.empty() && (!hit || entry->symbol_count < hit->symbol_count))
+      hit = entry.get();
+  }
+  if (hit)
+    comparisons = {{hit->id.text()}};
+  report::Explanation explanation = report::analyze(options_.name, comparisons);
+  explanation.call_site = report::line_of({StackFrame::at(caller)});
+  return explanation;
 }
 
 CacheStats Dispatcher::stats() const {

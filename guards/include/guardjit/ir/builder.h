@@ -51,6 +51,8 @@ public:
 
   /// Later instructions belong to this guard.
   void begin_guard(std::size_t index) { guard_ = std::uint32_t(index); }
+  /// The guard is whole, so nothing rests on its last exit.
+  void end_guard();
   /// Later exits are about this source.
   void blame(const Source& source) { source_ = source; }
 

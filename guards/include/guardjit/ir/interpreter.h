@@ -57,6 +57,7 @@ public:
     return bool(interpreter_.execute({&interpreter_.steps_[index], 1}, roots_, values_.data()));
   }
   Word& operator[](std::size_t index) { return values_[index]; }
+  std::span<const Word> results() const { return values_; }
 
 private:
   Interpreter interpreter_;

@@ -20,7 +20,19 @@ struct Aspect {
   std::string (*show)(Word) = nullptr;
   /// For an expected side that is stored in another form than the side found.
   std::string (*show_expected)(Word) = nullptr;
+  /// Whether later reads of the same guard may rest on the exit. Those of a size do not.
+  bool protects = true;
+  /// The exit is taken when the blamed source leads to no value.
+  bool is_missing = false;
 };
+
+/// An aspect that says why a source leads to no value.
+constexpr Aspect missing(std::string_view why) { return {why, nullptr, nullptr, true, true}; }
+
+/// An aspect after whose failure the rest of its guard can still be checked.
+constexpr Aspect leaf(std::string_view name, std::string (*show)(Word) = nullptr) {
+  return {name, show, nullptr, false};
+}
 
 std::string show_int(Word word);
 std::string show_float(Word word);
@@ -29,11 +41,18 @@ std::string show_bool(Word word);
 /// Why an instruction exists. Only exits have more than a guard.
 struct Origin {
   std::uint32_t guard = 0;
-  std::int32_t index : 31 = 0;
-  /// The exit also stands for an equal one about an unrelated source, and protects its reads.
-  bool is_shared : 1 = false;
+  std::int32_t index : 20 = 0;
+  /// Later instructions may be unsafe if the exit is passed over.
+  bool protects : 1 = false;
+  /// The exit may also stand for equal ones about other sources, and protect their reads. This
+  /// many steps up from `source` is the base of them all.
+  std::uint32_t steps_up : 11 = 0;
   const Aspect* aspect = nullptr;
   Source source = {};
+
+  bool is_shared() const { return steps_up != 0; }
+  /// That base. No source if they have none in common.
+  const Source& scope() const;
 };
 
 /// Where a run has the value of a source. Neither, if a pass has dropped it.

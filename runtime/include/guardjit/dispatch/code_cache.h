@@ -51,6 +51,7 @@ public:
 
   using Dispatcher::clear;
   using Dispatcher::explain;
+  using Dispatcher::explain_call;
   using Dispatcher::invalidate;
   using Dispatcher::options;
   using Dispatcher::stats;

@@ -5,6 +5,7 @@
 #include <guardjit/dispatch/entry_table.h>
 #include <guardjit/explain.h>
 #include <guardjit/host.h>
+#include <guardjit/report/render.h>
 
 #include <cassert>
 #include <functional>
@@ -94,6 +95,10 @@ public:
 
   /// Each entry's first failure on `roots`, oldest entry first. Counts as no lookup.
   std::vector<EntryVerdict> explain(Roots roots) const;
+  /// Whether a lookup would hit, or else every cause of its miss. report::to_text() prints it.
+  /// Counts as no lookup, and may be called from a compile callback to learn why that runs.
+  report::Explanation
+  explain_call(Roots roots, std::source_location caller = std::source_location::current()) const;
   CacheStats stats() const;
   const CacheOptions& options() const { return options_; }
 

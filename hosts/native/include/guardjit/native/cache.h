@@ -37,6 +37,13 @@ public:
   /// Why each entry does or does not fit.
   auto explain(const Args&... arguments) { return Base::explain(roots_of(arguments...)); }
 
+  /// Whether the call would hit, or else every cause of its miss.
+  report::Explanation
+  explain_call(const Args&... arguments,
+               std::source_location caller = std::source_location::current()) const {
+    return Base::explain_call(roots_of(arguments...), caller);
+  }
+
   using Base::clear;
   using Base::invalidate;
   using Base::options;

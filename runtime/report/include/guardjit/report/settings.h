@@ -1,0 +1,18 @@
+#pragma once
+
+#include <guardjit/report/difference.h>
+
+#include <map>
+
+namespace guardjit::report {
+
+/// Values by name, as a Difference of the kind Setting has them.
+using Settings = std::map<std::string, std::string>;
+
+/// From the JSON that PyTorch makes of its global state. Empty for any other text.
+Settings parse_settings(std::string_view json);
+
+/// Of the settings that both have.
+std::vector<Difference> compare_settings(const Settings& expected, const Settings& actual);
+
+} // namespace guardjit::report

@@ -1,0 +1,211 @@
+#include <guardjit/report/failures.h>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace guardjit::report {
+namespace {
+
+using std::string;
+
+/// The aspects that hosts name alike.
+std::optional<Kind> kind_of(std::string_view aspect) {
+  static const std::map<std::string_view, Kind> kinds = {
+      {"size[{}]", Kind::Size}, {"stride[{}]", Kind::Stride},
+      {"rank", Kind::Rank},     {"dtype", Kind::Dtype},
+      {"device", Kind::Device}, {"requires_grad", Kind::RequiresGrad},
+      {"type", Kind::Type},     {"dispatch keys", Kind::DispatchKeys},
+      {"length", Kind::Length}};
+  const auto found = kinds.find(aspect);
+  return found == kinds.end() ? std::nullopt : std::optional(found->second);
+}
+
+Kind kind_of(const Constant& value) {
+  return value.get_if<bool>()           ? Kind::Bool
+         : value.get_if<std::int64_t>() ? Kind::Int
+         : value.get_if<double>()       ? Kind::Float
+         : value.get_if<string>()       ? Kind::Str
+                                        : Kind::Value;
+}
+
+Difference presence(string source, bool is_expected) {
+  return {.source = std::move(source),
+          .kind = Kind::Presence,
+          .expected = is_expected ? "present" : "absent",
+          .actual = is_expected ? "absent" : "present"};
+}
+
+/// For an exit that shows its two sides. It may stand for another guard's fact, such as a type.
+Kind kind_of_sides(const Failure& failure) {
+  if (failure.source != failure.guard.source())
+    return Kind::Value;
+  const Overloaded kind = {
+      [&](const Equals& is) {
+        return failure.expected == is.value.text() ? kind_of(is.value) : Kind::Value;
+      },
+      [](const StateIs&) { return Kind::Setting; },
+      [](const TypeIs&) { return Kind::Type; },
+      [](const IdIs&) { return Kind::Identity; },
+      [](const auto&) { return Kind::Value; },
+  };
+  return std::visit(kind, failure.guard.predicate());
+}
+
+/// For an exit that says nothing, and so is the guard's own test.
+Difference contradiction(const Guard& guard, const string& source) {
+  const auto expects = [&](Kind kind, string expected, string actual = "") {
+    return Difference{source, kind, {}, {}, std::move(expected), std::move(actual)};
+  };
+  const Overloaded difference = {
+      [&](const Equals& is) { return expects(kind_of(is.value), is.value.text()); },
+      [&](const TypeIs& is) { return expects(Kind::Type, is.type.text()); },
+      [&](const IdIs& is) { return expects(Kind::Identity, is.object.text()); },
+      [&](const LengthIs& is) { return expects(Kind::Length, std::to_string(is.length)); },
+      [&](const IsNone& is) {
+        return is.none ? expects(Kind::Value, "None") : expects(Kind::Value, "", "None");
+      },
+      [&](const HasAttr& has) { return presence(source + "." + has.name, has.present); },
+      [&](const HasKey& has) { return presence(source + "[" + has.key.text() + "]", has.present); },
+      [&](const DuplicateInputs& same) {
+        return expects(Kind::Aliasing, "the same object as " + same.other.name(), "another object");
+      },
+      [&](const auto&) { return Difference{guard.text()}; },
+  };
+  return std::visit(difference, guard.predicate());
+}
+
+} // namespace
+
+Describer::Describer(std::span<const Guard> guards) : guards_(guards) {
+  for (const Guard& guard : guards) {
+    const Source& source = guard.source();
+    if (const auto* is = std::get_if<Equals>(&guard.predicate());
+        is && source.access() == Access::KeyAt)
+      keys_.emplace(std::pair(source.base().id(), source.key().text()), is->value);
+  }
+}
+
+string Describer::name(const Source& source) const {
+  const auto rename = [&](const auto& self, const Source& step) -> Source {
+    if (!step.base() || step.key_source() || step.access() == Access::Retag)
+      return step;
+    const Source base = self(self, step.base());
+    const auto key = step.access() == Access::ValueAt
+                         ? keys_.find({step.base().id(), step.key().text()})
+                         : keys_.end();
+    if (key != keys_.end())
+      return base.item(key->second);
+    return base == step.base() ? step : base.step(step.access(), step.key(), step.method());
+  };
+  return rename(rename, source).name();
+}
+
+Difference Describer::difference(const Failure& failure) const {
+  const Guard& guard = failure.guard;
+  const ir::Aspect* aspect = failure.aspect;
+  Difference out{
+      .source = name(failure.source), .expected = failure.expected, .actual = failure.found};
+  if (!aspect) {
+    out = failure.source == guard.source() ||
+                  std::holds_alternative<DuplicateInputs>(guard.predicate())
+              ? contradiction(guard, name(guard.source()))
+              : Difference{guard.text()};
+  } else if (failure.is_missing()) {
+    out = presence(out.source, true);
+  } else if (failure.is_of_condition()) {
+    out.source = guard.text();
+    out.kind = Kind::Shape;
+  } else if (const auto kind = kind_of(aspect->name)) {
+    out.kind = *kind;
+    if (kind == Kind::Size || kind == Kind::Stride)
+      out.dimension = failure.index;
+  } else if (aspect->show) {
+    out.kind = kind_of_sides(failure);
+    out.property = aspect->name;
+  } else if (!failure.found.empty()) {
+    out.kind = Kind::Aliasing;
+    out.expected = "an object of its own";
+    out.actual = "the same object as " + failure.found;
+  } else {
+    if (std::holds_alternative<HostCheck>(guard.predicate()))
+      out.source = guard.text();
+    out.actual = aspect->name;
+  }
+  const auto* shape = std::get_if<ShapeGuard>(&guard.predicate());
+  out.line = shape && shape->user_location ? line_of({*shape->user_location})
+             : guard.user_stack().empty()  ? line_of(guard.framework_stack())
+                                           : line_of(guard.user_stack());
+  return out;
+}
+
+void Describer::join_strides(std::span<const Failure> failures,
+                             std::vector<Difference>& differences) {
+  struct Strides {
+    Difference* first;
+    std::vector<string> expected, actual;
+  };
+  std::unordered_map<Source, Strides> tensors;
+  for (std::size_t i = 0; i < failures.size(); ++i) {
+    const auto* match = std::get_if<TensorMatch>(&failures[i].guard.predicate());
+    if (!match || differences[i].kind != Kind::Stride)
+      continue;
+    const auto [at, is_new] =
+        tensors.try_emplace(failures[i].source, Strides{&differences[i], {}, {}});
+    Strides& strides = at->second;
+    if (is_new) {
+      for (const auto& stride : match->strides)
+        strides.expected.push_back(stride ? std::to_string(*stride) : "None");
+      strides.actual = strides.expected;
+    }
+    strides.actual[failures[i].index] = failures[i].found;
+  }
+  for (const auto& [source, strides] : tensors) {
+    strides.first->dimension = {};
+    strides.first->expected = fmt::format("[{}]", fmt::join(strides.expected, ", "));
+    strides.first->actual = fmt::format("[{}]", fmt::join(strides.actual, ", "));
+  }
+  std::erase_if(differences,
+                [](const Difference& d) { return d.kind == Kind::Stride && d.dimension; });
+}
+
+std::vector<GuardNode> Describer::tree(const std::function<string(const Guard&)>& text) const {
+  struct Node {
+    std::vector<Source> children;
+    std::vector<string> checks;
+  };
+  // The top is under no source.
+  std::unordered_map<Source, Node> nodes{{Source(), {}}};
+  for (const Guard& guard : guards_) {
+    string check = text(guard);
+    if (check.empty())
+      continue;
+    const bool is_new = !nodes.contains(guard.source());
+    nodes[guard.source()].checks.push_back(std::move(check));
+    for (const Source* step = &guard.source(); is_new; step = &step->base()) {
+      const auto [base, is_base_new] = nodes.try_emplace(step->base());
+      base->second.children.push_back(*step);
+      if (!is_base_new)
+        break;
+    }
+  }
+
+  std::vector<GuardNode> tree;
+  const auto walk = [&](const auto& self, const Source& source, std::uint32_t depth) -> void {
+    Node& node = nodes[source];
+    if (!node.checks.empty())
+      tree.push_back({depth++, name(source), std::move(node.checks)});
+    for (const Source& child : node.children)
+      self(self, child, depth);
+  };
+  walk(walk, Source(), 0);
+  return tree;
+}
+
+Line line_of(const Stack& stack) {
+  return stack.empty() ? Line() : Line{stack.back().file, stack.back().line, stack.back().function};
+}
+
+} // namespace guardjit::report
