@@ -45,7 +45,9 @@ def train_and_eval(model: Any, _: int) -> None:
 WRITES = (equal_float, one_parameter, each_parameter, passing_hook, train_and_eval)
 
 
-def mean_microseconds(check: Callable[[], object], write: Callable[[int], None], period: int) -> float:
+def mean_microseconds(
+    check: Callable[[], object], write: Callable[[int], None], period: int
+) -> float:
     total = 0
     for turn in range(CALLS // period):
         write(turn)

@@ -21,14 +21,17 @@ nanobind_add_module(guardjit_python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS NB_DO
   src/bind_builder.cpp
   src/bind_calls.cpp
   src/bind_entry.cpp
+  src/bind_report.cpp
   src/call_table.cpp
   src/calls.cpp
   src/dicts.cpp
+  src/differences.cpp
   src/entry.cpp
   src/equality.cpp
   src/evaluator.cpp
   src/examples.cpp
   src/frame.cpp
+  src/function_log.cpp
   src/host.cpp
   src/module.cpp
   src/modules.cpp
@@ -54,7 +57,7 @@ endif()
 target_compile_options(guardjit_python PRIVATE -fno-strict-aliasing)
 
 # `import torch` has loaded these by the time that the extension loads.
-target_link_libraries(guardjit_python PRIVATE guardjit::jit fmt::fmt-header-only
+target_link_libraries(guardjit_python PRIVATE guardjit::jit guardjit::report fmt::fmt-header-only
   ${torch_dir}/lib/libc10.so ${torch_dir}/lib/libtorch_cpu.so ${torch_dir}/lib/libtorch_python.so)
 # Keeps our LLVM apart from any other in the process.
 target_link_options(guardjit_python PRIVATE LINKER:--exclude-libs,ALL LINKER:--gc-sections)

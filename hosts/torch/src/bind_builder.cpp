@@ -33,15 +33,31 @@ public:
   Builder(const nb::dict& locals, const nb::tuple& names) : examples(locals.ptr(), names.ptr()) {}
 
   void add(Source source, Predicate predicate) {
-    guards_.add(std::move(source), std::move(predicate), {});
+    add(Guard(std::move(source), std::move(predicate)));
+  }
+
+  void add(Guard guard) {
+    const auto* is = std::get_if<Equals>(&guard.predicate());
+    const Source owner =
+        is && PyLong_CheckExact(Object::in(is->value)) ? owner_of(guard.source()) : Source();
+    const auto* check = std::get_if<HostCheck>(&guard.predicate());
+    const bool is_callback = check && check->name.ends_with(checks::kCallback);
+    const std::size_t index = guards_.size();
+    if (!guards_.add(std::move(guard), {}))
+      return;
+    notes.line_of_guard.push_back(line);
+    if (owner)
+      notes.owners.emplace(index, examples.find(owner));
+    if (is_callback && !text.empty())
+      notes.texts.emplace(index, text);
   }
 
   /// An address that Dynamo took from `object`, named while that is at hand.
   static Constant identity(std::uintptr_t address, PyObject* object) {
     const auto* pointer = ir::from_word<const void*>(address);
-    if (object == pointer && PyType_Check(object))
-      return std::make_shared<Identity>(pointer, text_of(object));
-    return std::make_shared<Identity>(pointer, fmt::format("the object at {}", pointer));
+    return std::make_shared<Identity>(pointer, object == pointer
+                                                   ? identity_text(object)
+                                                   : fmt::format("the object at {}", pointer));
   }
 
   /// Returns false for a tensor whose metadata is not plain fields.
@@ -76,7 +92,7 @@ public:
     const Holds holds;
     if (!ir::Interpreter(program.value()).run(examples.roots().data()))
       return false;
-    guards_.add(condition);
+    add(condition);
     return true;
   }
 
@@ -104,10 +120,17 @@ public:
         suspects.insert(source);
     auto program =
         build_program(std::move(guards_), TorchHost(examples, python_tensors_), suspects);
-    return {std::make_shared<Entry>(std::move(program).value(), examples.names(), outputs_)};
+    notes.bound = examples.bound();
+    notes.inference_mode = is_inference_mode();
+    return {std::make_shared<Entry>(std::move(program).value(), examples.names(), outputs_,
+                                    std::move(notes))};
   }
 
   Examples examples;
+  Notes notes;
+  /// For the guards that come next: their place among the notes' lines, and a callback's text.
+  std::uint32_t line = 0;
+  std::string text;
 
 private:
   GuardsSet guards_;
@@ -144,7 +167,7 @@ void bind_sources(nb::module_& module) {
   fixed("type_dict", "__dict__", Method::TypeDict);
   fixed("type_mro", "__mro__", Method::TypeMro);
   fixed("grad", "grad", Method::Grad);
-  fixed("storage", "untyped_storage()", Method::Storage);
+  fixed("storage", "untyped_storage", Method::Storage);
   source.def("type", [](const Source& self) -> Source { return self.type(); })
       .def("referent", [](const Source& self) -> Source { return self.referent(); })
       .def("size", [](const Source& self, std::int64_t dim) { return ShapeExpr(self.size(dim)); })
@@ -187,6 +210,15 @@ void bind_builder(nb::module_& module) {
       .def("local", [](B self, const std::string& name) { return self.examples.local(name); })
       .def("bind", [](B self, const std::string& name,
                       nb::handle object) { return self.examples.bind(name, object.ptr()); })
+      .def("add_line",
+           [](B self, report::Line line) {
+             self.notes.lines.push_back(std::move(line));
+             return self.notes.lines.size() - 1;
+           })
+      .def(
+          "use_line",
+          [](B self, std::uint32_t line) { self.line = line < self.notes.lines.size() ? line : 0; })
+      .def_rw("text", &Builder::text)
       .def("number", &Builder::number)
       .def("exists", [](B self, S source) { self.add(source, HostCheck{checks::kExists}); })
       .def("type_id_is",

@@ -41,14 +41,20 @@ PyObject* enter_from_dynamo(PyObject* self, PyObject* const* args, Py_ssize_t co
   return frame.run(eager, nullptr);
 }
 
-/// The setter of `Guards.cache_entry`. Dynamo clears that in a destructor, where Python code must
-/// not run: whatever died there could invalidate an entry of the half-destroyed cache.
+/// A plan that waits for Dynamo to cache its entry.
+struct Call {
+  std::shared_ptr<Plan> plan;
+};
+
+/// The setter of `Guards.cache_entry`. Dynamo sets that while it makes or destroys a cache entry.
+/// Python code must not run there: another thread or a finalizer could change the same cache.
 void set_cache_entry(nb::handle guards, nb::handle cache_entry) {
   const nb::dict fields = guards.attr("__dict__");
   const bool was_cached = !fields["cache_entry"].is_none();
   fields["cache_entry"] = cache_entry;
   if (!cache_entry.is_none()) {
-    guards.attr("join_table")();
+    if (auto* call = instance_in<Call>(guards.attr("call").ptr()); call && call->plan)
+      table_in(guards.attr("table").ptr())->add(std::move(call->plan));
   } else if (was_cached) {
     // Dynamo's finalizers keep `guards` long after its entry is gone.
     guards.attr("is_dropped") = true;
@@ -66,16 +72,14 @@ Region* region_in(PyObject* object) { return instance_in<Region>(object); }
 CallTable* table_in(PyObject* object) { return instance_in<CallTable>(object); }
 
 void bind_calls(nb::module_& module) {
-  nb::class_<CallTable>(module, "CallTable")
-      .def(nb::init())
+  nb::class_<Call>(module, "Call")
       .def(
-          "add",
-          [](CallTable& self, const EntryHandle& handle, const nb::dict& globals,
-             std::size_t symbols, nb::handle graph,
-             const std::vector<std::pair<std::size_t, bool>>& conversions, nb::handle rest,
-             std::optional<Py_ssize_t> returned_output, bool has_graph_break, bool is_fallback,
-             nb::handle cross_check) {
-            auto plan = std::make_shared<Plan>(Plan{handle.entry,
+          "__init__",
+          [](Call* self, const EntryHandle& handle, const nb::dict& globals, std::size_t symbols,
+             nb::handle graph, const std::vector<std::pair<std::size_t, bool>>& conversions,
+             nb::handle rest, std::optional<Py_ssize_t> returned_output, bool has_graph_break,
+             bool is_fallback, nb::handle cross_check) {
+            auto plan = std::make_shared<Plan>(Plan{handle.open(),
                                                     Ref::share(globals.ptr()),
                                                     symbols,
                                                     unless_none(graph),
@@ -88,10 +92,13 @@ void bind_calls(nb::module_& module) {
                                                     {}});
             for (const auto& [index, to_tensor] : conversions)
               plan->conversions.push_back({index, to_tensor});
-            self.add(std::move(plan));
+            new (self) Call{std::move(plan)};
           },
           "entry"_a, "globals"_a, "symbols"_a, "graph"_a.none(), "conversions"_a, "rest"_a,
-          "returned_output"_a.none(), "has_graph_break"_a, "is_fallback"_a, "cross_check"_a.none())
+          "returned_output"_a.none(), "has_graph_break"_a, "is_fallback"_a, "cross_check"_a.none());
+
+  nb::class_<CallTable>(module, "CallTable")
+      .def(nb::init())
       .def_prop_ro("is_native", &CallTable::is_native)
       .def("entrance", [](nb::handle_t<CallTable> self, nb::handle eager, nb::handle layout,
                           nb::handle held) {

@@ -15,10 +15,16 @@ struct EntryHandle {
   const PyCodeObject* code = nullptr;
   const PyObject* globals = nullptr;
   bool met_other_globals = false;
+
+  /// A copy, as a guard may run code that drops the entry.
+  std::shared_ptr<Entry> open() const {
+    return entry ? entry : throw Error("this entry has left Dynamo's cache");
+  }
 };
 
 void bind_builder(nb::module_& module);
 void bind_calls(nb::module_& module);
 void bind_entry(nb::module_& module);
+void bind_report(nb::module_& module);
 
 } // namespace guardjit::python

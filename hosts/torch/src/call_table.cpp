@@ -17,7 +17,7 @@ void CallTable::add(std::shared_ptr<Plan> plan) {
   plan->switch_points = find_switch_points(plan->entry->program());
   const auto symbols = [](const auto& other) { return other->symbols; };
   plans_.insert(std::ranges::upper_bound(plans_, plan->symbols, {}, symbols), std::move(plan));
-  std::exchange(state_, {}).reset();
+  free_later(std::exchange(state_, {}));
   ++plans_added;
 }
 

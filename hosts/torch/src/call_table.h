@@ -66,8 +66,8 @@ public:
     boost::container::small_vector<PyObject*, 512> inputs_;
   };
 
+  /// Neither runs Python code.
   void add(std::shared_ptr<Plan> plan);
-  /// Runs no Python code.
   void remove(const Entry* entry);
   /// Builds the decision structure now, if the entries have changed.
   bool is_native();

@@ -3,8 +3,6 @@
 #include "calls.h"
 #include "dicts.h"
 
-#include <guardjit/explain.h>
-
 #include <boost/container/flat_set.hpp>
 
 #include <algorithm>
@@ -18,12 +16,12 @@ bool holds_objects(const ir::HostFunction* function) {
 
 } // namespace
 
-Entry::Entry(ir::Program lowered, Ref names, std::size_t output_count)
+Entry::Entry(ir::Program lowered, Ref names, std::size_t output_count, Notes notes)
     : checker_(
           std::move(lowered), [] { return std::make_shared<Watcher>(); },
           [this](std::shared_ptr<const void> old) { retired_.push_back(std::move(old)); }),
       takes_holds_(std::ranges::any_of(program().code.functions, holds_objects)),
-      names_(std::move(names)), unused_outputs_(output_count) {
+      names_(std::move(names)), unused_outputs_(output_count), notes_(std::move(notes)) {
   boost::container::flat_set<std::size_t> used;
   for (const ir::Instruction& instruction : program().code.instructions)
     if (instruction.op == ir::Op::Root)
@@ -32,6 +30,11 @@ Entry::Entry(ir::Program lowered, Ref names, std::size_t output_count)
   for (const std::size_t root : used)
     if (root >= roots::kVariables)
       variables_.emplace_back(root, PyTuple_GET_ITEM(names_.get(), root - roots::kVariables));
+}
+
+Entry::~Entry() {
+  if (tally_)
+    tally_->hits += hits_;
 }
 
 bool Entry::check(const ir::Word* roots) {
@@ -55,19 +58,47 @@ bool Entry::check(PyObject* locals) {
   return check(roots.data());
 }
 
-ir::Verdict Entry::check_fully(PyObject* locals, bool interpret) {
+template <class Use>
+auto Entry::with_roots(PyObject* locals, Use use) {
   Roots roots;
   fill(roots, locals);
   const Holds holds;
-  return interpret ? checker_.full().interpret(roots.data()) : checker_.full().check(roots.data());
+  return use(roots.data());
+}
+
+ir::Verdict Entry::check_fully(PyObject* locals, bool interpret) {
+  return with_roots(locals, [&](const ir::Word* roots) {
+    return interpret ? checker_.full().interpret(roots) : checker_.full().check(roots);
+  });
 }
 
 std::optional<std::string> Entry::explain(PyObject* locals) {
-  Roots roots;
-  fill(roots, locals);
-  const Holds holds;
-  const auto failure = guardjit::explain(program(), roots.data());
+  const auto failure = with_roots(
+      locals, [&](const ir::Word* roots) { return guardjit::explain(program(), roots); });
   return failure ? std::optional(failure->message) : std::nullopt;
+}
+
+std::vector<Failure> Entry::failures(PyObject* locals) {
+  return with_roots(locals, [&](const ir::Word* roots) {
+    return explain_all(program(), roots, Callbacks::Always);
+  });
+}
+
+void Entry::time_guards(PyObject* locals) {
+  notes_.costs = with_roots(
+      locals, [&](const ir::Word* roots) { return guardjit::time_guards(program(), roots); });
+}
+
+/// Nothing tells of a lookup that found no entry. But one has begun if the last ended in a hit, or
+/// has asked this entry already.
+void Entry::count_past_limit(bool passed) {
+  if (!tally_->is_looking || last_lookup_ == tally_->lookups) {
+    ++tally_->lookups;
+    ++tally_->eager_calls;
+  }
+  last_lookup_ = tally_->lookups;
+  tally_->is_looking = !passed;
+  tally_->eager_calls -= passed;
 }
 
 Sources Entry::suspects() const {

@@ -84,6 +84,14 @@ Source Examples::bind(const std::string& name, PyObject* object) {
   return source;
 }
 
+std::vector<std::pair<std::string, Ref>> Examples::bound() const {
+  std::vector<std::pair<std::string, Ref>> objects;
+  for (const auto& [source, object] : roots_)
+    if (!indices_.contains(source))
+      objects.emplace_back(*source.key().get_if<std::string>(), object);
+  return objects;
+}
+
 const Examples::Example& Examples::operator[](const Source& source) {
   if (const Example* example = values_.get_value(source))
     return *example;

@@ -42,6 +42,7 @@ public:
   Source local(const std::string& name) const;
   /// A root that is always `object`.
   Source bind(const std::string& name, PyObject* object);
+  std::vector<std::pair<std::string, Ref>> bound() const;
 
   /// Throws Error if the source leads nowhere in this frame.
   const Example& operator[](const Source& source);

@@ -21,7 +21,7 @@ using ir::Operand;
 
 std::string show_object(ir::Word word) { return text_of(ir::from_word<PyObject*>(word)); }
 
-constexpr Aspect kUnreachable{"cannot be reached as it was when compiled"};
+constexpr Aspect kUnreachable = ir::missing("cannot be reached as it was when compiled");
 constexpr Aspect kValue{"", show_object};
 constexpr Aspect kInt{"", ir::show_int};
 constexpr Aspect kFloat{"", ir::show_float};
@@ -29,13 +29,13 @@ constexpr Aspect kOwnedType{"type", show_object};
 constexpr Aspect kLength{"length", ir::show_int};
 constexpr Aspect kNotWord{"expected an int of 64 bits"};
 constexpr Aspect kNotPlain{"expected a tensor with plain sizes and strides"};
-constexpr Aspect kKeys{"dispatch keys", show_dispatch_keys};
-constexpr Aspect kDtype{"dtype", show_dtype};
-constexpr Aspect kDevice{"device index", ir::show_int};
-constexpr Aspect kGrad{"requires_grad", ir::show_bool};
+constexpr Aspect kKeys = ir::leaf("dispatch keys", show_dispatch_keys);
+constexpr Aspect kDtype = ir::leaf("dtype", show_dtype);
+constexpr Aspect kDevice = ir::leaf("device", ir::show_int);
+constexpr Aspect kGrad = ir::leaf("requires_grad", ir::show_bool);
 constexpr Aspect kRank{"rank", ir::show_int};
-constexpr Aspect kSize{"size[{}]", ir::show_int};
-constexpr Aspect kStride{"stride[{}]", ir::show_int};
+constexpr Aspect kSize = ir::leaf("size[{}]", ir::show_int);
+constexpr Aspect kStride = ir::leaf("stride[{}]", ir::show_int);
 
 /// Deeper strings are mostly the keys of a model's dicts, which do not tell entries apart.
 constexpr std::uint32_t kMostDepthToSwitchOn = 2;
@@ -241,8 +241,8 @@ private:
     throw Error("Dynamo has no such guard");
   }
 
-  /// The TensorImpl of a plain tensor with this class and rank.
-  Operand tensor_impl(const Source& source, PyObject* type, std::int64_t rank) {
+  /// The TensorImpl of a plain tensor of this class.
+  Operand tensor_impl(const Source& source, PyObject* type) {
     const TensorLayout& at = kTensorLayout;
     const Operand object = reach(source);
     owned(type);
@@ -251,8 +251,11 @@ private:
     const Operand policy = out_.load(Op::LoadU16, impl, at.policy);
     out_.expect(out_.emit(Op::And, policy, out_.literal(at.policy_mask)), out_.literal(0),
                 &kNotPlain);
-    out_.expect(out_.load(Op::LoadI64, impl, at.rank), out_.constant(rank), &kRank);
     return impl;
+  }
+
+  void expect_rank(Operand impl, std::int64_t rank) {
+    out_.expect(out_.load(Op::LoadI64, impl, kTensorLayout.rank), out_.constant(rank), &kRank);
   }
 
   Operand dim(Operand impl, std::int64_t rank, std::int64_t index, bool stride) {
@@ -267,14 +270,7 @@ private:
     const TensorLayout& at = kTensorLayout;
     const auto& extra = *tensor.extra.get_if<Constant::List>();
     const auto rank = std::ssize(tensor.sizes);
-    const Operand impl = tensor_impl(guard.source(), Object::in(extra[0]), rank);
-    for (const bool strides : {false, true}) {
-      const TensorMatch::Dims& dims = strides ? tensor.strides : tensor.sizes;
-      for (int i = 0; i < std::ssize(dims); ++i)
-        if (dims[i])
-          out_.expect(dim(impl, rank, i, strides), out_.constant(*dims[i]),
-                      strides ? &kStride : &kSize, i);
-    }
+    const Operand impl = tensor_impl(guard.source(), Object::in(extra[0]));
     out_.expect(out_.load(Op::LoadU16, impl, at.dtype), out_.constant(tensor.dtype), &kDtype);
     out_.expect(out_.load(Op::LoadI8, impl, at.device_index), out_.constant(tensor.device),
                 &kDevice);
@@ -283,6 +279,15 @@ private:
     const Operand keys = out_.emit(Op::Or, own_keys, out_.call(kIncludedKeys));
     out_.expect(out_.emit(Op::And, keys, out_.call(kKeptKeys, out_.literal(python_tensors_))),
                 out_.constant(*extra[1].get_if<std::int64_t>()), &kKeys);
+    // Last, as an explanation cannot go on past another rank.
+    expect_rank(impl, rank);
+    for (const bool strides : {false, true}) {
+      const TensorMatch::Dims& dims = strides ? tensor.strides : tensor.sizes;
+      for (int i = 0; i < std::ssize(dims); ++i)
+        if (dims[i])
+          out_.expect(dim(impl, rank, i, strides), out_.constant(*dims[i]),
+                      strides ? &kStride : &kSize, i);
+    }
   }
 
   Operand tensor_number(const Source& source) {
@@ -291,7 +296,8 @@ private:
     const auto* index = source.key().get_if<std::int64_t>();
     if (!facts || (index && (*index < 0 || *index >= facts->rank)))
       throw Error("it is not a dimension of a plain tensor");
-    const Operand impl = tensor_impl(source.base(), as_object(Py_TYPE(tensor)), facts->rank);
+    const Operand impl = tensor_impl(source.base(), as_object(Py_TYPE(tensor)));
+    expect_rank(impl, facts->rank);
     return index ? dim(impl, facts->rank, *index, source.access() == Access::Stride)
                  : out_.load(Op::LoadI64, impl, kTensorLayout.storage_offset);
   }

@@ -9,6 +9,7 @@ NB_MODULE(_C, module) {
   // Dynamo keeps guards until the process ends.
   nb::set_leak_warnings(false);
   const nb::exception<Error> error(module, "Error");
+  python::bind_report(module);
   python::bind_builder(module);
   python::bind_entry(module);
   python::bind_calls(module);

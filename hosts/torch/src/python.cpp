@@ -58,4 +58,24 @@ std::string text_of(PyObject* object, bool is_name) {
   return "<unprintable>";
 }
 
+std::string identity_text(PyObject* object) {
+  static auto* const enumeration = as<PyTypeObject>(import_object("enum", "Enum"));
+  if (PyFunction_Check(object))
+    object = as<PyFunctionObject>(object)->func_code;
+  if (PyCode_Check(object)) {
+    const auto* code = as<PyCodeObject>(object);
+    const std::string file = text_of(code->co_filename, true);
+    return fmt::format("{} ({}:{})", text_of(code->co_name, true), file.substr(file.rfind('/') + 1),
+                       code->co_firstlineno);
+  }
+  if (PyCFunction_Check(object))
+    return as<PyCFunctionObject>(object)->m_ml->ml_name;
+  const Ref name = Ref::steal(
+      PyObject_TypeCheck(object, enumeration) ? PyObject_GetAttrString(object, "_name_") : nullptr);
+  PyErr_Clear();
+  if (name && PyUnicode_Check(name.get()))
+    return fmt::format("{}.{}", Py_TYPE(object)->tp_name, text_of(name.get(), true));
+  return text_of(object);
+}
+
 } // namespace guardjit::python

@@ -55,6 +55,10 @@ void free_later(std::shared_ptr<const void> owner);
 /// A short repr(), or the name of a class or function. Never throws or leaves an error set.
 std::string text_of(PyObject* object, bool is_name = false);
 
+/// The same, with what tells it from others of its class: where code is defined, or a member's
+/// name.
+std::string identity_text(PyObject* object);
+
 /// A Python object as a key or an expected value.
 class Object final : public HostObject {
 public:

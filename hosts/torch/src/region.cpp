@@ -117,15 +117,16 @@ Region::Outcome Region::dispatch(PyObject* wrapper, const Call& call, bool allow
   }
 
   CallTable::Choice choice(*table, frame);
-  if (!choice.plan())
+  const Plan* plan = choice.plan();
+  if (!plan || (!is_resume && plan->has_graph_break &&
+                (!allow_graph_breaks || ambient == Ambient::OnlyWholeGraphs)))
     return std::nullopt;
+  plan->entry->count_hit();
   if (is_resume)
     return choice.run(off.before());
   const DispatchStateKeeper keeper;
-  if (!choice.plan()->has_graph_break)
+  if (!plan->has_graph_break)
     return choice.run(nullptr);
-  if (!allow_graph_breaks || ambient == Ambient::OnlyWholeGraphs)
-    return std::nullopt;
 
   static const Setter set_isolation("set_eval_frame_isolate_recompiles_id");
   const Ref outer = set_isolation(options_.isolation_id.get());

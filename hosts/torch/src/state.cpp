@@ -2,6 +2,7 @@
 
 #include <ATen/PythonTorchFunctionTLS.h>
 #include <ATen/SavedTensorHooks.h>
+#include <c10/core/InferenceMode.h>
 #include <c10/core/impl/LocalDispatchKeySet.h>
 
 namespace guardjit::python {
@@ -116,6 +117,29 @@ bool has_python_keys(std::uint64_t keys) { return keys & kPythonKeys.raw_repr();
 
 std::uint64_t effective_keys(std::uint64_t keys) {
   return (keys | included_keys()) & kept_keys(has_python_keys(keys));
+}
+
+bool is_inference_mode() { return c10::InferenceMode::is_enabled(); }
+
+Ref mode_classes() {
+  Ref classes = Ref::steal(PyTuple_New(PythonTorchFunctionTLS::stack_len()));
+  for (Py_ssize_t i = 0; classes && i < PyTuple_GET_SIZE(classes.get()); ++i)
+    PyTuple_SET_ITEM(classes.get(), i,
+                     PyObject_Type(object_in(*PythonTorchFunctionTLS::get_stack_at(i))));
+  return classes ? classes : throw std::bad_alloc();
+}
+
+std::pair<std::string, std::string> global_states(PyObject* check) {
+  const auto json = [](PyObject* guard) {
+    const Ref text =
+        Ref::steal(guard ? PyObject_CallMethod(guard, "__getstate__", nullptr) : nullptr);
+    const char* utf8 = text ? PyUnicode_AsUTF8(text.get()) : nullptr;
+    PyErr_Clear();
+    return std::string(utf8 ? utf8 : "");
+  };
+  PyObject* before = PyCFunction_GET_SELF(check);
+  const Ref now = Ref::steal(PyObject_CallNoArgs(as_object(Py_TYPE(before))));
+  return {json(before), json(now.get())};
 }
 
 using enum ir::Effect;

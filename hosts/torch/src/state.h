@@ -36,6 +36,13 @@ bool is_in_transform();
 std::uint64_t effective_keys(std::uint64_t keys);
 bool has_python_keys(std::uint64_t keys);
 
+// For explanations.
+bool is_inference_mode();
+/// A tuple of the classes of the torch function modes.
+Ref mode_classes();
+/// As JSON: what a GlobalStateGuard's bound `check` expects, and what holds now.
+std::pair<std::string, std::string> global_states(PyObject* check);
+
 extern const ir::HostFunction kIncludedKeys;
 /// Of whether tensors have Python keys of their own; if not, the answer is much cheaper.
 extern const ir::HostFunction kKeptKeys;

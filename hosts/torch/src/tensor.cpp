@@ -89,7 +89,7 @@ std::optional<TensorFacts> plain_tensor_facts(PyObject* object) {
       !impl->device_opt_)
     return std::nullopt;
   return TensorFacts{impl->data_type_.index_, impl->device_opt_->index(), impl->dim(),
-                     impl->requires_grad()};
+                     impl->requires_grad(), impl->key_set_.raw_repr()};
 }
 
 bool refill_scalar(PyObject* tensor, PyObject* number) {
@@ -122,7 +122,17 @@ PyObject* tensor_grad(Watcher* watcher, PyObject* base, Site*) {
   return pointee<PyObject>(watcher, grad, grad->pyobj_slot_.pyobj_);
 }
 
-std::string show_dtype(ir::Word dtype) { return c10::toString(c10::ScalarType(dtype)); }
+std::string show_dtype(ir::Word dtype) {
+  return std::string(c10::getDtypeNames(c10::ScalarType(dtype)).first);
+}
+
+std::string device_text(std::uint64_t keys, std::int32_t index) {
+  std::string name =
+      c10::toString(c10::DispatchKeySet(c10::DispatchKeySet::RAW, keys).highestBackendKey());
+  name.resize(std::min(name.size(), name.rfind("Bit")));
+  std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
+  return index < 0 ? name : name + ":" + std::to_string(index);
+}
 
 std::string show_dispatch_keys(ir::Word keys) {
   return c10::toString(c10::DispatchKeySet(c10::DispatchKeySet::RAW, keys));

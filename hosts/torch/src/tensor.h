@@ -30,6 +30,7 @@ struct TensorFacts {
   std::int32_t device_index;
   std::int64_t rank;
   bool requires_grad;
+  std::uint64_t keys;
 };
 /// Empty unless `object` is a tensor whose sizes, strides and device are plain fields.
 std::optional<TensorFacts> plain_tensor_facts(PyObject* object);
@@ -47,5 +48,7 @@ extern const ir::HostFunction kRequiresGrad;
 
 std::string show_dtype(ir::Word dtype);
 std::string show_dispatch_keys(ir::Word keys);
+/// "cpu", "cuda:1"
+std::string device_text(std::uint64_t keys, std::int32_t index);
 
 } // namespace guardjit::python

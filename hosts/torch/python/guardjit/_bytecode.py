@@ -40,7 +40,8 @@ def by_position(code: CodeType, extra: int = 0) -> CodeType:
 def _rewritten(
     code: CodeType, edit: Callable[[list[Instruction], dict[str, Any]], None]
 ) -> CodeType:
-    return assembly.transform_code_object(code, edit)[0]
+    # Dynamo remembers the code that it reads, and frees a graph only when its code dies.
+    return assembly.transform_code_object(code.replace(), edit)[0]
 
 
 def calling(code: CodeType, entrance: Callable[..., Any]) -> CodeType:

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import inspect
 from types import FunctionType
-from typing import Any
+from typing import Any, TypeGuard
 
 import torch
 from torch._dynamo.eval_frame import OptimizedModule, innermost_backend
@@ -34,9 +34,11 @@ def _wrappers_in(compiled: Any) -> list[FunctionType]:
         found = [vars(compiled).get(name) for name in ("__call__", "_call_impl")]
     else:
         found = [getattr(compiled, "__func__", compiled)]
-    return [
-        f for f in found if isinstance(f, FunctionType) and f.__code__.co_name == "compile_wrapper"
-    ]
+    return [function for function in found if is_dynamo_wrapper(function)]
+
+
+def is_dynamo_wrapper(function: object) -> TypeGuard[FunctionType]:
+    return isinstance(function, FunctionType) and function.__code__.co_name == "compile_wrapper"
 
 
 def _take_over_calls(wrapper: FunctionType) -> None:

@@ -6,6 +6,8 @@ from typing import Any
 
 from ._C import Entry
 
+type Check = Callable[[dict[str, Any]], bool]
+
 
 class CrossCheckError(RuntimeError):
     """guardjit's engines disagreed, or accepted a frame that Dynamo's guards reject."""
@@ -25,9 +27,7 @@ def raise_pending() -> None:
         raise _pending.pop()
 
 
-def checker(entry: Entry, stock_root: Any) -> Callable[[dict[str, Any]], bool]:
-    check = entry.check
-
+def checker(check: Check, entry: Entry, stock_root: Any) -> Check:
     def cross_check(scope: dict[str, Any]) -> bool:
         if _pending:
             return False

@@ -21,10 +21,14 @@ class Guards(GuardManagerWrapper):
     fallbacks: int
     function: str
     is_dropped = False
+    # The functions under way at the graph break that ends it, outermost first.
+    graph_break: tuple[str, ...] = ()
+    # Under guardjit.compile, its rank among the entries that fit.
+    symbols: int | None = None
     cross_check: Any = None
     # Under guardjit.compile: the table that the entry joins once Dynamo has cached it, and how.
     table: _C.CallTable | None = None
-    how_to_call: dict[str, Any]
+    call: _C.Call | None = None
 
     @classmethod
     def adopt(
@@ -37,21 +41,16 @@ class Guards(GuardManagerWrapper):
         wrapper.total, wrapper.fallbacks = total, fallbacks
         if entry:
             wrapper.root = stock.RootGuardManager()
+            look_up = entry.look_up
             if _cross_check.is_on():
-                wrapper.cross_check = _cross_check.checker(entry, wrapper.stock_root)
-                wrapper.root.add_lambda_guard(wrapper.cross_check, ["guardjit"], None)
-            wrapper.root.add_lambda_guard(entry.check, ["guardjit"], None)
+                wrapper.cross_check = _cross_check.checker(entry.check, entry, wrapper.stock_root)
+                look_up = _cross_check.checker(look_up, entry, wrapper.stock_root)
+            wrapper.root.add_lambda_guard(look_up, ["guardjit"], None)
             # skip_guard_eval_unsafe runs this root alone. Ours is cheap enough to run whole.
             wrapper.diff_guard_root = wrapper.root
         _live.add(wrapper)
 
     cache_entry = property(lambda self: vars(self)["cache_entry"], _C.set_cache_entry)
-
-    def join_table(self) -> None:
-        """Called once Dynamo has made the cache entry."""
-        if self.table and self.entry:
-            how = vars(self).pop("how_to_call")
-            self.table.add(self.entry, cross_check=self.cross_check, **how)
 
     def _as_stock(self) -> GuardManagerWrapper:
         wrapper = GuardManagerWrapper(self.stock_root)

@@ -37,8 +37,15 @@ def mark(backend: Any) -> None:
 
 def our_backend(graph: Any) -> OurBackend | None:
     """The backend of an OutputGraph, if guardjit.compile asked for it."""
-    backend = innermost_backend(getattr(graph, "compiler_fn", None))  # type: ignore[arg-type]
+    backend = users_backend(getattr(graph, "compiler_fn", None))
     return backend if isinstance(backend, OurBackend) else None
+
+
+def users_backend(compiler: Any) -> Any:
+    backend = innermost_backend(compiler)
+    # Inside DistributedDataParallel, Dynamo first splits the graph by buckets.
+    splits_for = getattr(getattr(backend, "__self__", None), "backend_compile_fn", None)
+    return innermost_backend(splits_for) if splits_for else backend
 
 
 enabled = False
@@ -47,6 +54,11 @@ enabled = False
 def is_ours(graph: Any) -> bool:
     """Of an OutputGraph, while it is being traced or its guards are being built."""
     # Export reads the guards and never runs them.
-    if graph is None or graph.export or torch.compiler._is_non_strict_tracing():
+    return graph is not None and not graph.export and owns(getattr(graph, "compiler_fn", None))
+
+
+def owns(compiler: Any) -> bool:
+    """Whether what is compiled now for this backend gets our guards."""
+    if torch.compiler._is_non_strict_tracing():
         return False
-    return enabled or our_backend(graph) is not None
+    return enabled or isinstance(users_backend(compiler), OurBackend)

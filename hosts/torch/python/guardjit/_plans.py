@@ -12,7 +12,7 @@ from torch._dynamo.source import TensorProperty, TensorPropertySource
 from torch._dynamo.utils import ExactWeakKeyDictionary, orig_code_map
 
 from . import _bytecode
-from ._C import CallTable, Error, Expr, Region, Source
+from ._C import Call, CallTable, Entry, Error, Expr, Region, Source
 from ._ownership import our_backend
 from ._translate import Translator
 
@@ -79,7 +79,9 @@ class Plan:
         ]
         return plan
 
-    def finish(self, code: CodeType) -> tuple[CodeType, CallTable, dict[str, Any]]:
+    def finish(
+        self, code: CodeType, entry: Entry, cross_check: Any
+    ) -> tuple[CodeType, CallTable, Call]:
         """Returns the code for Dynamo's cache, and the table to add the entry to, with how."""
         table_for = functools.partial(
             table_of, self.backend, get_eval_frame_isolate_recompiles_id()
@@ -95,23 +97,25 @@ class Plan:
             if isinstance(resume, FunctionType) and "resume_in" in resume.__code__.co_name:
                 Region(table_for).attach(resume)
 
-        how = {
-            "globals": self.globals,
-            "symbols": self.symbols,
-            "graph": _unwrapped(self.globals[graphs[0]]) if rest else None,
-            "conversions": self.conversions if rest else [],
-            "rest": rest.code if rest else _bytecode.by_position(code),
-            "returned_output": rest.returned_output if rest else None,
-            "has_graph_break": self.has_graph_break or bool(_bytecode.resume_names(code)),
-            "is_fallback": bool(graphs) and not rest,
-        }
+        call = Call(
+            entry,
+            globals=self.globals,
+            symbols=self.symbols,
+            graph=_unwrapped(self.globals[graphs[0]]) if rest else None,
+            conversions=self.conversions if rest else [],
+            rest=rest.code if rest else _bytecode.by_position(code),
+            returned_output=rest.returned_output if rest else None,
+            has_graph_break=self.has_graph_break or bool(_bytecode.resume_names(code)),
+            is_fallback=bool(graphs) and not rest,
+            cross_check=cross_check,
+        )
         # Frames that Dynamo's own lookup finds take the call path from there on. The entrance holds
         # `code`, on whose death Dynamo deletes the graph from the globals, but only copies of the
         # original, which owns the cache.
         eager = _bytecode.by_position(self.original)
         entrance = _bytecode.calling(code, table.entrance(eager, self.original.replace(), code))
         orig_code_map[entrance] = self.original
-        return entrance, table, how
+        return entrance, table, call
 
 
 def _output(translator: Translator, argument: Any) -> Source | Expr:

@@ -12,7 +12,7 @@ from torch._dynamo.guards import CheckFunctionManager
 from torch._dynamo.types import GuardedCode
 from torch._guards import CompileContext
 
-from . import _ownership, _patching, _tracer_hooks  # noqa: F401 - it registers the hooks
+from . import _history, _ownership, _patching, _tracer_hooks  # noqa: F401 - it registers the hooks
 from ._C import Builder, Entry, Error
 from ._entries import Guards
 from ._plans import Plan, note_graph_inputs
@@ -82,7 +82,8 @@ def _hooked(stock_init: Any) -> Any:
 def _take_over(
     wrapper: Any, code: CodeType, tree: Tree | None, graph: Any, older: list[Any]
 ) -> None:
-    function = f"{code.co_qualname} [{CompileContext.current_compile_id()}]"
+    compile_id = str(CompileContext.current_compile_id())
+    function = f"{code.co_qualname} [{compile_id}]"
     managers, total = census(wrapper.root)
     scope = graph.local_scope
     entry: Entry | None
@@ -101,15 +102,21 @@ def _take_over(
         fallbacks = translator.fallbacks
         if reason := entry.explain(scope):
             raise Error(f"the guards fail on their own frame: {reason}")
+        entry.time_guards(scope)
     except Error as error:
         log.warning("%s keeps Dynamo's guards, and gets none of ours: %s", function, error)
         entry, plan, fallbacks = None, None, total
     Guards.adopt(wrapper, function, entry, total, fallbacks)
     wrapper.plan = plan
+    wrapper.symbols = plan.symbols if plan else None
+    reason = getattr(graph, "compile_subgraph_reason", None)
+    if reason and reason.graph_break:
+        wrapper.graph_break = tuple(frame.name for frame in reason.user_stack) or (code.co_name,)
+    _history.note_entry(entry, compile_id, graph.shape_env)
 
 
 def _guarded_code(code: CodeType, guards: Any, *args: Any, **kwargs: Any) -> GuardedCode:
     """Dynamo's last step before it makes the cache entry."""
     if plan := vars(guards).pop("plan", None):
-        code, guards.table, guards.how_to_call = plan.finish(code)
+        code, guards.table, guards.call = plan.finish(code, guards.entry, guards.cross_check)
     return GuardedCode(code, guards, *args, **kwargs)

@@ -2,8 +2,9 @@
 
 import cmath
 import inspect
+import itertools
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -11,6 +12,7 @@ from torch._C._dynamo import guards as stock
 from torch._dynamo import utils as dynamo_utils
 
 from ._C import Builder, Error, Expr, Op, Source, effective_keys
+from ._lines import GuardLines
 from ._patching import take_reads
 from ._recording import Call, Node, Tree
 from ._shapes import ShapeTranslator
@@ -76,26 +78,36 @@ class Translator:
         self._tree = tree
         self._names = names
         self._sources: dict[Node, Source] = {}
+        self._lines = GuardLines(builder)
         self.shapes = ShapeTranslator(self.builder, self._named)
 
     def translate(self) -> None:
         self._visit(self._tree.root, self.builder.frame)
+        self._begin_leaf()
         for call in self._tree.relations:
             if not (relate := getattr(self, f"_{call.method}", None)):
                 raise Error(f"{call.method} is a relation that guardjit does not know")
             relate(*call.args, **call.kwargs)
         for call in self._tree.epilogue:
             if parts := self._tree.lambda_parts.get(id(call.args[0])):
-                self._add_expressions(parts)
+                self._add_expressions(parts, call.args[1])
             else:
                 self.fallbacks += 1
+                self._begin_leaf(call.args[1])
                 self.builder.callback(call.args[0], [self.builder.frame])
+        self._begin_leaf()
         if reads := take_reads(self._tree.graph):
             frame = Frame(self.builder, self._tree.builder, reads, self._named)
             add_missing_guards(frame, self._tree.graph)
 
+    def _begin_leaf(self, texts: Sequence[str] = (), stack: Any = None) -> None:
+        """For explanations: Dynamo's words for the next guards, and where it made them."""
+        self.builder.text = " and ".join(text.partition("  #")[0].strip() for text in texts)
+        self._lines.use_stack(stack)
+
     def _visit(self, node: Node, source: Source) -> None:
         self._sources[node] = source
+        self._begin_leaf()
         if isinstance(node.manager, stock.DictGuardManager):
             example = node.accessor.kwargs["example_value"]
             self.builder.type_is(source, type(example))
@@ -105,7 +117,9 @@ class Translator:
         for call in node.leaves:
             add = getattr(self, f"_{call.method}", None)
             # Every leaf ends with its text and its user stack, but for the tensor's.
-            args = call.args if call.method == "add_tensor_match_guard" else call.args[:-2]
+            is_tensor = call.method == "add_tensor_match_guard"
+            args = call.args if is_tensor else call.args[:-2]
+            self._begin_leaf(*(() if call.kwargs else args[4:6] if is_tensor else call.args[-2:]))
             if not add or call.kwargs or add(source, *args) is False:
                 self._fall_back(node, source, call)
         for child in node.children:
@@ -152,11 +166,16 @@ class Translator:
         else:
             self.builder.callback(check, [source])
 
-    def _add_expressions(self, parts: list[str]) -> None:
-        left = [part for part in parts if not self.shapes.add(part)]
-        self.fallbacks += bool(left)
-        for part in left:
-            self.builder.callback(eval(f"lambda L: ({part}\n)", self._names), [self.builder.frame])
+    def _add_expressions(self, parts: list[str], comments: list[str]) -> None:
+        falls_back = False
+        for part, comment in itertools.zip_longest(parts, comments[: len(parts)], fillvalue=""):
+            self._begin_leaf([part])
+            self._lines.use_comment(comment)
+            if not self.shapes.add(part):
+                falls_back = True
+                check = eval(f"lambda L: ({part}\n)", self._names)
+                self.builder.callback(check, [self.builder.frame])
+        self.fallbacks += falls_back
 
     def _applied(self, keys: Any) -> int:
         """The keys as the frame's dispatch state saw them."""
@@ -321,4 +340,4 @@ class Translator:
 
     def _install_symbolic_shape_guard(self, *args: Any) -> None:
         # Each text is an expression, then a comment.
-        self._add_expressions([text.partition("\n")[0] for text in args[5]])
+        self._add_expressions([text.partition("\n")[0] for text in args[5]], args[5])

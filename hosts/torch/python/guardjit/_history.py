@@ -1,0 +1,148 @@
+"""Keeps a log of each frame that Dynamo compiles with our guards."""
+
+import collections
+import functools
+import inspect
+import threading
+import time
+from collections.abc import Callable
+from types import CodeType
+from typing import Any
+
+import torch
+from torch._C._dynamo.eval_frame import get_eval_frame_isolate_recompiles_id
+from torch._dynamo import convert_frame, exc
+from torch._dynamo.resume_execution import ContinueExecutionCache
+from torch._dynamo.utils import ExactWeakKeyDictionary
+
+from . import _ownership, _patching
+from ._C import Entry, FunctionLog, Line, Outcome, Report
+from ._comparing import compare
+from ._lines import call_site
+
+_MOST_FUNCTIONS = 1000
+_FORWARDS_ALL = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS
+
+
+class _History:
+    def __init__(self) -> None:
+        # For each code object, by region: its log, and the name of what it first ran.
+        self.by_code = ExactWeakKeyDictionary()
+        self.logs: collections.deque[FunctionLog] = collections.deque(maxlen=_MOST_FUNCTIONS)
+        self.count = 0
+        # torch._dynamo.reset() forgets this code object with all the others.
+        self.mark = compile("", "<guardjit>", "exec")
+        convert_frame.input_codes.add(self.mark)
+
+
+class _State(threading.local):
+    # Of the compile under way.
+    log: FunctionLog | None = None
+
+
+_state = _State()
+_history = _History()
+
+
+def _current() -> _History:
+    global _history
+    if _history.mark not in convert_frame.input_codes:
+        _history = _History()
+    return _history
+
+
+def report() -> Report:
+    """Each function's entries, hits, misses and recompiles, since Dynamo was last reset."""
+    with convert_frame.compile_lock:
+        history = _current()
+        return Report(list(history.logs), history.count - len(history.logs))
+
+
+def find_log(code: CodeType, region: int) -> FunctionLog | None:
+    regions: dict[int, tuple[FunctionLog, str]] = _current().by_code.get(code) or {}
+    return regions[region][0] if region in regions else None
+
+
+def definition(code: CodeType, scope: dict[str, Any]) -> Line:
+    """Of the user's function, where the frame is a decorator's wrapper or comes after a break."""
+    name = _short_name(code)
+    held = [scope.get(variable) for variable in code.co_freevars]
+    wrapped: list[Any] = [f for f in held if inspect.isroutine(f) or isinstance(f, torch.nn.Module)]
+    if resumed := ContinueExecutionCache.generated_code_metadata.get(code):
+        name = f"{_short_name(resumed.code)} after a graph break"
+    elif code.co_flags & _FORWARDS_ALL == _FORWARDS_ALL and len(wrapped) == 1:
+        is_module = isinstance(wrapped[0], torch.nn.Module)
+        function = inspect.unwrap(type(wrapped[0]).forward if is_module else wrapped[0])
+        if inner := getattr(function, "__code__", None):
+            code, name = inner, f"{_short_name(inner)} via {code.co_name}"
+    return Line(code.co_filename, code.co_firstlineno, name)
+
+
+def _short_name(code: CodeType) -> str:
+    return code.co_qualname.rpartition("<locals>.")[2]
+
+
+def _log_for(code: CodeType, scope: dict[str, Any]) -> FunctionLog:
+    history, line = _current(), definition(code, scope)
+    if code not in history.by_code:
+        history.by_code[code] = {}
+    regions, region = history.by_code[code], get_eval_frame_isolate_recompiles_id()
+    if region not in regions:
+        regions[region] = FunctionLog(line), line.function
+        history.logs.append(regions[region][0])
+        history.count += 1
+    log: FunctionLog
+    log, first = regions[region]
+    # Dynamo has one cache for a wrapper's code, whatever it wraps.
+    if first != line.function:
+        log.rename(f"{first} and others")
+    return log
+
+
+def note_entry(entry: Entry | None, compile_id: str, shape_env: Any) -> None:
+    if not (log := _state.log):
+        return
+    if entry:
+        log.add_entry(entry, compile_id)
+    fixed = [symbol for symbol, value in shape_env.replacements.items() if value.is_number]
+    log.pin([source.name for s in fixed for source in shape_env.var_to_sources.get(s, ())])
+
+
+def _is_limit(error: BaseException) -> bool:
+    return isinstance(error, exc.FailOnRecompileLimitHit) or (
+        getattr(error, "gb_type", None) == "Dynamo recompile limit exceeded"
+    )
+
+
+@_patching.around(convert_frame, "_compile")
+def _log_compiles(original: Callable[..., Any]) -> Callable[..., Any]:
+    bind = inspect.signature(original).bind
+
+    def logged(*args: Any, skip: int = 0, **kwargs: Any) -> Any:
+        run = functools.partial(original, *args, skip=skip + 1, **kwargs)
+        given = bind(*args, **kwargs).arguments
+        backend, scope = given["compiler_fn"], given["locals"]
+        if given["export"] or not _ownership.owns(backend):
+            return run()
+        log = _log_for(given["code"], scope)
+        older = compare(given["cache_entries_for_reasons"], scope, given["globals"], backend)
+        outer, _state.log = _state.log, log
+        outcome, failure, start = Outcome.Compiled, "", time.perf_counter()
+        try:
+            result = run()
+            if result.guarded_code is None:
+                outcome, failure = Outcome.Failed, result.skip_reason or "Dynamo skipped it"
+            return result
+        except BaseException as error:
+            outcome = Outcome.LimitHit if _is_limit(error) else Outcome.Failed
+            if outcome is Outcome.Failed:
+                failure = f"{type(error).__name__}: {error}".partition("\n")[0]
+            raise
+        finally:
+            _state.log = outer
+            seconds = time.perf_counter() - start
+            failure = failure.encode(errors="replace").decode()
+            name = str(given["compile_id"])
+            log.add_compile(name, outcome, start, seconds, failure, older, call_site())
+
+    return logged
