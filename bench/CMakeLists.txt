@@ -1,6 +1,6 @@
 find_package(benchmark CONFIG REQUIRED)
 
-add_executable(guardjit_bench dispatch.cpp irregular.cpp layers.cpp main.cpp values.cpp)
+add_executable(guardjit_bench dispatch.cpp irregular.cpp jit.cpp layers.cpp main.cpp values.cpp)
 guardjit_configure(guardjit_bench)
 target_link_libraries(guardjit_bench PRIVATE guardjit::guardjit benchmark::benchmark fmt::fmt-header-only)
 

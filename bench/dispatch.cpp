@@ -25,6 +25,7 @@ constexpr Target kTargets[] = {
      Target::AtLeast},
     {"hit among 256 entries / 1 entry", "entries/256", "entries/1", 2, Target::AtMost},
     {"time per lookup: 1 thread / 2 threads", "threads/1", "threads/2", 1.8, Target::AtLeast},
+    {"hit through jit / check and call by hand", "jit/hit", "jit/hand", 2, Target::AtMost},
 };
 
 /// A cache whose one entry has learnt what it can skip.

@@ -102,6 +102,7 @@ void run() {
       rows.emplace_back(name, make, size);
 
   add_dispatch_benchmarks();
+  add_jit_benchmarks();
 
   FastestReporter reporter;
   benchmark::RunSpecifiedBenchmarks(&reporter);

@@ -3,6 +3,7 @@ guardjit_library(trace
   src/exception.cpp
   src/format.cpp
   src/function.cpp
+  src/gradients.cpp
   src/interpreter.cpp
   src/journal.cpp
   src/model.cpp

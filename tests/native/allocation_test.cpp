@@ -1,5 +1,7 @@
 #include "net.h"
 
+#include <guardjit/jit.h>
+
 #include <gtest/gtest.h>
 
 #include <cstdlib>
@@ -13,6 +15,15 @@ std::size_t allocations = 0;
 [[gnu::noinline]] void operator delete(void* memory, std::size_t) noexcept { std::free(memory); }
 // The standard library pairs this form with the deletes above.
 void* operator new(std::size_t size, const std::nothrow_t&) noexcept { return operator new(size); }
+[[gnu::noinline]] void* operator new(std::size_t size, std::align_val_t alignment) {
+  return ++allocations, std::aligned_alloc(std::size_t(alignment), size);
+}
+[[gnu::noinline]] void operator delete(void* memory, std::align_val_t) noexcept {
+  std::free(memory);
+}
+[[gnu::noinline]] void operator delete(void* memory, std::size_t, std::align_val_t) noexcept {
+  std::free(memory);
+}
 
 namespace guardjit::native {
 namespace {
@@ -62,6 +73,31 @@ TEST(FastPaths, AllocateNothing) {
   EXPECT_TRUE(cache.lookup(net));
   net.inner.value.changed.fire();
   EXPECT_EQ(allocations, before);
+}
+
+// With the default backend, a new tensor as the result, dynamic sizes and numbers, and a write.
+TEST(JitHits, AllocateNothing) {
+  orc::set_enabled(false);
+  const auto f = jit([](auto a, auto b, auto c, auto d, auto settings) {
+    settings.set_attr("a_counter_with_a_long_name",
+                      settings.attr("a_counter_with_a_long_name") + 1);
+    const Var hidden = relu(matmul(a, transpose(b)) + slice(c, 1, 0, 1)) * settings.attr("scale");
+    return settings.attr("mode") == "train" ? hidden : sum(hidden, 0) / a.size(0) + amax(d);
+  });
+  const Value settings =
+      Value::object(Class::make("Settings", {"mode", "scale", "a_counter_with_a_long_name"}),
+                    {{"mode", "evaluate"}, {"scale", 0.5}, {"a_counter_with_a_long_name", 0}});
+  for (const std::int64_t rows : {2, 3, 40}) {
+    const Value x = full(DType::Float32, 1, {rows, 8}).to<Value>();
+    const Value y = clone(x).to<Value>();
+    f(x, y, x, y, settings);
+
+    const std::size_t before = allocations;
+    const Value result = f(x, y, x, y, settings);
+    EXPECT_EQ(allocations == before, rows != 2) << "only the counter's first change recompiles";
+    EXPECT_EQ(to_doubles(result), std::vector<double>(rows, 5.5));
+  }
+  EXPECT_EQ(f.stats().compiles, 3);
 }
 
 } // namespace

@@ -481,6 +481,38 @@ TEST(Random, DrawsAreFreshOnEveryHit) {
   EXPECT_EQ(break_of(f), "");
 }
 
+TEST(Gradients, ForwardAndBackwardShareOneGraph) {
+  const auto f = jit([](auto x, auto w, auto log) {
+    const trace::Differentiable product = {"product",
+                                           [](trace::Context& context, Args in) {
+                                             context.save({});
+                                             context.save({in[0], in[1]});
+                                             context.mark_non_differentiable(1);
+                                             EXPECT_THROW(context.queue_callback({}), Error);
+                                             return std::vector{in[0] * in[1], in[0] > 0};
+                                           },
+                                           [&](const trace::Context& context, Args out) {
+                                             context.queue_callback([&] { log.append("after"); });
+                                             log.append(context.needs_input_grad(1));
+                                             return std::vector{out[0] * context.saved()[1],
+                                                                out[0] * context.saved()[0]};
+                                           }};
+    trace::Gradients gradients;
+    const auto input = gradients.watch(x);
+    const auto scaled = gradients.apply(product, {input, w});
+    const auto masked = gradients.apply(product, {scaled[0], scaled[1]});
+    gradients.backward(gradients.apply(product, {masked[0], input})[0], 1);
+    return gradients.gradient(input);
+  });
+  f(ramp({3}), ramp({3}), Value::list());
+  const Value log = Value::list();
+  // Of w * x * x where x > 0.
+  EXPECT_EQ(text(f(ramp({3}, 0), ramp({3}, 4), log)), "float32[3]{0, 10, 24}");
+  EXPECT_EQ(text(log), "[true, false, false, after, after, after]");
+  EXPECT_EQ(f.stats().hits, 1);
+  EXPECT_EQ(break_of(f), "");
+}
+
 class Regions : public testing::Test {
 protected:
   static Value layers(std::initializer_list<double> scales) {

@@ -167,16 +167,11 @@ StepId Journal::referent(StepId weak) {
   const Step& found = trace_[target];
   if (!found.source)
     trace_.fail("a weak reference is read whose referent the trace made");
-  if (found.kind == Kind::None) {
-    trace_.guard(found.source, IsNone{});
-    return trace_.literal({});
-  }
-  if (step.source)
-    trace_.guard(step.source, IsAlive{});
+  // Like any input, it is guarded only once it is looked at: a hit reads it afresh.
   const bool has_writes = std::ranges::any_of(
       visits_, [&](StepId visited) { return !contents_[first_.at(visited)].writes.empty(); });
-  if (has_writes && !found.get_if<Root>())
-    require_no_release(trace_.kind(target));
+  if (has_writes && !found.get_if<Root>() && trace_.kind(target) != Kind::None)
+    require_no_release(found.kind);
   return target;
 }
 

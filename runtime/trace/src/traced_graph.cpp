@@ -2,6 +2,7 @@
 
 #include <guardjit/graph/dead_code.h>
 #include <guardjit/graph/provenance.h>
+#include <guardjit/graph/text.h>
 #include <guardjit/graph/verify/verify.h>
 
 #include <algorithm>
@@ -117,13 +118,7 @@ void TracedGraph::simplify() {
     throw Error(trace_.options().name + ": the traced graph is not valid:\n" + report.text());
 }
 
-std::string TracedGraph::text() const {
-  std::string text;
-  for (const graph::Node* node : graph_.nodes())
-    text += std::string(node->name()) + " = " + std::string(node->target()) +
-            graph::Argument::tuple({node->args().begin(), node->args().end()}).text() + "\n";
-  return text;
-}
+std::string TracedGraph::text() const { return graph::to_text(graph_); }
 
 const NodeInfo& TracedGraph::info(const graph::Node* node) {
   const auto found = infos_.find(node);

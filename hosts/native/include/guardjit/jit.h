@@ -6,6 +6,7 @@
 #include <guardjit/trace/exception.h>
 #include <guardjit/trace/format.h>
 #include <guardjit/trace/function.h>
+#include <guardjit/trace/gradients.h>
 
 namespace guardjit {
 namespace native {
