@@ -24,7 +24,10 @@ void add_check(CLI::App& app, ExitCode& result) {
 void add_graph(CLI::App& app, ExitCode& result) {
   const auto options = std::make_shared<GraphOptions>();
   CLI::App* command = app.add_subcommand("graph", "Lint a torch.fx graph, and print it");
-  command->add_option("FILE", options->file, "What print(module.graph) wrote; - is standard input")
+  command
+      ->add_option("FILE", options->file,
+                   "What print(module.graph) wrote, or an archive from torch.export.save; - is "
+                   "standard input")
       ->required();
   command->add_flag("--dce", options->dce, "First erase unused nodes that have no effects");
   command->add_option("--emit", options->emit, "The form to print")

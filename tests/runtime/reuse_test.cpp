@@ -24,7 +24,7 @@ TEST(Checkpoints, BehaveAsCopiesUnderRandomEdits) {
   const auto has = [](const List& list, const Guard& guard) {
     return std::ranges::find(list, guard) != list.end();
   };
-  std::mt19937 random(1);
+  std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed): failures must repeat.
   const auto any_source = [&] {
     const Source base = x.item(random() % 8);
     return random() % 2 ? base : base.item(random() % 3);

@@ -18,7 +18,7 @@ MODELS = [
     "resnet",
     "convnext",
 ]
-DYNAMIC = {"gpt2", "bert", "resnet"}
+DYNAMIC = {"llama", "bert", "resnet"}
 
 
 class FirstOutput(torch.nn.Module):

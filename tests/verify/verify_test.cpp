@@ -14,6 +14,7 @@ using Kind = Attribute::Kind;
 
 std::vector<std::string> found(const Report& report) {
   std::vector<std::string> out;
+  out.reserve(report.violations.size());
   for (const Violation& violation : report.violations)
     out.push_back(violation.rule + " " + violation.graph + ":" +
                   std::string(violation.node ? violation.node->name() : ""));

@@ -24,17 +24,17 @@ std::string why_not_opened(const std::string& path, int code) {
 
 bool looks_like_zip(const std::string& path) {
   std::error_code ignored;
-  char start[4] = {};
+  char start[Zip::kMagic.size()] = {};
   if (std::filesystem::is_regular_file(path, ignored))
     std::ifstream(path, std::ios::binary).read(start, sizeof start);
-  return std::string_view(start, sizeof start) == "PK\3\4";
+  return std::string_view(start, sizeof start) == Zip::kMagic;
 }
 
 Zip::Zip(const std::string& path) : zip_(nullptr, zip_discard) {
   std::error_code error;
   const std::uint64_t size = std::filesystem::file_size(path, error);
   if (error == std::errc::not_supported)
-    throw Error("an archive must be a regular file, as it is read from its end");
+    throw Error(kNeedsFile);
   if (error)
     throw Error(error.message());
   limit_ = std::min(kMaxBytes, kFreeBytes + kMaxInflation * size);

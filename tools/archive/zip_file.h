@@ -18,6 +18,10 @@ public:
   static constexpr std::uint64_t kMaxInflation = 250;
   static constexpr std::uint64_t kFreeBytes = 16 << 20;
 
+  static constexpr std::string_view kMagic = "PK\3\4";
+  static constexpr const char* kNeedsFile =
+      "an archive must be a regular file, as it is read from its end";
+
   explicit Zip(const std::string& path);
 
   /// Each member's index, by name.

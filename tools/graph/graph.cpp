@@ -1,10 +1,14 @@
 #include "graph.h"
 
+#include "../archive/archive.h"
+#include "../archive/zip_file.h"
+
 #include <guardjit/graph/dead_code.h>
 #include <guardjit/graph/lint.h>
 #include <guardjit/graph/python.h>
 #include <guardjit/graph/text.h>
 
+#include <algorithm>
 #include <cstring>
 #include <fstream>
 #include <iostream>
@@ -62,9 +66,24 @@ ExitCode print_text_graph(const GraphOptions& options) {
   std::ifstream file;
   if (!piped)
     file.open(options.file, std::ios::binary);
-  const auto parsed = graph::parse_graph(read_text(piped ? std::cin : file, name), name).value();
+  const std::string text = read_text(piped ? std::cin : file, name);
+  if (text.starts_with(Zip::kMagic))
+    throw Error(name + ": " + Zip::kNeedsFile);
+  const auto parsed = graph::parse_graph(text, name).value();
   return lint_and_print(*parsed.graph, options, [&](const graph::Node* node, const auto& message) {
     return Error(parsed.location(node), message);
+  });
+}
+
+ExitCode print_saved_graph(const GraphOptions& options) {
+  const std::vector<SavedProgram> programs = read_archive(options.file).value();
+  const auto saved = programs.size() == 1
+                         ? programs.begin()
+                         : std::ranges::find(programs, "model", &SavedProgram::name);
+  if (saved == programs.end())
+    throw Error(options.file + ": it holds several programs, and none is named 'model'");
+  return lint_and_print(*saved->program.root->graph(), options, [&](auto, const auto& message) {
+    return Error(options.file + ": " + message);
   });
 }
 
@@ -72,7 +91,7 @@ ExitCode print_text_graph(const GraphOptions& options) {
 
 ExitCode print_graph(const GraphOptions& options) {
   try {
-    return print_text_graph(options);
+    return looks_like_zip(options.file) ? print_saved_graph(options) : print_text_graph(options);
   } catch (const Error& error) {
     std::cerr << error.what() << '\n';
     return ExitCode::UnusableInput;

@@ -61,12 +61,11 @@ const Dialect& Dialect::training() {
   return training;
 }
 
-Status register_dialect(Dialect dialect) {
+Status register_dialect(const Dialect& dialect) {
   Registry& registry = Registry::get();
-  const std::string name = dialect.name;
   const std::lock_guard lock(registry.mutex);
-  if (!registry.dialects.try_emplace(name, std::move(dialect)).second)
-    return Error("there is already a dialect named '" + name + "'");
+  if (!registry.dialects.try_emplace(dialect.name, dialect).second)
+    return Error("there is already a dialect named '" + dialect.name + "'");
   return {};
 }
 

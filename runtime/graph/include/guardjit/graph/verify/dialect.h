@@ -33,7 +33,7 @@ struct Dialect {
 };
 
 /// Lets programs name the dialect. Fails if the name is taken. Any thread may call these two.
-Status register_dialect(Dialect dialect);
+Status register_dialect(const Dialect& dialect);
 /// Null for an unknown name. "ATEN", which "" also names, and "TRAINING" are built in.
 const Dialect* find_dialect(std::string_view name);
 
