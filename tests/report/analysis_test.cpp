@@ -167,6 +167,7 @@ TEST(Report, RanksCausesByTimeLost) {
 
 TEST(Report, FitsAScreenUnlessAskedForAll) {
   std::vector<std::pair<double, Differences>> recompiles;
+  recompiles.reserve(50);
   for (int i = 0; i < 50; ++i)
     recompiles.push_back({1.0 * i, {change(fmt::format("L['x{}']", i), Kind::Size, "2", "3")}});
   Report report = report_of(recompiles);

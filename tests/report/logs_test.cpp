@@ -159,7 +159,7 @@ TEST_P(EveryLog, MergesInterleavedRanksAndPointsOutTheOddOne) {
 
 TEST_P(EveryLog, SurvivesDamage) {
   const char* effort = std::getenv("GUARDJIT_TEST_EFFORT");
-  std::mt19937 random(5);
+  std::mt19937 random(log_.size());
   const auto below = [&](std::size_t bound) { return random() % bound; };
   for (int round = 0; round < 10 * (effort ? to_number<int>(effort).value() : 1); ++round) {
     string log = log_;

@@ -270,6 +270,19 @@ def test_a_failed_compile_is_no_entry(traced):
     assert (function["entries"], function["compiles"][0]["outcome"]) == (0, "failed")
 
 
+def test_the_limit_under_fullgraph(traced):
+    def program():
+        compiled = eager(lambda x: x + 1, fullgraph=True)
+        compiled(X)
+        with pytest.raises(torch._dynamo.exc.FailOnRecompileLimitHit):
+            compiled(X.double())
+
+    with torch._dynamo.config.patch(recompile_limit=1):
+        report = traced(program)
+    assert report["functions"][0]["hit_limit"]
+    assert causes(report) == ["x: dtype float32 -> float64"]
+
+
 def test_a_folder_of_ranks_and_other_files(tmp_path):
     lines = TRACE.read_text().splitlines(keepends=True)
     third = next(i for i, line in enumerate(lines) if '"frame_compile_id": 2' in line)

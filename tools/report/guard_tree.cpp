@@ -158,7 +158,7 @@ bool GuardTree::are_distinct(string_view a, string_view b) const {
 }
 
 report::Line GuardTree::line(const Node& node, const GuardText& guard) const {
-  const report::Line own = guard.line();
+  report::Line own = guard.line();
   report::Line line = own;
   for (const Node* above = &node; line.file.starts_with("torch/");) {
     above = &nodes_[above->parent];

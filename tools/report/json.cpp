@@ -53,9 +53,11 @@ record::Metrics metrics(const json& body, bool is_backward) {
   if (const auto microseconds = number_at<double>(body, "duration_us"); microseconds && is_backward)
     seconds = *microseconds * 1e-6;
   string failure = text_at(body, "fail_type");
+  const bool hit_limit = contains(failure, "RecompileLimit") ||
+                         text_at(body, "fail_reason").starts_with("Dynamo recompile limit");
   if (const string reason = text_at(body, "fail_reason"); !failure.empty() && !reason.empty())
     failure = reason.substr(0, reason.find('\n'));
-  return {is_backward, seconds >= 0 && seconds < 1e9 ? seconds : std::nullopt, failure};
+  return {is_backward, hit_limit, seconds >= 0 && seconds < 1e9 ? seconds : std::nullopt, failure};
 }
 
 record::Tensor tensor(const json& body) {

@@ -28,6 +28,7 @@ struct Reasons {};
 struct Guards {};
 struct Metrics {
   bool is_backward;
+  bool hit_limit;
   std::optional<double> seconds;
   /// The first line of it.
   std::string failure;

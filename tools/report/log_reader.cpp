@@ -131,17 +131,18 @@ ProcessLog& LogReader::process(const LogLine& line, bool is_trace,
                                std::optional<std::uint32_t> rank) {
   std::vector<ProcessLog*>& candidates = with_pid_[{line.pid, is_trace}];
   // A process has no rank until it joins its group.
-  for (auto each = candidates.rbegin(); each != candidates.rend(); ++each)
-    if (std::optional<std::uint32_t>& known = (*each)->process.rank;
+  for (ProcessLog* each : candidates)
+    if (std::optional<std::uint32_t>& known = each->process.rank;
         !rank || !known || known == rank) {
       known = rank ? rank : known;
-      return **each;
+      return *each;
     }
   if (processes_.size() == kMostProcesses)
     throw Error(fmt::format("expected at most {} processes in one file", kMostProcesses));
-  candidates.push_back(
+  candidates.insert(
+      candidates.begin(),
       &processes_.emplace_back(collector_, report::Process{rank, line.pid, name_}, line.time));
-  return *candidates.back();
+  return *candidates.front();
 }
 
 /// A last line without a newline is either from an editor, or cut in the middle of a value.

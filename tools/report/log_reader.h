@@ -32,7 +32,7 @@ private:
   bool is_oversized_ = false;
 
   std::deque<ProcessLog> processes_;
-  /// By pid and format. Ranks on different machines can share a pid.
+  /// By pid and format, newest first. Ranks on different machines can share a pid.
   std::map<std::pair<std::uint64_t, bool>, std::vector<ProcessLog*>> with_pid_;
   std::map<std::uint64_t, FileNames> files_;
 

@@ -119,8 +119,7 @@ void ProcessLog::take_detail(Attempt& attempt, Envelope& envelope) {
   Inputs& inputs = attempt.inputs;
   if (auto* metrics = std::get_if<record::Metrics>(&content)) {
     report::Compile& compile = attempt.compile;
-    if (contains(metrics->failure, "limit exceeded") ||
-        contains(metrics->failure, "_limit reached")) {
+    if (metrics->hit_limit) {
       compile.outcome = Outcome::LimitHit;
     } else {
       compile.outcome = metrics->failure.empty() ? Outcome::Compiled : Outcome::Failed;

@@ -264,8 +264,10 @@ Explanation analyze(string function, std::span<const Comparison> entries) {
     return result;
 
   std::vector<Judged> judged;
-  for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry)
-    judged.push_back({&*entry, causes_of(entry->differences)});
+  judged.reserve(entries.size());
+  for (const Comparison& entry : entries)
+    judged.push_back({&entry, causes_of(entry.differences)});
+  std::ranges::reverse(judged);
   std::ranges::stable_sort(judged, {}, &Judged::distance);
 
   result.entry = judged[0].entry->entry;

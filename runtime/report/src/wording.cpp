@@ -167,9 +167,10 @@ string counts(const Function& function) {
 string limit_notice(const Function& function) {
   if (!function.hit_limit())
     return "";
-  return function.eager_calls ? fmt::format("hit the recompile limit; {} ran eagerly",
-                                            counted(*function.eager_calls, "call"))
-                              : "hit the recompile limit; calls that miss now run eagerly";
+  return function.eager_calls
+             ? fmt::format("hit the recompile limit; {} ran eagerly",
+                           counted(*function.eager_calls, "call"))
+             : "hit the recompile limit; calls that miss now run eagerly, or raise under fullgraph";
 }
 
 string name(const Process& process) {
@@ -191,7 +192,7 @@ string processes_text(const Report& report, std::span<const std::size_t> process
   std::vector<string> runs;
   for (auto at = ranks.begin(); at != ranks.end();) {
     std::uint64_t first = *at, last = first;
-    while (++at != ranks.end() && *at == last + 1)
+    for (++at; at != ranks.end() && *at == last + 1; ++at)
       ++last;
     runs.push_back(first == last ? fmt::to_string(first) : fmt::format("{}-{}", first, last));
   }
