@@ -14,6 +14,7 @@ endif()
 
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
+guardjit_require(nlohmann_json 3.11 nlohmann-json3-dev nlohmann_json)
 include(cmake/targets.cmake)
 
 add_subdirectory(guards)

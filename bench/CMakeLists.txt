@@ -1,8 +1,8 @@
-find_package(benchmark CONFIG REQUIRED)
+guardjit_require(benchmark 1.7 libbenchmark-dev benchmark)
 
 add_executable(guardjit_bench dispatch.cpp irregular.cpp jit.cpp layers.cpp main.cpp values.cpp)
 guardjit_configure(guardjit_bench)
-target_link_libraries(guardjit_bench PRIVATE guardjit::guardjit benchmark::benchmark fmt::fmt-header-only)
+target_link_libraries(guardjit_bench PRIVATE guardjit::guardjit benchmark::benchmark fmt::fmt)
 
 add_executable(guardjit_guards_set_bench guards_set.cpp)
 guardjit_configure(guardjit_guards_set_bench)

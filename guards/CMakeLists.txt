@@ -29,4 +29,4 @@ guardjit_library(guards
   src/ir/survey.cpp
   src/ir/switch_points.cpp
   src/ir/verifier.cpp)
-target_link_libraries(guardjit_guards PUBLIC Boost::headers PRIVATE fmt::fmt-header-only Threads::Threads)
+target_link_libraries(guardjit_guards PUBLIC Boost::headers PRIVATE fmt::fmt Threads::Threads)

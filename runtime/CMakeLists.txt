@@ -10,4 +10,4 @@ guardjit_library(runtime
   src/dispatch/entry_table.cpp
   src/dispatch/reclaimer.cpp)
 target_link_libraries(guardjit_runtime
-  PUBLIC guardjit::graph guardjit::jit guardjit::report Threads::Threads PRIVATE fmt::fmt-header-only)
+  PUBLIC guardjit::graph guardjit::jit guardjit::report Threads::Threads PRIVATE fmt::fmt)

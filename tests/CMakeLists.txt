@@ -1,4 +1,4 @@
-find_package(GTest CONFIG REQUIRED)
+guardjit_require(GTest 1.12 "libgtest-dev libgmock-dev" "gtest gmock")
 include(GoogleTest)
 
 add_subdirectory(guards)

@@ -56,7 +56,8 @@ if(GUARDJIT_SANITIZE)
 endif()
 target_compile_options(guardjit_python PRIVATE -fno-strict-aliasing)
 
-# `import torch` has loaded these by the time that the extension loads.
+# `import torch` has loaded its libraries by the time that the extension loads. It may bring headers
+# of another fmt than the one that our libraries link.
 target_link_libraries(guardjit_python PRIVATE guardjit::jit guardjit::report fmt::fmt-header-only
   ${torch_dir}/lib/libc10.so ${torch_dir}/lib/libtorch_cpu.so ${torch_dir}/lib/libtorch_python.so)
 # Keeps our LLVM apart from any other in the process.

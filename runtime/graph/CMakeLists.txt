@@ -1,5 +1,3 @@
-find_package(nlohmann_json 3.11 CONFIG REQUIRED)
-
 guardjit_library(graph
   src/argument.cpp
   src/argument_reader.cpp

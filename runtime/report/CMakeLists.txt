@@ -1,5 +1,3 @@
-find_package(nlohmann_json 3.11 CONFIG REQUIRED)
-
 guardjit_library(report
   src/analyze.cpp
   src/failures.cpp
@@ -13,7 +11,7 @@ guardjit_library(report
   src/user_line.cpp
   src/wording.cpp)
 target_link_libraries(guardjit_report PUBLIC guardjit::guards PRIVATE
-  fmt::fmt-header-only $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+  fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 file(READ src/page.css styles)
 file(READ src/page.js script)

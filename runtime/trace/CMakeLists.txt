@@ -19,6 +19,6 @@ guardjit_library(trace
   src/var_storage.cpp)
 target_link_libraries(guardjit_trace
   PUBLIC guardjit::graph guardjit::runtime
-  PRIVATE fmt::fmt-header-only)
+  PRIVATE fmt::fmt)
 # These share their headers, which take most of the time to compile.
 set_target_properties(guardjit_trace PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 9)

@@ -1,7 +1,9 @@
-find_package(nlohmann_json 3.11 CONFIG REQUIRED)
 # Not by its CMake package, which also demands libzip's own programs.
-find_path(ZIP_INCLUDE_DIR zip.h REQUIRED)
-find_library(ZIP_LIBRARY zip REQUIRED)
+find_path(ZIP_INCLUDE_DIR zip.h)
+find_library(ZIP_LIBRARY zip)
+if(NOT ZIP_INCLUDE_DIR OR NOT ZIP_LIBRARY)
+  guardjit_lacks(libzip libzip-dev libzip)
+endif()
 
 target_sources(guardjit_command PRIVATE
   archive.cpp graph.cpp json.cpp program.cpp values.cpp zip_file.cpp)

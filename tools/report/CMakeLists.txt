@@ -1,5 +1,3 @@
-find_package(nlohmann_json 3.11 CONFIG REQUIRED)
-
 # From bytes to a report. A library, so that tests can feed it.
 add_library(guardjit_logs STATIC
   collector.cpp
@@ -17,7 +15,7 @@ add_library(guardjit_logs STATIC
 guardjit_configure(guardjit_logs)
 target_include_directories(guardjit_logs INTERFACE ..)
 target_link_libraries(guardjit_logs PUBLIC guardjit::report guardjit::runtime
-  PRIVATE fmt::fmt-header-only nlohmann_json::nlohmann_json)
+  PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 
 target_sources(guardjit_command PRIVATE report.cpp)
 target_link_libraries(guardjit_command PRIVATE guardjit_logs)

@@ -1,2 +1,2 @@
 target_sources(guardjit_graph PRIVATE dialect.cpp nodes.cpp signature.cpp verify.cpp)
-target_link_libraries(guardjit_graph PRIVATE fmt::fmt-header-only)
+target_link_libraries(guardjit_graph PRIVATE fmt::fmt)
