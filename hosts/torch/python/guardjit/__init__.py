@@ -1,20 +1,15 @@
 """Native guards for torch.compile."""
 
-from ._version_check import VERSION as __version__  # isort: skip
+from typing import TYPE_CHECKING, NoReturn
 
-from ._benchmark import benchmark
-from ._C import Explanation, Report
-from ._compile import compile
-from ._cross_check import CrossCheckError
-from ._entries import dump, stats, wait
-from ._explain import explain
-from ._history import report
-from ._takeover import disable, enable
+from ._build import VERSION as __version__
+from ._versions import UnsupportedError, find_problem
 
 __all__ = [
     "CrossCheckError",
     "Explanation",
     "Report",
+    "UnsupportedError",
     "__version__",
     "benchmark",
     "compile",
@@ -26,3 +21,21 @@ __all__ = [
     "stats",
     "wait",
 ]
+
+_problem = find_problem()
+
+if TYPE_CHECKING or not _problem:
+    from ._benchmark import benchmark
+    from ._C import Explanation, Report
+    from ._compile import compile
+    from ._cross_check import CrossCheckError
+    from ._entries import dump, stats, wait
+    from ._explain import explain
+    from ._history import report
+    from ._takeover import disable, enable
+else:
+    # Not even the extension may load.
+    def _refuse(*_args: object, **_kwargs: object) -> NoReturn:
+        raise UnsupportedError(_problem)
+
+    globals().update({name: _refuse for name in __all__ if name not in globals()})

@@ -18,7 +18,7 @@ from torch._dynamo.utils import ExactWeakKeyDictionary
 from . import _ownership, _patching
 from ._C import Entry, FunctionLog, Line, Outcome, Report
 from ._comparing import compare
-from ._lines import call_site
+from ._lines import call_site, make_line
 
 _MOST_FUNCTIONS = 1000
 _FORWARDS_ALL = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS
@@ -75,7 +75,7 @@ def definition(code: CodeType, scope: dict[str, Any]) -> Line:
         function = inspect.unwrap(type(wrapped[0]).forward if is_module else wrapped[0])
         if inner := getattr(function, "__code__", None):
             code, name = inner, f"{_short_name(inner)} via {code.co_name}"
-    return Line(code.co_filename, code.co_firstlineno, name)
+    return make_line(code.co_filename, code.co_firstlineno, name)
 
 
 def _short_name(code: CodeType) -> str:

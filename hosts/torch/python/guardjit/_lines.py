@@ -12,9 +12,13 @@ from ._C import Builder, Line, user_line
 _PLACE = re.compile(r"# (\S+):(\d+) in (\S+)")
 
 
-def _pick(frames: Iterable[tuple[str, int, str]]) -> Line:
+def make_line(file: str, number: int, function: str) -> Line:
     # A file's name need not be valid Unicode.
-    line = user_line([Line(f.encode(errors="replace").decode(), n, name) for f, n, name in frames])
+    return Line(file.encode(errors="replace").decode(), number, function)
+
+
+def _pick(frames: Iterable[tuple[str, int, str]]) -> Line:
+    line = user_line([make_line(*frame) for frame in frames])
     line.code = linecache.getline(line.file, line.number).strip()
     return line
 

@@ -1,0 +1,30 @@
+"""Beside a PyTorch or a Python that it was not built for, the package refuses and does nothing."""
+
+import importlib
+import sys
+import sysconfig
+
+import pytest
+import torch
+
+
+@pytest.mark.parametrize(
+    ("owner", "name", "value", "message"),
+    [
+        (torch, "__version__", "2.9.0", "needs PyTorch 2.14.x, and this is 2.9.0"),
+        (torch.version, "git_version", "abc", r"was built for PyTorch .* \(abc\). Build guardjit"),
+        (sysconfig, "get_config_var", lambda _: 1, "free-threaded"),
+        (sys, "version_info", (3, 14, 0), "needs Python 3.13"),
+    ],
+)
+def test_refusal(monkeypatch, owner, name, value, message):
+    with monkeypatch.context() as patch:
+        for module in [m for m in sys.modules if m.partition(".")[0] == "guardjit"]:
+            patch.delitem(sys.modules, module)
+        patch.setattr(owner, name, value)
+        fresh = importlib.import_module("guardjit")
+        for function in (fresh.enable, fresh.compile):
+            with pytest.raises(fresh.UnsupportedError, match=message):
+                function()
+        loaded = {m for m in sys.modules if m.startswith("guardjit.")}
+    assert loaded == {"guardjit._build", "guardjit._versions"}
