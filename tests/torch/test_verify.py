@@ -55,7 +55,8 @@ def refusal(path):
 @pytest.mark.parametrize("name", [*exports.MODELS, *PROGRAMS])
 def test_real_archives_verify_and_print_as_pytorch_loads_them(name, path):
     program = PROGRAMS[name]() if name in PROGRAMS else exports.exported(name)
-    for form in [program] if name == "gradients" else [program, program.run_decompositions()]:
+    # PyTorch's decomposition of attention breaks a view in GPT-2, which is only made functional.
+    for form in [program, program.run_decompositions({} if name == "gpt2" else None)]:
         torch.export.save(form, path)
         assert violations(path) == []
         assert guardjit("graph", path).stdout == f"{torch.export.load(path).graph}\n"
