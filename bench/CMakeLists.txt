@@ -7,3 +7,7 @@ target_link_libraries(guardjit_bench PRIVATE guardjit::guardjit benchmark::bench
 add_executable(guardjit_guards_set_bench guards_set.cpp)
 guardjit_configure(guardjit_guards_set_bench)
 target_link_libraries(guardjit_guards_set_bench PRIVATE guardjit::runtime benchmark::benchmark)
+
+add_executable(guardjit_graph_bench graph.cpp)
+guardjit_configure(guardjit_graph_bench)
+target_link_libraries(guardjit_graph_bench PRIVATE guardjit::graph benchmark::benchmark)

@@ -43,7 +43,14 @@ HIDDEN_WRITES = {
 RANDOM_SWITCHES = ("dropout_p", "training", "train")
 RANDOM_WORDS = ("dropout", "rrelu", "gumbel", "fractional", "multi_head", "lowrank")
 # TorchScript's operators on the interpreter's own state, which return a value nonetheless.
-STATEFUL = {"wait", "awaitable", "awaitable_wait", "grad", "fork", "fused_moving_avg_obs_fake_quant"}
+STATEFUL = {
+    "wait",
+    "awaitable",
+    "awaitable_wait",
+    "grad",
+    "fork",
+    "fused_moving_avg_obs_fake_quant",
+}
 
 PURE_BUILTINS = """abs bool complex divmod float getattr hasattr int isinstance len max min pow range
 round slice"""
@@ -95,7 +102,10 @@ def overload_effects(overload: Any, *, as_function: bool) -> Effects:
     effects = signature.hidden_writes(name)
     for argument in schema.arguments:
         if argument.alias_info and argument.alias_info.is_write:
-            effects.add(signature.writes(argument.name))
+            write = signature.writes(argument.name)
+            # Among overloads, passing an output is what picks the one that writes to it.
+            optional = as_function and argument.kwarg_only
+            effects.add(signature.switched(write, argument.name) if optional else write)
     if torch.Tag.nondeterministic_seeded in overload.tags:
         effects.add(signature.draws() if as_function else RANDOM)
     listed = overload in _side_effectful_functions or _get_effect(overload) or name in STATEFUL
@@ -111,6 +121,10 @@ def overloads(namespace: str) -> dict[str, list[Any]]:
         if space == namespace and (packet := getattr(getattr(torch.ops, space), name, None)):
             found[name].append(getattr(packet, schema.overload_name or "default"))
     return found
+
+
+def has_outputs(overload: Any) -> bool:
+    return any(argument.is_out for argument in overload._schema.arguments)
 
 
 def any_of(candidates: Iterable[Any]) -> Effects:
@@ -135,7 +149,8 @@ def binding_rows() -> Iterator[Row]:
     for name, packet in overloads("aten").items():
         # TorchScript's overloads for lists and strings have no binding.
         native = [each for each in packet if bindings._dispatch_has_kernel(each.name())]
-        effects = any_of(native or packet) - {'writes({-1, "out"})'}
+        # Bindings take all outputs as `out=`, which the registry allows for in every function.
+        effects = any_of(each for each in native or packet if not has_outputs(each))
         for owner in (*owners, bindings._special):
             if inspect.isbuiltin(function := getattr(owner, name, None)) and function.__module__:
                 yield target(function), "Function", effects
@@ -162,7 +177,7 @@ def python_rows() -> Iterator[Row]:
     for module in (torch.nn.functional, torch.functional):
         for name, function in vars(module).items():
             ours = inspect.isfunction(function) and function.__module__ == module.__name__
-            if ours and not name.startswith("_") and not name.endswith("_"):
+            if ours and not name.startswith(("_", "assert")) and not name.endswith("_"):
                 yield target(function), "Function", python_effects(name, function)
 
     pure = [f"builtins.{name}" for name in PURE_BUILTINS.split()]

@@ -142,9 +142,10 @@ class ArgumentReader::Nested {
 public:
   explicit Nested(ArgumentReader& reader) : depth_(reader.depth_) {
     if (depth_ == Argument::kMaxDepth)
-      throw SyntaxError{reader.rest_.data(), "arguments may nest " +
-                                                 std::to_string(Argument::kMaxDepth) +
-                                                 " deep, and no deeper"};
+      throw SyntaxError{reader.rest_.data(),
+                        "arguments may nest " + std::to_string(Argument::kMaxDepth) +
+                            " deep, and no deeper",
+                        true};
     ++depth_;
   }
   ~Nested() { --depth_; }
@@ -444,8 +445,18 @@ Argument ArgumentReader::result(std::string_view text) {
 }
 
 Argument ArgumentReader::default_value(std::string_view text) {
-  const bool bracketed = text.size() > 1 && is_opening(text.front()) && is_closing(text.back());
-  return bracketed ? result(text) : literal_or_string(text);
+  if (text.empty() || !is_opening(text.front()))
+    return literal_or_string(text);
+  // Defaults hold no nodes, so one such as `[CLS]` is a string.
+  try {
+    return ArgumentReader(
+               [](std::string_view name) -> Node* { throw SyntaxError{name.data(), {}}; })
+        .result(text);
+  } catch (const SyntaxError& error) {
+    if (error.past_limit)
+      throw;
+    return std::string(text);
+  }
 }
 
 } // namespace guardjit::graph

@@ -8,6 +8,7 @@ namespace guardjit::graph {
 struct SyntaxError {
   const char* where;
   std::string message;
+  bool past_limit = false;
 };
 
 /// Reads the parts of a node's line that hold arguments. Each function takes the whole of its text.
@@ -23,7 +24,7 @@ public:
   Arguments args(std::string_view text, std::string_view target);
   /// `{dim: 1}`
   Keywords kwargs(std::string_view text);
-  Argument default_value(std::string_view text);
+  static Argument default_value(std::string_view text);
   Argument result(std::string_view text);
 
 private:

@@ -2,9 +2,9 @@
 
 namespace guardjit::graph {
 
-const Meta& Node::meta() const {
+const Meta& Node::no_meta() {
   static const Meta empty;
-  return meta_ ? *meta_ : empty;
+  return empty;
 }
 
 Meta& Node::edit_meta() {

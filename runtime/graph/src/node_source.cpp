@@ -49,11 +49,14 @@ void write_text(Writer& out, const NodeSource& source, std::size_t level) {
 struct NodeSource::Record {
   Fields fields;
   std::size_t hash;
+  std::uint64_t count = 1;
 
   explicit Record(Fields given)
       : fields(std::move(given)), hash(boost::hash_value(identity(fields))) {
-    for (const NodeSource& ancestor : fields.from_node)
+    for (const NodeSource& ancestor : fields.from_node) {
       boost::hash_combine(hash, ancestor.hash());
+      count = std::min(count + ancestor.record_count(), kMaxRecords + 1);
+    }
   }
 
   /// Ancestry can be longer than the stack is deep, so the outermost destructor frees all of it.
@@ -79,6 +82,7 @@ NodeSource::NodeSource(const Node* node, std::string pass_name, std::vector<Acti
     : NodeSource(snapshot(node, std::move(pass_name), std::move(actions))) {}
 
 const NodeSource::Fields* NodeSource::operator->() const { return &record_->fields; }
+std::uint64_t NodeSource::record_count() const { return record_->count; }
 std::size_t NodeSource::hash() const { return record_->hash; }
 
 std::string NodeSource::action_text() const {

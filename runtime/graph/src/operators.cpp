@@ -89,11 +89,6 @@ Registry& registry() {
   return instance;
 }
 
-bool is_off(const Argument& value) {
-  return value.is_none() || value == Argument(false) || value == Argument(0) ||
-         value == Argument(0.0);
-}
-
 } // namespace
 
 const Argument* Parameter::in(const Node& node) const {
@@ -108,7 +103,11 @@ bool Effect::applies_to(const Node& node) const {
   if (!only_if)
     return true;
   const Argument* value = only_if->in(node);
-  return value ? !is_off(*value) : on_by_default;
+  if (!value)
+    return on_by_default;
+  // `train=None` draws, and `max_norm=0` writes.
+  const bool off = kind == Kind::Random ? *value == 0 || *value == 0.0 : value->is_none();
+  return !off && *value != false;
 }
 
 bool Operator::always_mutates() const {

@@ -17,35 +17,38 @@ add("operator.", Function, {writes({0, "self"})},
     "setitem ");
 add("torch.", Function, {},
     "_adaptive_avg_pool2d _adaptive_avg_pool3d _add_batch_dim _add_relu _addmm_activation "
-    "_cast_Byte _cast_Char _cast_Double _cast_Float _cast_Half _cast_Int _cast_Long _cast_Short "
-    "_choose_qparams_per_tensor _chunk_cat _coalesce _compute_linear_combination _conj "
-    "_conj_copy _conj_physical _convert_indices_from_coo_to_csr "
+    "_aminmax _cast_Byte _cast_Char _cast_Double _cast_Float _cast_Half _cast_Int _cast_Long "
+    "_cast_Short _choose_qparams_per_tensor _chunk_cat _coalesce _compute_linear_combination "
+    "_conj _conj_copy _conj_physical _convert_indices_from_coo_to_csr "
     "_convert_indices_from_csr_to_coo _convert_weight_to_int4pack "
     "_convert_weight_to_int4pack_for_cpu _convolution _convolution_mode _copy_from "
-    "_copy_from_and_resize _cslt_compress _cslt_sparse_mm _cslt_sparse_mm_search "
-    "_cudnn_rnn_flatten_weight _cufft_get_plan_cache_max_size _cufft_get_plan_cache_size "
-    "_debug_has_internal_overlap _dim_arange _dirichlet_grad _dyn_quant_matmul_4bit "
-    "_dyn_quant_pack_4bit_weight _efficientzerotensor _empty_affine_quantized "
-    "_empty_per_channel_affine_quantized _euclidean_dist "
-    "_fake_quantize_learnable_per_channel_affine _fake_quantize_learnable_per_tensor_affine "
-    "_fft_c2c _fft_c2r _fft_r2c _foobar _foreach_abs _foreach_acos _foreach_add "
-    "_foreach_addcdiv _foreach_addcmul _foreach_asin _foreach_atan _foreach_ceil "
-    "_foreach_clamp_max _foreach_clamp_min _foreach_clone _foreach_cos _foreach_cosh "
-    "_foreach_div _foreach_erf _foreach_erfc _foreach_exp _foreach_expm1 _foreach_floor "
-    "_foreach_frac _foreach_lerp _foreach_lgamma _foreach_log _foreach_log10 _foreach_log1p "
-    "_foreach_log2 _foreach_max _foreach_maximum _foreach_minimum _foreach_mm _foreach_mul "
-    "_foreach_neg _foreach_norm _foreach_pow _foreach_powsum _foreach_reciprocal _foreach_round "
-    "_foreach_rsqrt _foreach_sigmoid _foreach_sign _foreach_sin _foreach_sinh _foreach_sqrt "
-    "_foreach_sub _foreach_tan _foreach_tanh _foreach_trunc _functional_assert_async "
-    "_functional_assert_scalar _functional_sym_constrain_range "
-    "_functional_sym_constrain_range_for_size _fused_rms_norm _fw_primal_copy "
-    "_grid_sampler_2d_cpu_fallback _grouped_mm _has_compatible_shallow_copy_type "
-    "_histogramdd_bin_edges _histogramdd_from_bin_cts _histogramdd_from_bin_tensors "
-    "_indices_copy _int_mm _is_all_true _is_any_true _is_zerotensor _lazy_clone _log_softmax "
-    "_log_softmax_backward_data _logcumsumexp _lu_with_info _make_dep_token _make_dual "
-    "_make_dual_copy _make_per_channel_quantized_tensor _make_per_tensor_quantized_tensor "
-    "_masked_scale _masked_softmax _mixed_dtypes_linear _mkldnn_reshape _mkldnn_transpose "
-    "_mps_convolution _mps_convolution_transpose _neg_view _neg_view_copy "
+    "_copy_from_and_resize _cslt_compress _cslt_sparse_mm _cslt_sparse_mm_search _ctc_loss "
+    "_cudnn_ctc_loss _cudnn_rnn_flatten_weight _cufft_get_plan_cache_max_size "
+    "_cufft_get_plan_cache_size _debug_has_internal_overlap _dim_arange _dirichlet_grad "
+    "_dyn_quant_matmul_4bit _dyn_quant_pack_4bit_weight _efficientzerotensor _embedding_bag "
+    "_embedding_bag_forward_only _empty_affine_quantized _empty_per_channel_affine_quantized "
+    "_euclidean_dist _fake_quantize_learnable_per_channel_affine "
+    "_fake_quantize_learnable_per_tensor_affine "
+    "_fake_quantize_per_tensor_affine_cachemask_tensor_qparams _fft_c2c _fft_c2r _fft_r2c "
+    "_foobar _foreach_abs _foreach_acos _foreach_add _foreach_addcdiv _foreach_addcmul "
+    "_foreach_asin _foreach_atan _foreach_ceil _foreach_clamp_max _foreach_clamp_min "
+    "_foreach_clone _foreach_cos _foreach_cosh _foreach_div _foreach_erf _foreach_erfc "
+    "_foreach_exp _foreach_expm1 _foreach_floor _foreach_frac _foreach_lerp _foreach_lgamma "
+    "_foreach_log _foreach_log10 _foreach_log1p _foreach_log2 _foreach_max _foreach_maximum "
+    "_foreach_minimum _foreach_mm _foreach_mul _foreach_neg _foreach_norm _foreach_pow "
+    "_foreach_powsum _foreach_reciprocal _foreach_round _foreach_rsqrt _foreach_sigmoid "
+    "_foreach_sign _foreach_sin _foreach_sinh _foreach_sqrt _foreach_sub _foreach_tan "
+    "_foreach_tanh _foreach_trunc _functional_assert_async _functional_assert_scalar "
+    "_functional_sym_constrain_range _functional_sym_constrain_range_for_size _fused_rms_norm "
+    "_fw_primal_copy _grid_sampler_2d_cpu_fallback _grouped_mm "
+    "_has_compatible_shallow_copy_type _histogramdd_bin_edges _histogramdd_from_bin_cts "
+    "_histogramdd_from_bin_tensors _indices_copy _int_mm _is_all_true _is_any_true "
+    "_is_zerotensor _lazy_clone _linalg_det _linalg_eigh _linalg_slogdet _linalg_solve_ex "
+    "_linalg_svd _log_softmax _log_softmax_backward_data _logcumsumexp _lu_with_info "
+    "_make_dep_token _make_dual _make_dual_copy _make_per_channel_quantized_tensor "
+    "_make_per_tensor_quantized_tensor _masked_scale _masked_softmax _mixed_dtypes_linear "
+    "_mkldnn_reshape _mkldnn_transpose _mps_convolution _mps_convolution_transpose "
+    "_native_batch_norm_legit_no_training _native_multi_head_attention _neg_view _neg_view_copy "
     "_nested_compute_contiguous_strides_offsets _nested_from_padded "
     "_nested_from_padded_and_nested_example _nested_from_padded_tensor _nested_get_jagged_dummy "
     "_nested_get_lengths _nested_get_max_seqlen _nested_get_min_seqlen _nested_get_offsets "
@@ -53,10 +56,11 @@ add("torch.", Function, {},
     "_nested_tensor_from_mask_left_aligned _nested_tensor_from_tensor_list "
     "_nested_view_from_buffer _nested_view_from_buffer_copy _nested_view_from_jagged "
     "_nested_view_from_jagged_copy _nnpack_available _nnpack_spatial_convolution "
-    "_pad_packed_sequence _philox_key_fold_in _philox_key_split _pin_memory _prelu_kernel "
-    "_remove_batch_dim _reshape_alias_copy _reshape_from_tensor _rowwise_prune _safe_softmax "
-    "_saturate_weight_to_fp16 _scaled_grouped_mm _scaled_grouped_mm_v2 _scaled_mm _scaled_mm_v2 "
-    "_segment_reduce _shape_as_tensor _sobol_engine_draw _softmax _sparse_broadcast_to "
+    "_pack_padded_sequence _pad_packed_sequence _philox_key_fold_in _philox_key_split "
+    "_pin_memory _prelu_kernel _remove_batch_dim _reshape_alias_copy _reshape_from_tensor "
+    "_rowwise_prune _safe_softmax _saturate_weight_to_fp16 _scaled_grouped_mm "
+    "_scaled_grouped_mm_v2 _scaled_mm _scaled_mm_v2 _segment_reduce _shape_as_tensor "
+    "_sobol_engine_draw _softmax _softmax_backward_data _sparse_broadcast_to "
     "_sparse_broadcast_to_copy _sparse_csr_prod _sparse_csr_sum "
     "_sparse_log_softmax_backward_data _sparse_semi_structured_addmm "
     "_sparse_semi_structured_apply _sparse_semi_structured_apply_dense "
@@ -65,101 +69,102 @@ add("torch.", Function, {},
     "_standard_gamma_grad _sym_sqrt _test_autograd_multiple_dispatch "
     "_test_autograd_multiple_dispatch_view _test_autograd_multiple_dispatch_view_copy "
     "_test_check_tensor _test_functorch_fallback _test_parallel_materialize "
-    "_test_serialization_subcmul _to_cpu _to_sparse_semi_structured "
-    "_transformer_encoder_layer_fwd _trilinear _triton_multi_head_attention _unpack_dual "
-    "_unsafe_index _unsafe_index_put _unsafe_masked_index _unsafe_masked_index_put_accumulate "
-    "_use_cudnn_ctc_loss _use_cudnn_rnn_flatten_weight _use_miopen_ctc_loss _values_copy "
-    "_weight_int4pack_mm _weight_int4pack_mm_for_cpu _weight_int4pack_mm_with_scales_and_zeros "
-    "_weight_int8pack_mm _weight_norm _wrapped_linear_prepack "
-    "_wrapped_quantized_linear_prepacked abs absolute acos acosh adaptive_avg_pool1d "
-    "adaptive_max_pool1d add addbmm addcdiv addcmul addmm addmv addr adjoint "
-    "affine_grid_generator alias_copy all allclose amax amin angle any arange arccos arccosh "
-    "arcsin arcsinh arctan arctan2 arctanh argmax argmin argsort argwhere as_strided "
-    "as_strided_copy as_strided_scatter as_tensor asarray asin asinh atan atan2 atanh "
-    "atleast_1d atleast_2d atleast_3d avg_pool1d baddbmm bartlett_window "
-    "batch_norm_backward_elemt batch_norm_elemt bilinear binary_cross_entropy_with_logits "
-    "bincount bitwise_and bitwise_left_shift bitwise_not bitwise_or bitwise_right_shift "
-    "bitwise_xor blackman_window block_diag bmm broadcast_tensors broadcast_to bucketize "
-    "can_cast cartesian_prod cat ccol_indices_copy cdist ceil celu chain_matmul channel_shuffle "
-    "cholesky_inverse cholesky_solve choose_qparams_optimized chunk clamp clamp_max clamp_min "
-    "clip clone col_indices_copy column_stack combinations complex concat concatenate conj "
-    "conj_physical constant_pad_nd conv1d conv2d conv3d conv_tbc conv_transpose1d "
-    "conv_transpose2d conv_transpose3d convolution copysign corrcoef cos cosh "
-    "cosine_embedding_loss cosine_similarity count_nonzero cov cross crow_indices_copy ctc_loss "
-    "cudnn_affine_grid_generator cudnn_convolution cudnn_convolution_add_relu "
-    "cudnn_convolution_relu cudnn_convolution_transpose cudnn_grid_sampler cudnn_is_acceptable "
-    "cumprod cumsum cumulative_trapezoid deg2rad dequantize det detach detach_copy diag "
-    "diag_embed diagflat diagonal diagonal_copy diagonal_scatter diff digamma dist div divide "
-    "dot dsplit dstack einsum embedding embedding_bag empty empty_like empty_permuted "
-    "empty_quantized empty_strided eq equal erf erfc erfinv exp exp2 expand_copy expm1 eye "
+    "_test_serialization_subcmul _to_cpu _to_sparse_semi_structured _transform_bias_rescale_qkv "
+    "_transformer_encoder_layer_fwd _trilinear _triton_multi_head_attention _unique _unique2 "
+    "_unpack_dual _unsafe_index _unsafe_index_put _unsafe_masked_index "
+    "_unsafe_masked_index_put_accumulate _use_cudnn_ctc_loss _use_cudnn_rnn_flatten_weight "
+    "_use_miopen_ctc_loss _values_copy _weight_int4pack_mm _weight_int4pack_mm_for_cpu "
+    "_weight_int4pack_mm_with_scales_and_zeros _weight_int8pack_mm _weight_norm "
+    "_weight_norm_interface _wrapped_linear_prepack _wrapped_quantized_linear_prepacked abs "
+    "absolute acos acosh adaptive_avg_pool1d adaptive_max_pool1d add addbmm addcdiv addcmul "
+    "addmm addmv addr adjoint affine_grid_generator alias_copy all allclose amax amin aminmax "
+    "angle any arange arccos arccosh arcsin arcsinh arctan arctan2 arctanh argmax argmin "
+    "argsort argwhere as_strided as_strided_copy as_strided_scatter as_tensor asarray asin "
+    "asinh atan atan2 atanh atleast_1d atleast_2d atleast_3d avg_pool1d baddbmm bartlett_window "
+    "batch_norm_backward_elemt batch_norm_backward_reduce batch_norm_elemt batch_norm_stats "
+    "bilinear binary_cross_entropy_with_logits bincount bitwise_and bitwise_left_shift "
+    "bitwise_not bitwise_or bitwise_right_shift bitwise_xor blackman_window block_diag bmm "
+    "broadcast_tensors broadcast_to bucketize can_cast cartesian_prod cat ccol_indices_copy "
+    "cdist ceil celu chain_matmul channel_shuffle cholesky_inverse cholesky_solve "
+    "choose_qparams_optimized chunk clamp clamp_max clamp_min clip clone col_indices_copy "
+    "column_stack combinations complex concat concatenate conj conj_physical constant_pad_nd "
+    "conv1d conv2d conv3d conv_tbc conv_transpose1d conv_transpose2d conv_transpose3d "
+    "convolution copysign corrcoef cos cosh cosine_embedding_loss cosine_similarity "
+    "count_nonzero cov cross crow_indices_copy ctc_loss cudnn_affine_grid_generator "
+    "cudnn_convolution cudnn_convolution_add_relu cudnn_convolution_relu "
+    "cudnn_convolution_transpose cudnn_grid_sampler cudnn_is_acceptable cummax cummin cumprod "
+    "cumsum cumulative_trapezoid deg2rad dequantize det detach detach_copy diag diag_embed "
+    "diagflat diagonal diagonal_copy diagonal_scatter diff digamma dist div divide dot dsplit "
+    "dstack einsum embedding embedding_bag empty empty_like empty_permuted empty_quantized "
+    "empty_strided eq equal erf erfc erfinv exp exp2 expand_copy expm1 eye "
     "fake_quantize_per_channel_affine fake_quantize_per_tensor_affine fbgemm_linear_int8_weight "
     "fbgemm_linear_int8_weight_fp32_activation fbgemm_linear_quantize_weight "
     "fbgemm_pack_gemm_matrix_fp16 fbgemm_pack_quantized_matrix fill fix flatten flip fliplr "
-    "flipud float_power floor floor_divide fmax fmin fmod frac frobenius_norm from_file "
-    "from_numpy full full_like gather gcd ge ger get_device gradient greater greater_equal "
-    "grid_sampler grid_sampler_2d grid_sampler_3d group_norm gru_cell gt hamming_window "
-    "hann_window hardshrink hash_tensor heaviside hinge_embedding_loss histc histogramdd hsplit "
-    "hspmm hstack hypot i0 igamma igammac imag index_add index_copy index_fill index_put "
-    "index_reduce index_select indices_copy inner int_repr inverse is_complex is_conj "
-    "is_distributed is_floating_point is_grad_enabled is_inference is_neg is_nonzero "
-    "is_same_size is_signed is_tensor is_vulkan_available isclose isfinite isin isinf isnan "
-    "isneginf isposinf isreal istft kaiser_window kl_div kron layer_norm lcm ldexp le lerp less "
-    "less_equal lgamma linspace log log10 log1p log2 log_softmax logaddexp logaddexp2 "
-    "logcumsumexp logdet logical_and logical_not logical_or logical_xor logit logspace "
-    "logsumexp lstm_cell lt lu_solve margin_ranking_loss masked_fill masked_scatter "
-    "masked_select matmul matrix_exp matrix_power max_pool1d max_pool1d_with_indices max_pool2d "
-    "max_pool3d maximum mean meshgrid minimum miopen_convolution miopen_convolution_add_relu "
-    "miopen_convolution_relu miopen_convolution_transpose miopen_depthwise_convolution "
-    "mkldnn_adaptive_avg_pool2d mkldnn_convolution mkldnn_max_pool2d mkldnn_max_pool3d mm "
-    "moveaxis movedim msort mul multiply mv mvlgamma nan_to_num nanmean nanquantile nansum "
-    "narrow narrow_copy native_channel_shuffle native_norm ne neg negative nextafter nonzero "
-    "nonzero_static norm norm_except_dim not_equal nuclear_norm numel ones ones_like orgqr "
-    "ormqr outer pairwise_distance pdist permute permute_copy pinverse pixel_shuffle "
-    "pixel_unshuffle poisson_nll_loss polar polygamma positive pow prelu prod promote_types put "
-    "q_per_channel_axis q_per_channel_scales q_per_channel_zero_points q_scale q_zero_point "
-    "quantile quantize_per_channel quantize_per_tensor quantize_per_tensor_dynamic "
-    "quantized_batch_norm quantized_gru_cell quantized_lstm_cell quantized_max_pool1d "
-    "quantized_max_pool2d quantized_max_pool3d quantized_rnn_relu_cell quantized_rnn_tanh_cell "
-    "rad2deg range ravel real reciprocal relu remainder renorm repeat_interleave reshape "
-    "resolve_conj resolve_neg result_type rms_norm rnn_relu_cell rnn_tanh_cell roll rot90 round "
-    "row_indices_copy row_stack rsqrt rsub scalar_tensor scatter scatter_add scatter_reduce "
-    "searchsorted select select_copy select_scatter selu sgn sigmoid sign signbit sin sinc sinh "
-    "slice_copy slice_inverse slice_scatter smm softmax sparse_bsc_tensor sparse_bsr_tensor "
-    "sparse_compressed_tensor sparse_coo_tensor sparse_csc_tensor sparse_csr_tensor split "
-    "split_copy split_with_sizes split_with_sizes_copy sqrt square squeeze squeeze_copy "
-    "sspaddmm stack std stft sub subtract sum swapaxes swapdims sym_float sym_int sym_ite "
-    "sym_max sym_min sym_not sym_sum t t_copy take take_along_dim tan tanh tensor tensor_split "
-    "tensordot threshold tile trace transpose transpose_copy trapezoid trapz tril tril_indices "
+    "flipud float_power floor floor_divide fmax fmin fmod frac frexp frobenius_norm from_file "
+    "from_numpy full full_like gather gcd ge geqrf ger get_device gradient greater "
+    "greater_equal grid_sampler grid_sampler_2d grid_sampler_3d group_norm gru_cell gt "
+    "hamming_window hann_window hardshrink hash_tensor heaviside hinge_embedding_loss histc "
+    "histogram histogramdd hsplit hspmm hstack hypot i0 igamma igammac imag index_add "
+    "index_copy index_fill index_put index_reduce index_select indices_copy inner int_repr "
+    "inverse is_complex is_conj is_distributed is_floating_point is_grad_enabled is_inference "
+    "is_neg is_nonzero is_same_size is_signed is_tensor is_vulkan_available isclose isfinite "
+    "isin isinf isnan isneginf isposinf isreal istft kaiser_window kl_div kron kthvalue "
+    "layer_norm lcm ldexp le lerp less less_equal lgamma linspace log log10 log1p log2 "
+    "log_softmax logaddexp logaddexp2 logcumsumexp logdet logical_and logical_not logical_or "
+    "logical_xor logit logspace logsumexp lstm_cell lt lu_solve lu_unpack margin_ranking_loss "
+    "masked_fill masked_scatter masked_select matmul matrix_exp matrix_power max max_pool1d "
+    "max_pool1d_with_indices max_pool2d max_pool3d maximum mean median meshgrid min minimum "
+    "miopen_convolution miopen_convolution_add_relu miopen_convolution_relu "
+    "miopen_convolution_transpose miopen_ctc_loss miopen_depthwise_convolution "
+    "mkldnn_adaptive_avg_pool2d mkldnn_convolution mkldnn_linear_backward_weights "
+    "mkldnn_max_pool2d mkldnn_max_pool3d mkldnn_rnn_layer mm mode moveaxis movedim msort mul "
+    "multiply mv mvlgamma nan_to_num nanmean nanmedian nanquantile nansum narrow narrow_copy "
+    "native_channel_shuffle native_group_norm native_layer_norm native_norm ne neg negative "
+    "nextafter nonzero nonzero_static norm norm_except_dim not_equal nuclear_norm numel ones "
+    "ones_like orgqr ormqr outer pairwise_distance pdist permute permute_copy pinverse "
+    "pixel_shuffle pixel_unshuffle poisson_nll_loss polar polygamma positive pow prelu prod "
+    "promote_types put q_per_channel_axis q_per_channel_scales q_per_channel_zero_points "
+    "q_scale q_zero_point quantile quantize_per_channel quantize_per_tensor "
+    "quantize_per_tensor_dynamic quantized_batch_norm quantized_gru_cell quantized_lstm_cell "
+    "quantized_max_pool1d quantized_max_pool2d quantized_max_pool3d quantized_rnn_relu_cell "
+    "quantized_rnn_tanh_cell rad2deg range ravel real reciprocal relu remainder renorm "
+    "repeat_interleave reshape resolve_conj resolve_neg result_type rms_norm rnn_relu_cell "
+    "rnn_tanh_cell roll rot90 round row_indices_copy row_stack rsqrt rsub scalar_tensor scatter "
+    "scatter_add scatter_reduce searchsorted select select_copy select_scatter selu sgn sigmoid "
+    "sign signbit sin sinc sinh slice_copy slice_inverse slice_scatter slogdet smm softmax sort "
+    "sparse_bsc_tensor sparse_bsr_tensor sparse_compressed_tensor sparse_coo_tensor "
+    "sparse_csc_tensor sparse_csr_tensor split split_copy split_with_sizes "
+    "split_with_sizes_copy sqrt square squeeze squeeze_copy sspaddmm stack std std_mean stft "
+    "sub subtract sum svd swapaxes swapdims sym_float sym_int sym_ite sym_max sym_min sym_not "
+    "sym_sum t t_copy take take_along_dim tan tanh tensor tensor_split tensordot threshold tile "
+    "topk trace transpose transpose_copy trapezoid trapz triangular_solve tril tril_indices "
     "triplet_margin_loss triu triu_indices true_divide trunc unbind unbind_copy unflatten "
-    "unfold_copy unsafe_chunk unsafe_split unsafe_split_with_sizes unsqueeze unsqueeze_copy "
-    "values_copy vander var vdot view_as_complex view_as_complex_copy view_as_real "
-    "view_as_real_copy view_copy vsplit vstack where xlogy zeros zeros_like ");
+    "unfold_copy unique_consecutive unsafe_chunk unsafe_split unsafe_split_with_sizes unsqueeze "
+    "unsqueeze_copy values_copy vander var var_mean vdot view_as_complex view_as_complex_copy "
+    "view_as_real view_as_real_copy view_copy vsplit vstack where xlogy zeros zeros_like ");
 add("torch.", Function, {draws()},
-    "_nested_tensor_softmax_with_shape _sample_dirichlet _standard_gamma bernoulli binomial "
-    "multinomial normal poisson rand rand_like randint randint_like randn randn_like randperm ");
-add("torch.", Function, {draws(), writes({-1, "out0"}), writes({-1, "out1"})},
-    "_fused_dropout ");
+    "_fused_dropout _nested_tensor_softmax_with_shape _sample_dirichlet _standard_gamma "
+    "bernoulli binomial multinomial normal poisson rand rand_like randint randint_like randn "
+    "randn_like randperm ");
 add("torch.", Function, {if_on({1, "dropout_p"}, draws()), writes({0, "self"})},
     "_fill_mem_eff_dropout_mask_ ");
-add("torch.", Function, {if_on({1, "running_mean"}, writes({1, "running_mean"})), if_on({1, "running_mean"}, writes({2, "running_var"})), writes({-1, "out0"}), writes({-1, "out1"})},
+add("torch.", Function, {if_on({1, "running_mean"}, writes({1, "running_mean"})), if_on({1, "running_mean"}, writes({2, "running_var"}))},
     "batch_norm_update_stats ");
 add("torch.", Function, {if_on({1, "train"}, draws())},
     "_cudnn_init_dropout_state ");
-add("torch.", Function, {if_on({10, "train"}, draws()), writes({-1, "out0"}), writes({-1, "out1"}), writes({-1, "out2"}), writes({-1, "out3"}), writes({-1, "out4"})},
+add("torch.", Function, {if_on({10, "train"}, draws())},
     "miopen_rnn ");
-add("torch.", Function, {if_on({12, "train"}, draws()), writes({-1, "out0"}), writes({-1, "out1"}), writes({-1, "out2"}), writes({-1, "out3"}), writes({-1, "out4"})},
+add("torch.", Function, {if_on({12, "train"}, draws())},
     "_cudnn_rnn ");
 add("torch.", Function, {if_on({2, "train"}, draws())},
-    "alpha_dropout dropout feature_alpha_dropout feature_dropout ");
-add("torch.", Function, {if_on({2, "train"}, draws()), writes({-1, "out0"}), writes({-1, "out1"})},
-    "native_dropout ");
+    "alpha_dropout dropout feature_alpha_dropout feature_dropout native_dropout ");
 add("torch.", Function, {if_on({2, "train"}, draws()), writes({0, "self"})},
     "alpha_dropout_ dropout_ feature_alpha_dropout_ feature_dropout_ ");
 add("torch.", Function, {if_on({3, "dropout_p"}, draws())},
     "_scaled_dot_product_flash_attention_for_cpu _triton_scaled_dot_attention ");
 add("torch.", Function, {if_on({3, "dropout_p"}, draws()), if_on({6, "dropout_p"}, draws())},
     "_scaled_dot_product_flash_attention ");
-add("torch.", Function, {if_on({3, "running_mean"}, writes({3, "running_mean"})), if_on({3, "running_mean"}, writes({4, "running_var"})), writes({-1, "out0"}), writes({-1, "out1"})},
+add("torch.", Function, {if_on({3, "running_mean"}, writes({3, "running_mean"})), if_on({3, "running_mean"}, writes({4, "running_var"}))},
     "batch_norm_gather_stats batch_norm_gather_stats_with_counts ");
 add("torch.", Function, {if_on({3, "training"}, draws())},
     "rrelu ");
@@ -171,19 +176,13 @@ add("torch.", Function, {if_on({4, "dropout_p"}, draws())},
 add("torch.", Function, {if_on({5, "dropout_p"}, draws())},
     "_scaled_dot_product_cudnn_attention _scaled_dot_product_efficient_attention ");
 add("torch.", Function, {if_on({5, "training"}, writes({3, "running_mean"})), if_on({5, "training"}, writes({4, "running_var"}))},
-    "_batch_norm_impl_index batch_norm ");
-add("torch.", Function, {if_on({5, "training"}, writes({3, "running_mean"})), if_on({5, "training"}, writes({4, "running_var"})), writes({-1, "out0"}), writes({-1, "out1"}), writes({-1, "out2"})},
-    "miopen_batch_norm ");
-add("torch.", Function, {if_on({5, "training"}, writes({3, "running_mean"})), if_on({5, "training"}, writes({4, "running_var"})), writes({-1, "out0"}), writes({-1, "out1"}), writes({-1, "out2"}), writes({-1, "out3"})},
-    "cudnn_batch_norm ");
-add("torch.", Function, {if_on({5, "training"}, writes({3, "running_mean"})), if_on({5, "training"}, writes({4, "running_var"})), writes({-1, "save_invstd"}), writes({-1, "save_mean"})},
-    "native_batch_norm ");
+    "_batch_norm_impl_index batch_norm cudnn_batch_norm miopen_batch_norm native_batch_norm ");
 add("torch.", Function, {if_on({5, "use_input_stats"}, writes({3, "running_mean"})), if_on({5, "use_input_stats"}, writes({4, "running_var"}))},
     "instance_norm ");
+add("torch.", Function, {if_on({6, "train"}, draws())},
+    "_lstm_mps ");
 add("torch.", Function, {if_on({6, "train"}, draws()), if_on({7, "train"}, draws())},
     "gru lstm rnn_relu rnn_tanh ");
-add("torch.", Function, {if_on({6, "train"}, draws()), writes({-1, "out0"}), writes({-1, "out1"}), writes({-1, "out2"}), writes({-1, "out3"}), writes({-1, "out4"}), writes({-1, "out5"})},
-    "_lstm_mps ");
 add("torch.", Function, {if_on({8, "dropout_p"}, draws()), writes({0, "out"})},
     "_flash_attention_forward_no_dropout_inplace ");
 add("torch.", Function, {other()},
@@ -195,54 +194,6 @@ add("torch.", Function, {other()},
     "_validate_sparse_csr_tensor_args sym_constrain_range sym_constrain_range_for_size ");
 add("torch.", Function, {other(), writes({3, "running_min"}), writes({4, "running_max"}), writes({5, "scale"}), writes({6, "zero_point"})},
     "fused_moving_avg_obs_fake_quant ");
-add("torch.", Function, {writes({-1, "L"}), writes({-1, "P"}), writes({-1, "U"})},
-    "lu_unpack ");
-add("torch.", Function, {writes({-1, "LU"}), writes({-1, "info"}), writes({-1, "pivots"}), writes({-1, "result"})},
-    "_linalg_solve_ex ");
-add("torch.", Function, {writes({-1, "LU"}), writes({-1, "logabsdet"}), writes({-1, "pivots"}), writes({-1, "sign"})},
-    "_linalg_slogdet ");
-add("torch.", Function, {writes({-1, "LU"}), writes({-1, "pivots"}), writes({-1, "result"})},
-    "_linalg_det ");
-add("torch.", Function, {writes({-1, "M"}), writes({-1, "X"})},
-    "triangular_solve ");
-add("torch.", Function, {writes({-1, "S"}), writes({-1, "U"}), writes({-1, "V"})},
-    "svd ");
-add("torch.", Function, {writes({-1, "S"}), writes({-1, "U"}), writes({-1, "Vh"})},
-    "_linalg_svd ");
-add("torch.", Function, {writes({-1, "a"}), writes({-1, "tau"})},
-    "geqrf ");
-add("torch.", Function, {writes({-1, "bin_edges"}), writes({-1, "hist"})},
-    "histogram ");
-add("torch.", Function, {writes({-1, "eigenvalues"}), writes({-1, "eigenvectors"})},
-    "_linalg_eigh ");
-add("torch.", Function, {writes({-1, "exponent"}), writes({-1, "mantissa"})},
-    "frexp ");
-add("torch.", Function, {writes({-1, "grad_input"})},
-    "_softmax_backward_data ");
-add("torch.", Function, {writes({-1, "indices"}), writes({-1, "values"})},
-    "cummax cummin kthvalue median mode nanmedian sort topk ");
-add("torch.", Function, {writes({-1, "logabsdet"}), writes({-1, "sign"})},
-    "slogdet ");
-add("torch.", Function, {writes({-1, "max"}), writes({-1, "max_values"})},
-    "max ");
-add("torch.", Function, {writes({-1, "max"}), writes({-1, "min"})},
-    "aminmax ");
-add("torch.", Function, {writes({-1, "min"}), writes({-1, "min_indices"})},
-    "min ");
-add("torch.", Function, {writes({-1, "out0"}), writes({-1, "out1"})},
-    "_aminmax _ctc_loss _cudnn_ctc_loss "
-    "_fake_quantize_per_tensor_affine_cachemask_tensor_qparams _native_multi_head_attention "
-    "_pack_padded_sequence _unique _weight_norm_interface batch_norm_stats miopen_ctc_loss "
-    "mkldnn_linear_backward_weights std_mean var_mean ");
-add("torch.", Function, {writes({-1, "out0"}), writes({-1, "out1"}), writes({-1, "out2"})},
-    "_native_batch_norm_legit_no_training _transform_bias_rescale_qkv _unique2 "
-    "native_group_norm native_layer_norm unique_consecutive ");
-add("torch.", Function, {writes({-1, "out0"}), writes({-1, "out1"}), writes({-1, "out2"}), writes({-1, "out3"})},
-    "_embedding_bag _embedding_bag_forward_only batch_norm_backward_reduce mkldnn_rnn_layer ");
-add("torch.", Function, {writes({-1, "out0"}), writes({-1, "out1"}), writes({3, "running_min"}), writes({4, "running_max"}), writes({5, "scale"}), writes({6, "zero_point"})},
-    "_fused_moving_avg_obs_fq_helper ");
-add("torch.", Function, {writes({-1, "save_invstd"}), writes({-1, "save_mean"}), writes({3, "running_mean"}), writes({4, "running_var"})},
-    "_native_batch_norm_legit ");
 add("torch.", Function, {writes({0, "self"})},
     "_add_relu_ _foreach_abs_ _foreach_acos_ _foreach_add_ _foreach_addcdiv_ _foreach_addcmul_ "
     "_foreach_asin_ _foreach_atan_ _foreach_ceil_ _foreach_clamp_max_ _foreach_clamp_min_ "
@@ -275,6 +226,10 @@ add("torch.", Function, {writes({1, "values"}), writes({2, "indices"})},
     "_cummax_helper _cummin_helper ");
 add("torch.", Function, {writes({3, "output"})},
     "fbgemm_linear_fp16_weight fbgemm_linear_fp16_weight_fp32_activation ");
+add("torch.", Function, {writes({3, "running_mean"}), writes({4, "running_var"})},
+    "_native_batch_norm_legit ");
+add("torch.", Function, {writes({3, "running_min"}), writes({4, "running_max"}), writes({5, "scale"}), writes({6, "zero_point"})},
+    "_fused_moving_avg_obs_fq_helper ");
 add("torch.Tensor.", Function, {},
     "__abs__ __add__ __and__ __contains__ __eq__ __floordiv__ __ge__ __getitem__ __gt__ "
     "__invert__ __le__ __len__ __lshift__ __lt__ __matmul__ __mod__ __mul__ __ne__ __neg__ "
@@ -286,68 +241,48 @@ add("torch.Tensor.", Function, {},
     "_nested_tensor_storage_offsets _nested_tensor_strides _nnz _sparse_mask_projection "
     "_to_dense _to_sparse _to_sparse_bsc _to_sparse_bsr _to_sparse_csc _to_sparse_csr _values "
     "abs absolute acos acosh add addbmm addcdiv addcmul addmm addmv addr adjoint all allclose "
-    "amax amin angle any arccos arccosh arcsin arcsinh arctan arctan2 arctanh argmax argmin "
-    "argsort argwhere as_strided as_strided_scatter asin asinh atan atan2 atanh baddbmm "
+    "amax amin aminmax angle any arccos arccosh arcsin arcsinh arctan arctan2 arctanh argmax "
+    "argmin argsort argwhere as_strided as_strided_scatter asin asinh atan atan2 atanh baddbmm "
     "bfloat16 bincount bitwise_and bitwise_left_shift bitwise_not bitwise_or "
     "bitwise_right_shift bitwise_xor bmm bool broadcast_to byte ccol_indices cdouble ceil "
     "cfloat chalf char cholesky_inverse cholesky_solve chunk clamp clamp_max clamp_min clip "
     "clone coalesce col_indices conj conj_physical contiguous copysign corrcoef cos cosh "
-    "count_nonzero cov cpu cross crow_indices cuda cumprod cumsum deg2rad dense_dim dequantize "
-    "det detach diag diag_embed diagflat diagonal diagonal_scatter diff digamma dim dist div "
-    "divide dot double dsplit element_size eq equal erf erfc erfinv exp exp2 expand expand_as "
-    "expm1 fix flatten flip fliplr flipud float float_power floor floor_divide fmax fmin fmod "
-    "frac gather gcd ge ger get_device greater greater_equal gt half hardshrink hash_tensor "
-    "heaviside histc hsplit hypot i0 igamma igammac index index_add index_copy index_fill "
-    "index_put index_reduce index_select indices inner int int_repr inverse is_coalesced "
-    "is_complex is_conj is_contiguous is_distributed is_floating_point is_inference is_neg "
-    "is_nonzero is_pinned is_same_size is_set_to is_signed isclose isfinite isinf isnan "
-    "isneginf isposinf isreal istft item kron lcm ldexp le lerp less less_equal lgamma log "
-    "log10 log1p log2 log_softmax logaddexp logaddexp2 logcumsumexp logdet logical_and "
-    "logical_not logical_or logical_xor logit logsumexp long lt lu_solve masked_fill "
-    "masked_scatter masked_select matmul matrix_exp matrix_power maximum mean minimum mm "
-    "moveaxis movedim msort mul multiply mv mvlgamma nan_to_num nanmean nanquantile nansum "
-    "narrow narrow_copy ndimension ne neg negative nelement new_empty new_empty_strided "
-    "new_full new_ones new_tensor new_zeros nextafter nonzero nonzero_static norm not_equal "
-    "numel numpy orgqr ormqr outer permute pin_memory pinverse polygamma positive pow prelu "
-    "prod put q_per_channel_axis q_per_channel_scales q_per_channel_zero_points q_scale "
-    "q_zero_point qscheme quantile rad2deg ravel reciprocal relu remainder renorm repeat "
-    "repeat_interleave reshape reshape_as resize resize_as resolve_conj resolve_neg roll rot90 "
-    "round row_indices rsqrt scatter scatter_add scatter_reduce select select_scatter sgn short "
-    "sigmoid sign signbit sin sinc sinh size slice_inverse slice_scatter smm softmax sparse_dim "
+    "count_nonzero cov cpu cross crow_indices cuda cummax cummin cumprod cumsum deg2rad "
+    "dense_dim dequantize det detach diag diag_embed diagflat diagonal diagonal_scatter diff "
+    "digamma dim dist div divide dot double dsplit element_size eq equal erf erfc erfinv exp "
+    "exp2 expand expand_as expm1 fix flatten flip fliplr flipud float float_power floor "
+    "floor_divide fmax fmin fmod frac frexp gather gcd ge geqrf ger get_device greater "
+    "greater_equal gt half hardshrink hash_tensor heaviside histc histogram hsplit hypot i0 "
+    "igamma igammac index index_add index_copy index_fill index_put index_reduce index_select "
+    "indices inner int int_repr inverse is_coalesced is_complex is_conj is_contiguous "
+    "is_distributed is_floating_point is_inference is_neg is_nonzero is_pinned is_same_size "
+    "is_set_to is_signed isclose isfinite isinf isnan isneginf isposinf isreal istft item kron "
+    "kthvalue lcm ldexp le lerp less less_equal lgamma log log10 log1p log2 log_softmax "
+    "logaddexp logaddexp2 logcumsumexp logdet logical_and logical_not logical_or logical_xor "
+    "logit logsumexp long lt lu_solve masked_fill masked_scatter masked_select matmul "
+    "matrix_exp matrix_power max maximum mean median min minimum mm mode moveaxis movedim msort "
+    "mul multiply mv mvlgamma nan_to_num nanmean nanmedian nanquantile nansum narrow "
+    "narrow_copy ndimension ne neg negative nelement new_empty new_empty_strided new_full "
+    "new_ones new_tensor new_zeros nextafter nonzero nonzero_static norm not_equal numel numpy "
+    "orgqr ormqr outer permute pin_memory pinverse polygamma positive pow prelu prod put "
+    "q_per_channel_axis q_per_channel_scales q_per_channel_zero_points q_scale q_zero_point "
+    "qscheme quantile rad2deg ravel reciprocal relu remainder renorm repeat repeat_interleave "
+    "reshape reshape_as resize resize_as resolve_conj resolve_neg roll rot90 round row_indices "
+    "rsqrt scatter scatter_add scatter_reduce select select_scatter sgn short sigmoid sign "
+    "signbit sin sinc sinh size slice_inverse slice_scatter slogdet smm softmax sort sparse_dim "
     "sparse_mask split split_with_sizes sqrt square squeeze sspaddmm std stft storage_offset "
-    "stride sub subtract sum sum_to_size swapaxes swapdims t take take_along_dim tan tanh "
+    "stride sub subtract sum sum_to_size svd swapaxes swapdims t take take_along_dim tan tanh "
     "tensor_split tile to to_dense to_mkldnn to_padded_tensor to_sparse to_sparse_bsc "
-    "to_sparse_bsr to_sparse_csc to_sparse_csr tolist trace transpose tril triu true_divide "
-    "trunc type type_as unbind unflatten unfold unsafe_chunk unsafe_split "
-    "unsafe_split_with_sizes unsqueeze values var vdot view view_as vsplit where xlogy ");
+    "to_sparse_bsr to_sparse_csc to_sparse_csr tolist topk trace transpose triangular_solve "
+    "tril triu true_divide trunc type type_as unbind unflatten unfold unique_consecutive "
+    "unsafe_chunk unsafe_split unsafe_split_with_sizes unsqueeze values var vdot view view_as "
+    "vsplit where xlogy ");
 add("torch.Tensor.", Function, {draws()},
     "bernoulli multinomial ");
 add("torch.Tensor.", Function, {draws(), writes({0, "self"})},
     "bernoulli_ cauchy_ exponential_ geometric_ log_normal_ normal_ random_ uniform_ ");
 add("torch.Tensor.", Function, {other()},
     "backward ");
-add("torch.Tensor.", Function, {writes({-1, "M"}), writes({-1, "X"})},
-    "triangular_solve ");
-add("torch.Tensor.", Function, {writes({-1, "S"}), writes({-1, "U"}), writes({-1, "V"})},
-    "svd ");
-add("torch.Tensor.", Function, {writes({-1, "a"}), writes({-1, "tau"})},
-    "geqrf ");
-add("torch.Tensor.", Function, {writes({-1, "bin_edges"}), writes({-1, "hist"})},
-    "histogram ");
-add("torch.Tensor.", Function, {writes({-1, "exponent"}), writes({-1, "mantissa"})},
-    "frexp ");
-add("torch.Tensor.", Function, {writes({-1, "indices"}), writes({-1, "values"})},
-    "cummax cummin kthvalue median mode nanmedian sort topk ");
-add("torch.Tensor.", Function, {writes({-1, "logabsdet"}), writes({-1, "sign"})},
-    "slogdet ");
-add("torch.Tensor.", Function, {writes({-1, "max"}), writes({-1, "max_values"})},
-    "max ");
-add("torch.Tensor.", Function, {writes({-1, "max"}), writes({-1, "min"})},
-    "aminmax ");
-add("torch.Tensor.", Function, {writes({-1, "min"}), writes({-1, "min_indices"})},
-    "min ");
-add("torch.Tensor.", Function, {writes({-1, "out0"}), writes({-1, "out1"}), writes({-1, "out2"})},
-    "unique_consecutive ");
 add("torch.Tensor.", Function, {writes({0, "self"})},
     "__iadd__ __iand__ __ifloordiv__ __ilshift__ __imatmul__ __imod__ __imul__ __ior__ __ipow__ "
     "__irshift__ __isub__ __itruediv__ __ixor__ __setitem__ _coalesced_ _philox_normal_ "
@@ -372,68 +307,39 @@ add("torch._C._fft.", Function, {},
     "fft_ifft2 fft_ifftn fft_ifftshift fft_ihfft fft_ihfft2 fft_ihfftn fft_irfft fft_irfft2 "
     "fft_irfftn fft_rfft fft_rfft2 fft_rfftfreq fft_rfftn ");
 add("torch._C._linalg.", Function, {},
-    "_linalg_eigvals linalg__powsum linalg_cholesky linalg_cond linalg_cross linalg_det "
-    "linalg_diagonal linalg_eigvals linalg_eigvalsh linalg_householder_product linalg_inv "
-    "linalg_ldl_solve linalg_lu_solve linalg_matmul linalg_matrix_exp linalg_matrix_norm "
-    "linalg_matrix_power linalg_matrix_rank linalg_matrix_sqrth linalg_multi_dot linalg_norm "
-    "linalg_pinv linalg_solve linalg_solve_triangular linalg_svdvals linalg_tensorinv "
-    "linalg_tensorsolve linalg_vander linalg_vecdot linalg_vector_norm ");
-add("torch._C._linalg.", Function, {writes({-1, "H"}), writes({-1, "U"})},
-    "linalg_polar ");
-add("torch._C._linalg.", Function, {writes({-1, "L"}), writes({-1, "P"}), writes({-1, "U"})},
-    "linalg_lu ");
-add("torch._C._linalg.", Function, {writes({-1, "L"}), writes({-1, "info"})},
-    "linalg_cholesky_ex ");
-add("torch._C._linalg.", Function, {writes({-1, "LD"}), writes({-1, "info"}), writes({-1, "pivots"})},
-    "linalg_ldl_factor_ex ");
-add("torch._C._linalg.", Function, {writes({-1, "LD"}), writes({-1, "pivots"})},
-    "linalg_ldl_factor ");
-add("torch._C._linalg.", Function, {writes({-1, "LU"}), writes({-1, "info"}), writes({-1, "pivots"})},
-    "linalg_lu_factor_ex ");
-add("torch._C._linalg.", Function, {writes({-1, "LU"}), writes({-1, "pivots"})},
-    "linalg_lu_factor ");
-add("torch._C._linalg.", Function, {writes({-1, "Q"}), writes({-1, "R"})},
-    "linalg_qr ");
-add("torch._C._linalg.", Function, {writes({-1, "S"}), writes({-1, "U"}), writes({-1, "Vh"})},
-    "linalg_svd ");
-add("torch._C._linalg.", Function, {writes({-1, "eigenvalues"}), writes({-1, "eigenvectors"})},
-    "linalg_eig ");
-add("torch._C._linalg.", Function, {writes({-1, "eigvals"}), writes({-1, "eigvecs"})},
-    "linalg_eigh ");
-add("torch._C._linalg.", Function, {writes({-1, "info"}), writes({-1, "inverse"})},
-    "linalg_inv_ex ");
-add("torch._C._linalg.", Function, {writes({-1, "info"}), writes({-1, "result"})},
-    "linalg_solve_ex ");
-add("torch._C._linalg.", Function, {writes({-1, "logabsdet"}), writes({-1, "sign"})},
-    "linalg_slogdet ");
-add("torch._C._linalg.", Function, {writes({-1, "rank"}), writes({-1, "residuals"}), writes({-1, "singular_values"}), writes({-1, "solution"})},
-    "linalg_lstsq ");
+    "_linalg_eigvals linalg__powsum linalg_cholesky linalg_cholesky_ex linalg_cond linalg_cross "
+    "linalg_det linalg_diagonal linalg_eig linalg_eigh linalg_eigvals linalg_eigvalsh "
+    "linalg_householder_product linalg_inv linalg_inv_ex linalg_ldl_factor linalg_ldl_factor_ex "
+    "linalg_ldl_solve linalg_lstsq linalg_lu linalg_lu_factor linalg_lu_factor_ex "
+    "linalg_lu_solve linalg_matmul linalg_matrix_exp linalg_matrix_norm linalg_matrix_power "
+    "linalg_matrix_rank linalg_matrix_sqrth linalg_multi_dot linalg_norm linalg_pinv "
+    "linalg_polar linalg_qr linalg_slogdet linalg_solve linalg_solve_ex linalg_solve_triangular "
+    "linalg_svd linalg_svdvals linalg_tensorinv linalg_tensorsolve linalg_vander linalg_vecdot "
+    "linalg_vector_norm ");
 add("torch._C._nn.", Function, {},
     "_conv_depthwise2d _pad_circular _pad_enum _test_ambiguous_defaults "
     "_test_optional_filled_intlist _test_optional_floatlist _test_optional_intlist "
     "_test_string_default _test_warn_in_autograd _upsample_bicubic2d_aa _upsample_bilinear2d_aa "
     "_upsample_lanczos2d_aa _upsample_nearest_exact1d _upsample_nearest_exact2d "
-    "_upsample_nearest_exact3d adaptive_avg_pool2d adaptive_avg_pool3d avg_pool2d avg_pool3d "
-    "binary_cross_entropy col2im conv_depthwise3d cross_entropy_loss elu flatten_dense_tensors "
+    "_upsample_nearest_exact3d adaptive_avg_pool2d adaptive_avg_pool3d adaptive_max_pool2d "
+    "adaptive_max_pool3d avg_pool2d avg_pool3d binary_cross_entropy col2im conv_depthwise3d "
+    "cross_entropy_loss elu flatten_dense_tensors fractional_max_pool2d fractional_max_pool3d "
     "gelu glu hardsigmoid hardswish hardtanh huber_loss im2col l1_loss leaky_relu linear "
-    "log_sigmoid max_unpool2d max_unpool3d mish mkldnn_linear mkldnn_reorder_conv2d_weight "
-    "mkldnn_reorder_conv3d_weight mse_loss multi_margin_loss multilabel_margin_loss nll_loss "
-    "nll_loss2d nll_loss_nd one_hot pad pad_sequence reflection_pad1d reflection_pad2d "
-    "reflection_pad3d relu6 replication_pad1d replication_pad2d replication_pad3d silu "
-    "slow_conv3d slow_conv_dilated2d slow_conv_dilated3d slow_conv_transpose2d "
-    "slow_conv_transpose3d smooth_l1_loss soft_margin_loss softplus softshrink thnn_conv2d "
-    "unflatten_dense_tensors upsample_bicubic2d upsample_bilinear2d upsample_linear1d "
-    "upsample_nearest1d upsample_nearest2d upsample_nearest3d upsample_trilinear3d ");
+    "log_sigmoid max_pool2d_with_indices max_pool3d_with_indices max_unpool2d max_unpool3d mish "
+    "mkldnn_linear mkldnn_reorder_conv2d_weight mkldnn_reorder_conv3d_weight mse_loss "
+    "multi_margin_loss multilabel_margin_loss nll_loss nll_loss2d nll_loss_nd one_hot pad "
+    "pad_sequence reflection_pad1d reflection_pad2d reflection_pad3d relu6 replication_pad1d "
+    "replication_pad2d replication_pad3d silu slow_conv3d slow_conv_dilated2d "
+    "slow_conv_dilated3d slow_conv_transpose2d slow_conv_transpose3d smooth_l1_loss "
+    "soft_margin_loss softplus softshrink thnn_conv2d unflatten_dense_tensors "
+    "upsample_bicubic2d upsample_bilinear2d upsample_linear1d upsample_nearest1d "
+    "upsample_nearest2d upsample_nearest3d upsample_trilinear3d ");
 add("torch._C._nn.", Function, {if_on({4, "dropout_p"}, draws())},
     "scaled_dot_product_attention ");
 add("torch._C._nn.", Function, {if_on({4, "training"}, draws()), writes({0, "self"}), writes({1, "noise"})},
     "rrelu_with_noise_ ");
 add("torch._C._nn.", Function, {if_on({4, "training"}, draws()), writes({1, "noise"})},
     "rrelu_with_noise ");
-add("torch._C._nn.", Function, {writes({-1, "indices"})},
-    "adaptive_max_pool2d adaptive_max_pool3d max_pool2d_with_indices max_pool3d_with_indices ");
-add("torch._C._nn.", Function, {writes({-1, "indices"}), writes({-1, "output"})},
-    "fractional_max_pool2d fractional_max_pool3d ");
 add("torch._C._nn.", Function, {writes({0, "self"})},
     "elu_ gelu_ hardsigmoid_ hardswish_ hardtanh_ leaky_relu_ mish_ relu6_ silu_ ");
 add("torch._C._special.", Function, {},
@@ -464,17 +370,17 @@ add("torch.functional.", Function, {writes({4, "out"})},
 add("torch.nn.functional.", Function, {},
     "adaptive_avg_pool2d adaptive_avg_pool3d adaptive_max_pool1d "
     "adaptive_max_pool1d_with_indices adaptive_max_pool2d adaptive_max_pool2d_with_indices "
-    "adaptive_max_pool3d adaptive_max_pool3d_with_indices affine_grid assert_int_or_pair "
-    "binary_cross_entropy binary_cross_entropy_with_logits cosine_embedding_loss cross_entropy "
-    "ctc_loss fold gaussian_nll_loss glu grid_sample group_norm grouped_mm hinge_embedding_loss "
-    "huber_loss interpolate kl_div l1_loss layer_norm linear_cross_entropy local_response_norm "
-    "log_softmax lp_pool1d lp_pool2d lp_pool3d margin_ranking_loss max_pool1d "
-    "max_pool1d_with_indices max_pool2d max_pool2d_with_indices max_pool3d "
-    "max_pool3d_with_indices max_unpool1d max_unpool2d max_unpool3d mse_loss multi_margin_loss "
-    "multilabel_margin_loss multilabel_soft_margin_loss nll_loss pad poisson_nll_loss rms_norm "
-    "scaled_grouped_mm scaled_mm sigmoid smooth_l1_loss soft_margin_loss softmax softmin "
-    "softsign tanh tanhshrink triplet_margin_loss triplet_margin_with_distance_loss unfold "
-    "upsample upsample_bilinear upsample_nearest ");
+    "adaptive_max_pool3d adaptive_max_pool3d_with_indices affine_grid binary_cross_entropy "
+    "binary_cross_entropy_with_logits cosine_embedding_loss cross_entropy ctc_loss fold "
+    "gaussian_nll_loss glu grid_sample group_norm grouped_mm hinge_embedding_loss huber_loss "
+    "interpolate kl_div l1_loss layer_norm linear_cross_entropy local_response_norm log_softmax "
+    "lp_pool1d lp_pool2d lp_pool3d margin_ranking_loss max_pool1d max_pool1d_with_indices "
+    "max_pool2d max_pool2d_with_indices max_pool3d max_pool3d_with_indices max_unpool1d "
+    "max_unpool2d max_unpool3d mse_loss multi_margin_loss multilabel_margin_loss "
+    "multilabel_soft_margin_loss nll_loss pad poisson_nll_loss rms_norm scaled_grouped_mm "
+    "scaled_mm sigmoid smooth_l1_loss soft_margin_loss softmax softmin softsign tanh tanhshrink "
+    "triplet_margin_loss triplet_margin_with_distance_loss unfold upsample upsample_bilinear "
+    "upsample_nearest ");
 add("torch.nn.functional.", Function, {draws()},
     "fractional_max_pool2d fractional_max_pool2d_with_indices fractional_max_pool3d "
     "fractional_max_pool3d_with_indices gumbel_softmax ");
@@ -602,133 +508,57 @@ add("torch.ops.aten.", Function, {},
     "vsplit zfill ");
 add("torch.ops.aten.", Function, {draws()},
     "_nested_tensor_softmax_with_shape normal_functional ");
-add("torch.ops.aten.", Function, {draws(), writes({-1, "out"})},
+add("torch.ops.aten.", Function, {draws(), if_on({-1, "out"}, writes({-1, "out"}))},
     "_sample_dirichlet _standard_gamma bernoulli binomial cauchy exponential geometric "
     "log_normal multinomial normal poisson rand rand_like randint randint_like randn randn_like "
     "random randperm uniform ");
-add("torch.ops.aten.", Function, {draws(), writes({-1, "out0"}), writes({-1, "out1"})},
+add("torch.ops.aten.", Function, {draws(), if_on({-1, "out0"}, writes({-1, "out0"})), if_on({-1, "out1"}, writes({-1, "out1"}))},
     "_fused_dropout ");
 add("torch.ops.aten.", Function, {draws(), writes({0, "self"})},
     "bernoulli_ cauchy_ exponential_ geometric_ log_normal_ normal_ random_ uniform_ ");
-add("torch.ops.aten.", Function, {if_on({1, "dropout_p"}, draws()), writes({0, "self"})},
-    "_fill_mem_eff_dropout_mask_ ");
-add("torch.ops.aten.", Function, {if_on({1, "running_mean"}, writes({1, "running_mean"})), if_on({1, "running_mean"}, writes({2, "running_var"})), writes({-1, "out0"}), writes({-1, "out1"})},
-    "batch_norm_update_stats ");
-add("torch.ops.aten.", Function, {if_on({1, "train"}, draws()), writes({-1, "out"})},
-    "_cudnn_init_dropout_state ");
-add("torch.ops.aten.", Function, {if_on({10, "train"}, draws()), writes({-1, "out0"}), writes({-1, "out1"}), writes({-1, "out2"}), writes({-1, "out3"}), writes({-1, "out4"})},
-    "miopen_rnn ");
-add("torch.ops.aten.", Function, {if_on({12, "train"}, draws()), writes({-1, "out0"}), writes({-1, "out1"}), writes({-1, "out2"}), writes({-1, "out3"}), writes({-1, "out4"})},
-    "_cudnn_rnn ");
-add("torch.ops.aten.", Function, {if_on({13, "dropout_p"}, draws())},
-    "_cudnn_attention_backward _scaled_dot_product_cudnn_attention_backward ");
-add("torch.ops.aten.", Function, {if_on({2, "train"}, draws())},
-    "alpha_dropout dropout feature_alpha_dropout feature_dropout ");
-add("torch.ops.aten.", Function, {if_on({2, "train"}, draws()), writes({-1, "out0"}), writes({-1, "out1"})},
-    "native_dropout ");
-add("torch.ops.aten.", Function, {if_on({2, "train"}, draws()), writes({0, "self"})},
-    "alpha_dropout_ dropout_ feature_alpha_dropout_ feature_dropout_ ");
-add("torch.ops.aten.", Function, {if_on({3, "dropout_p"}, draws())},
-    "_scaled_dot_product_flash_attention_for_cpu ");
-add("torch.ops.aten.", Function, {if_on({3, "dropout_p"}, draws()), if_on({6, "dropout_p"}, draws())},
-    "_scaled_dot_product_flash_attention ");
-add("torch.ops.aten.", Function, {if_on({3, "dropout_p"}, draws()), writes({-1, "out"})},
-    "_triton_scaled_dot_attention ");
-add("torch.ops.aten.", Function, {if_on({3, "running_mean"}, writes({3, "running_mean"})), if_on({3, "running_mean"}, writes({4, "running_var"})), writes({-1, "out0"}), writes({-1, "out1"})},
-    "batch_norm_gather_stats batch_norm_gather_stats_with_counts ");
-add("torch.ops.aten.", Function, {if_on({3, "training"}, draws())},
-    "rrelu ");
-add("torch.ops.aten.", Function, {if_on({3, "training"}, draws()), writes({0, "self"})},
-    "rrelu_ ");
-add("torch.ops.aten.", Function, {if_on({4, "dropout_p"}, draws())},
-    "_fused_sdp_choice _scaled_dot_product_attention_math "
-    "_scaled_dot_product_attention_math_for_mps "
-    "_scaled_dot_product_fused_attention_overrideable scaled_dot_product_attention ");
-add("torch.ops.aten.", Function, {if_on({4, "training"}, draws())},
-    "rrelu_with_noise_functional ");
-add("torch.ops.aten.", Function, {if_on({4, "training"}, draws()), writes({-1, "out"}), writes({1, "noise"})},
-    "rrelu_with_noise ");
-add("torch.ops.aten.", Function, {if_on({4, "training"}, draws()), writes({0, "self"}), writes({1, "noise"})},
-    "rrelu_with_noise_ ");
-add("torch.ops.aten.", Function, {if_on({5, "dropout_p"}, draws())},
-    "_scaled_dot_product_cudnn_attention _scaled_dot_product_efficient_attention ");
-add("torch.ops.aten.", Function, {if_on({5, "training"}, writes({3, "running_mean"})), if_on({5, "training"}, writes({4, "running_var"}))},
-    "_batch_norm_impl_index batch_norm ");
-add("torch.ops.aten.", Function, {if_on({5, "training"}, writes({3, "running_mean"})), if_on({5, "training"}, writes({4, "running_var"})), writes({-1, "out"}), writes({-1, "save_invstd"}), writes({-1, "save_mean"})},
-    "native_batch_norm ");
-add("torch.ops.aten.", Function, {if_on({5, "training"}, writes({3, "running_mean"})), if_on({5, "training"}, writes({4, "running_var"})), writes({-1, "out0"}), writes({-1, "out1"}), writes({-1, "out2"})},
-    "miopen_batch_norm ");
-add("torch.ops.aten.", Function, {if_on({5, "training"}, writes({3, "running_mean"})), if_on({5, "training"}, writes({4, "running_var"})), writes({-1, "out0"}), writes({-1, "out1"}), writes({-1, "out2"}), writes({-1, "out3"})},
-    "cudnn_batch_norm ");
-add("torch.ops.aten.", Function, {if_on({5, "use_input_stats"}, writes({3, "running_mean"})), if_on({5, "use_input_stats"}, writes({4, "running_var"}))},
-    "instance_norm ");
-add("torch.ops.aten.", Function, {if_on({6, "train"}, draws()), if_on({7, "train"}, draws())},
-    "gru lstm rnn_relu rnn_tanh ");
-add("torch.ops.aten.", Function, {if_on({6, "train"}, draws()), writes({-1, "out0"}), writes({-1, "out1"}), writes({-1, "out2"}), writes({-1, "out3"}), writes({-1, "out4"}), writes({-1, "out5"})},
-    "_lstm_mps ");
-add("torch.ops.aten.", Function, {if_on({7, "dropout_p"}, draws())},
-    "_flash_attention_forward ");
-add("torch.ops.aten.", Function, {if_on({8, "dropout_p"}, draws())},
-    "_efficient_attention_forward ");
-add("torch.ops.aten.", Function, {if_on({8, "dropout_p"}, draws()), writes({0, "out"})},
-    "_flash_attention_forward_no_dropout_inplace ");
-add("torch.ops.aten.", Function, {if_on({9, "dropout_p"}, draws())},
-    "_cudnn_attention_forward _scaled_dot_product_efficient_attention_backward ");
-add("torch.ops.aten.", Function, {other()},
-    "_assert_async _assert_scalar _assert_tensor_metadata _backward _cufft_clear_plan_cache "
-    "_cufft_set_plan_cache_max_size _linalg_check_errors _print _propagate_xla_data "
-    "_validate_compressed_sparse_indices _validate_sparse_bsc_tensor_args "
-    "_validate_sparse_bsr_tensor_args _validate_sparse_compressed_tensor_args "
-    "_validate_sparse_coo_tensor_args _validate_sparse_csc_tensor_args "
-    "_validate_sparse_csr_tensor_args backward dist_backward grad save set_grad_enabled "
-    "sym_constrain_range sym_constrain_range_for_size wait warn ");
-add("torch.ops.aten.", Function, {other(), writes({0, "self"})},
-    "manual_seed ");
-add("torch.ops.aten.", Function, {other(), writes({3, "running_min"}), writes({4, "running_max"}), writes({5, "scale"}), writes({6, "zero_point"})},
-    "fused_moving_avg_obs_fake_quant ");
-add("torch.ops.aten.", Function, {writes({-1, "H"}), writes({-1, "U"})},
+add("torch.ops.aten.", Function, {if_on({-1, "H"}, writes({-1, "H"})), if_on({-1, "U"}, writes({-1, "U"}))},
     "linalg_polar ");
-add("torch.ops.aten.", Function, {writes({-1, "L"}), writes({-1, "P"}), writes({-1, "U"})},
+add("torch.ops.aten.", Function, {if_on({-1, "L"}, writes({-1, "L"})), if_on({-1, "P"}, writes({-1, "P"})), if_on({-1, "U"}, writes({-1, "U"}))},
     "linalg_lu lu_unpack ");
-add("torch.ops.aten.", Function, {writes({-1, "L"}), writes({-1, "info"})},
+add("torch.ops.aten.", Function, {if_on({-1, "L"}, writes({-1, "L"})), if_on({-1, "info"}, writes({-1, "info"}))},
     "linalg_cholesky_ex ");
-add("torch.ops.aten.", Function, {writes({-1, "LD"}), writes({-1, "info"}), writes({-1, "pivots"})},
+add("torch.ops.aten.", Function, {if_on({-1, "LD"}, writes({-1, "LD"})), if_on({-1, "info"}, writes({-1, "info"})), if_on({-1, "pivots"}, writes({-1, "pivots"}))},
     "linalg_ldl_factor_ex ");
-add("torch.ops.aten.", Function, {writes({-1, "LD"}), writes({-1, "pivots"})},
+add("torch.ops.aten.", Function, {if_on({-1, "LD"}, writes({-1, "LD"})), if_on({-1, "pivots"}, writes({-1, "pivots"}))},
     "linalg_ldl_factor ");
-add("torch.ops.aten.", Function, {writes({-1, "LU"}), writes({-1, "info"}), writes({-1, "pivots"})},
+add("torch.ops.aten.", Function, {if_on({-1, "LU"}, writes({-1, "LU"})), if_on({-1, "info"}, writes({-1, "info"})), if_on({-1, "pivots"}, writes({-1, "pivots"}))},
     "linalg_lu_factor_ex ");
-add("torch.ops.aten.", Function, {writes({-1, "LU"}), writes({-1, "info"}), writes({-1, "pivots"}), writes({-1, "result"})},
+add("torch.ops.aten.", Function, {if_on({-1, "LU"}, writes({-1, "LU"})), if_on({-1, "info"}, writes({-1, "info"})), if_on({-1, "pivots"}, writes({-1, "pivots"})), if_on({-1, "result"}, writes({-1, "result"}))},
     "_linalg_solve_ex ");
-add("torch.ops.aten.", Function, {writes({-1, "LU"}), writes({-1, "logabsdet"}), writes({-1, "pivots"}), writes({-1, "sign"})},
+add("torch.ops.aten.", Function, {if_on({-1, "LU"}, writes({-1, "LU"})), if_on({-1, "logabsdet"}, writes({-1, "logabsdet"})), if_on({-1, "pivots"}, writes({-1, "pivots"})), if_on({-1, "sign"}, writes({-1, "sign"}))},
     "_linalg_slogdet ");
-add("torch.ops.aten.", Function, {writes({-1, "LU"}), writes({-1, "pivots"})},
+add("torch.ops.aten.", Function, {if_on({-1, "LU"}, writes({-1, "LU"})), if_on({-1, "pivots"}, writes({-1, "pivots"}))},
     "linalg_lu_factor ");
-add("torch.ops.aten.", Function, {writes({-1, "LU"}), writes({-1, "pivots"}), writes({-1, "result"})},
+add("torch.ops.aten.", Function, {if_on({-1, "LU"}, writes({-1, "LU"})), if_on({-1, "pivots"}, writes({-1, "pivots"})), if_on({-1, "result"}, writes({-1, "result"}))},
     "_linalg_det ");
-add("torch.ops.aten.", Function, {writes({-1, "M"}), writes({-1, "X"})},
+add("torch.ops.aten.", Function, {if_on({-1, "M"}, writes({-1, "M"})), if_on({-1, "X"}, writes({-1, "X"}))},
     "triangular_solve ");
-add("torch.ops.aten.", Function, {writes({-1, "Q"}), writes({-1, "R"})},
+add("torch.ops.aten.", Function, {if_on({-1, "Q"}, writes({-1, "Q"})), if_on({-1, "R"}, writes({-1, "R"}))},
     "linalg_qr ");
-add("torch.ops.aten.", Function, {writes({-1, "S"}), writes({-1, "U"}), writes({-1, "V"})},
+add("torch.ops.aten.", Function, {if_on({-1, "S"}, writes({-1, "S"})), if_on({-1, "U"}, writes({-1, "U"})), if_on({-1, "V"}, writes({-1, "V"}))},
     "svd ");
-add("torch.ops.aten.", Function, {writes({-1, "S"}), writes({-1, "U"}), writes({-1, "Vh"})},
+add("torch.ops.aten.", Function, {if_on({-1, "S"}, writes({-1, "S"})), if_on({-1, "U"}, writes({-1, "U"})), if_on({-1, "Vh"}, writes({-1, "Vh"}))},
     "_linalg_svd linalg_svd ");
-add("torch.ops.aten.", Function, {writes({-1, "a"}), writes({-1, "tau"})},
+add("torch.ops.aten.", Function, {if_on({-1, "a"}, writes({-1, "a"})), if_on({-1, "tau"}, writes({-1, "tau"}))},
     "geqrf ");
-add("torch.ops.aten.", Function, {writes({-1, "bin_edges"}), writes({-1, "hist"})},
+add("torch.ops.aten.", Function, {if_on({-1, "bin_edges"}, writes({-1, "bin_edges"})), if_on({-1, "hist"}, writes({-1, "hist"}))},
     "histogram ");
-add("torch.ops.aten.", Function, {writes({-1, "buffer"}), writes({-1, "output"})},
+add("torch.ops.aten.", Function, {if_on({-1, "buffer"}, writes({-1, "buffer"})), if_on({-1, "output"}, writes({-1, "output"}))},
     "log_sigmoid_forward ");
-add("torch.ops.aten.", Function, {writes({-1, "eigenvalues"}), writes({-1, "eigenvectors"})},
+add("torch.ops.aten.", Function, {if_on({-1, "eigenvalues"}, writes({-1, "eigenvalues"})), if_on({-1, "eigenvectors"}, writes({-1, "eigenvectors"}))},
     "_linalg_eigh linalg_eig ");
-add("torch.ops.aten.", Function, {writes({-1, "eigvals"}), writes({-1, "eigvecs"})},
+add("torch.ops.aten.", Function, {if_on({-1, "eigvals"}, writes({-1, "eigvals"})), if_on({-1, "eigvecs"}, writes({-1, "eigvecs"}))},
     "linalg_eigh ");
-add("torch.ops.aten.", Function, {writes({-1, "exponent"}), writes({-1, "mantissa"})},
+add("torch.ops.aten.", Function, {if_on({-1, "exponent"}, writes({-1, "exponent"})), if_on({-1, "mantissa"}, writes({-1, "mantissa"}))},
     "frexp ");
-add("torch.ops.aten.", Function, {writes({-1, "grad_bias"}), writes({-1, "grad_input"}), writes({-1, "grad_weight"}), writes({-1, "out0"}), writes({-1, "out1"}), writes({-1, "out2"})},
+add("torch.ops.aten.", Function, {if_on({-1, "grad_bias"}, writes({-1, "grad_bias"})), if_on({-1, "grad_input"}, writes({-1, "grad_input"})), if_on({-1, "grad_weight"}, writes({-1, "grad_weight"})), if_on({-1, "out0"}, writes({-1, "out0"})), if_on({-1, "out1"}, writes({-1, "out1"})), if_on({-1, "out2"}, writes({-1, "out2"}))},
     "_slow_conv2d_backward ");
-add("torch.ops.aten.", Function, {writes({-1, "grad_input"})},
+add("torch.ops.aten.", Function, {if_on({-1, "grad_input"}, writes({-1, "grad_input"}))},
     "_softmax_backward_data _upsample_bicubic2d_aa_backward _upsample_bilinear2d_aa_backward "
     "_upsample_lanczos2d_aa_backward _upsample_nearest_exact1d_backward "
     "_upsample_nearest_exact2d_backward _upsample_nearest_exact3d_backward "
@@ -746,31 +576,31 @@ add("torch.ops.aten.", Function, {writes({-1, "grad_input"})},
     "upsample_bicubic2d_backward upsample_bilinear2d_backward upsample_linear1d_backward "
     "upsample_nearest1d_backward upsample_nearest2d_backward upsample_nearest3d_backward "
     "upsample_trilinear3d_backward ");
-add("torch.ops.aten.", Function, {writes({-1, "indices"}), writes({-1, "out"})},
+add("torch.ops.aten.", Function, {if_on({-1, "indices"}, writes({-1, "indices"})), if_on({-1, "out"}, writes({-1, "out"}))},
     "adaptive_max_pool2d adaptive_max_pool3d max_pool2d_with_indices max_pool3d_with_indices ");
-add("torch.ops.aten.", Function, {writes({-1, "indices"}), writes({-1, "out"}), writes({-1, "values"})},
+add("torch.ops.aten.", Function, {if_on({-1, "indices"}, writes({-1, "indices"})), if_on({-1, "out"}, writes({-1, "out"})), if_on({-1, "values"}, writes({-1, "values"}))},
     "median nanmedian ");
-add("torch.ops.aten.", Function, {writes({-1, "indices"}), writes({-1, "output"})},
+add("torch.ops.aten.", Function, {if_on({-1, "indices"}, writes({-1, "indices"})), if_on({-1, "output"}, writes({-1, "output"}))},
     "fractional_max_pool2d fractional_max_pool3d ");
-add("torch.ops.aten.", Function, {writes({-1, "indices"}), writes({-1, "values"})},
+add("torch.ops.aten.", Function, {if_on({-1, "indices"}, writes({-1, "indices"})), if_on({-1, "values"}, writes({-1, "values"}))},
     "cummax cummin kthvalue mode topk ");
-add("torch.ops.aten.", Function, {writes({-1, "indices"}), writes({-1, "values"}), writes({0, "self"})},
+add("torch.ops.aten.", Function, {if_on({-1, "indices"}, writes({-1, "indices"})), if_on({-1, "values"}, writes({-1, "values"})), writes({0, "self"})},
     "sort ");
-add("torch.ops.aten.", Function, {writes({-1, "info"}), writes({-1, "inverse"})},
+add("torch.ops.aten.", Function, {if_on({-1, "info"}, writes({-1, "info"})), if_on({-1, "inverse"}, writes({-1, "inverse"}))},
     "linalg_inv_ex ");
-add("torch.ops.aten.", Function, {writes({-1, "info"}), writes({-1, "result"})},
+add("torch.ops.aten.", Function, {if_on({-1, "info"}, writes({-1, "info"})), if_on({-1, "result"}, writes({-1, "result"}))},
     "linalg_solve_ex ");
-add("torch.ops.aten.", Function, {writes({-1, "is_target"}), writes({-1, "output"})},
+add("torch.ops.aten.", Function, {if_on({-1, "is_target"}, writes({-1, "is_target"})), if_on({-1, "output"}, writes({-1, "output"}))},
     "multilabel_margin_loss_forward ");
-add("torch.ops.aten.", Function, {writes({-1, "logabsdet"}), writes({-1, "sign"})},
+add("torch.ops.aten.", Function, {if_on({-1, "logabsdet"}, writes({-1, "logabsdet"})), if_on({-1, "sign"}, writes({-1, "sign"}))},
     "linalg_slogdet slogdet ");
-add("torch.ops.aten.", Function, {writes({-1, "max"}), writes({-1, "max_values"}), writes({-1, "out"})},
+add("torch.ops.aten.", Function, {if_on({-1, "max"}, writes({-1, "max"})), if_on({-1, "max_values"}, writes({-1, "max_values"})), if_on({-1, "out"}, writes({-1, "out"}))},
     "max ");
-add("torch.ops.aten.", Function, {writes({-1, "max"}), writes({-1, "min"})},
+add("torch.ops.aten.", Function, {if_on({-1, "max"}, writes({-1, "max"})), if_on({-1, "min"}, writes({-1, "min"}))},
     "aminmax ");
-add("torch.ops.aten.", Function, {writes({-1, "min"}), writes({-1, "min_indices"}), writes({-1, "out"})},
+add("torch.ops.aten.", Function, {if_on({-1, "min"}, writes({-1, "min"})), if_on({-1, "min_indices"}, writes({-1, "min_indices"})), if_on({-1, "out"}, writes({-1, "out"}))},
     "min ");
-add("torch.ops.aten.", Function, {writes({-1, "out"})},
+add("torch.ops.aten.", Function, {if_on({-1, "out"}, writes({-1, "out"}))},
     "__lshift__ __rshift__ _adaptive_avg_pool2d _adaptive_avg_pool2d_backward "
     "_adaptive_avg_pool3d _adaptive_avg_pool3d_backward _add_relu _addmm_activation "
     "_cdist_backward _cdist_forward _cholesky_solve_helper _chunk_cat _coalesce _coalesced "
@@ -892,21 +722,29 @@ add("torch.ops.aten.", Function, {writes({-1, "out"})},
     "upsample_bicubic2d upsample_bilinear2d upsample_linear1d upsample_nearest1d "
     "upsample_nearest2d upsample_nearest3d upsample_trilinear3d values_copy var vdot "
     "view_as_complex_copy view_as_real_copy view_copy vstack where xlogy zero zeros zeros_like ");
-add("torch.ops.aten.", Function, {writes({-1, "out"}), writes({-1, "reserve"}), writes({-1, "save_invstd"}), writes({-1, "save_mean"}), writes({3, "running_mean"}), writes({4, "running_var"})},
+add("torch.ops.aten.", Function, {if_on({-1, "out"}, writes({-1, "out"})), if_on({-1, "reserve"}, writes({-1, "reserve"})), if_on({-1, "save_invstd"}, writes({-1, "save_invstd"})), if_on({-1, "save_mean"}, writes({-1, "save_mean"})), writes({3, "running_mean"}), writes({4, "running_var"})},
     "_batch_norm_with_update ");
-add("torch.ops.aten.", Function, {writes({-1, "out"}), writes({-1, "save_invstd"}), writes({-1, "save_mean"}), writes({3, "running_mean"}), writes({4, "running_var"})},
+add("torch.ops.aten.", Function, {if_on({-1, "out"}, writes({-1, "out"})), if_on({-1, "save_invstd"}, writes({-1, "save_invstd"})), if_on({-1, "save_mean"}, writes({-1, "save_mean"})), if_on({5, "training"}, writes({3, "running_mean"})), if_on({5, "training"}, writes({4, "running_var"}))},
+    "native_batch_norm ");
+add("torch.ops.aten.", Function, {if_on({-1, "out"}, writes({-1, "out"})), if_on({-1, "save_invstd"}, writes({-1, "save_invstd"})), if_on({-1, "save_mean"}, writes({-1, "save_mean"})), writes({3, "running_mean"}), writes({4, "running_var"})},
     "_native_batch_norm_legit ");
-add("torch.ops.aten.", Function, {writes({-1, "out"}), writes({1, "found_inf"})},
+add("torch.ops.aten.", Function, {if_on({-1, "out"}, writes({-1, "out"})), if_on({1, "train"}, draws())},
+    "_cudnn_init_dropout_state ");
+add("torch.ops.aten.", Function, {if_on({-1, "out"}, writes({-1, "out"})), if_on({3, "dropout_p"}, draws())},
+    "_triton_scaled_dot_attention ");
+add("torch.ops.aten.", Function, {if_on({-1, "out"}, writes({-1, "out"})), if_on({4, "training"}, draws()), writes({1, "noise"})},
+    "rrelu_with_noise ");
+add("torch.ops.aten.", Function, {if_on({-1, "out"}, writes({-1, "out"})), writes({1, "found_inf"})},
     "_amp_foreach_non_finite_check_and_unscale ");
-add("torch.ops.aten.", Function, {writes({-1, "out"}), writes({1, "grads"}), writes({2, "exp_avgs"}), writes({3, "exp_avg_sqs"}), writes({4, "max_exp_avg_sqs"})},
+add("torch.ops.aten.", Function, {if_on({-1, "out"}, writes({-1, "out"})), writes({1, "grads"}), writes({2, "exp_avgs"}), writes({3, "exp_avg_sqs"}), writes({4, "max_exp_avg_sqs"})},
     "_fused_adam _fused_adamw ");
-add("torch.ops.aten.", Function, {writes({-1, "out"}), writes({1, "grads"}), writes({2, "momentum_buffer_list"})},
+add("torch.ops.aten.", Function, {if_on({-1, "out"}, writes({-1, "out"})), writes({1, "grads"}), writes({2, "momentum_buffer_list"})},
     "_fused_sgd ");
-add("torch.ops.aten.", Function, {writes({-1, "out"}), writes({1, "grads"}), writes({2, "state_sums"}), writes({3, "state_steps"})},
+add("torch.ops.aten.", Function, {if_on({-1, "out"}, writes({-1, "out"})), writes({1, "grads"}), writes({2, "state_sums"}), writes({3, "state_steps"})},
     "_fused_adagrad ");
-add("torch.ops.aten.", Function, {writes({-1, "out"}), writes({1, "growth_tracker"})},
+add("torch.ops.aten.", Function, {if_on({-1, "out"}, writes({-1, "out"})), writes({1, "growth_tracker"})},
     "_amp_update_scale ");
-add("torch.ops.aten.", Function, {writes({-1, "out0"}), writes({-1, "out1"})},
+add("torch.ops.aten.", Function, {if_on({-1, "out0"}, writes({-1, "out0"})), if_on({-1, "out1"}, writes({-1, "out1"}))},
     "_aminmax _ctc_loss _cudnn_ctc_loss "
     "_fake_quantize_per_tensor_affine_cachemask_tensor_qparams _native_multi_head_attention "
     "_pack_padded_sequence _thnn_fused_gru_cell _unique _weight_norm_interface "
@@ -914,7 +752,7 @@ add("torch.ops.aten.", Function, {writes({-1, "out0"}), writes({-1, "out1"})},
     "fake_quantize_per_channel_affine_cachemask fake_quantize_per_tensor_affine_cachemask "
     "grid_sampler_2d_backward grid_sampler_3d_backward matmul_backward miopen_ctc_loss "
     "mkldnn_linear_backward_weights mps_convolution_transpose_backward std_mean var_mean ");
-add("torch.ops.aten.", Function, {writes({-1, "out0"}), writes({-1, "out1"}), writes({-1, "out2"})},
+add("torch.ops.aten.", Function, {if_on({-1, "out0"}, writes({-1, "out0"})), if_on({-1, "out1"}, writes({-1, "out1"})), if_on({-1, "out2"}, writes({-1, "out2"}))},
     "_native_batch_norm_legit_no_training _thnn_fused_lstm_cell "
     "_thnn_fused_lstm_cell_backward_impl _transform_bias_rescale_qkv _unique2 "
     "convolution_backward convolution_backward_overrideable cudnn_batch_norm_backward "
@@ -922,21 +760,89 @@ add("torch.ops.aten.", Function, {writes({-1, "out0"}), writes({-1, "out1"}), wr
     "mps_convolution_backward native_batch_norm_backward native_group_norm "
     "native_group_norm_backward native_layer_norm native_layer_norm_backward unique_consecutive "
     "unique_dim unique_dim_consecutive ");
-add("torch.ops.aten.", Function, {writes({-1, "out0"}), writes({-1, "out1"}), writes({-1, "out2"}), writes({-1, "out3"})},
+add("torch.ops.aten.", Function, {if_on({-1, "out0"}, writes({-1, "out0"})), if_on({-1, "out1"}, writes({-1, "out1"})), if_on({-1, "out2"}, writes({-1, "out2"})), if_on({-1, "out3"}, writes({-1, "out3"}))},
     "_batch_norm_no_update _cudnn_rnn_backward _embedding_bag _embedding_bag_forward_only "
     "batch_norm_backward_reduce miopen_rnn_backward mkldnn_rnn_layer ");
-add("torch.ops.aten.", Function, {writes({-1, "out0"}), writes({-1, "out1"}), writes({-1, "out2"}), writes({-1, "out3"}), writes({-1, "out4"})},
+add("torch.ops.aten.", Function, {if_on({-1, "out0"}, writes({-1, "out0"})), if_on({-1, "out1"}, writes({-1, "out1"})), if_on({-1, "out2"}, writes({-1, "out2"})), if_on({-1, "out3"}, writes({-1, "out3"})), if_on({-1, "out4"}, writes({-1, "out4"}))},
     "_thnn_fused_gru_cell_backward ");
-add("torch.ops.aten.", Function, {writes({-1, "out0"}), writes({-1, "out1"}), writes({-1, "out2"}), writes({-1, "out3"}), writes({-1, "out4"}), writes({-1, "out5"}), writes({-1, "out6"})},
+add("torch.ops.aten.", Function, {if_on({-1, "out0"}, writes({-1, "out0"})), if_on({-1, "out1"}, writes({-1, "out1"})), if_on({-1, "out2"}, writes({-1, "out2"})), if_on({-1, "out3"}, writes({-1, "out3"})), if_on({-1, "out4"}, writes({-1, "out4"})), if_on({-1, "out5"}, writes({-1, "out5"})), if_on({-1, "out6"}, writes({-1, "out6"}))},
     "mkldnn_rnn_layer_backward ");
-add("torch.ops.aten.", Function, {writes({-1, "out0"}), writes({-1, "out1"}), writes({3, "running_min"}), writes({4, "running_max"}), writes({5, "scale"}), writes({6, "zero_point"})},
+add("torch.ops.aten.", Function, {if_on({-1, "out0"}, writes({-1, "out0"})), if_on({-1, "out1"}, writes({-1, "out1"})), if_on({-1, "out2"}, writes({-1, "out2"})), if_on({-1, "out3"}, writes({-1, "out3"})), if_on({-1, "out4"}, writes({-1, "out4"})), if_on({-1, "out5"}, writes({-1, "out5"})), if_on({6, "train"}, draws())},
+    "_lstm_mps ");
+add("torch.ops.aten.", Function, {if_on({-1, "out0"}, writes({-1, "out0"})), if_on({-1, "out1"}, writes({-1, "out1"})), if_on({-1, "out2"}, writes({-1, "out2"})), if_on({-1, "out3"}, writes({-1, "out3"})), if_on({-1, "out4"}, writes({-1, "out4"})), if_on({10, "train"}, draws())},
+    "miopen_rnn ");
+add("torch.ops.aten.", Function, {if_on({-1, "out0"}, writes({-1, "out0"})), if_on({-1, "out1"}, writes({-1, "out1"})), if_on({-1, "out2"}, writes({-1, "out2"})), if_on({-1, "out3"}, writes({-1, "out3"})), if_on({-1, "out4"}, writes({-1, "out4"})), if_on({12, "train"}, draws())},
+    "_cudnn_rnn ");
+add("torch.ops.aten.", Function, {if_on({-1, "out0"}, writes({-1, "out0"})), if_on({-1, "out1"}, writes({-1, "out1"})), if_on({-1, "out2"}, writes({-1, "out2"})), if_on({-1, "out3"}, writes({-1, "out3"})), if_on({5, "training"}, writes({3, "running_mean"})), if_on({5, "training"}, writes({4, "running_var"}))},
+    "cudnn_batch_norm ");
+add("torch.ops.aten.", Function, {if_on({-1, "out0"}, writes({-1, "out0"})), if_on({-1, "out1"}, writes({-1, "out1"})), if_on({-1, "out2"}, writes({-1, "out2"})), if_on({5, "training"}, writes({3, "running_mean"})), if_on({5, "training"}, writes({4, "running_var"}))},
+    "miopen_batch_norm ");
+add("torch.ops.aten.", Function, {if_on({-1, "out0"}, writes({-1, "out0"})), if_on({-1, "out1"}, writes({-1, "out1"})), if_on({1, "running_mean"}, writes({1, "running_mean"})), if_on({1, "running_mean"}, writes({2, "running_var"}))},
+    "batch_norm_update_stats ");
+add("torch.ops.aten.", Function, {if_on({-1, "out0"}, writes({-1, "out0"})), if_on({-1, "out1"}, writes({-1, "out1"})), if_on({2, "train"}, draws())},
+    "native_dropout ");
+add("torch.ops.aten.", Function, {if_on({-1, "out0"}, writes({-1, "out0"})), if_on({-1, "out1"}, writes({-1, "out1"})), if_on({3, "running_mean"}, writes({3, "running_mean"})), if_on({3, "running_mean"}, writes({4, "running_var"}))},
+    "batch_norm_gather_stats batch_norm_gather_stats_with_counts ");
+add("torch.ops.aten.", Function, {if_on({-1, "out0"}, writes({-1, "out0"})), if_on({-1, "out1"}, writes({-1, "out1"})), writes({3, "running_min"}), writes({4, "running_max"}), writes({5, "scale"}), writes({6, "zero_point"})},
     "_fused_moving_avg_obs_fq_helper ");
-add("torch.ops.aten.", Function, {writes({-1, "output"})},
+add("torch.ops.aten.", Function, {if_on({-1, "output"}, writes({-1, "output"}))},
     "_slow_conv2d_forward slow_conv3d_forward ");
-add("torch.ops.aten.", Function, {writes({-1, "output"}), writes({-1, "total_weight"})},
+add("torch.ops.aten.", Function, {if_on({-1, "output"}, writes({-1, "output"})), if_on({-1, "total_weight"}, writes({-1, "total_weight"}))},
     "nll_loss2d_forward nll_loss_forward ");
-add("torch.ops.aten.", Function, {writes({-1, "rank"}), writes({-1, "residuals"}), writes({-1, "singular_values"}), writes({-1, "solution"})},
+add("torch.ops.aten.", Function, {if_on({-1, "rank"}, writes({-1, "rank"})), if_on({-1, "residuals"}, writes({-1, "residuals"})), if_on({-1, "singular_values"}, writes({-1, "singular_values"})), if_on({-1, "solution"}, writes({-1, "solution"}))},
     "linalg_lstsq ");
+add("torch.ops.aten.", Function, {if_on({1, "dropout_p"}, draws()), writes({0, "self"})},
+    "_fill_mem_eff_dropout_mask_ ");
+add("torch.ops.aten.", Function, {if_on({13, "dropout_p"}, draws())},
+    "_cudnn_attention_backward _scaled_dot_product_cudnn_attention_backward ");
+add("torch.ops.aten.", Function, {if_on({2, "train"}, draws())},
+    "alpha_dropout dropout feature_alpha_dropout feature_dropout ");
+add("torch.ops.aten.", Function, {if_on({2, "train"}, draws()), writes({0, "self"})},
+    "alpha_dropout_ dropout_ feature_alpha_dropout_ feature_dropout_ ");
+add("torch.ops.aten.", Function, {if_on({3, "dropout_p"}, draws())},
+    "_scaled_dot_product_flash_attention_for_cpu ");
+add("torch.ops.aten.", Function, {if_on({3, "dropout_p"}, draws()), if_on({6, "dropout_p"}, draws())},
+    "_scaled_dot_product_flash_attention ");
+add("torch.ops.aten.", Function, {if_on({3, "training"}, draws())},
+    "rrelu ");
+add("torch.ops.aten.", Function, {if_on({3, "training"}, draws()), writes({0, "self"})},
+    "rrelu_ ");
+add("torch.ops.aten.", Function, {if_on({4, "dropout_p"}, draws())},
+    "_fused_sdp_choice _scaled_dot_product_attention_math "
+    "_scaled_dot_product_attention_math_for_mps "
+    "_scaled_dot_product_fused_attention_overrideable scaled_dot_product_attention ");
+add("torch.ops.aten.", Function, {if_on({4, "training"}, draws())},
+    "rrelu_with_noise_functional ");
+add("torch.ops.aten.", Function, {if_on({4, "training"}, draws()), writes({0, "self"}), writes({1, "noise"})},
+    "rrelu_with_noise_ ");
+add("torch.ops.aten.", Function, {if_on({5, "dropout_p"}, draws())},
+    "_scaled_dot_product_cudnn_attention _scaled_dot_product_efficient_attention ");
+add("torch.ops.aten.", Function, {if_on({5, "training"}, writes({3, "running_mean"})), if_on({5, "training"}, writes({4, "running_var"}))},
+    "_batch_norm_impl_index batch_norm ");
+add("torch.ops.aten.", Function, {if_on({5, "use_input_stats"}, writes({3, "running_mean"})), if_on({5, "use_input_stats"}, writes({4, "running_var"}))},
+    "instance_norm ");
+add("torch.ops.aten.", Function, {if_on({6, "train"}, draws()), if_on({7, "train"}, draws())},
+    "gru lstm rnn_relu rnn_tanh ");
+add("torch.ops.aten.", Function, {if_on({7, "dropout_p"}, draws())},
+    "_flash_attention_forward ");
+add("torch.ops.aten.", Function, {if_on({8, "dropout_p"}, draws())},
+    "_efficient_attention_forward ");
+add("torch.ops.aten.", Function, {if_on({8, "dropout_p"}, draws()), writes({0, "out"})},
+    "_flash_attention_forward_no_dropout_inplace ");
+add("torch.ops.aten.", Function, {if_on({9, "dropout_p"}, draws())},
+    "_cudnn_attention_forward _scaled_dot_product_efficient_attention_backward ");
+add("torch.ops.aten.", Function, {other()},
+    "_assert_async _assert_scalar _assert_tensor_metadata _backward _cufft_clear_plan_cache "
+    "_cufft_set_plan_cache_max_size _linalg_check_errors _print _propagate_xla_data "
+    "_validate_compressed_sparse_indices _validate_sparse_bsc_tensor_args "
+    "_validate_sparse_bsr_tensor_args _validate_sparse_compressed_tensor_args "
+    "_validate_sparse_coo_tensor_args _validate_sparse_csc_tensor_args "
+    "_validate_sparse_csr_tensor_args backward dist_backward grad save set_grad_enabled "
+    "sym_constrain_range sym_constrain_range_for_size wait warn ");
+add("torch.ops.aten.", Function, {other(), writes({0, "self"})},
+    "manual_seed ");
+add("torch.ops.aten.", Function, {other(), writes({3, "running_min"}), writes({4, "running_max"}), writes({5, "scale"}), writes({6, "zero_point"})},
+    "fused_moving_avg_obs_fake_quant ");
 add("torch.ops.aten.", Function, {writes({0, "l"})},
     "_set_item ");
 add("torch.ops.aten.", Function, {writes({0, "l"}), writes({0, "self"})},

@@ -7,6 +7,7 @@
 #include "names.h"
 
 #include <algorithm>
+#include <charconv>
 
 namespace guardjit::graph {
 namespace {
@@ -18,18 +19,12 @@ bool starts_statement(std::string_view line) {
   return line.starts_with('%') || line.starts_with(kReturn);
 }
 
-/// The result's type, perhaps empty, if this line ends with `graph():` or `graph() -> type:`.
-std::optional<std::string_view> parse_header(std::string_view line) {
-  constexpr std::string_view kHeader = "graph()", kArrow = " -> ";
+/// A logger may have put something before it.
+bool is_header(std::string_view line) {
+  constexpr std::string_view kHeader = "graph():";
   line = trim(line);
-  const std::size_t start = line.find(kHeader);
-  if (start == line.npos || (start > 0 && is_word_char(line[start - 1])) || !line.ends_with(':'))
-    return std::nullopt;
-  line.remove_suffix(1);
-  line.remove_prefix(start + kHeader.size());
-  if (line.empty())
-    return line;
-  return line.starts_with(kArrow) ? std::optional(line.substr(kArrow.size())) : std::nullopt;
+  return line.ends_with(kHeader) &&
+         (line == kHeader || !is_word_char(line[line.size() - kHeader.size() - 1]));
 }
 
 class Parser {
@@ -50,19 +45,22 @@ public:
       result_.positions.emplace_back(line_number_, 1);
 
     ArgumentReader reader([this](std::string_view name) { return find_node(name); });
-    for (const auto& [node, args, kwargs] : statements_) {
+    for (const auto& [node, args, kwargs, users] : statements_) {
       if (node->opcode() == Opcode::Output) {
         node->set_arguments({reader.result(*args)}, {});
         continue;
       }
       if (node->opcode() == Opcode::Placeholder && args)
-        node->set_arguments({reader.default_value(*args)}, {});
+        node->set_arguments({ArgumentReader::default_value(*args)}, {});
       else if (args)
         read_call(reader, *node, *args, kwargs);
       // From here on, a name that is defined twice means this node.
       if (graph().may_repeat_names())
         nodes_[node->name()] = node;
     }
+    for (const auto& [node, args, kwargs, users] : statements_)
+      if (node->opcode() != Opcode::Output && users != node->users().size())
+        node->edit_meta().miscount = {node->users().size(), users};
   }
 
 private:
@@ -70,6 +68,7 @@ private:
     Node* node;
     std::optional<std::string_view> args = {};
     std::string_view kwargs = {};
+    std::size_t users = 0;
   };
 
   Graph& graph() const { return *result_.graph; }
@@ -104,12 +103,9 @@ private:
 
   void read_header() {
     const std::string_view text = rest_;
-    while (!rest_.empty()) {
-      if (const auto type = parse_header(next_line())) {
-        result_type_ = *type;
+    while (!rest_.empty())
+      if (is_header(next_line()))
         return;
-      }
-    }
     throw SyntaxError{
         text.data(), text.find('\0') != text.npos
                          ? "expected UTF-8 text, found UTF-16 or binary data"
@@ -129,9 +125,8 @@ private:
 
   Statement read_statement(std::string_view text) {
     if (text.starts_with(kReturn))
-      return {graph().create(Opcode::Output, "output", {Argument()}, {}, {.type = result_type_}),
-              text.substr(kReturn.size())};
-    if (parse_header(text))
+      return {graph().output({}), text.substr(kReturn.size())};
+    if (!text.starts_with('%') && is_header(text))
       throw SyntaxError{text.data(), "a second graph starts here; give each a file of its own"};
     if (!text.starts_with('%'))
       fail(text, "a node, which starts with '%' or 'return'");
@@ -143,11 +138,11 @@ private:
     text.remove_prefix(1 + name.size());
     expect(text, " : ");
     const std::string_view type = trim(until(text, "[num_users="));
-    // The count is worked out again, so a graph can be edited by hand.
-    const std::size_t digits = std::ranges::find_if_not(text, is_digit) - text.begin();
-    if (digits == 0)
+    Statement statement{};
+    const auto count = std::from_chars(text.data(), text.data() + text.size(), statement.users);
+    if (count.ec != std::errc())
       fail(text, "a number");
-    text.remove_prefix(digits);
+    text.remove_prefix(count.ptr - text.data());
     expect(text, "] = ");
     const std::string_view word(text.begin(), std::ranges::find_if_not(text, is_word_char));
     const std::optional<Opcode> opcode = parse_opcode(word);
@@ -157,7 +152,6 @@ private:
     text.remove_prefix(word.size());
     expect(text, "[target=");
 
-    Statement statement{};
     const std::string_view target = read_target(text, *opcode, statement);
     if (target.empty())
       fail(text, "a target");
@@ -210,7 +204,6 @@ private:
   std::string_view rest_;
   std::uint32_t line_number_ = 0;
   ParsedGraph& result_;
-  std::string_view result_type_;
   std::vector<Statement> statements_;
   std::pmr::monotonic_buffer_resource arena_;
   std::pmr::unordered_map<std::string_view, Node*> nodes_{&arena_};

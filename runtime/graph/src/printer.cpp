@@ -39,8 +39,10 @@ void write_node(Writer& out, const Node& node) {
   out << '%' << node.name() << " : ";
   if (!node.type().empty())
     out << node.type() << ' ';
-  out << "[num_users=" << node.users().size() << "] = " << to_string(opcode)
-      << "[target=" << node.target() << ']';
+  const std::size_t users = node.users().size();
+  const auto& miscount = node.meta().miscount;
+  out << "[num_users=" << (miscount && miscount->real == users ? miscount->printed : users)
+      << "] = " << to_string(opcode) << "[target=" << node.target() << ']';
   if (opcode == Opcode::Placeholder) {
     if (!node.args().empty()) {
       write_str(out << "(default=", node.args()[0]);
@@ -85,10 +87,7 @@ std::string to_text(const Node& node) {
 std::string to_text(const Graph& graph) {
   constexpr std::size_t kUsualLine = 160;
   Writer out(kUsualLine * graph.size());
-  std::string_view result_type;
-  for (const Node* output : graph.find_nodes(Opcode::Output))
-    result_type = output->type().empty() ? result_type : output->type();
-  out << (result_type.empty() ? "graph()" : "graph() -> ") << result_type << ':';
+  out << "graph():";
   for (const Node* node : graph.nodes())
     write_node(out << "\n    ", *node);
   return out.take();

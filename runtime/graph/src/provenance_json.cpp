@@ -28,7 +28,7 @@ public:
   void source(const NodeSource& source, std::uint32_t depth) {
     if (depth == NodeSource::kMaxDepth)
       throw too_deep();
-    if (++records_ > NodeSource::kMaxRecords)
+    if (depth == 0 && (records_ += source.record_count()) > NodeSource::kMaxRecords)
       throw Error("provenance may have " + std::to_string(NodeSource::kMaxRecords) +
                   " records in JSON, and no more");
     out << R"({"name": )";

@@ -41,6 +41,12 @@ struct Meta {
   std::vector<std::string> descriptions = {};
   /// Anything else, such as `torch_fn`.
   Keywords extra = {};
+
+  /// torch.export can print a wrong `num_users`. It is printed back until the real count changes.
+  struct Miscount {
+    std::size_t real, printed;
+  };
+  std::optional<Miscount> miscount = {};
 };
 
 /// One step of a Graph, which owns it. Its address is good for the graph's life, even once erased.
@@ -110,7 +116,7 @@ public:
   /// In constant time.
   bool precedes(const Node& other) const { return order_ < other.order_; }
 
-  const Meta& meta() const;
+  const Meta& meta() const { return meta_ ? *meta_ : no_meta(); }
   /// Copies share metadata until one edits it, so do not hold this across a copy.
   Meta& edit_meta();
 
@@ -151,6 +157,7 @@ private:
   Node(Graph& graph, NodeId id, Opcode opcode) : id_(id), opcode_(opcode), graph_(&graph) {}
   ~Node() = default;
 
+  static const Meta& no_meta();
   void require_live() const;
 
   // An erased node keeps its links, so that an iterator standing on it can go on.

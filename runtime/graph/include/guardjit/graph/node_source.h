@@ -33,7 +33,7 @@ public:
 
   /// JSON that would nest deeper, or hold more records, is an error.
   static constexpr std::uint32_t kMaxDepth = 1000;
-  static constexpr std::uint64_t kMaxRecords = 1 << 22;
+  static constexpr std::uint64_t kMaxRecords = 1 << 24;
 
   /// A snapshot of `node`, which may be null.
   explicit NodeSource(const Node* node, std::string pass_name = {},
@@ -50,6 +50,8 @@ public:
   /// `null` gives nothing.
   static Result<std::optional<NodeSource>> from_json(std::string_view json);
 
+  /// How many records the JSON would hold, or kMaxRecords + 1 if that is less.
+  std::uint64_t record_count() const;
   std::size_t hash() const;
   bool operator==(const NodeSource& other) const;
 

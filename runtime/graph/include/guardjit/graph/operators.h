@@ -21,7 +21,7 @@ struct Effect {
   Kind kind = Kind::Other;
   /// Of Kind::Writes.
   Parameter written = {};
-  /// None, False or zero here turns the effect off, as in `inplace=False`.
+  /// False here turns the effect off. So does zero for a draw, and None for anything else.
   std::optional<Parameter> only_if = {};
   bool on_by_default = false;
 

@@ -1,0 +1,242 @@
+#include <guardjit/graph/dead_code.h>
+#include <guardjit/graph/lint.h>
+#include <guardjit/graph/python.h>
+#include <guardjit/graph/text.h>
+
+#include <gmock/gmock.h>
+
+#include <random>
+
+namespace guardjit::graph {
+namespace {
+
+using testing::HasSubstr;
+
+constexpr std::string_view kSample = R"(graph():
+    %x : torch.Tensor [num_users=2] = placeholder[target=x]
+    %input : typing.Optional[int] [num_users=1] = placeholder[target=input](default=[1, 'a'])
+    %w : [num_users=1] = get_attr[target=layers.0.weight]
+    %getitem : [num_users=2] = call_function[target=operator.getitem](args = (%x, (Ellipsis, None, slice(1, input, None))), kwargs = {})
+    %_assert : [num_users=0] = call_function[target=torch._assert](args = (%getitem, no, (really
+not), kwargs = {})
+    %to : [num_users=1] = call_method[target=to](args = (%getitem,), kwargs = {device: cuda:0, dtype: torch.float16})
+    %head : [num_users=7] = call_module[target=head](args = ([%to, %w], {k: (%x, -inf, (1+2j))}), kwargs = {})
+    return {'a': (head,), 'b': device(type='cpu'), 'c': range(0, 3), 'd': "it's", 'e': b'\x00'})";
+
+std::string with_call(const std::string& target, const std::string& args,
+                      const std::string& kwargs = "{}") {
+  return "graph():\n    %x : [num_users=1] = placeholder[target=x]\n"
+         "    %y : [num_users=1] = call_function[target=" +
+         target + "](args = " + args + ", kwargs = " + kwargs + ")\n    return y";
+}
+
+std::string source_of(const Graph& graph, const PythonOptions& options = {}) {
+  const auto code = to_python(graph, options);
+  return code ? code->imports() + code->source : code.error().what();
+}
+
+std::string error_of(std::string_view text) {
+  const auto parsed = parse_graph(text, "g");
+  return parsed ? "" : parsed.error().what();
+}
+
+TEST(Parser, PrintsBackWhatItReads) {
+  const ParsedGraph parsed = parse_graph(kSample).value();
+  EXPECT_EQ(to_text(*parsed.graph), kSample);
+  EXPECT_TRUE(lint(*parsed.graph).empty());
+  EXPECT_EQ(parsed.location(parsed.graph->output_node()).line, 10);
+}
+
+TEST(Parser, ReadsAFileAsItIsSaved) {
+  std::string saved = "\xef\xbb\xbfwarning: noise\r\n\r\nINFO ";
+  for (const char c : kSample)
+    saved += c == '\n' ? "\r\n" : std::string(1, c);
+  EXPECT_EQ(to_text(*parse_graph(saved + " \r\n\r\n")->graph), kSample);
+}
+
+TEST(Parser, AWrongCountOfUsersLastsUntilTheUsersChange) {
+  const ParsedGraph parsed = parse_graph(kSample).value();
+  Node* head = parsed.graph->output_node()->previous();
+  parsed.graph->call_function("f", {head});
+  EXPECT_THAT(to_text(*head), HasSubstr("[num_users=2]"));
+}
+
+TEST(Parser, TellsStringsFromEverythingElse) {
+  struct Case {
+    const char *target, *args, *kwargs, *python;
+  };
+  for (const auto& [target, args, kwargs, python] : std::initializer_list<Case>{
+           {"m.f", "(%x, x, 007, 1e-05, 1.50, -0.0, nan, infinity)", "{}",
+            "(x, 'x', '007', 1e-05, 1.50, -0.0, nan, 'infinity')"},
+           {"m.f", "(%x, (b h) n -> b (h n), (a), {a}, [CLS] a, , it's)", "{}",
+            R"((x, '(b h) n -> b (h n)', '(a)', '{a}', '[CLS] a', '', "it's"))"},
+           {"m.f", "(%x, ij,jk->ik, (), [], (a,))", "{a: one, two, b: {1: [c]}}",
+            "(x, 'ij,jk->ik', (), [], ('a',), a = 'one, two', b = {1: ['c']})"},
+           {"m.f", "(%x, 99999999999999999999, <class 'float'>, torch.FloatTensor)", "{from: 1j}",
+            "(x, 99999999999999999999, float, 'torch.FloatTensor', **{'from': complex(0.0, 1.0)})"},
+           {"torch.einsum", "(i, j -> i j, %x, %x)", "{}", "('i, j -> i j', x, x)"},
+           {"torch.ops.aten._assert_scalar.default", "(%x, 1, 2])", "{}", "(x, '1, 2]')"},
+           {"torch.ops.higher_order.out_dtype", "(aten.mm.default, torch.int32, %x)", "{}",
+            "(torch.ops.aten.mm.default, torch.int32, x)"},
+       }) {
+    const std::string text = with_call(target, args, kwargs);
+    const ParsedGraph parsed = parse_graph(text).value();
+    EXPECT_EQ(to_text(*parsed.graph), text);
+    EXPECT_THAT(source_of(*parsed.graph), HasSubstr(python));
+  }
+}
+
+TEST(Parser, LocatesErrors) {
+  EXPECT_THAT(error_of(""), HasSubstr("g:1:1: expected a line 'graph():'"));
+  EXPECT_THAT(error_of({"g\0r\0", 4}), HasSubstr("UTF-16"));
+  EXPECT_EQ(error_of("graph():\n  done"),
+            "g:2:3: expected a node, which starts with '%' or 'return', found 'done'");
+  EXPECT_THAT(error_of("graph():\nreturn 1\ngraph():"), HasSubstr("g:3:1: a second graph"));
+  EXPECT_THAT(error_of("graph():\n%x : [num_users=1] = call[target=f]"),
+              HasSubstr("g:2:22: expected placeholder, "));
+  EXPECT_EQ(error_of("graph():\nreturn (1, 2"), "g:2:13: expected ')', found no more");
+  EXPECT_EQ(error_of(with_call("f", "(%x %x)")),
+            "g:3:60: expected ', ' or a closing bracket, found ' %x)'");
+  EXPECT_THAT(error_of(with_call("f", "(%x)")), HasSubstr("g:3:60: expected ','"));
+  EXPECT_THAT(error_of(with_call("f", "([%x, 1)")), HasSubstr("expected ']'"));
+  EXPECT_THAT(error_of(with_call("f", "()", "{a: 1, a: 2}")), HasSubstr("'a' is given twice"));
+  EXPECT_THAT(error_of(with_call("f", "()", "{a: 1, b}")), HasSubstr("expected ': '"));
+}
+
+TEST(Parser, RefusesDeepNesting) {
+  const auto nest = [](std::size_t depth) {
+    return std::string(depth, '[') + "1" + std::string(depth, ']');
+  };
+  for (const std::size_t depth : {Argument::kMaxDepth, Argument::kMaxDepth + 1, 100'000u}) {
+    for (const std::string& text :
+         {with_call("f", "(" + nest(depth) + ", 1)", "{a: " + nest(depth) + "}"),
+          "graph():\nreturn " + nest(depth),
+          "graph():\n%x : [num_users=0] = placeholder[target=x](default=" + nest(depth) + ")"}) {
+      if (depth == Argument::kMaxDepth)
+        EXPECT_EQ(error_of(text), "");
+      else
+        EXPECT_THAT(error_of(text), HasSubstr("128 deep, and no deeper"));
+    }
+  }
+}
+
+TEST(Parser, NoticesEveryCut) {
+  for (std::size_t size = 0; size < kSample.size(); ++size) {
+    // Its own allocation, so that ASan sees a read past the end.
+    const std::vector<char> cut(kSample.begin(), kSample.begin() + size);
+    const auto parsed = parse_graph({cut.data(), size});
+    EXPECT_TRUE(!parsed || !lint(*parsed->graph).empty()) << size;
+  }
+}
+
+TEST(Parser, SurvivesDamage) {
+  const char* effort = std::getenv("GUARDJIT_TEST_EFFORT");
+  const int rounds = 2'000 * (effort ? std::stoi(effort) : 1);
+  constexpr std::string_view kPieces[] = {
+      "(",  ")", "[", "]",  "{",  "}", ", ", ",", ": ", "%", "%x",     "'",      "\"",   "\\",
+      "\n", "<", ">", "j)", "1e", "-", "*",  "=", "\r", ".", "slice(", "range(", "\xff", {"\0", 1}};
+  std::mt19937 random(6);
+  int accepted = 0;
+  for (int round = 0; round < rounds; ++round) {
+    std::string text(kSample);
+    for (auto edits = 1 + random() % 3; edits > 0; --edits)
+      text.replace(random() % text.size(), random() % 3,
+                   random() % 4 ? kPieces[random() % std::size(kPieces)]
+                                : kSample.substr(random() % kSample.size(), random() % 40));
+    const std::vector<char> exact(text.begin(), text.end());
+    const auto parsed = parse_graph({exact.data(), exact.size()}, "g");
+    if (!parsed) {
+      ASSERT_THAT(parsed.error().what(), testing::ContainsRegex("^g:[0-9]+:[0-9]+: ")) << text;
+      continue;
+    }
+    ++accepted;
+    Graph& graph = *parsed->graph;
+    const bool clean = lint(graph).empty();
+    ASSERT_EQ(bool(eliminate_dead_code(graph)), clean) << text;
+    ASSERT_EQ(lint(graph).empty(), clean) << text;
+    ASSERT_NE(to_text(graph) + to_table(graph), source_of(graph, {.verbose = bool(round % 2)}));
+  }
+  EXPECT_GT(accepted, rounds / 20);
+}
+
+TEST(Python, NothingHidesAGlobal) {
+  Graph graph;
+  Node* torch = graph.placeholder("torch");
+  Node* device = graph.placeholder("device");
+  Node* renamed = graph.placeholder("device_1");
+  Node* slice = graph.placeholder("slice");
+  Node* self = graph.create(Opcode::GetAttr, "self");
+  graph.output(graph.call_function("torch.f", {torch, device, renamed, slice, self,
+                                               Argument::device("cpu"), Argument::slice(1, 2)}));
+  EXPECT_EQ(source_of(graph), R"(import torch as torch_2
+from torch import device as device_4
+from builtins import slice as slice_2
+def forward(self, torch, device, device_1, slice):
+    torch_1 = torch
+    device_2 = device
+    device_3 = device_1
+    slice_1 = slice
+    self_1 = self.self
+    f = torch_2.f(torch_1, device_2, device_3, slice_1, self_1, device_4(type='cpu'), slice_2(1, 2, None));  torch_1 = device_2 = device_3 = slice_1 = self_1 = None
+    return f
+)");
+}
+
+TEST(Python, TextStaysText) {
+  Graph graph;
+  Node* x = graph.create(Opcode::Placeholder, "a=f()", {}, {}, {.type = "f()"});
+  Node* y = graph.call_method("m\"); f(", {x, "'\n"}, {{"k=f(),j", 1}});
+  y->edit_meta().stack_trace = "File \"a\rf()\", line 1, in g";
+  y->edit_meta().value = Symbolic{"s\"0"};
+  graph.output(y);
+  EXPECT_EQ(source_of(graph, {.verbose = true}), R"py(def forward(self, a_f_ : 'f()'):
+    # File: a f():1 in g
+    m_f_: "Sym(s\"0)" = getattr(a_f_, 'm"); f(')("'\n", **{'k=f(),j': 1});  a_f_ = None
+    return m_f_
+)py");
+
+  const Scope place = graph.inserting_before(y);
+  graph.call_function("f(); m.g");
+  EXPECT_EQ(source_of(graph), "node 'g': Python has no source for f(); m.g");
+}
+
+TEST(Python, HostObjectsBecomeGlobals) {
+  struct Thing : HostObject {
+    std::string text() const override { return "<thing>"; }
+  };
+  const auto thing = std::make_shared<Thing>();
+  Graph graph;
+  graph.output(Argument(Constant(Constant::List{thing, thing})));
+  const PythonCode code = to_python(graph).value();
+  EXPECT_EQ(code.source, "def forward(self):\n    return [_object, _object]\n");
+  ASSERT_EQ(code.globals.size(), 1);
+  EXPECT_EQ(code.globals[0].object, thing);
+}
+
+TEST(Python, TransformersChainAndKeepTheLineMap) {
+  Graph graph;
+  EXPECT_EQ(source_of(graph), "def forward(self):\n    pass\n");
+  graph.output(graph.call_function("operator.neg", {graph.placeholder("x")}));
+  const std::string plain = source_of(graph);
+  const auto prepend = [&](const char* text) {
+    return graph.on_generate_code([=](const BodyTransformer& previous) -> BodyTransformer {
+      return [=](std::vector<SourceLine>& body) {
+        if (previous)
+          previous(body);
+        body.insert(body.begin(), {text});
+      };
+    });
+  };
+  {
+    const Scope first = prepend("a()\nb()");
+    const Scope second = prepend("c()");
+    const PythonCode code = to_python(*graph.clone()).value();
+    EXPECT_EQ(code.source, "def forward(self, x):\n    c()\n    a()\n    b()\n"
+                           "    neg = -x;  x = None\n    return neg\n");
+    EXPECT_EQ(code.line_nodes, (std::vector<std::optional<std::uint32_t>>{{}, {}, {}, {}, 1, 2}));
+  }
+  EXPECT_EQ(source_of(graph), plain);
+}
+
+} // namespace
+} // namespace guardjit::graph
