@@ -43,23 +43,17 @@ HIDDEN_WRITES = {
 RANDOM_SWITCHES = ("dropout_p", "training", "train")
 RANDOM_WORDS = ("dropout", "rrelu", "gumbel", "fractional", "multi_head", "lowrank")
 # TorchScript's operators on the interpreter's own state, which return a value nonetheless.
-STATEFUL = {
-    "wait",
-    "awaitable",
-    "awaitable_wait",
-    "grad",
-    "fork",
-    "fused_moving_avg_obs_fake_quant",
-}
+STATEFUL = {"wait", "awaitable", "awaitable_wait", "grad", "fork"}
 
-PURE_BUILTINS = """abs bool complex divmod float getattr hasattr int isinstance len max min pow range
-round slice"""
+PURE_BUILTINS = """abs bool complex divmod float getattr hasattr int isinstance len max min pow
+range round slice"""
 PURE_FUNCTIONS = """as_tensor asarray from_numpy is_grad_enabled is_tensor sym_float sym_int sym_ite
 sym_max sym_min sym_not sym_sum _sym_sqrt tensor"""
 PURE_METHODS = """bfloat16 bool byte cdouble cfloat char cpu cuda double element_size float half int
 long ndimension nelement new_tensor numpy short tolist type __getitem__ __len__"""
-ARITHMETIC = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift".split()
-COMPARISONS = "eq ne lt le gt ge neg pos abs invert".split()
+PURE_OPERATORS = "getitem contains index is_ is_not not_ truth"
+ARITHMETIC = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift"
+COMPARISONS = "eq ne lt le gt ge neg pos abs invert"
 # These do what the graphs that they are given do, and no more.
 TRANSPARENT = """associative_scan auto_functionalized auto_functionalized_v2 cond flex_attention
 hints_wrapper invoke_subgraph map_impl out_dtype scan tag_activation_checkpoint while_loop wrap
@@ -184,12 +178,12 @@ def python_rows() -> Iterator[Row]:
     pure += [target(getattr(torch, name)) for name in PURE_FUNCTIONS.split()]
     pure += [f"torch.Tensor.{name}" for name in PURE_METHODS.split()]
     pure += [f"math.{name}" for name, value in vars(math).items() if inspect.isbuiltin(value)]
-    pure += [f"operator.{name}" for name in "getitem contains index is_ is_not not_ truth".split()]
+    pure += [f"operator.{name}" for name in PURE_OPERATORS.split()]
     writing = ["operator.setitem", "operator.delitem", "torch.Tensor.__setitem__"]
     writing += ["builtins.setattr", "builtins.delattr"]
-    for name in ARITHMETIC + COMPARISONS:
+    for name in ARITHMETIC.split() + COMPARISONS.split():
         pure += [target(getattr(operator, f"__{name}__")), f"torch.Tensor.__{name}__"]
-    for name in ARITHMETIC:
+    for name in ARITHMETIC.split():
         pure.append(f"torch.Tensor.__r{name}__")
         writing += [f"operator.i{name}", f"torch.Tensor.__i{name}__"]
     yield from ((name, "Function", PURE) for name in pure)

@@ -2,7 +2,6 @@ guardjit_test(graph_test SOURCES graph_test.cpp text_test.cpp LIBRARIES guardjit
 
 # Our side of tests/torch/test_graph_scripts.py.
 if(NOT GUARDJIT_SANITIZE)
-  find_package(nlohmann_json 3.11 CONFIG REQUIRED)
   add_executable(graph_script script.cpp)
   guardjit_configure(graph_script)
   target_compile_options(graph_script PRIVATE -O0)

@@ -198,6 +198,8 @@ TEST(Python, TextStaysText) {
   const Scope place = graph.inserting_before(y);
   graph.call_function("f(); m.g");
   EXPECT_EQ(source_of(graph), "node 'g': Python has no source for f(); m.g");
+  graph.convention = PytreeConvention{{"a=f()"}};
+  EXPECT_EQ(source_of(graph), "the convention's 'a=f()' is not a name in Python");
 }
 
 TEST(Python, HostObjectsBecomeGlobals) {

@@ -75,7 +75,7 @@ def check_export(model, *args, **kwargs):
     return program
 
 
-MODELS = "llama mixtral gpt2 bloom t5 bart bert deberta-v2 vit resnet".split()
+MODELS = ["llama", "mixtral", "gpt2", "bloom", "t5", "bart", "bert", "deberta-v2", "vit", "resnet"]
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -94,7 +94,7 @@ class EveryLayer(fx.Tracer):
 
 
 class Parts(nn.Module):
-    """A model's inner modules that symbolic_trace can follow; its `forward` takes too many options."""
+    """The modules of a model that symbolic_trace can follow: the rest branch on their inputs."""
 
     def __init__(self, *parts):
         super().__init__()
@@ -264,14 +264,7 @@ def test_every_aten_overload_is_judged_by_its_schema():
     assert theirs <= kept
     # Beyond those, we keep what could exist only for its effects, and TorchScript's own state.
     more = {calls[name]._opname for name in kept - theirs if calls[name]._schema.returns}
-    assert more <= {
-        "awaitable",
-        "awaitable_wait",
-        "fork",
-        "grad",
-        "wait",
-        "fused_moving_avg_obs_fake_quant",
-    }
+    assert more <= {"awaitable", "awaitable_wait", "fork", "grad", "wait"}
 
 
 def test_dead_code_goes_as_in_torch_fx():

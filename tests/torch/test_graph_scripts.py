@@ -25,12 +25,10 @@ NAMES = [
     "a.b-c",
     "é",
 ]
-OVERLOADS = [
-    f"torch.ops.aten.{name}"
-    for name in "add.Tensor add_.Tensor add.out sum.dim_IntList rand.default _assert_async.msg "
-    "__and__.Tensor _print.default".split()
-]
-BINARY = [f"operator.{name}" for name in "add mul getitem floordiv and_ le".split()]
+ATEN = """add.Tensor add_.Tensor add.out sum.dim_IntList rand.default _assert_async.msg
+__and__.Tensor _print.default"""
+OVERLOADS = [f"torch.ops.aten.{name}" for name in ATEN.split()]
+BINARY = [f"operator.{name}" for name in ("add", "mul", "getitem", "floordiv", "and_", "le")]
 FUNCTIONS = [*OVERLOADS, "torch.sum", "torch.nn.functional.softmax", "math.sqrt", "builtins.len"]
 CONSTANTS = [
     *(None, True, 0, -3, 2**40, 0.1, -2.0, 1e-5, 1e16, 123456789.125, "", "a b", "it's", '"\n\\'),
@@ -44,13 +42,11 @@ def ref(index):
 
 
 def trace(line):
-    return (
-        f'  File "a.py", line 1, in main\n    go()\n  File "m.py", line {line}, in f\n    x + 1\n'
-    )
+    return f'  File "a", line 1, in g\n    f()\n  File "m.py", line {line}, in f\n    x + 1\n'
 
 
 class Editor:
-    """Makes random edits to a graph with one output, keeping clear of the deliberate differences."""
+    """Edits a graph with one output at random, keeping clear of the deliberate differences."""
 
     def __init__(self, seed):
         self.random, self.script = random.Random(seed), Script()

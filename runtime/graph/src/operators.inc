@@ -192,8 +192,6 @@ add("torch.", Function, {other()},
     "_validate_sparse_bsr_tensor_args _validate_sparse_compressed_tensor_args "
     "_validate_sparse_coo_tensor_args _validate_sparse_csc_tensor_args "
     "_validate_sparse_csr_tensor_args sym_constrain_range sym_constrain_range_for_size ");
-add("torch.", Function, {other(), writes({3, "running_min"}), writes({4, "running_max"}), writes({5, "scale"}), writes({6, "zero_point"})},
-    "fused_moving_avg_obs_fake_quant ");
 add("torch.", Function, {writes({0, "self"})},
     "_add_relu_ _foreach_abs_ _foreach_acos_ _foreach_add_ _foreach_addcdiv_ _foreach_addcmul_ "
     "_foreach_asin_ _foreach_atan_ _foreach_ceil_ _foreach_clamp_max_ _foreach_clamp_min_ "
@@ -229,7 +227,7 @@ add("torch.", Function, {writes({3, "output"})},
 add("torch.", Function, {writes({3, "running_mean"}), writes({4, "running_var"})},
     "_native_batch_norm_legit ");
 add("torch.", Function, {writes({3, "running_min"}), writes({4, "running_max"}), writes({5, "scale"}), writes({6, "zero_point"})},
-    "_fused_moving_avg_obs_fq_helper ");
+    "_fused_moving_avg_obs_fq_helper fused_moving_avg_obs_fake_quant ");
 add("torch.Tensor.", Function, {},
     "__abs__ __add__ __and__ __contains__ __eq__ __floordiv__ __ge__ __getitem__ __gt__ "
     "__invert__ __le__ __len__ __lshift__ __lt__ __matmul__ __mod__ __mul__ __ne__ __neg__ "
@@ -841,8 +839,6 @@ add("torch.ops.aten.", Function, {other()},
     "sym_constrain_range sym_constrain_range_for_size wait warn ");
 add("torch.ops.aten.", Function, {other(), writes({0, "self"})},
     "manual_seed ");
-add("torch.ops.aten.", Function, {other(), writes({3, "running_min"}), writes({4, "running_max"}), writes({5, "scale"}), writes({6, "zero_point"})},
-    "fused_moving_avg_obs_fake_quant ");
 add("torch.ops.aten.", Function, {writes({0, "l"})},
     "_set_item ");
 add("torch.ops.aten.", Function, {writes({0, "l"}), writes({0, "self"})},
@@ -896,6 +892,8 @@ add("torch.ops.aten.", Function, {writes({1, "values"}), writes({2, "indices"})}
     "_cummax_helper _cummin_helper ");
 add("torch.ops.aten.", Function, {writes({3, "output"})},
     "fbgemm_linear_fp16_weight fbgemm_linear_fp16_weight_fp32_activation ");
+add("torch.ops.aten.", Function, {writes({3, "running_min"}), writes({4, "running_max"}), writes({5, "scale"}), writes({6, "zero_point"})},
+    "fused_moving_avg_obs_fake_quant ");
 add("torch.ops.aten.", Schema, {},
     "Bool.Tensor Bool.float Bool.int Complex.Scalar Complex.Tensor_Tensor Complex.Tensor_bool "
     "Complex.Tensor_float Complex.Tensor_int Complex.bool_Tensor Complex.bool_bool "
@@ -1545,8 +1543,6 @@ add("torch.ops.aten.", Schema, {if_on({5, "use_input_stats"}, writes({3, "runnin
     "instance_norm.default ");
 add("torch.ops.aten.", Schema, {other()},
     "grad.default wait.default ");
-add("torch.ops.aten.", Schema, {other(), writes({3, "running_min"}), writes({4, "running_max"}), writes({5, "scale"}), writes({6, "zero_point"})},
-    "fused_moving_avg_obs_fake_quant.default ");
 add("torch.ops.aten.", Schema, {writes({-1, "H"}), writes({-1, "U"})},
     "linalg_polar.out ");
 add("torch.ops.aten.", Schema, {writes({-1, "L"}), writes({-1, "P"}), writes({-1, "U"})},
@@ -1959,7 +1955,7 @@ add("torch.ops.aten.", Schema, {writes({3, "output"})},
 add("torch.ops.aten.", Schema, {writes({3, "running_mean"}), writes({4, "running_var"})},
     "_batch_norm_with_update.default _native_batch_norm_legit.default ");
 add("torch.ops.aten.", Schema, {writes({3, "running_min"}), writes({4, "running_max"}), writes({5, "scale"}), writes({6, "zero_point"})},
-    "_fused_moving_avg_obs_fq_helper.default ");
+    "_fused_moving_avg_obs_fq_helper.default fused_moving_avg_obs_fake_quant.default ");
 add("torch.ops.aten.", VoidSchema, {other()},
     "_assert_async.default _assert_async.msg _assert_scalar.default "
     "_assert_tensor_metadata.default _backward.default _cufft_clear_plan_cache.default "

@@ -43,8 +43,11 @@ void PythonScope::name_parameters(const Graph& graph) {
     return is_plain_name(name) && names_.claim(name) && parameter_names_.insert(name).second;
   };
   const auto claim_all = [&](const std::vector<std::string>& names) {
-    for (const std::string& name : names)
+    for (const std::string& name : names) {
+      if (!is_plain_name(without_stars(name)))
+        throw Error("the convention's '" + name + "' is not a name in Python");
       claim(without_stars(name));
+    }
   };
   // A first placeholder called `self` is the module.
   if (placeholders.empty() || placeholders[0]->target() != "self")
