@@ -14,8 +14,5 @@ if(GUARDJIT_TOOLS)
 endif()
 
 if(NOT GUARDJIT_SANITIZE)
-  add_test(NAME installed_package COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR}
-    -DEXAMPLE=${PROJECT_SOURCE_DIR}/examples/embed -DGENERATOR=${CMAKE_GENERATOR}
-    -DCOMPILER=${CMAKE_CXX_COMPILER} "-DPREFIXES=${CMAKE_PREFIX_PATH}"
-    -P ${CMAKE_CURRENT_SOURCE_DIR}/installed.cmake)
+  add_subdirectory(examples)
 endif()

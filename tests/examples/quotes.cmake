@@ -1,0 +1,30 @@
+# Each block of code in the embedding guide is part of an example, and each block of text is part of
+# what one prints. Indentation does not count.
+function(read_unindented path variable)
+  file(READ ${path} text)
+  string(REGEX REPLACE "\n +" "\n" text "${text}")
+  set(${variable} "${text}" PARENT_SCOPE)
+endfunction()
+
+file(GLOB paths ${SOURCE}/examples/*/*.cpp ${SOURCE}/examples/*/CMakeLists.txt
+  ${CMAKE_CURRENT_LIST_DIR}/*.txt)
+foreach(path IN LISTS paths)
+  read_unindented(${path} text)
+  string(APPEND tested "${text}")
+endforeach()
+
+read_unindented(${SOURCE}/docs/embedding.md guide)
+set(count 0)
+while(guide MATCHES "```(cpp|cmake|text)\n(.*)")
+  set(guide "${CMAKE_MATCH_2}")
+  string(FIND "${guide}" "```" end)
+  string(SUBSTRING "${guide}" 0 ${end} block)
+  string(FIND "${tested}" "${block}" found)
+  if(found EQUAL -1)
+    message(FATAL_ERROR "No example has this part of docs/embedding.md:\n${block}")
+  endif()
+  math(EXPR count "${count} + 1")
+endwhile()
+if(count EQUAL 0)
+  message(FATAL_ERROR "docs/embedding.md has no code")
+endif()
