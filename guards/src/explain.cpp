@@ -142,9 +142,20 @@ void drop_consequences(std::vector<Failure>& failures) {
     if (is_of_type(failure))
       retyped.insert(failure.source);
   }
+  // Another value is another object too.
+  std::unordered_set<Source> replaced;
+  for (const Failure& failure : failures)
+    if (const Predicate& predicate = failure.guard.predicate();
+        failure.is_missing() || std::holds_alternative<IdIs>(predicate) ||
+        std::holds_alternative<Equals>(predicate))
+      replaced.insert(failure.source);
   std::unordered_set<std::string> messages;
   std::erase_if(failures, [&](const Failure& failure) {
     if (retyped.contains(failure.source) && !is_of_type(failure))
+      return true;
+    if (const auto* same = std::get_if<DuplicateInputs>(&failure.guard.predicate());
+        same && !failure.is_missing() &&
+        (replaced.contains(same->other) || replaced.contains(failure.guard.source())))
       return true;
     for (const Source* base = &failure.source.base(); *base; base = &base->base())
       if (retyped.contains(*base) || (failure.is_missing() && failed.contains(*base)))
@@ -166,9 +177,10 @@ std::optional<Failure> explain(const Program& program, const Word* roots) {
   return describe(program, trace.verdict.failed_at(), trace.values);
 }
 
-std::vector<Failure> explain_all(const Program& program, const Word* roots, Callbacks callbacks) {
+std::vector<Failure> explain_all(const Program& program, const Word* roots,
+                                 const StandIn& stand_in) {
   std::vector<Failure> failures;
-  survey(program, roots, callbacks, [&](ValueId exit, Results results) {
+  survey(program, roots, stand_in, [&](ValueId exit, Results results) {
     failures.push_back(describe(program, exit, results));
   });
   drop_consequences(failures);

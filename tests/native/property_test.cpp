@@ -190,7 +190,10 @@ bool leads_to(const Source& step, const Source& source) {
 
 /// Returns how many failures there are.
 std::size_t expect_every_failure(const ir::Program& program, World& world) {
-  const auto failures = explain_all(program, roots_of(world.at(x)).data(), Callbacks::Always);
+  const auto failures =
+      explain_all(program, roots_of(world.at(x)).data(), [](const auto& function, auto words) {
+        return function.entry(words[0], words[1], words[2]);
+      });
   std::vector<Guard> broken = *program.guards;
   std::erase_if(broken, [&](const Guard& guard) { return naive::holds(guard, world.roots); });
   // Not always by the same guard: one may check a type or a length that another gave as a hint.

@@ -1,6 +1,7 @@
 """explain() and report(): what they say is checked against what the calls then do."""
 
 import enum
+import functools
 import gc
 import html
 import json
@@ -204,6 +205,83 @@ def test_explain_runs_nothing_and_counts_as_no_call(compiler, counter):
         guardjit.explain(compiled, torch.ones(size))
     found = function_report("f")
     assert (len(calls), found["hits"], found["misses"]) == (1, 0, 1)
+
+
+def test_recording_runs_no_code_that_the_call_would_not(compiler):
+    ran = []
+
+    class Lazy:
+        @functools.cached_property
+        def cached(self):
+            return ran.append("cached") or 3
+
+        def __getattr__(self, name):
+            ran.append(name)
+            raise AttributeError(name)
+
+        def __repr__(self):
+            return ran.append("repr") or ""
+
+    def f(x, mode, lazy, extra):
+        if mode == "a":
+            return x * lazy.cached * lazy.stored + hasattr(lazy, "other") + (extra is None)
+        return x + 1
+
+    compiled, first = compiler(f, backend="eager"), Lazy()
+    first.cached = first.stored = 2
+    compiled(torch.ones(2), "a", first, None)
+    ran.clear()
+    assert not guardjit.explain(compiled, torch.ones(2), "b", Lazy(), [Lazy()]).hit
+    compiled(torch.ones(2), "b", Lazy(), [Lazy()])
+    assert ran == []
+
+
+def test_a_frame_that_dynamo_has_given_up_on_hits_nothing(compiler, counter):
+    def f(x, mode):
+        if mode == "a":
+            return x * 2
+        for _ in range(2):
+            torch._dynamo.graph_break()
+        return x
+
+    compiled = compiler(f, backend=counter)
+    compiled(torch.ones(2), "a")
+    compiled(torch.ones(2), "b")
+    explanation = guardjit.explain(compiled, torch.ones(2), "a")
+    assert not explanation.hit and "runs eagerly from now on" in str(explanation)
+    compiled(torch.ones(2), "a")
+    assert function_report("f")["hits"] == 0 and "runs eagerly" in str(guardjit.report())
+
+
+def test_an_entry_for_another_type_is_not_the_nearest(compiler):
+    compiled = compiler(lambda x: x + 1, backend="eager")
+    compiled(torch.ones(2))
+    compiled(nn.Parameter(torch.ones(2)))
+    explanation = guardjit.explain(compiled, torch.ones(2).double())
+    assert explanation.causes == ["x: dtype float32 -> float64"]
+
+
+def test_keys_that_come_and_go_are_named(compiler):
+    compiled = compiler(lambda x, **more: x + sum(more.values()), backend="eager")
+    compiled(torch.ones(2), mask=1)
+    for more in ({"past": 1}, {"past": 1, "mask": 1}):
+        expected = ["more['mask']: present -> absent"] * ("mask" not in more)
+        expected.append("more['past']: absent -> present")
+        assert lines(guardjit.explain(compiled, torch.ones(2), **more)) == expected
+
+
+def test_another_kind_of_callable(compiler):
+    compiled, scale = compiler(lambda x, g: g(x), backend="eager"), 2
+    compiled(torch.ones(2), lambda x: x * scale)
+    explanation = guardjit.explain(compiled, torch.ones(2), functools.partial(torch.mul, other=2))
+    assert explanation.causes == ["g: type function -> functools.partial"]
+
+
+def test_long_values_are_shown_where_they_differ(compiler):
+    compiled = compiler(lambda x, text: x + (text == ""), backend="eager")
+    compiled(torch.ones(2), "a" * 500 + "b")
+    (cause,) = guardjit.explain(compiled, torch.ones(2), "a" * 500 + "c").causes
+    assert "ab' -> ...a" in cause and cause.endswith("ac'")
 
 
 def test_explain_follows_every_way_to_compile(compiler):
@@ -417,6 +495,42 @@ def test_following_the_hint_for_a_learning_rate(compiler):
     text = str(guardjit.report())
     assert "['lr']: 0.1 -> 0.05" in text and len(text.splitlines()) <= 40
     assert "float_to_tensor" not in hints_after(lambda: run(torch.tensor(0.1)))
+
+
+def test_a_float_is_to_be_a_tensor_only_where_one_would_do(compiler):
+    def product(x, s):
+        return x * s
+
+    def branch(x, s):
+        return x * 2 if s > 0.5 else x + 1
+
+    def argument(x, s):
+        return nn.functional.interpolate(x, scale_factor=s)
+
+    def run(f, make=float):
+        compiled = compiler(f, backend="eager", dynamic=False)
+        for value in (1.5, 2.5):
+            compiled(torch.ones(1, 1, 2), make(value))
+
+    assert hints_after(lambda: run(product)) == ["float_to_tensor"]
+    assert hints_after(lambda: run(product, torch.tensor)) == []
+    assert hints_after(lambda: run(branch)) == hints_after(lambda: run(argument)) == [None]
+
+
+def test_an_array_gets_no_hint(compiler):
+    compiled = compiler(lambda x: torch.from_numpy(x) * 2, backend="eager")
+    compiled(torch.ones(3).numpy())
+    (cause,) = guardjit.explain(compiled, torch.ones(5).numpy()).to_dict()["causes"]
+    assert (cause["text"], cause["hint"]) == ("x: size[0] 3 -> 5", None)
+
+
+def test_following_the_hint_for_a_new_backend(compiler):
+    f = lambda x: x + 1
+    make = lambda: lambda graph, _: graph
+    run = lambda make: [compiler(f, backend=make())(torch.ones(2)) for _ in range(2)]
+    assert hints_after(lambda: run(make)) == ["new_function"]
+    once = make()
+    assert hints_after(lambda: run(lambda: once)) == []
 
 
 def test_following_the_hint_for_an_int_per_instance(compiler):

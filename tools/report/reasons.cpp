@@ -82,6 +82,8 @@ Difference parse(string_view text) {
   if (eat(rest, "KeyError on ") || eat(rest, "IndexError on ") ||
       eat(rest, "getattr failed on source "))
     return change(rest, Kind::Presence, kPresent, kAbsent);
+  if (eat(rest, "CodeGuardAccessor: Not a function on ") && eat_end(rest, ".__code__"))
+    return change(rest, Kind::Type, "function", "");
   if (eat(rest, kInvalidated) && eat_end(rest, " got deallocated"))
     return change(rest, Kind::Other, "", "was freed, and the entry with it");
   if (eat(rest, "Duplicate tensors found: "))

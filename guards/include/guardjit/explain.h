@@ -2,6 +2,7 @@
 
 #include <guardjit/ir/program.h>
 
+#include <functional>
 #include <optional>
 
 namespace guardjit {
@@ -31,13 +32,15 @@ struct Failure {
 /// Interprets a lowered program and describes its first failure. Empty if it passes.
 std::optional<Failure> explain(const ir::Program& program, const ir::Word* roots);
 
-/// When a guard that calls back into the host may be tried.
-enum class Callbacks : std::uint8_t { OnlyAfterPasses, Always };
+/// A check stops at its first failure, so host code past that may not be safe to run. This is asked
+/// in its place, with the arguments. With no answer, what needs one goes unchecked.
+using StandIn =
+    std::function<std::optional<ir::Word>(const ir::HostFunction&, std::array<ir::Word, 3>)>;
 
 /// Every failure, in the order of the check, but for those that follow from another: what cannot be
 /// reached below a source that fails, and anything on or below a source of another type.
 std::vector<Failure> explain_all(const ir::Program& program, const ir::Word* roots,
-                                 Callbacks callbacks = Callbacks::OnlyAfterPasses);
+                                 const StandIn& stand_in = {});
 
 /// The nanoseconds that the interpreter spends in each guard, on roots that pass. What guards share
 /// counts for the first of them.

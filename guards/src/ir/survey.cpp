@@ -13,8 +13,8 @@ namespace {
 
 class Survey {
 public:
-  Survey(const Program& program, const Word* roots, Callbacks callbacks, const OnExit& on_exit)
-      : program_(program), code_(program.code), values_(program, roots), callbacks_(callbacks),
+  Survey(const Program& program, const Word* roots, const StandIn& stand_in, const OnExit& on_exit)
+      : program_(program), code_(program.code), values_(program, roots), stand_in_(stand_in),
         on_exit_(on_exit), done_(code_.instructions.size()) {}
 
   void run() {
@@ -25,10 +25,8 @@ public:
       const Guard& guard = program_.guard(ValueId(i));
       if (i == 0 || origin.guard != origins[i - 1].guard)
         is_running = is_open(guard);
-      if (code_.signature(code_.instructions[i]).effect < Effect::Writes)
+      if (effect(i) < Effect::Writes)
         continue;
-      is_running &=
-          !(has_failed_ && callbacks_ == Callbacks::OnlyAfterPasses && is_callback(guard, i));
 
       // An exit that blames no source protects only the rest of its own guard.
       const bool protects_others = origin.protects && (origin.source || origin.is_shared());
@@ -49,37 +47,54 @@ private:
            (!is_blocked(Source()) && std::ranges::none_of(Approach(end).sources(), is_blocked));
   }
 
-  bool is_callback(const Guard& guard, std::size_t index) const {
-    const Signature& signature = code_.signature(code_.instructions[index]);
-    return std::holds_alternative<HostCheck>(guard.predicate()) &&
-           signature.effect == Effect::Runs && signature.result == Type::Int;
-  }
-
-  /// Returns false if the instruction exits.
+  /// Runs an instruction, after what it needs. Returns false if it exits, or cannot be run.
   bool step(std::size_t index) {
     for (pending_.assign(1, index); !pending_.empty();) {
       const std::size_t next = pending_.back();
       const auto& operands = code_.instructions[next].operands;
       const auto* missing = std::ranges::find_if(
           operands, [&](Operand operand) { return operand.is_value() && !done_[operand.index()]; });
-      if (missing != operands.end()) {
-        pending_.push_back(missing->index());
-      } else if (values_.step(next)) {
+      if (missing == operands.end()) {
+        if (!execute(next))
+          return false;
         done_[next] = true;
         pending_.pop_back();
-      } else {
-        on_exit_(ValueId(next), values_.results());
-        has_failed_ = true;
+      } else if (effect(missing->index()) == Effect::Runs) {
         return false;
+      } else {
+        pending_.push_back(missing->index());
       }
     }
     return true;
   }
 
+  bool execute(std::size_t index) {
+    const auto& [op, operands, immediate] = code_.instructions[index];
+    if (has_failed_ && effect(index) == Effect::Runs) {
+      const std::array arguments = {word(operands[0]), word(operands[1]), word(operands[2])};
+      const auto answer =
+          stand_in_ ? stand_in_(*code_.functions[immediate], arguments) : std::nullopt;
+      values_[index] = answer.value_or(0);
+      return answer.has_value();
+    }
+    if (values_.step(index))
+      return true;
+    on_exit_(ValueId(index), values_.results());
+    has_failed_ = true;
+    return false;
+  }
+
+  Effect effect(std::size_t index) const {
+    return code_.signature(code_.instructions[index]).effect;
+  }
+  Word word(Operand operand) {
+    return operand.is_value() ? values_[operand.index()] : program_.constant(operand);
+  }
+
   const Program& program_;
   const Code& code_;
   Interpreter::Stepper values_;
-  const Callbacks callbacks_;
+  const StandIn& stand_in_;
   const OnExit& on_exit_;
 
   std::vector<bool> done_;
@@ -91,8 +106,9 @@ private:
 
 } // namespace
 
-void survey(const Program& program, const Word* roots, Callbacks callbacks, const OnExit& on_exit) {
-  Survey(program, roots, callbacks, on_exit).run();
+void survey(const Program& program, const Word* roots, const StandIn& stand_in,
+            const OnExit& on_exit) {
+  Survey(program, roots, stand_in, on_exit).run();
 }
 
 } // namespace guardjit::ir

@@ -11,6 +11,7 @@ namespace guardjit::ir {
 using OnExit = std::function<void(ValueId, std::span<const Word>)>;
 
 /// Interprets a lowered program past its failures, wherever that is safe.
-void survey(const Program& program, const Word* roots, Callbacks callbacks, const OnExit& on_exit);
+void survey(const Program& program, const Word* roots, const StandIn& stand_in,
+            const OnExit& on_exit);
 
 } // namespace guardjit::ir

@@ -88,6 +88,18 @@ void bind_comparisons(nb::module_& module) {
                                         .actual = "a new one",
                                         .is_recreated = is_recreated}}};
                   })
+      .def_static("skipped",
+                  [](string id, string why) {
+                    return Comparison{std::move(id), {{.actual = std::move(why)}}};
+                  })
+      .def("add_backend",
+           [](Comparison& self, const string& expected, const string& actual) {
+             self.differences.push_back({.source = "backend",
+                                         .kind = Kind::Function,
+                                         .expected = expected,
+                                         .actual = actual,
+                                         .is_recreated = expected == actual});
+           })
       .def("add_setting",
            [](Comparison& self, string name, string expected, string actual) {
              self.differences.push_back({.source = std::move(name),
@@ -119,6 +131,7 @@ void bind_report(nb::module_& module) {
   nb::class_<FunctionLog>(module, "FunctionLog")
       .def(nb::init<Line>())
       .def("rename", &FunctionLog::rename)
+      .def_rw("skip_reason", &FunctionLog::skip_reason)
       .def("pin", &FunctionLog::pin)
       .def("add_entry", [](FunctionLog& self, const EntryHandle& handle,
                            string id) { self.add_entry(handle.open(), std::move(id)); })

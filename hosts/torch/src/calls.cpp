@@ -100,6 +100,20 @@ Holds::~Holds() {
   }
 }
 
+std::optional<ir::Word> run_without_user_code(const ir::HostFunction& function,
+                                              std::array<ir::Word, 3> arguments) {
+  if (&function == &kRunItem || &function == &kRunLength)
+    return std::nullopt;
+  if (!function.observe)
+    return function.entry(arguments[0], arguments[1], arguments[2]);
+  Watcher watcher;
+  PyObject* found = (&function == &kRunGenericAttribute ? generic_attribute : attribute)(
+      &watcher, ir::from_word<PyObject*>(arguments[0]), ir::from_word<Site*>(arguments[1]));
+  if (found == kUnknown)
+    return std::nullopt;
+  return &function == &kRunLacksAttribute ? !found : ir::to_word(hold_result(Py_XNewRef(found)));
+}
+
 using ir::HostFunction;
 constexpr HostFunction kRunAttribute =
     running<run_step<PyObject_GetAttr>, known<attribute>>("run_attribute");

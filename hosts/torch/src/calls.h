@@ -2,6 +2,8 @@
 
 #include "reader.h"
 
+#include <optional>
+
 // The general forms of steps and checks, which run Python code. An exception means "no".
 
 namespace guardjit::python {
@@ -16,6 +18,10 @@ public:
 private:
   std::size_t mark_;
 };
+
+/// For explain_all(): runs the checks of PyTorch and of guardjit, but no accessor of the user's.
+std::optional<ir::Word> run_without_user_code(const ir::HostFunction& function,
+                                              std::array<ir::Word, 3> arguments);
 
 /// Of an object and a Site.
 extern const ir::HostFunction kRunAttribute, kRunLacksAttribute, kRunGenericAttribute, kRunItem,

@@ -1,6 +1,6 @@
 #include "differences.h"
 
-#include "calls.h"
+#include "attributes.h"
 #include "examples.h"
 #include "host.h"
 #include "state.h"
@@ -13,6 +13,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <set>
 
 namespace guardjit::python {
 namespace {
@@ -79,11 +80,46 @@ Kind kind_of(PyObject* expected, PyObject* actual) {
                                    : Kind::Value;
 }
 
+/// As Python prints them.
+using Keys = std::set<std::string>;
+
+/// Empty unless it is a dict whose keys are all strings.
+std::optional<Keys> string_keys(PyObject* dict) {
+  if (!dict || !PyDict_Check(dict))
+    return std::nullopt;
+  Keys keys;
+  PyObject* key = nullptr;
+  for (Py_ssize_t at = 0; PyDict_Next(dict, &at, &key, nullptr); keys.insert(text_of(key)))
+    if (!PyUnicode_CheckExact(key))
+      return std::nullopt;
+  return keys;
+}
+
+/// Empty unless the guards give the dict's length, and name as many keys.
+std::optional<Keys> expected_keys(std::span<const Guard> guards, const Source& dict) {
+  Keys keys;
+  std::int64_t length = -1;
+  for (const Guard& guard : guards) {
+    const Source* step = &guard.source();
+    if (const auto* is = std::get_if<LengthIs>(&guard.predicate()); is && *step == dict)
+      length = is->length;
+    while (step->depth() > dict.depth() + 1 && step->base())
+      step = &step->base();
+    const auto* is = std::get_if<Equals>(&guard.predicate());
+    if (step->base() == dict && step->access() == Access::Item)
+      keys.insert(step->key().text());
+    else if (step->base() == dict && step->access() == Access::KeyAt && is)
+      keys.insert(is->value.text());
+  }
+  return length == std::ssize(keys) ? std::optional(keys) : std::nullopt;
+}
+
 class Comparer {
 public:
   Comparer(Entry& entry, PyObject* locals)
       : notes_(entry.notes()), entry_(entry), guards_(*entry.program().guards), describer_(guards_),
         now_(locals, entry.names()) {
+    now_.only_read();
     for (const auto& [name, object] : notes_.bound)
       now_.bind(name, object.get());
     for (std::size_t i = 0; i < guards_.size(); ++i)
@@ -131,8 +167,56 @@ private:
   }
 
   void complete_missing(const Failure& failure, Difference& out) {
-    if (now_.find(failure.source))
-      out.expected = "stored", out.actual = "computed";
+    const Source& source = failure.source;
+    PyObject* base = source.base() ? now_.find(source.base()) : nullptr;
+    if (!base)
+      return;
+    Site key(key_of(source));
+    if (source.access() == Access::Attr && is_part_of_function(key.key) &&
+        !PyFunction_Check(base)) {
+      out = {describer_.name(source.base()), Kind::Type, {}, {}, "function",
+             Py_TYPE(base)->tp_name,         out.line};
+    } else if (source.access() == Access::Attr && attribute(nullptr, base, &key) == kUnknown) {
+      out.expected = "stored", out.actual = "computed, or absent";
+    } else if (source.access() == Access::Item && name_keys(source.base(), out.line)) {
+      out.source.clear();
+    }
+  }
+
+  static bool is_part_of_function(PyObject* name) {
+    return std::ranges::any_of(std::array{"__code__", "__closure__", "__defaults__", "__globals__"},
+                               [&](const char* part) { return PyUnicode_EqualToUTF8(name, part); });
+  }
+
+  /// Lists the keys that a dict has gained and lost, if the guards name all that it had.
+  bool name_keys(const Source& source, const report::Line& line) {
+    if (const auto named = named_dicts_.find(source); named != named_dicts_.end())
+      return named->second;
+    const auto has = string_keys(now_.find(source));
+    const auto had = has ? expected_keys(guards_, source) : std::nullopt;
+    const bool differ = named_dicts_[source] = had && has && had != has;
+    const auto add = [&](const Keys& from, const Keys& other, const char* expected,
+                         const char* actual) {
+      for (const std::string& key : from)
+        if (!other.contains(key))
+          more_.push_back({describer_.name(source) + "[" + key + "]",
+                           Kind::Presence,
+                           {},
+                           {},
+                           expected,
+                           actual,
+                           line});
+    };
+    if (differ) {
+      add(*had, *has, "present", "absent");
+      add(*has, *had, "absent", "present");
+    }
+    return differ;
+  }
+
+  void complete(const Failure& failure, const LengthIs&, Difference& out) {
+    if (out.kind == Kind::Length && name_keys(failure.source, out.line))
+      out.source.clear();
   }
 
   void complete(const Failure& failure, const TypeIs&, Difference& out) {
@@ -143,10 +227,12 @@ private:
   void complete(const Failure& failure, const Equals& is, Difference& out) {
     compare_values(failure, Object::in(is.value), out);
     const auto owner = notes_.owners.find(failure.guard_index);
-    out.is_other_instance =
-        owner != notes_.owners.end() && owner->second != now_.find(owner_of(failure.source));
+    PyObject* now = owner == notes_.owners.end() ? nullptr : now_.find(owner_of(failure.source));
+    out.is_other_instance = now && now != owner->second;
     if (failure.source.access() == Access::KeyAt)
       out.kind = Kind::Keys;
+    if (out.kind == Kind::Keys && name_keys(failure.source.base(), out.line))
+      out.source.clear();
   }
 
   void complete(const Failure& failure, const IdIs& is, Difference& out) {
@@ -177,13 +263,14 @@ private:
   void complete(const Failure& failure, const TensorMatch& match, Difference& out) {
     if (out.kind != Kind::Device && out.kind != Kind::DispatchKeys)
       return;
-    const auto facts = plain_tensor_facts(now_.find(failure.source));
+    PyObject* actual = now_.find(failure.source);
+    const auto facts = actual ? plain_tensor_facts(actual) : std::nullopt;
     Difference device{.source = out.source, .kind = Kind::Device, .line = out.line};
     device.expected = expected_device(match);
     device.actual = facts ? device_text(facts->keys, facts->device_index) : "";
     if (out.kind == Kind::Device)
       out = device;
-    else if (device.expected != device.actual)
+    else if (facts && device.expected != device.actual)
       more_.push_back(device);
     if (out.kind == Kind::DispatchKeys && notes_.inference_mode != is_inference_mode())
       more_.push_back({.source = "inference_mode",
@@ -220,6 +307,7 @@ private:
   const report::Describer describer_;
   Examples now_;
   std::unordered_map<Source, std::uint32_t> line_of_source_;
+  std::unordered_map<Source, bool> named_dicts_;
   /// What no one failure stands for.
   std::vector<Difference> more_;
 };

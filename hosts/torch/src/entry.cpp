@@ -80,7 +80,7 @@ std::optional<std::string> Entry::explain(PyObject* locals) {
 
 std::vector<Failure> Entry::failures(PyObject* locals) {
   return with_roots(locals, [&](const ir::Word* roots) {
-    return explain_all(program(), roots, Callbacks::Always);
+    return explain_all(program(), roots, run_without_user_code);
   });
 }
 

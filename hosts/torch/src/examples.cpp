@@ -119,7 +119,7 @@ std::optional<Examples::Example> Examples::take_step(const Source& source, const
     return Ref::share(ir::from_word<PyObject*>(result));
   };
   const Way way = way_to(source);
-  for (const ir::HostFunction* function : {way.reading, way.running})
+  for (const ir::HostFunction* function : {way.reading, only_reads_ ? nullptr : way.running})
     if (Ref value = function ? call(*function) : Ref())
       return Example{std::move(value), function,
                      function == &kRunAttribute && call(kMethodFunction)};

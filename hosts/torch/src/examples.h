@@ -37,6 +37,9 @@ public:
   Examples(PyObject* locals, PyObject* names);
   Examples(const Examples&) = delete;
 
+  /// From now on, a step that would run code leads nowhere.
+  void only_read() { only_reads_ = true; }
+
   static Source frame() { return Source::root(SourceKind::TempLocal, "L"); }
   /// Throws Error if the code object has no such variable.
   Source local(const std::string& name) const;
@@ -61,6 +64,7 @@ private:
   std::unordered_map<Source, std::size_t> indices_;
   std::unordered_map<Source, Ref> roots_;
   SourceValues<Example> values_;
+  bool only_reads_ = false;
 };
 
 /// The key of a step, or None.

@@ -25,6 +25,9 @@ public:
 
   report::Function snapshot() const;
 
+  /// Set once Dynamo has given up on the frame, and looks at none of its entries.
+  std::string skip_reason;
+
 private:
   report::Function function_;
   /// For each compile, against its nearest entry.

@@ -38,14 +38,33 @@ void free_later(std::shared_ptr<const void> owner) {
   is_scheduled = is_scheduled || Py_AddPendingCall(free_all, nullptr) == 0;
 }
 
+namespace {
+
+/// Of a plain object, whose depth is limited.
+bool has_builtin_repr(PyObject* object) {
+  if (PyType_Check(object))
+    return Py_TYPE(object)->tp_repr == PyType_Type.tp_repr;
+  if (PyType_HasFeature(Py_TYPE(object), Py_TPFLAGS_HEAPTYPE) || PyCell_Check(object))
+    return false;
+  if (!PyTuple_Check(object) && !PyList_Check(object) && !PyAnySet_Check(object))
+    return true;
+  const Ref items = Ref::steal(PySequence_Fast(object, ""));
+  return items &&
+         std::all_of(PySequence_Fast_ITEMS(items.get()),
+                     PySequence_Fast_ITEMS(items.get()) + PySequence_Fast_GET_SIZE(items.get()),
+                     has_builtin_repr);
+}
+
+} // namespace
+
 std::string text_of(PyObject* object, bool is_name) {
-  constexpr Py_ssize_t kLongest = 200;
+  constexpr Py_ssize_t kLongest = 1000;
   if (PyType_Check(object))
     return as<PyTypeObject>(object)->tp_name;
   if (PyFunction_Check(object))
     return text_of(as<PyFunctionObject>(object)->func_name, true);
   // The repr of anything else may be huge, or run code with effects.
-  if (PyType_HasFeature(Py_TYPE(object), Py_TPFLAGS_HEAPTYPE) || !is_plain(object))
+  if (!is_plain(object) || !has_builtin_repr(object))
     return fmt::format("<{} object>", Py_TYPE(object)->tp_name);
   Ref text = Ref::share(object);
   if (!is_name)

@@ -244,9 +244,13 @@ struct Judged {
   /// An entry of which one failure is known may have any number.
   auto distance() const {
     std::size_t places = 0;
-    for (const Cause& cause : causes)
+    // So may one that could not be followed past these.
+    bool hides_more = false;
+    for (const Cause& cause : causes) {
       places += cause.places;
-    return std::tuple(entry->only_logged_reason, causes.size(), places);
+      hides_more |= cause.kind == Kind::Type || cause.kind == Kind::Rank;
+    }
+    return std::tuple(entry->only_logged_reason, causes.size(), hides_more, places);
   }
 };
 

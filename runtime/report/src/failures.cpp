@@ -92,6 +92,10 @@ string Describer::name(const Source& source) const {
   const auto rename = [&](const auto& self, const Source& step) -> Source {
     if (!step.base() || step.key_source() || step.access() == Access::Retag)
       return step;
+    // What a host holds weakly by a name of its own.
+    if (step.access() == Access::Call && !step.base().base() &&
+        step.kind() == SourceKind::TempLocal)
+      return step.base();
     const Source base = self(self, step.base());
     const auto key = step.access() == Access::ValueAt
                          ? keys_.find({step.base().id(), step.key().text()})

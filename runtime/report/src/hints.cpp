@@ -1,5 +1,7 @@
 #include "hints.h"
 
+#include "spelling.h"
+
 #include <fmt/format.h>
 
 namespace guardjit::report {
@@ -15,18 +17,48 @@ bool is_module_state(const std::string& source) {
   return contains(source, "._parameters[") || contains(source, "._buffers[");
 }
 
+/// Whether `code` does anything with `name` but pass it to a function, which may want a number.
+bool computes_with(std::string_view code, std::string_view name) {
+  for (std::size_t at = 0; (at = code.find(name, at)) != code.npos; at += name.size()) {
+    std::string_view before = code.substr(0, at), after = code.substr(at + name.size());
+    if ((!before.empty() && is_word_character(before.back())) ||
+        (!after.empty() && is_word_character(after[0])))
+      continue;
+    while (!before.empty() &&
+           (is_word_character(before.back()) || contains(" .", before.substr(before.size() - 1))))
+      before.remove_suffix(1);
+    after.remove_prefix(std::min(after.find_first_not_of(' '), after.size()));
+    const bool is_keyword =
+        before.ends_with('=') && before.size() > 1 && is_word_character(before.end()[-2]);
+    const bool is_argument = (before.ends_with('(') || before.ends_with(',') || is_keyword) &&
+                             (after.starts_with(')') || after.starts_with(','));
+    if (!is_argument)
+      return true;
+  }
+  return false;
+}
+
 /// PyTorch's layers, and its optimizers but for the learning rate, want Python floats.
 bool takes_tensor(const Difference& difference) {
   if (contains(difference.source, ".param_groups["))
     return difference.source.ends_with("['lr']");
-  return !contains(difference.line.file, "nn/modules/");
+  const std::string& code = difference.line.code;
+  // A branch on a tensor breaks the graph.
+  if (contains(difference.line.file, "nn/modules/") || code.starts_with("if ") ||
+      code.starts_with("elif ") || code.starts_with("while ") || contains(code, " if "))
+    return false;
+  const std::string source = user_spelling(difference.source);
+  return code.empty() || source.ends_with(']') ||
+         computes_with(code, source.substr(source.rfind('.') + 1));
 }
 
 } // namespace
 
 Hint hint_for(const Difference& difference) {
-  // What lies on the stack at a graph break has no name to give advice about.
-  if (difference.is_pinned || contains(difference.source, "___stack"))
+  // What lies on the stack at a graph break has no name to give advice about, and an array's tensor
+  // is made anew by each call.
+  if (difference.is_pinned || contains(difference.source, "___stack") ||
+      contains(difference.source, "from_numpy("))
     return Hint::None;
   if (difference.kind == Kind::Size && difference.dimension &&
       can_be_dynamic(difference.expected) && can_be_dynamic(difference.actual) &&

@@ -135,7 +135,7 @@ private:
           inner.ends_with(kChildren) && text_.substr(at_).starts_with('[') && after("list"))
         return string(inner.substr(0, inner.size() - kChildren.size()));
       if (after("dict.keys") || after("___as_tensor") || after("___from_numpy") ||
-          after("___unwrap_async_collective_tensor"))
+          after("from_numpy") || after("___unwrap_async_collective_tensor"))
         return string(between(bracket.at, out_.size() - 1));
       return {};
     }

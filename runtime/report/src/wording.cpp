@@ -31,9 +31,19 @@ string property_of(const Difference& difference) {
   return difference.dimension ? fmt::format("{}[{}]", property, *difference.dimension) : property;
 }
 
+/// Shortened, and so that long values which begin alike do not read the same.
+std::pair<string, string> from_first_difference(string_view a, string_view b) {
+  auto same = std::size_t(std::ranges::mismatch(a, b).in1 - a.begin());
+  if (a == b || same < kLongestValue * 3 / 4)
+    return {shortened(a, kLongestValue), shortened(b, kLongestValue)};
+  for (same -= kLongestValue / 8; same > 0 && (a[same] & 0xc0) == 0x80;)
+    --same;
+  return {"..." + shortened(a.substr(same), kLongestValue),
+          "..." + shortened(b.substr(same), kLongestValue)};
+}
+
 string values_text(const Cause& cause) {
-  const string expected = shortened(cause.expected, kLongestValue);
-  const string actual = shortened(cause.actual, kLongestValue);
+  const auto [expected, actual] = from_first_difference(cause.expected, cause.actual);
   if (cause.kind == Kind::Shape)
     return actual.empty() ? "no longer holds" : "no longer holds, with " + actual;
   if (expected == actual && (cause.kind == Kind::Function || cause.kind == Kind::Identity))
@@ -159,6 +169,9 @@ string counts(const Function& function) {
   if (const auto failed =
           std::ranges::count(function.compiles, Compile::Outcome::Failed, &Compile::outcome))
     parts.push_back(counted(failed, "failed compile"));
+  if (!function.compiles.empty() && function.compiles.back().outcome == Compile::Outcome::Failed &&
+      !function.compiles.back().failure.empty())
+    parts.back() += " (" + shortened(function.compiles.back().failure, kLongestValue) + ")";
   if (function.compile_seconds() > 0)
     parts.push_back(duration(function.compile_seconds()) + " compiling");
   return fmt::format("{}", fmt::join(parts, ", "));

@@ -1,16 +1,19 @@
 """Compares a frame with the entries of Dynamo's cache."""
 
+import ast
+import contextlib
 import re
 from collections.abc import Iterable
 from types import FunctionType
 from typing import Any
 
-from torch._dynamo.guards import DeletedGuardManagerWrapper, describe_backend
+from torch._dynamo.guards import DeletedGuardManagerWrapper
 
 from ._C import Comparison
 from ._ownership import users_backend
 
 _DIED = re.compile(r"Cache line invalidated because (.*) got deallocated", re.DOTALL)
+_PLAIN = re.compile(r"([LG])\['(\w+)'\](?:\[(\d+|'\w+')\])?")
 
 
 def compare(
@@ -36,21 +39,28 @@ def _compare(
         reasons = [] if verdict.result else verdict.verbose_code_parts[:1] or ["its guards"]
         comparison = Comparison.logged(name, [part.partition("  #")[0].strip() for part in reasons])
     if cached.backend != backend:
-        comparison.add_setting(
-            "backend", describe_backend(cached.backend), describe_backend(backend)
-        )
+        comparison.add_backend(_describe(cached.backend), _describe(backend))
     return comparison
+
+
+def _describe(backend: Any) -> str:
+    """By what the user gave torch.compile."""
+    name = getattr(backend, "compiler_name", None) or getattr(backend, "__name__", None)
+    options = {key: getattr(backend, key, None) for key in ("dynamic", "config", "kwargs")}
+    given = [f"{key}={value}" for key, value in options.items() if value not in (None, {})]
+    return ", ".join([str(name or type(backend).__name__), *given])
 
 
 def _compare_with_dead(
     name: str, reason: str, scope: dict[str, Any], globals: dict[str, Any]
 ) -> Comparison:
     source = died[1] if (died := _DIED.match(reason)) else reason
-    try:
-        # Dynamo's own name for the source, which is an expression.
-        value = eval(source.removesuffix(".__code__"), {"L": scope, "G": globals})
-    except Exception:
-        value = None
+    # Only a variable, or an item of one, can be looked up without running the user's code.
+    place = _PLAIN.fullmatch(source.removesuffix(".__code__"))
+    value = (scope if place[1] == "L" else globals).get(place[2]) if place else None
+    if place and place[3] and type(value) in (dict, list, tuple):
+        with contextlib.suppress(LookupError):
+            value = value[ast.literal_eval(place[3])]  # type: ignore[index]
     is_function = isinstance(value, FunctionType)
     # A function at the top of a module is made once.
     is_recreated = is_function and "<" in value.__code__.co_qualname

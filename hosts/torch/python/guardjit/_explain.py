@@ -12,7 +12,7 @@ from torch._dynamo.eval_frame import OptimizedModule
 from torch._dynamo.resume_execution import ContinueExecutionCache
 
 from . import _history
-from ._C import Explanation, FunctionLog
+from ._C import Comparison, Explanation, FunctionLog
 from ._comparing import compare
 from ._compile import is_dynamo_wrapper
 from ._lines import call_site
@@ -37,6 +37,8 @@ def explain(compiled: Any, /, *args: Any, **kwargs: Any) -> Explanation:
         entries = [fitting[str(cached[0].compile_id)]]
     defined = _history.definition(code, scope)
     log = _history.find_log(code, region) or FunctionLog(defined)
+    if log.skip_reason:
+        entries = [Comparison.skipped(entries[-1].entry if entries else "", log.skip_reason)]
     later = _later_frames(code, defined.function, cached)
     return log.explain(entries, call_site(), [*call.hooks, *later])
 

@@ -13,7 +13,7 @@ import torch
 from torch._C._dynamo.eval_frame import get_eval_frame_isolate_recompiles_id
 from torch._dynamo import convert_frame, exc
 from torch._dynamo.resume_execution import ContinueExecutionCache
-from torch._dynamo.utils import ExactWeakKeyDictionary
+from torch._dynamo.utils import ExactWeakKeyDictionary, _get_error_on_graph_break
 
 from . import _ownership, _patching
 from ._C import Entry, FunctionLog, Line, Outcome, Report
@@ -114,6 +114,14 @@ def _is_limit(error: BaseException) -> bool:
     )
 
 
+def _is_forgiven(error: BaseException) -> bool:
+    """Whether Dynamo answers it by skipping the frame."""
+    if isinstance(error, exc.UncapturedHigherOrderOpError) or _get_error_on_graph_break():
+        return False
+    suppresses = torch._dynamo.config.suppress_errors and isinstance(error, Exception)
+    return suppresses or isinstance(error, exc.Unsupported | exc.UserError)
+
+
 @_patching.around(convert_frame, "_compile")
 def _log_compiles(original: Callable[..., Any]) -> Callable[..., Any]:
     bind = inspect.signature(original).bind
@@ -128,20 +136,25 @@ def _log_compiles(original: Callable[..., Any]) -> Callable[..., Any]:
         older = compare(given["cache_entries_for_reasons"], scope, given["globals"], backend)
         outer, _state.log = _state.log, log
         outcome, failure, start = Outcome.Compiled, "", time.perf_counter()
+        is_skipped = False
         try:
             result = run()
             if result.guarded_code is None:
                 outcome, failure = Outcome.Failed, result.skip_reason or "Dynamo skipped it"
+                is_skipped = result.apply_to_code
             return result
         except BaseException as error:
             outcome = Outcome.LimitHit if _is_limit(error) else Outcome.Failed
             if outcome is Outcome.Failed:
                 failure = f"{type(error).__name__}: {error}".partition("\n")[0]
+                is_skipped = not given["one_graph"] and _is_forgiven(error)
             raise
         finally:
             _state.log = outer
             seconds = time.perf_counter() - start
             failure = failure.encode(errors="replace").decode()
+            if is_skipped:
+                failure = log.skip_reason = f"runs eagerly from now on: {failure}"
             name = str(given["compile_id"])
             log.add_compile(name, outcome, start, seconds, failure, older, call_site())
 

@@ -73,7 +73,7 @@ class Frame:
     def class_root(self, cls: type) -> Source:
         """A class made at run time may hold a model, which its guards must not keep alive."""
         weak = cls in self.reads.classes and not _is_importable(cls)
-        return self.root(cls, cls.__qualname__, weak=weak)
+        return self.root(cls, cls.__qualname__.rpartition("<locals>.")[2], weak=weak)
 
     def expect_object(self, source: Source, value: object) -> None:
         """Keeps nothing alive that it need not: Dynamo drops the entry when `value` dies."""

@@ -56,8 +56,8 @@ struct Explanation {
 };
 
 /// Judges a call from its comparison with each entry, oldest first. It hits the first entry with no
-/// differences. The nearest has the fewest causes, then the fewest places, and is then the newest.
-/// `call_site` and `unchecked` are left to the caller.
+/// differences. The nearest has the fewest causes, then none of type or rank, then the fewest
+/// places, and is then the newest. `call_site` and `unchecked` are left to the caller.
 Explanation analyze(std::string function, std::span<const Comparison> entries);
 
 } // namespace guardjit::report
