@@ -232,21 +232,27 @@ struct StopOnExit {
   ~StopOnExit() { Engine::get().stop(); }
 };
 
-[[maybe_unused]] const bool kStopsOnExit = [] {
+/// On every use too: the library may be loaded on another thread, or that may fork.
+void stop_with_main_thread() {
   if (gettid() == getpid()) [[maybe_unused]]
     static thread_local const StopOnExit stop_on_exit;
-  return true;
-}();
+}
+[[maybe_unused]] const bool kStopsOnExit = (stop_with_main_thread(), true);
+
+Engine& engine() {
+  stop_with_main_thread();
+  return Engine::get();
+}
 
 } // namespace
 
-std::shared_ptr<const Routine> compile(const ir::Code& code) { return Engine::get().submit(code); }
-void wait() { Engine::get().wait(); }
-bool set_enabled(bool enabled) { return Engine::get().set_enabled(enabled); }
-Stats stats() { return Engine::get().stats(); }
+std::shared_ptr<const Routine> compile(const ir::Code& code) { return engine().submit(code); }
+void wait() { engine().wait(); }
+bool set_enabled(bool enabled) { return engine().set_enabled(enabled); }
+Stats stats() { return engine().stats(); }
 
 Result<std::string> listing(const ir::Code& code, Listing form) {
-  return Engine::get().listing(code, form);
+  return engine().listing(code, form);
 }
 
 } // namespace guardjit::orc

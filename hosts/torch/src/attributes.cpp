@@ -115,6 +115,10 @@ PyObject* bind(Watcher* watcher, PyObject* descriptor, PyObject* object) {
   if (as_object(Py_TYPE(descriptor)) == field_type) {
     // A named tuple's field. Its position is private, but pickling gives it away.
     const Ref reduced = Ref::steal(PyObject_CallMethod(descriptor, "__reduce__", nullptr));
+    if (!reduced) {
+      PyErr_Clear();
+      return kUnknown;
+    }
     Site site(PyTuple_GET_ITEM(PyTuple_GET_ITEM(reduced.get(), 1), 0));
     PyObject* item = PyTuple_Check(object) ? stored_item(watcher, object, &site) : nullptr;
     return item ? item : kUnknown;
@@ -124,7 +128,8 @@ PyObject* bind(Watcher* watcher, PyObject* descriptor, PyObject* object) {
   return kUnknown;
 }
 
-/// By the rule of CPython's own cache: a class gets another tag whenever it or a base is written to.
+/// By the rule of CPython's own cache: a class gets another tag whenever it or a base is written
+/// to.
 PyObject* remembered(PyTypeObject* type, Site* site) {
   if (!type->tp_version_tag || site->type_version != type->tp_version_tag) {
     site->offered = _PyType_Lookup(type, site->key);

@@ -15,7 +15,7 @@ PyObject* hold_result(PyObject* result) {
   if (result)
     held.push_back(result);
   else
-    PyErr_Clear();
+    clear_error();
   return result;
 }
 
@@ -29,7 +29,7 @@ auto run(PyObject* base, Call call) {
   const Ref alive = Ref::share(base);
   const TorchFunctionOff off;
   const auto result = call();
-  PyErr_Clear();
+  clear_error();
   return result;
 }
 
@@ -66,7 +66,7 @@ bool run_ambient_check(PyObject* callable, PyObject** arguments, std::size_t cou
     hold(nullptr, arguments[i]);
   const Ref result = Ref::steal(PyObject_Vectorcall(callable, arguments, count, nullptr));
   const bool passed = result && PyObject_IsTrue(result.get()) == 1;
-  PyErr_Clear();
+  clear_error();
   return passed;
 }
 

@@ -14,6 +14,7 @@ NB_MODULE(_C, module) {
   python::bind_entry(module);
   python::bind_calls(module);
 
+  module.def("free_dropped", [](const nb::args&) { python::free_now(); });
   module.def("wait", orc::wait, nb::call_guard<nb::gil_scoped_release>());
   module.def("set_orc_enabled", orc::set_enabled);
   module.def("orc_stats", [] {

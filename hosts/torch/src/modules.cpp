@@ -18,16 +18,39 @@ bool are_empty(PyObject* dict, std::span<Site> keys) {
   });
 }
 
-} // namespace
-
-bool is_module_call(PyObject* function) {
-  static PyObject* const call = import_object(kModules, "Module._wrapped_call_impl");
-  return function == call;
+PyObject* module_globals() {
+  static PyObject* const globals = import_object(kModules, "__dict__");
+  return globals;
 }
 
+/// Knows one of PyTorch's functions by its definition, as the class may be patched at any time.
+class StockFunction {
+public:
+  explicit constexpr StockFunction(const char* name) : name_(name) {}
+
+  bool is(PyObject* object) {
+    if (!is_object(object) || !PyFunction_Check(object) ||
+        PyFunction_GET_GLOBALS(object) != module_globals())
+      return false;
+    PyObject* code = PyFunction_GET_CODE(object);
+    if (!code_ && PyUnicode_EqualToUTF8(as<PyCodeObject>(code)->co_qualname, name_))
+      code_ = Py_NewRef(code);
+    return code == code_;
+  }
+
+private:
+  const char* name_;
+  PyObject* code_ = nullptr;
+};
+
+constinit StockFunction wrapped_call_impl("Module._wrapped_call_impl"),
+    call_impl("Module._call_impl");
+
+} // namespace
+
+bool is_module_call(PyObject* function) { return wrapped_call_impl.is(function); }
+
 Callee plain_forward(PyObject* module) {
-  static PyObject* const globals = import_object(kModules, "__dict__");
-  static PyObject* const stock_impl = import_object(kModules, "Module._call_impl");
   static Site global_hooks[] = {
       Site(intern("_global_forward_hooks")), Site(intern("_global_forward_pre_hooks")),
       Site(intern("_global_backward_hooks")), Site(intern("_global_backward_pre_hooks"))};
@@ -37,9 +60,9 @@ Callee plain_forward(PyObject* module) {
       forward(intern("forward"));
 
   PyObject* dict = instance_dict(nullptr, module, nullptr);
-  if (!dict || !are_empty(dict, own_hooks) || !are_empty(globals, global_hooks) ||
+  if (!dict || !are_empty(dict, own_hooks) || !are_empty(module_globals(), global_hooks) ||
       attribute(nullptr, module, &compiled) != Py_None ||
-      method_function(nullptr, module, &impl) != stock_impl)
+      !call_impl.is(method_function(nullptr, module, &impl)))
     return {};
   if (PyObject* method = known<method_function>(nullptr, module, &forward))
     return method == class_attribute(nullptr, Py_TYPE(module), forward.key) ? Callee{method, module}

@@ -12,7 +12,10 @@
 namespace guardjit::python {
 
 PyObject* import_object(const char* module, std::string_view path) {
-  Ref object = Ref::steal(PyImport_ImportModule(module));
+  // Not through `__import__`, which the running frame may have replaced or may lack.
+  Ref object = Ref::steal(PyImport_ImportModuleLevel(module, nullptr, nullptr, nullptr, 0));
+  if (object)
+    object = Ref::share(PyImport_AddModule(module));
   for (std::string_view rest = path; object && !rest.empty();) {
     const std::string name(rest.substr(0, rest.find('.')));
     rest.remove_prefix(std::min(rest.size(), name.size() + 1));
@@ -25,17 +28,31 @@ PyObject* import_object(const char* module, std::string_view path) {
   return object.release();
 }
 
+namespace {
+
+/// Never destroyed, as the interpreter is gone by then.
+auto& waiting = *new std::vector<std::shared_ptr<const void>>;
+
+} // namespace
+
 void free_later(std::shared_ptr<const void> owner) {
-  // Never destroyed, as the interpreter is gone by then.
-  static auto& waiting = *new std::vector<std::shared_ptr<const void>>;
   static bool is_scheduled = false;
-  const auto free_all = [](void*) {
+  const auto on_main_thread = [](void*) {
     is_scheduled = false;
-    std::exchange(waiting, {}).clear();
+    free_now();
     return 0;
   };
   waiting.push_back(std::move(owner));
-  is_scheduled = is_scheduled || Py_AddPendingCall(free_all, nullptr) == 0;
+  is_scheduled = is_scheduled || Py_AddPendingCall(on_main_thread, nullptr) == 0;
+}
+
+void free_now() { std::exchange(waiting, {}).clear(); }
+
+void clear_error() {
+  const bool was_interrupted = PyErr_Occurred() && PyErr_ExceptionMatches(PyExc_KeyboardInterrupt);
+  PyErr_Clear();
+  if (was_interrupted)
+    PyErr_SetInterrupt();
 }
 
 namespace {

@@ -51,6 +51,11 @@ PyObject* import_object(const char* module, std::string_view path);
 
 /// Lets go of `owner` when the main thread next runs Python code, as that may run some too.
 void free_later(std::shared_ptr<const void> owner);
+/// The same at once, for any thread where Python code may run: the main one may be blocked.
+void free_now();
+
+/// Drops the exception of a guard's code, if any. Ctrl-C is raised again where the program goes on.
+void clear_error();
 
 /// A short repr(), or the name of a class or function. Never throws or leaves an error set.
 std::string text_of(PyObject* object, bool is_name = false);

@@ -23,8 +23,12 @@ PyObject* holder_of(PyObject* function) {
 vectorcallfunc call_as_python = nullptr;
 
 void take_over_calls(PyObject* function, vectorcallfunc call) {
-  if (!call_as_python)
-    call_as_python = as<PyFunctionObject>(import_object("posixpath", "join"))->vectorcall;
+  // CPython does not export it, but gives it to every new function.
+  if (!call_as_python) {
+    const Ref fresh =
+        Ref::steal(PyFunction_New(PyFunction_GET_CODE(function), PyFunction_GET_GLOBALS(function)));
+    call_as_python = fresh ? as<PyFunctionObject>(fresh.get())->vectorcall : throw std::bad_alloc();
+  }
   PyFunction_SetVectorcall(as<PyFunctionObject>(function), call);
 }
 

@@ -109,6 +109,12 @@ void Watcher::watch_key(PyObject* dict, PyObject* key, PyObject* value) {
 
 void Watcher::watch_keys(PyObject* dict) { subscribe(dict, kKeySet, nullptr); }
 
+void Watcher::pin(const void* object) {
+  // With no dict watcher, nothing tells of a death.
+  if (watcher_id() >= 0)
+    pinned_.insert(object);
+}
+
 void Watcher::keep(PyObject* object) {
   if (pinned_.insert(object).second)
     kept_.push_back(Ref::share(object));

@@ -29,7 +29,7 @@ public:
   /// Trips when any key is added or removed.
   void watch_keys(PyObject* dict);
 
-  void pin(const void* object) { pinned_.insert(object); }
+  void pin(const void* object);
   /// Pins an object by owning it. Only for those that refer to nothing of the user's.
   void keep(PyObject* object);
   bool is_pinned(PyObject* object) const;

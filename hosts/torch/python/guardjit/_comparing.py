@@ -63,5 +63,5 @@ def _compare_with_dead(
             value = value[ast.literal_eval(place[3])]  # type: ignore[index]
     is_function = isinstance(value, FunctionType)
     # A function at the top of a module is made once.
-    is_recreated = is_function and "<" in value.__code__.co_qualname
+    is_recreated = isinstance(value, FunctionType) and "<" in value.__code__.co_qualname
     return Comparison.died(name, source, is_function, is_recreated)

@@ -1,5 +1,7 @@
 """What stands in Dynamo's cache in place of its guard tree, and the count of those."""
 
+import atexit
+import gc
 import weakref
 from typing import Any, Literal
 
@@ -9,6 +11,11 @@ from torch._dynamo.guards import GuardManagerWrapper
 from . import _C, _cross_check
 
 _live: "weakref.WeakSet[Guards]" = weakref.WeakSet()
+
+# Dropped entries wait for a point where Python code may run, and a collection is one.
+gc.callbacks.append(_C.free_dropped)
+# Any use of LLVM on the main thread has it stop before that thread ends.
+atexit.register(_C.orc_stats)
 
 
 class Guards(GuardManagerWrapper):

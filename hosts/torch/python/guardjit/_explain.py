@@ -18,6 +18,7 @@ from ._compile import is_dynamo_wrapper
 from ._lines import call_site
 
 _MODULE_CALLS = (torch.nn.Module._wrapped_call_impl, torch.nn.Module._call_impl)
+_FIRST = (-1, 0)
 
 
 def explain(compiled: Any, /, *args: Any, **kwargs: Any) -> Explanation:
@@ -37,7 +38,8 @@ def explain(compiled: Any, /, *args: Any, **kwargs: Any) -> Explanation:
         entries = [fitting[str(cached[0].compile_id)]]
     defined = _history.definition(code, scope)
     log = _history.find_log(code, region) or FunctionLog(defined)
-    if log.skip_reason:
+    # The call path serves its entries all the same.
+    if log.skip_reason and not (hits and _preference(cached[0]) != _FIRST):
         entries = [Comparison.skipped(entries[-1].entry if entries else "", log.skip_reason)]
     later = _later_frames(code, defined.function, cached)
     return log.explain(entries, call_site(), [*call.hooks, *later])
@@ -46,7 +48,7 @@ def explain(compiled: Any, /, *args: Any, **kwargs: Any) -> Explanation:
 def _preference(cached: Any) -> tuple[int, int]:
     """The call path has a rule of its own. Otherwise the first wins."""
     symbols = getattr(cached.guard_manager, "symbols", None)
-    return (0, 0) if symbols is None else (symbols, cached.compile_id.frame_compile_id)
+    return _FIRST if symbols is None else (symbols, cached.compile_id.frame_compile_id)
 
 
 def _later_frames(code: CodeType, name: str, cached: list[Any]) -> list[str]:
