@@ -553,7 +553,7 @@ def test_formatting_shows_the_values_of_that_moment(program):
     def f(x, items):
         y = x + 1
         items.append(y)
-        text = f"{y}", "{0} {y}".format(items, y=y)
+        text = f"{y}", "{0} {y}".format(items, y=y)  # noqa: UP032
         y.add_(1)
         items.append(1)
         return y, text

@@ -1,0 +1,343 @@
+"""Things that a long, messy job does. Each could end the process, so each gets one of its own.
+
+usage: hardships.py [NAME...]
+
+Prints each name with its exit status. GUARDJIT_TEST_EFFORT multiplies the work.
+"""
+
+import contextlib
+import ctypes
+import functools
+import gc
+import os
+import random
+import signal
+import sys
+import threading
+import time
+import weakref
+
+import torch
+import torch._dynamo
+from torch import nn
+
+import guardjit
+
+EFFORT = int(os.environ.get("GUARDJIT_TEST_EFFORT", "1"))
+X = torch.arange(3.0)
+HARDSHIPS = {}
+
+
+def hardship(function, engines=("enable", "compile")):
+    """`function` takes a way to compile."""
+    HARDSHIPS.update({f"{function.__name__}-{engine}": function for engine in engines})
+
+
+# Dynamo's own lookup, which `enable` leaves in place, deadlocks or crashes on these.
+hardship_of_the_call_path = functools.partial(hardship, engines=["compile"])
+
+
+class Model(nn.Module):
+    def __init__(self, depth=4):
+        super().__init__()
+        self.layers = nn.Sequential(*(nn.Linear(3, 3) for _ in range(depth)))
+        self.name = "a"
+
+    def forward(self, x):
+        return self.layers(x) * len(self.name)
+
+
+class Settings:
+    """Its guard runs `on_read`, which the tracer does not see."""
+
+    on_read = staticmethod(lambda: None)
+
+    def __init__(self):
+        self.name = "a"
+
+    def __getattribute__(self, name):
+        if name == "name" and not torch.compiler.is_compiling():
+            Settings.on_read()
+        return super().__getattribute__(name)
+
+
+def scale(x, settings):
+    return x * len(settings.name)
+
+
+def in_threads(count, work):
+    errors = []
+
+    def run(index):
+        try:
+            work(index)
+        except BaseException as error:
+            errors.append(error)
+
+    threads = [threading.Thread(target=run, args=(index,)) for index in range(count)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    if errors:
+        raise errors[0]
+
+
+@hardship
+def eight_threads_call_recompile_mutate_and_reset(compile_with):
+    def broken(model, x):
+        y = model(x)
+        torch._dynamo.graph_break()
+        return y + len(model.name)
+
+    functions = [lambda model, x: model(x), broken]
+    compiled = [compile_with(f) for f in functions]
+    # Dynamo's own lookup crashes if a reset comes while it is under way.
+    between_calls = threading.Barrier(8, torch._dynamo.reset)
+
+    def work(index):
+        rng, model = random.Random(index), Model(2)
+        for step in range(300 * EFFORT):
+            if step % 25 == 0:
+                model.name = rng.choice(["a", "bb"])
+                model.layers[0].bias.data = torch.randn(3)
+                model.layers[1] = nn.Linear(3, 3)
+            if step % 100 == 50:
+                between_calls.wait()
+            which = rng.randrange(2)
+            assert torch.equal(compiled[which](model, X), functions[which](model, X))
+
+    sys.setswitchinterval(1e-5)
+    in_threads(8, work)
+
+
+@hardship
+def a_guard_raises(compile_with):
+    compiled, settings = compile_with(scale), Settings()
+    for _ in range(5):
+        compiled(X, settings)
+    for error in (ValueError, AttributeError, KeyboardInterrupt):
+
+        def fail(error=error):
+            raise error
+
+        Settings.on_read, settings.name = fail, settings.name + "a"
+        length = len(vars(settings)["name"])
+        # The guard fails. Whether the error shows depends on what Dynamo does next.
+        with contextlib.suppress(error, torch._dynamo.exc.TorchDynamoException):
+            assert torch.equal(compiled(X, settings), X * length)
+        Settings.on_read = lambda: None
+        assert torch.equal(compiled(X, settings), X * length)
+
+
+@hardship_of_the_call_path
+def a_guard_calls_its_own_function(compile_with):
+    compiled, settings, other = compile_with(scale), Settings(), Settings()
+    compiled(X, settings)
+    inner = []
+
+    def reenter():
+        Settings.on_read = lambda: None
+        other.name = "b" * (len(inner) + 1)
+        inner.append(compiled(X + 1, other))
+
+    for count in range(1, 6):
+        Settings.on_read = reenter
+        assert torch.equal(compiled(X, settings), X)
+        assert torch.equal(inner[-1], (X + 1) * count)
+
+
+@hardship
+def a_guard_drops_the_gil(compile_with):
+    compiled = compile_with(scale)
+    Settings.on_read = lambda: time.sleep(1e-5)
+
+    def work(index):
+        settings, x = Settings(), X + index
+        for step in range(100 * EFFORT):
+            settings.name = name = "a" * (1 + (index + step // 10) % 4)
+            assert torch.equal(compiled(x, settings), x * len(name))
+
+    in_threads(8, work)
+
+
+@hardship_of_the_call_path
+def a_guard_resets_dynamo(compile_with):
+    compiled, settings = compile_with(scale), Settings()
+
+    def reset():
+        Settings.on_read = lambda: None
+        torch._dynamo.reset()
+        gc.collect()
+
+    for _ in range(3):
+        for _ in range(5):
+            compiled(X, settings)
+        Settings.on_read = reset
+        assert torch.equal(compiled(X, settings), X)
+
+
+@hardship
+def no_watcher_slot_is_left(compile_with):
+    callback = ctypes.cast(ctypes.pythonapi.PyErr_CheckSignals, ctypes.c_void_p)
+    for add in (ctypes.pythonapi.PyDict_AddWatcher, ctypes.pythonapi.PyType_AddWatcher):
+        try:
+            while True:
+                add(callback)
+        except RuntimeError:
+            pass
+    model = Model()
+    compiled = compile_with(model)
+    for name in ("a", "bb", "a"):
+        model.name = name
+        model.layers[0].weight = nn.Parameter(torch.randn(3, 3))
+        for _ in range(8):
+            assert torch.equal(compiled(X), model(X))
+        guardjit.wait()
+    assert guardjit.stats()["native_entries"] == 2
+
+
+def keep_llvm_busy(compile_with):
+    model = nn.TransformerEncoderLayer(4, 2, 4, dropout=0)
+    compiled = compile_with(model)
+    compiled(torch.ones(2, 4))
+    return model, compiled
+
+
+@hardship
+def data_loader_workers_call_and_compile(compile_with):
+    model, compiled = keep_llvm_busy(compile_with)
+
+    def load(sizes):
+        x = torch.ones(sizes[0], 4)
+        is_right = all(torch.equal(compiled(x), model(x)) for _ in range(5))
+        guardjit.wait()
+        stats = guardjit.stats()
+        return is_right and stats["native_entries"] == stats["entries"]
+
+    loader = torch.utils.data.DataLoader(
+        [2, 2, 2, 3], num_workers=2, collate_fn=load, multiprocessing_context="fork"
+    )
+    assert list(loader) == [True] * 4
+
+
+@hardship
+def exit_while_llvm_compiles_and_a_daemon_thread_calls(compile_with):
+    scaled, settings = compile_with(scale), Settings()
+    scaled(X, settings)
+    keep_llvm_busy(compile_with)
+    Settings.on_read = lambda: time.sleep(1e-4)
+
+    def call():
+        while True:
+            scaled(X, settings)
+
+    threading.Thread(target=call, daemon=True).start()
+    time.sleep(0.01)
+
+
+@hardship
+def ctrl_c_in_the_middle_of_a_compile(compile_with):
+    """As each of our functions starts. Elsewhere, PyTorch itself may abort."""
+    package, started, target = os.path.dirname(guardjit.__file__), {}, None
+
+    def on_event(frame, event, _):
+        if event == "call" and frame.f_code.co_filename.startswith(package):
+            started[frame.f_code] = None
+            if frame.f_code is target:
+                os.kill(os.getpid(), signal.SIGINT)
+
+    def compile_afresh():
+        torch._dynamo.reset()
+        torch._dynamo.eval_frame.skip_code(on_event.__code__)
+        sys.setprofile(on_event)
+        with contextlib.suppress(KeyboardInterrupt):
+            compiled(X)
+        sys.setprofile(None)
+
+    model = Model(1)
+    compiled = compile_with(model)
+    compile_afresh()
+    assert len(started) > 50
+    for target in list(started)[:: -max(1, 10 // EFFORT)]:
+        compile_afresh()
+        assert torch.equal(compiled(X), model(X))
+        with model.layers.register_forward_hook(lambda module, args, y: y + 1):
+            assert torch.equal(compiled(X), model(X)), target
+
+
+def resident_bytes():
+    with open("/proc/self/statm") as statm:
+        return int(statm.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+
+
+def footprint():
+    gc.collect()
+    guardjit.wait()
+    return resident_bytes(), sys.getallocatedblocks()
+
+
+@hardship
+def calls_leave_memory_flat(compile_with):
+    def f(model, x, k):
+        return model.layers[0](x) * k, model.name
+
+    model, compiled = Model(), compile_with(f, backend=lambda graph, _: lambda *inputs: (X,))
+    watched = [model, model.layers[0].weight, X, compiled]
+
+    def work():
+        for index in range(1000):
+            compiled(model, X, index / 7)
+        # This costs the fast path, which is then built again.
+        model.layers[0].bias = nn.Parameter(X)
+
+    readings = []
+    for rounds in (20, 50 * EFFORT):
+        for _ in range(rounds):
+            work()
+        readings.append((*footprint(), list(map(sys.getrefcount, watched))))
+    (resident, blocks, counts), after = readings
+    assert after[0] - resident < 1 << 20 and after[1] - blocks < 100, readings
+    assert after[2] == counts
+
+
+@hardship
+def discarded_models_and_their_code_are_freed(compile_with):
+    models = weakref.WeakSet()
+    for _ in range(10 * EFFORT):
+        model = Model(1)
+        compiled = compile_with(model)
+        for _ in range(6):
+            compiled(X)
+        guardjit.wait()
+        assert guardjit.stats()["orc_live"] > 0
+        models.add(model)
+        del model, compiled
+        torch._dynamo.reset()
+    footprint()
+    assert not models and guardjit.stats()["orc_live"] == 0
+
+
+def compiler_for(name):
+    if name.endswith("-enable"):
+        guardjit.enable()
+    compiler = guardjit.compile if name.endswith("-compile") else torch.compile
+    return lambda model, backend="eager": compiler(model, backend=backend)
+
+
+def main():
+    torch.set_num_threads(1)
+    # Dynamo imports much on first use, and takes its own watcher slots.
+    torch.compile(Model(), backend="eager")(X)
+    torch._dynamo.reset()
+    gc.freeze()
+    for name in sys.argv[1:] or HARDSHIPS:
+        if (child := os.fork()) == 0:
+            signal.alarm(60 * EFFORT)
+            HARDSHIPS[name](compiler_for(name))
+            return
+        print(name, os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
+
+
+if __name__ == "__main__":
+    main()
