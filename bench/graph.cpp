@@ -78,6 +78,8 @@ int main(int argc, char** argv) {
     start();
     return guardjit::graph::parse_graph(text).value();
   });
+  // Loads the registry, as the other side has imported torch.
+  eliminate_dead_code(*make_graph(4)).value();
   benchmark::Initialize(&argc, argv);
   benchmark::RunSpecifiedBenchmarks();
 }

@@ -1,5 +1,6 @@
 """Building, linting, copying, printing, generating source and pruning: ours beside torch.fx."""
 
+import argparse
 import copy
 import gc
 import json
@@ -15,7 +16,6 @@ from torch.fx import Graph
 
 OURS = Path(__file__).parents[2] / "build/release/bench/guardjit_graph_bench"
 SMALL, LARGE, HUGE = 100, 100_000, 1_000_000
-REPETITIONS = 3
 TARGET = 20
 
 
@@ -49,22 +49,24 @@ def time_theirs(times: Times, nodes: int) -> None:
     graph = make_graph(nodes)
     for name, job in JOBS.items():
         gc.collect()
-        start = time.perf_counter()
+        start = time.thread_time()
         result = job(graph)
-        times[name, nodes].append(time.perf_counter() - start)
+        times[name, nodes].append(time.thread_time() - start)
         del result
 
 
 def time_ours(times: Times) -> None:
     for run in json.loads(subprocess.check_output([OURS, "--benchmark_format=json"]))["benchmarks"]:
         name, nodes, _ = run["name"].split("/")
-        times[name, int(nodes)].append(run["real_time"] * 1e-9)
+        times[name, int(nodes)].append(run["cpu_time"] * 1e-9)
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--repetitions", type=int, default=3, help="the least CPU time counts")
     ours: Times = defaultdict(list)
     theirs: Times = defaultdict(list)
-    for _ in range(REPETITIONS):
+    for _ in range(parser.parse_args().repetitions):
         time_ours(ours)
         time_theirs(theirs, SMALL)
         time_theirs(theirs, LARGE)

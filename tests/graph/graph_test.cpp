@@ -92,7 +92,7 @@ TEST(Graph, InsertionPointsNestAndOutliveTheirAnchors) {
 }
 
 TEST(Graph, OrderHoldsWhereverNodesCrowd) {
-  std::mt19937 random(1);
+  std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed)
   Graph graph;
   std::vector<Node*> made{graph.placeholder("x")};
   for (int i = 0; i < 20'000; ++i) {

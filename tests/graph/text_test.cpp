@@ -135,7 +135,7 @@ TEST(Parser, SurvivesDamage) {
   constexpr std::string_view kPieces[] = {
       "(",  ")", "[", "]",  "{",  "}", ", ", ",", ": ", "%", "%x",     "'",      "\"",   "\\",
       "\n", "<", ">", "j)", "1e", "-", "*",  "=", "\r", ".", "slice(", "range(", "\xff", {"\0", 1}};
-  std::mt19937 random(6);
+  std::mt19937 random(6); // NOLINT(bugprone-random-generator-seed)
   int accepted = 0;
   for (int round = 0; round < rounds; ++round) {
     std::string text(kSample);

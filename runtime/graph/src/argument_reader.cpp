@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <charconv>
 
+// Pointers into the text are positions, and never C strings.
+// NOLINTBEGIN(bugprone-suspicious-stringview-data-usage)
 namespace guardjit::graph {
 namespace {
 
@@ -460,3 +462,4 @@ Argument ArgumentReader::default_value(std::string_view text) {
 }
 
 } // namespace guardjit::graph
+// NOLINTEND(bugprone-suspicious-stringview-data-usage)

@@ -52,7 +52,9 @@ private:
   void expect(char token);
   void expect_end() const;
   [[noreturn]] void fail(const std::string& expected) const;
-  std::string_view since(const char* start) const { return {start, rest_.data()}; }
+  std::string_view since(const char* start) const {
+    return {start, std::size_t(rest_.data() - start)};
+  }
 
   std::function<Node*(std::string_view)> find_node_;
   std::string_view rest_;

@@ -9,6 +9,8 @@
 #include <algorithm>
 #include <charconv>
 
+// Pointers into the text are positions, and never C strings.
+// NOLINTBEGIN(bugprone-suspicious-stringview-data-usage)
 namespace guardjit::graph {
 namespace {
 
@@ -43,6 +45,11 @@ public:
     }
     if (statements_.empty())
       result_.positions.emplace_back(line_number_, 1);
+
+    nodes_.reserve(statements_.size());
+    for (const Statement& statement : statements_)
+      if (statement.node->opcode() != Opcode::Output)
+        nodes_.emplace(statement.node->name(), statement.node);
 
     ArgumentReader reader([this](std::string_view name) { return find_node(name); });
     for (const auto& [node, args, kwargs, users] : statements_) {
@@ -157,7 +164,6 @@ private:
       fail(text, "a target");
     statement.node = graph().create(*opcode, target, Arguments(opcode == Opcode::CallMethod), {},
                                     {name, type, true});
-    nodes_.emplace(name, statement.node);
     return statement;
   }
 
@@ -245,3 +251,4 @@ Result<ParsedGraph> parse_graph(std::string_view text, std::string file) {
 }
 
 } // namespace guardjit::graph
+// NOLINTEND(bugprone-suspicious-stringview-data-usage)

@@ -28,7 +28,8 @@ public:
   void source(const NodeSource& source, std::uint32_t depth) {
     if (depth == NodeSource::kMaxDepth)
       throw too_deep();
-    if (depth == 0 && (records_ += source.record_count()) > NodeSource::kMaxRecords)
+    records_ += depth == 0 ? source.record_count() : 0;
+    if (records_ > NodeSource::kMaxRecords)
       throw Error("provenance may have " + std::to_string(NodeSource::kMaxRecords) +
                   " records in JSON, and no more");
     out << R"({"name": )";

@@ -14,13 +14,13 @@ class Writer {
 public:
   explicit Writer(std::size_t capacity = 0) { text_.reserve(capacity); }
 
-  Writer& operator<<(std::string_view piece) {
+  [[gnu::always_inline]] Writer& operator<<(std::string_view piece) {
     if (!piece.empty())
       std::memcpy(room(piece.size()), piece.data(), piece.size());
     size_ += piece.size();
     return *this;
   }
-  Writer& operator<<(char c) { return *this << std::string_view(&c, 1); }
+  [[gnu::always_inline]] Writer& operator<<(char c) { return *this << std::string_view(&c, 1); }
   template <std::integral T>
   Writer& operator<<(T number) {
     char* start = room(kMaxDigits);
@@ -54,10 +54,14 @@ private:
   static constexpr std::size_t kMaxDigits = 20;
   static constexpr std::size_t kStep = 1 << 14;
 
-  char* room(std::size_t bytes) {
-    // The capacity doubles, but only what is about to be written gets cleared.
+  /// The capacity doubles, but only what is about to be written gets cleared.
+  [[gnu::noinline]] void grow(std::size_t bytes) {
+    text_.resize(size_ + bytes + std::min(size_, kStep));
+  }
+
+  [[gnu::always_inline]] char* room(std::size_t bytes) {
     if (text_.size() - size_ < bytes) [[unlikely]]
-      text_.resize(size_ + bytes + std::min(size_, kStep));
+      grow(bytes);
     return text_.data() + size_;
   }
 
