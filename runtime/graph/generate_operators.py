@@ -138,7 +138,7 @@ def schema_rows() -> Iterator[Row]:
 
 def binding_rows() -> Iterator[Row]:
     """The functions and methods that are generated from ATen's schemas."""
-    bindings = torch._C
+    bindings: Any = torch._C
     owners = (bindings._VariableFunctions, bindings._nn, bindings._fft, bindings._linalg)
     for name, packet in overloads("aten").items():
         # TorchScript's overloads for lists and strings have no binding.

@@ -98,6 +98,7 @@ TEST(Parser, LocatesErrors) {
   EXPECT_EQ(error_of(with_call("f", "(%x %x)")),
             "g:3:60: expected ', ' or a closing bracket, found ' %x)'");
   EXPECT_THAT(error_of(with_call("f", "(%x)")), HasSubstr("g:3:60: expected ','"));
+  EXPECT_THAT(error_of(with_call("f", "()", "{}) # (note")), HasSubstr("line, found ' # (note)'"));
   EXPECT_THAT(error_of(with_call("f", "([%x, 1)")), HasSubstr("expected ']'"));
   EXPECT_THAT(error_of(with_call("f", "()", "{a: 1, a: 2}")), HasSubstr("'a' is given twice"));
   EXPECT_THAT(error_of(with_call("f", "()", "{a: 1, b}")), HasSubstr("expected ': '"));

@@ -122,8 +122,11 @@ private:
   /// A string may hold newlines, so arguments go on until a line ends with `ending`.
   std::string_view with_continuation(std::string_view text, std::string_view ending) {
     while (!text.ends_with(ending)) {
-      if (rest_.empty() || starts_statement(rest_.substr(0, rest_.find('\n'))))
+      if (rest_.empty() || starts_statement(rest_.substr(0, rest_.find('\n')))) {
+        if (const std::size_t last = text.rfind(ending); last != text.npos)
+          fail(text.substr(last + ending.size()), "the end of the line");
         fail(text.substr(std::min(text.find('\n'), text.size())), "'" + std::string(ending) + "'");
+      }
       if (const std::string_view line = trim(next_line()); !line.empty())
         text = {text.data(), line.data() + line.size()};
     }
