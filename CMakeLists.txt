@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 # LLVM's package runs C compile checks.
-project(guardjit VERSION 0.1.0 LANGUAGES C CXX)
+project(guardjit VERSION 0.2.0 LANGUAGES C CXX)
 
 option(GUARDJIT_TOOLS "Build the guardjit command" ${PROJECT_IS_TOP_LEVEL})
 option(GUARDJIT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
