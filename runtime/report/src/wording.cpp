@@ -86,7 +86,7 @@ string_view to_string(Kind kind) {
 }
 
 string counted(std::uint64_t count, string_view noun) {
-  const std::size_t end = std::min(noun.find(" of "), noun.size());
+  const std::size_t end = std::min({noun.find(" of "), noun.find(" cut "), noun.size()});
   string head(noun.substr(0, end));
   if (count != 1 && head.ends_with("ry"))
     head.replace(end - 1, 1, "ies");
