@@ -92,6 +92,8 @@ TEST(Jit, TracesOnceAndGuardsWhatItRead) {
   const Value x = ramp({3});
   EXPECT_EQ(f(x, settings(2.0, true)).id(), x.id());
   EXPECT_THAT(f.compiles()[1].text(), HasSubstr("L['s'].training"));
+  EXPECT_THAT(report::to_text(f.compiles()[1].why), HasSubstr("s.training: False -> True"));
+  EXPECT_TRUE(f.explain_call(x, settings(2.0)).hit);
   EXPECT_THAT([&] { f(x); }, ThrowsMessage<Error>("f takes 2 arguments, but was given 1"));
 }
 

@@ -45,8 +45,11 @@ struct Function::State {
 
   void require_arity(std::size_t count) const {
     if (count != options.arguments.size()) [[unlikely]]
-      throw Error(fmt::format("{} takes {} arguments, but was given {}", options.name,
-                              options.arguments.size(), count));
+      wrong_arity(count);
+  }
+  [[noreturn, gnu::noinline]] void wrong_arity(std::size_t count) const {
+    throw Error(fmt::format("{} takes {} arguments, but was given {}", options.name,
+                            options.arguments.size(), count));
   }
 
   std::vector<Var> borrow(std::span<const ir::Word> roots) const {
@@ -79,7 +82,8 @@ struct Function::State {
 
   /// An empty plan means to run eagerly.
   std::optional<Plan> compile(TracingContext& context, std::span<const ir::Word> roots) {
-    Compile report = {*CompileContext::current_compile_id(), cache.explain(roots)};
+    Compile made = {*CompileContext::current_compile_id(), cache.explain(roots),
+                    cache.explain_call(roots, Where())};
     Recorder trace(context, model, options, profile, {*host, roots});
     const std::optional<StepId> result = record(trace);
     std::optional<Liveness> live;
@@ -96,17 +100,17 @@ struct Function::State {
       // Any entry with a graph goes first.
       context.symbol_count = std::numeric_limits<std::size_t>::max();
     else
-      plan = make_plan(trace, *result, std::move(*live), report.graph);
+      plan = make_plan(trace, *result, std::move(*live), made.graph);
 
     const GuardsSet& guards = context.guards_context.guards;
     profile.learn(guards);
-    report.dynamic = trace.dynamic();
-    report.guards.assign(guards.begin(), guards.end());
-    report.regions_traced = trace.history.regions_traced;
-    report.regions_reused = trace.history.regions_reused;
-    report.graph_break = trace.graph_break();
+    made.dynamic = trace.dynamic();
+    made.guards.assign(guards.begin(), guards.end());
+    made.regions_traced = trace.history.regions_traced;
+    made.regions_reused = trace.history.regions_reused;
+    made.graph_break = trace.graph_break();
     const std::lock_guard hold(mutex);
-    compiles.push_back(std::move(report));
+    compiles.push_back(std::move(made));
     return plan;
   }
 
@@ -168,6 +172,11 @@ std::vector<Compile> Function::compiles() const {
 std::vector<EntryVerdict> Function::explain(std::span<const ir::Word> roots) const {
   state_->require_arity(roots.size());
   return state_->cache.explain(roots);
+}
+
+report::Explanation Function::explain_call(std::span<const ir::Word> roots) const {
+  state_->require_arity(roots.size());
+  return state_->cache.explain_call(roots, Where());
 }
 
 CacheStats Function::stats() const { return state_->cache.stats(); }

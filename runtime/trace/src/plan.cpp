@@ -20,6 +20,10 @@ public:
 
   Plan plan(Kernel kernel, const TracedGraph& graph, StepId result) && {
     add_steps(Stage::Before);
+    if (kernel && is_direct(graph, result)) {
+      const auto inputs = slots_of(graph.inputs());
+      return Plan({std::move(kernel), {inputs.begin(), inputs.end()}, graph.outputs().size()});
+    }
     if (kernel) {
       const Script::Slot first = script_.allocate(graph.outputs().size());
       script_.add(std::move(kernel), slots_of(graph.inputs()), first, graph.outputs().size());
@@ -39,6 +43,16 @@ private:
     for (const StepId id : ids)
       found.push_back(slot(id));
     return found;
+  }
+
+  bool is_direct(const TracedGraph& graph, StepId result) {
+    const auto is_argument = [&](Script::Slot at) { return std::size_t(at) < Body::kMaxArity; };
+    bool has_epilogue = false;
+    for_each_live(Stage::After, [&](StepId, const Step&) { has_epilogue = true; });
+    const Step& step = trace_[result];
+    return script_.empty() && !has_epilogue &&
+           std::ranges::all_of(slots_of(graph.inputs()), is_argument) &&
+           (step.stage == Stage::Graph || (step.get_if<Literal>() && step.kind == Kind::None));
   }
 
   template <class Function>
@@ -105,6 +119,15 @@ private:
 };
 
 } // namespace
+
+Var Plan::run_script(const Model& model, const ir::Word* roots) const {
+  return script_.run(
+      [&](std::size_t i) { return Var::borrow(model, ir::from_word<const void*>(roots[i])); },
+      [&](Var* frame) {
+        return result_ < 0 ? script_.read(frame, result_)
+                           : VarAccess::take(std::move(frame[result_]));
+      });
+}
 
 Liveness::Liveness(const Recorder& trace, StepId result) : trace_(trace) {
   mark(result);

@@ -3,22 +3,46 @@
 #include "recorder.h"
 #include "script.h"
 
+#include <boost/container/static_vector.hpp>
+
 namespace guardjit::trace {
 
 /// What a hit does: gather the graph's inputs, call the kernel, replay the journal, and rebuild the
 /// result.
-struct Plan {
+class Plan {
+public:
+  /// The usual case, which needs no registers: a kernel on some of the arguments, whose one output,
+  /// if it has any, is the result.
+  struct Direct {
+    Kernel kernel;
+    boost::container::static_vector<std::uint8_t, Body::kMaxArity> arguments;
+    std::size_t outputs;
+  };
+
+  explicit Plan(Direct direct) : direct_(std::move(direct)) {}
+  Plan(Script script, Script::Slot result) : script_(std::move(script)), result_(result) {}
+
   Var run(const Model& model, const ir::Word* roots) const {
-    return script.run(
-        [&](std::size_t i) { return Var::borrow(model, ir::from_word<const void*>(roots[i])); },
-        [&](Var* frame) {
-          return result < 0 ? script.read(frame, result)
-                            : VarAccess::take(std::move(frame[result]));
-        });
+    return direct_.kernel ? run_direct(model, roots) : run_script(model, roots);
   }
 
-  Script script;
-  Script::Slot result;
+private:
+  Var run_direct(const Model& model, const ir::Word* roots) const {
+    // Borrowed values need no destructor.
+    alignas(Var) std::byte storage[Body::kMaxArity * sizeof(Var)];
+    Var* inputs = reinterpret_cast<Var*>(storage);
+    std::size_t count = 0;
+    for (const std::uint8_t position : direct_.arguments)
+      new (inputs + count++) Var(Var::borrow(model, ir::from_word<const void*>(roots[position])));
+    Var result;
+    direct_.kernel({inputs, count}, {&result, direct_.outputs});
+    return result;
+  }
+  Var run_script(const Model& model, const ir::Word* roots) const;
+
+  Direct direct_ = {};
+  Script script_{0};
+  Script::Slot result_ = 0;
 };
 
 /// Which steps a hit must run. It follows no operand of a node: the graph has its own pass.

@@ -33,6 +33,8 @@ public:
         std::move(operands), result, 1);
   }
 
+  bool empty() const { return calls_.empty(); }
+
   /// `input(i)` borrows an input. Returns `finish(frame)`.
   template <class Input, class Finish>
   auto run(Input input, Finish finish) const {

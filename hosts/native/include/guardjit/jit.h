@@ -59,6 +59,12 @@ public:
     return with_roots([&](auto roots) { return trace::Function::explain(roots); },
                       value_of(arguments)...);
   }
+  /// Whether the call would hit, or else every cause of its miss.
+  template <class... Args>
+  auto explain_call(const Args&... arguments) const {
+    return with_roots([&](auto roots) { return trace::Function::explain_call(roots); },
+                      value_of(arguments)...);
+  }
 
 private:
   template <class T>

@@ -34,8 +34,10 @@ struct Options {
 /// One trace of a function.
 struct Compile {
   CompileId id;
-  /// Why each entry that there was did not fit.
+  /// The first failure of each entry that there was.
   std::vector<EntryVerdict> misses = {};
+  /// Every cause of the miss, against the nearest of them.
+  report::Explanation why = {};
   /// The sizes and numbers that it left symbolic.
   std::vector<Source> dynamic = {};
   std::vector<Guard> guards = {};
@@ -69,8 +71,9 @@ public:
 
   /// Oldest first.
   std::vector<Compile> compiles() const;
-  /// Why each entry does or does not fit.
+  // As those of CodeCache.
   std::vector<EntryVerdict> explain(std::span<const ir::Word> roots) const;
+  report::Explanation explain_call(std::span<const ir::Word> roots) const;
   CacheStats stats() const;
   const Options& options() const;
   /// Forgets every entry, but not what has proved dynamic.
