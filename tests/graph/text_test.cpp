@@ -52,6 +52,7 @@ TEST(Parser, ReadsAFileAsItIsSaved) {
   for (const char c : kSample)
     saved += c == '\n' ? "\r\n" : std::string(1, c);
   EXPECT_EQ(to_text(*parse_graph(saved + " \r\n\r\n")->graph), kSample);
+  EXPECT_EQ(to_text(*parse_graph(saved + "\ntensor([1.,\n  2.])\ndone").value().graph), kSample);
 }
 
 TEST(Parser, AWrongCountOfUsersLastsUntilTheUsersChange) {
@@ -75,6 +76,9 @@ TEST(Parser, TellsStringsFromEverythingElse) {
            {"m.f", "(%x, 99999999999999999999, <class 'float'>, torch.FloatTensor)", "{from: 1j}",
             "(x, 99999999999999999999, float, 'torch.FloatTensor', **{'from': complex(0.0, 1.0)})"},
            {"torch.einsum", "(i, j -> i j, %x, %x)", "{}", "('i, j -> i j', x, x)"},
+           {"operator.eq", "(%x, one, two)", "{}", "x == 'one, two'"},
+           {"operator.eq", "(one, two)", "{}", "'one' == 'two'"},
+           {"operator.setitem", "(%x, one, two)", "{}", "x['one'] = 'two'"},
            {"torch.ops.aten._assert_scalar.default", "(%x, 1, 2])", "{}", "(x, '1, 2]')"},
            {"torch.ops.higher_order.out_dtype", "(aten.mm.default, torch.int32, %x)", "{}",
             "(torch.ops.aten.mm.default, torch.int32, x)"},

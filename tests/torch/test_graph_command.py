@@ -195,6 +195,8 @@ CALLS = [
     lambda x, a, b: x.add_(1),
     lambda x, a, b: x[0].view(-1).zero_(),
     lambda x, a, b: x.copy_(a),
+    lambda x, a, b: x.numpy().sort(),
+    lambda x, a, b: x.numpy().put(0, 1),
     lambda x, a, b: x.uniform_(),
     lambda x, a, b: x.bernoulli(0.5),
     lambda x, a, b: x.__iadd__(1),
@@ -246,6 +248,15 @@ def test_an_unused_call_stays_just_if_running_it_changes_something(call):
     check(module, *inputs)
     has_effects = outcome(module, inputs) != outcome(lambda *_: None, inputs)
     assert ("call_" in output(module.graph, "--dce")) == has_effects
+
+
+def test_an_unused_sort_goes_only_if_it_is_a_tensors():
+    def unused(x: torch.Tensor, sizes):
+        x.sort()
+        sizes.sort()
+
+    kept = output(fx.symbolic_trace(unused).graph, "--dce")
+    assert re.findall(r"target=sort\]\(args = \(%(\w+)", kept) == ["sizes"]
 
 
 def test_every_aten_overload_is_judged_by_its_schema():
@@ -300,6 +311,12 @@ def test_bad_graphs_get_located_errors(text, code, message):
     done = run(text)
     assert (done.returncode, done.stdout) == (code, "")
     assert f"<stdin>{message}" in done.stderr
+
+
+def test_a_value_without_source_is_refused_by_name():
+    done = run(GOOD.replace("return y", "return (y, <Colour.RED: 1>)"), "--emit", "python")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert done.stderr == "<stdin>: node 'output': Python has no source for <Colour.RED: 1>\n"
 
 
 def test_files_and_tables(tmp_path):

@@ -27,6 +27,8 @@ std::string read_text(std::istream& in, const std::string& file) {
   return text;
 }
 
+std::string shown_name(const std::string& file) { return file == "-" ? "<stdin>" : file; }
+
 std::string render(const graph::Graph& graph, const std::string& form) {
   if (form == "table")
     return to_table(graph);
@@ -53,7 +55,7 @@ lint_and_print(graph::Graph& graph, const GraphOptions& options,
       eliminate_dead_code(graph).value();
     text = render(graph, options.emit);
   } catch (const Error& error) {
-    throw Error(options.file + ": " + error.what());
+    throw Error(shown_name(options.file) + ": " + error.what());
   }
   if (!(std::cout << text << std::flush))
     throw Error(std::string("cannot write the graph: ") + std::strerror(errno));
@@ -62,7 +64,7 @@ lint_and_print(graph::Graph& graph, const GraphOptions& options,
 
 ExitCode print_text_graph(const GraphOptions& options) {
   const bool piped = options.file == "-";
-  const std::string name = piped ? "<stdin>" : options.file;
+  const std::string name = shown_name(options.file);
   std::ifstream file;
   if (!piped)
     file.open(options.file, std::ios::binary);

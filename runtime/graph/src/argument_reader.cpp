@@ -308,7 +308,8 @@ Arguments ArgumentReader::args(std::string_view text, std::string_view target) {
   if (!items)
     throw SyntaxError{rest_.data() - 1, "expected ',', found ')'"};
   expect_end();
-  if (target.find("einsum") != target.npos)
+  const bool takes_two = target.starts_with("operator.") && target != "operator.setitem";
+  if (target.find("einsum") != target.npos || (takes_two && items->size() > 2))
     join_strings(*items);
   if (target.starts_with(kHigherOrderOps))
     find_operators(*items);

@@ -20,6 +20,18 @@ Module* submodule_of(const Node& node) {
   return owner ? owner->find_submodule(node.target()) : nullptr;
 }
 
+/// A tensor's `sort`, `put` and `resize` return a new one, but a list's or a NumPy array's write.
+bool may_write_other_receiver(const Node& method) {
+  const std::string_view name = method.target();
+  if (name != "sort" && name != "put" && name != "resize")
+    return false;
+  const Node* receiver = method.args().empty() ? nullptr : method.args()[0].node();
+  if (!receiver)
+    return true;
+  const auto& value = receiver->meta().value;
+  return receiver->type() != "torch.Tensor" && !(value && value->tensor());
+}
+
 /// Judges nodes, and remembers what it learns about operators and child graphs.
 class Judge {
 public:
@@ -36,8 +48,11 @@ public:
       const Module* module = submodule_of(node);
       return !module || module->impure || (module->graph() && has_effects(*module->graph()));
     }
-    case Opcode::CallFunction:
     case Opcode::CallMethod:
+      if (may_write_other_receiver(node))
+        return true;
+      break;
+    case Opcode::CallFunction:
       break;
     }
     const auto [found, added] = operators_.try_emplace(node.target().data());

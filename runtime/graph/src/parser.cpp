@@ -35,11 +35,13 @@ public:
 
   void parse() {
     read_header();
-    while (!rest_.empty()) {
+    for (bool returned = false; !rest_.empty();) {
       const std::string_view line = next_line();
       const std::string_view statement = trim(line);
-      if (statement.empty())
+      // The program that printed the graph may have gone on printing.
+      if (statement.empty() || (returned && !starts_statement(line) && !is_header(line)))
         continue;
+      returned |= statement.starts_with(kReturn);
       result_.positions.emplace_back(line_number_, statement.data() - line.data() + 1);
       statements_.push_back(read_statement(statement));
     }
