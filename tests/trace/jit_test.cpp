@@ -143,6 +143,38 @@ TEST(Jit, NumbersThatGuardsCannotComputeStillBranch) {
   EXPECT_EQ(break_of(wraps) + break_of(deep), "");
 }
 
+TEST(Jit, ALongLoopOnASymbolGuardsItOnce) {
+  const auto f = jit(
+      [](auto step) {
+        // No shape guard can compute a power.
+        Var time = pow(step, 1);
+        int steps = 1;
+        for (; time < 1; ++steps)
+          time += step;
+        return steps;
+      },
+      {.dynamism = trace::Dynamism::Always});
+  EXPECT_EQ(f(0x1p-14).as_int(), 1 << 14);
+  EXPECT_EQ(f(0.25).as_int(), 4);
+}
+
+TEST(Jit, FloorAgreesWithItsGuardAtTheLeastInteger) {
+  const auto f = jit([](auto x) { return floor(x) < 0; }, {.dynamism = trace::Dynamism::Always});
+  EXPECT_TRUE(f(-0x1p63).as_bool());
+  EXPECT_FALSE(f(0x1p63).as_bool());
+}
+
+TEST(Jit, FloatsDivideAsInPython) {
+  const auto divmod = [](const Var& a, const Var& b) {
+    return text(make_list({floor_div(a, b), a % b}));
+  };
+  EXPECT_EQ(divmod(1, 0.1), "[9, 0.09999999999999995]");
+  EXPECT_EQ(divmod(-7.5, 2), "[-4, 0.5]");
+  EXPECT_EQ(divmod(4.0, -2), "[-2, -0]");
+  EXPECT_EQ(divmod(-0.0, 1), "[-0, 0]");
+  EXPECT_EQ(divmod(-1, INFINITY), "[-1, inf]");
+}
+
 TEST(Jit, PastTheLimitCallsRunEagerly) {
   const auto f = jit([](auto name) { return name.size(); }, {.recompile_limit = 2});
   for (const char* name : {"a", "bb", "ccc", "dddd"})
@@ -197,6 +229,24 @@ TEST(Journal, NewObjectsAreRebuiltWithTheirSharing) {
   EXPECT_EQ(text(second), "{a: [float32[1]{2}, 2], b: [float32[1]{2}, 2]}");
   EXPECT_EQ(second["a"].id(), second["b"].id());
   EXPECT_NE(first["a"].id(), second["a"].id());
+}
+
+TEST(Journal, KeysFollowEachWrite) {
+  const auto f = jit([](auto table) {
+    const Var sizes = make_list({table.size()});
+    for (const char* key : {"c", "a", "a", "b"}) {
+      table.contains(key) ? table.erase(key) : table.set(key, 0);
+      sizes.append(table.size());
+    }
+    trace::comptime([&](trace::Tracer& tracer) {
+      const auto before = tracer.checkpoint();
+      table.erase("c");
+      tracer.restore(before);
+    });
+    return make_list({sizes, make_list(table.keys())});
+  });
+  EXPECT_EQ(text(f(Value::dict({{"a", 1}, {"b", 2}}))), "[[2, 3, 2, 3, 2], [c, a]]");
+  EXPECT_EQ(text(f(Value::dict({{"a", 1}, {"b", 2}, {"d", 3}}))), "[[3, 4, 3, 4, 3], [d, c, a]]");
 }
 
 TEST(Journal, GlobalsAndCells) {
@@ -300,6 +350,17 @@ TEST(Breaks, AnOpaqueFunctionBreaksOnlyWhenCalled) {
   const auto mapped = jit(body, {.substitutes = {{"lib.negative", find_op("neg")}}});
   EXPECT_EQ(text(mapped(library, ramp({2}, 1), true)), "float32[2]{-1, -2}");
   EXPECT_THAT(mapped.compiles()[0].graph, HasSubstr("native.neg"));
+}
+
+TEST(Breaks, AtTwoOperatorsOfOneName) {
+  const auto times = [](int factor) {
+    return trace::make_operator({.name = "mine.times",
+                                 .run = [factor](Args x) { return x[0] * factor; },
+                                 .infer = [](Args x) { return info_of(x[0]); }});
+  };
+  const auto f = jit([&](auto x) { return times(2)(times(3)(x)); });
+  EXPECT_EQ(text(f(ramp({2}, 1))), "float32[2]{6, 12}");
+  EXPECT_EQ(break_of(f), "two different operators are named mine.times");
 }
 
 TEST(Tracer, CheckpointsRollBackGuardsNodesAndWrites) {
@@ -483,6 +544,12 @@ TEST(Random, DrawsAreFreshOnEveryHit) {
   EXPECT_EQ(break_of(f), "");
 }
 
+TEST(Random, AMethodMayOutliveTheTraceThatFirstMetIt) {
+  const auto f = jit([](auto random) { return random.attr("random"); }, {.full_graph = true});
+  const Var draw = f(Value::random(1));
+  EXPECT_EQ(draw().as_float(), Var(Value::random(1)).call("random").as_float());
+}
+
 TEST(Gradients, ForwardAndBackwardShareOneGraph) {
   const auto f = jit([](auto x, auto w, auto log) {
     const trace::Differentiable product = {"product",
@@ -575,6 +642,21 @@ TEST_F(Regions, AreTracedAgainWhereReuseWouldBeWrong) {
     return first + block(x, all[1]);
   });
   EXPECT_EQ(check(overlaps, ramp({2}, 5), layers({1, 1})), 2);
+}
+
+TEST_F(Regions, ClosuresSeeTheirVariablesChange) {
+  const auto f = jit([](Var x, auto all) {
+    Var factor;
+    const auto scale = jit([&](auto y) { return y * factor; });
+    const auto shift = jit([](auto y) { return y + 1; });
+    for (const Var& layer : all.items()) {
+      factor = layer["scale"] * 2;
+      x = shift(scale(x));
+    }
+    return x;
+  });
+  EXPECT_EQ(check(f, ramp({2}), layers({1, 2, 3})), 4);
+  EXPECT_EQ(f.compiles()[0].regions_reused, 2);
 }
 
 TEST(Backends, SeeTheGraphAndWhatIsKnownOfIt) {

@@ -7,6 +7,7 @@
 
 #include <guardjit/trace/callable.h>
 #include <guardjit/trace/exception.h>
+#include <guardjit/trace/tracer.h>
 
 namespace guardjit::native {
 namespace {
@@ -43,6 +44,7 @@ Var method(const std::string& name, std::string_view signature, trace::Kind resu
 
 Class::Members make_members() {
   using enum trace::Kind;
+  const trace::Tracer::Scope outside(nullptr);
   Class::Members members;
   const auto add = [&](const std::string& name, auto... rest) {
     members[name] = method(name, rest...);

@@ -19,6 +19,12 @@ struct Identity final : HostObject {
   std::string text() const override { return "<traced function>"; }
 };
 
+/// A ticket of the trace in progress, if the body could have captured that trace's variables.
+std::uint64_t closure_ticket(const Body& body) {
+  Recorder* trace = Recorder::current();
+  return trace && body.has_captures ? trace->next_ticket() : 0;
+}
+
 Options complete(Options options, const Body& body, const Model& model) {
   const auto refuse = [&](const std::string& why) { throw Error(options.name + ": " + why); };
   if (options.arguments.empty())
@@ -40,8 +46,9 @@ Options complete(Options options, const Body& body, const Model& model) {
 struct Function::State {
   State(Body given_body, const Model& given_model, const MakeHost& make_host, Options given)
       : model(given_model), options(complete(std::move(given), given_body, given_model)),
-        body(std::move(given_body.run)), host(make_host(options)),
-        cache(host, {options.name, options.recompile_limit}), profile(options.dynamism) {}
+        ticket(closure_ticket(given_body)), body(std::move(given_body.run)),
+        host(make_host(options)), cache(host, {options.name, options.recompile_limit}),
+        profile(options.dynamism) {}
 
   void require_arity(std::size_t count) const {
     if (count != options.arguments.size()) [[unlikely]]
@@ -116,6 +123,7 @@ struct Function::State {
 
   const Model& model;
   const Options options;
+  const std::uint64_t ticket;
   const Run body;
   const Constant identity = std::make_shared<Identity>();
   const std::shared_ptr<const Host> host;
@@ -145,6 +153,9 @@ Var Function::invoke(Args arguments, Where where) const {
   state_->require_arity(arguments.size());
   if (Recorder* trace = Recorder::current()) {
     const Site site(where);
+    // What it captured may have changed since its last call, unseen if the trace holds a constant.
+    if (trace->issued(state_->ticket))
+      return inline_call(*trace, state_->body, arguments);
     return trace_region(*trace, state_->identity, state_->body, arguments);
   }
   if (all_eager)

@@ -80,6 +80,12 @@ void Journal::apply(StepId id, Contents& contents) const {
   const Write& write = *step.get_if<Write>();
   if (trace_[step.operands[0]].kind != Kind::List) {
     contents.latest[write.key] = id;
+    if (!contents.keys)
+      return;
+    if (write.edit == Edit::Erase && contents.present.erase(write.key))
+      std::erase(*contents.keys, write.key);
+    else if (contents.present.insert(write.key).second)
+      contents.keys->push_back(write.key);
   } else if (auto& items = contents.items) {
     if (write.edit == Edit::Append)
       return items->push_back(step.operands[1]);
@@ -113,22 +119,20 @@ std::int64_t Journal::length(StepId container) {
                                               : std::ssize(keys(container));
 }
 
-Constant::List Journal::keys(StepId dict) {
-  const Contents& known = contents(dict);
-  Constant::List keys;
-  if (const Step& step = trace_[dict]; step.source) {
-    keys = step.value.model()->keys(step.value);
-    trace_.guard(step.source, KeysAre{keys});
+const Constant::List& Journal::keys(StepId dict) {
+  Contents& known = contents(dict);
+  // Without writes it may be a region that asks, and each needs the guard.
+  if (!known.keys || known.writes.empty()) {
+    known.keys.emplace();
+    if (const Step& step = trace_[dict]; step.source) {
+      known.keys = step.value.model()->keys(step.value);
+      trace_.guard(step.source, KeysAre{*known.keys});
+    }
+    known.present = {known.keys->begin(), known.keys->end()};
+    for (const StepId write : known.writes)
+      apply(write, known);
   }
-  std::unordered_set<Constant> present(keys.begin(), keys.end());
-  for (const StepId id : known.writes) {
-    const Write& write = *trace_[id].get_if<Write>();
-    if (write.edit == Edit::Erase && present.erase(write.key))
-      std::erase(keys, write.key);
-    else if (present.insert(write.key).second)
-      keys.push_back(write.key);
-  }
-  return keys;
+  return *known.keys;
 }
 
 void Journal::write(const Write& write, const StepIds& operands) {
@@ -211,8 +215,9 @@ void Journal::roll_back(std::size_t steps, std::size_t visits) {
   const auto is_gone = [&](StepId id) { return std::size_t(id) >= steps; };
   std::erase_if(contents_, [&](const auto& entry) { return is_gone(entry.first); });
   for (auto& [id, known] : contents_) {
-    // They may be loads that are gone, or rest on a length guard that is.
+    // They may be loads that are gone, or rest on a guard that is.
     known.items.reset();
+    known.keys.reset();
     if (std::erase_if(known.writes, is_gone) == 0)
       continue;
     known.latest.clear();

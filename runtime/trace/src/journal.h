@@ -16,7 +16,7 @@ public:
 
   std::optional<StepId> find(StepId owner, const Constant& key);
   std::int64_t length(StepId container);
-  Constant::List keys(StepId dict);
+  const Constant::List& keys(StepId dict);
   /// The caller has checked that a list has this index, and that what is erased exists.
   void write(const Write& write, const StepIds& operands);
   StepId referent(StepId weak);
@@ -40,6 +40,9 @@ private:
     std::unordered_map<Constant, StepId> latest;
     /// Of a list, once something has needed them all.
     std::optional<std::vector<StepId>> items;
+    /// Of a dict, likewise: in order, and as a set.
+    std::optional<Constant::List> keys;
+    std::unordered_set<Constant> present;
   };
 
   Contents& contents(StepId container);

@@ -41,7 +41,7 @@ Computed on_floats(ShapeOp op, double a, double b) {
   case Abs:
     return {std::abs(a)};
   case Floor:
-    return std::abs(a) < 0x1p63 ? Computed{Int(std::floor(a))} : Computed{0, false};
+    return a >= -0x1p63 && a < 0x1p63 ? Computed{Int(std::floor(a))} : Computed{0, false};
   case Sqrt:
     return {std::sqrt(a)};
   case Add:
@@ -53,10 +53,13 @@ Computed on_floats(ShapeOp op, double a, double b) {
   case Div:
     return {a / b};
   case FloorDiv:
-    return {std::floor(a / b), false};
   case Mod: {
+    // Not floor(a / b), which may have been rounded up to a whole number.
     const double rest = std::fmod(a, b);
-    return {rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest, false};
+    const bool rounds = rest != 0 && (rest < 0) != (b < 0);
+    return {op == Mod ? std::copysign(rounds ? rest + b : rest, b)
+                      : std::copysign(std::round((a - rest) / b) - rounds, a / b),
+            false};
   }
   case Pow:
     return {std::pow(a, b), false};

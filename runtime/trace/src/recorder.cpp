@@ -221,20 +221,17 @@ bool Recorder::is_symbolic(const Var& value) {
 
 /// Guards the number's value, or where no expression can, those of the numbers that it comes from.
 void Recorder::specialize(StepId number) {
-  std::unordered_set<StepId> seen = {number};
   for (std::vector<StepId> work = {number}; !work.empty();) {
-    const Step& step = at(work.back());
+    Step& step = at(work.back());
     work.pop_back();
-    if (step.get_if<Literal>())
+    if (step.get_if<Literal>() || std::exchange(step.value_epoch, epoch_) == epoch_)
       continue;
     if (const auto condition = has_its_value(step))
       context_.add_guard(*condition, {});
     else if (step.source)
       guard(step.source, Equals{step.value.constant()});
     else
-      for (const StepId operand : step.operands)
-        if (seen.insert(operand).second)
-          work.push_back(operand);
+      work.insert(work.end(), step.operands.begin(), step.operands.end());
   }
 }
 

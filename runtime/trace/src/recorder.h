@@ -131,6 +131,7 @@ private:
   std::unordered_map<Source, StepId> by_source_;
   std::unordered_map<ShapeExpr, StepId, ExprHash, ExprHash> by_expr_;
   std::unordered_map<const void*, StepId> globals_;
+  std::unordered_map<std::string, std::shared_ptr<const Operator>> by_name_;
   std::vector<Source> dynamic_;
   std::unordered_set<Source> is_listed_;
 
@@ -153,7 +154,9 @@ inline Recorder* recorder_for(const Var& value) {
   return trace;
 }
 
-/// Runs `body` in the trace, or copies the steps of an earlier call of `function` that was alike.
+/// Runs `body` in the trace.
+Var inline_call(Recorder& trace, const Run& body, Args arguments);
+/// The same, or copies the steps of an earlier call of `function` that was alike.
 Var trace_region(Recorder& trace, const Constant& function, const Run& body, Args arguments);
 /// Adds the step that throws this exception again.
 void record_throw(Recorder& trace, const Exception& exception);

@@ -83,6 +83,9 @@ Var Recorder::call(const Operator& op, Args arguments) {
   if (is_constant)
     return fold(op, step.operands);
   if (op.stage == Stage::Graph) {
+    // A node has only the name.
+    if (by_name_.try_emplace(op.name, op.shared_from_this()).first->second.get() != &op)
+      fail("two different operators are named " + op.name);
     step.shape = infer(op, step.operands);
     step.kind = step.shape ? Kind::Tensor : Kind::None;
     step.stack = context_.user_stack.extract();

@@ -141,12 +141,6 @@ std::optional<StepId> reuse(Recorder& trace, const Constant& function, const Reg
   return std::nullopt;
 }
 
-Var inline_call(Recorder& trace, const Run& body, Args arguments) {
-  ++trace.history.regions_traced;
-  const Recorder::Frame frame(trace);
-  return body(arguments);
-}
-
 /// Traces the call, and keeps it for later ones if it stands by itself.
 Var record(Recorder& trace, const Constant& function, const Run& body, const StepIds& arguments,
            Description description) {
@@ -193,6 +187,12 @@ Var record(Recorder& trace, const Constant& function, const Run& body, const Ste
 }
 
 } // namespace
+
+Var inline_call(Recorder& trace, const Run& body, Args arguments) {
+  ++trace.history.regions_traced;
+  const Recorder::Frame frame(trace);
+  return body(arguments);
+}
 
 Var trace_region(Recorder& trace, const Constant& function, const Run& body, Args arguments) {
   if (std::ranges::any_of(arguments, &Var::is_null))

@@ -77,8 +77,9 @@ struct Step {
   Stack stack = {};
 
   std::uint64_t ticket = 0;
-  /// The last epochs in which its type and its shape were guarded.
+  /// The last epochs in which its type, its value and its shape were guarded.
   std::uint32_t type_epoch = 0;
+  std::uint32_t value_epoch = 0;
   std::uint32_t shape_epoch = 0;
 
   template <class T>

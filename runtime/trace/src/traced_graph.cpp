@@ -55,8 +55,7 @@ void TracedGraph::add_input(StepId id) {
 void TracedGraph::add_call(StepId id) {
   const Step& step = trace_[id];
   const auto& op = step.get_if<Call>()->op;
-  if (operators_.try_emplace(op->name, op).first->second != op)
-    throw TraceError("two different operators are named " + op->name, step.stack);
+  operators_.try_emplace(op->name, op);
   graph::Arguments arguments;
   for (const StepId operand : step.operands)
     arguments.push_back(trace_[operand].get_if<Literal>() ? value_of(operand) : nodes_.at(operand));

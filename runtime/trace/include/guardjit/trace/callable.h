@@ -17,11 +17,14 @@ struct Body {
   /// nothing, or something that converts to Var.
   template <class Function>
     requires(!std::same_as<Function, Body>)
-  Body(Function function) : Body(std::move(function), std::index_sequence<>()) {}
+  Body(Function function) : Body(std::move(function), std::index_sequence<>()) {
+    has_captures = !std::is_empty_v<Function>;
+  }
 
   /// Empty if it takes any number.
   std::optional<std::size_t> arity;
   Run run;
+  bool has_captures = true;
 
 private:
   template <std::size_t>
