@@ -1,5 +1,5 @@
 // A hit through guardjit::jit, against a check by hand and a direct call. Both run one kernel,
-// which does so little that nearly all of the time is overhead.
+// on only four elements, so that it hides little of the overhead.
 
 #include "dispatch.h"
 

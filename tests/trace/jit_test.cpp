@@ -694,6 +694,8 @@ TEST(Jit, ServesManyThreads) {
       for (int call = 0; call < 200; ++call)
         EXPECT_EQ(to_doubles(f(ramp({id}, 1), call))[0], id * (id + 1) / 2 * call);
     });
+  threads.clear();
+  EXPECT_EQ(f.stats().hits + f.stats().misses, 800);
 }
 
 } // namespace

@@ -1,9 +1,9 @@
 #include <guardjit/trace/function.h>
 
+#include "lasting_cache.h"
 #include "plan.h"
 
 #include <guardjit/context/compile_context.h>
-#include <guardjit/dispatch/code_cache.h>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -59,13 +59,12 @@ struct Function::State {
                             options.arguments.size(), count));
   }
 
-  std::vector<Var> borrow(std::span<const ir::Word> roots) const {
+  template <class Use>
+  [[gnu::noinline]] Var with_arguments(std::span<const ir::Word> roots, const Use& use) const {
     std::vector<Var> arguments;
-    for (const ir::Word root : roots) {
-      const Var borrowed = model.borrow(ir::from_word<const void*>(root));
-      arguments.push_back(borrowed);
-    }
-    return arguments;
+    for (const ir::Word root : roots)
+      arguments.push_back(VarAccess::take(model.borrow(ir::from_word<const void*>(root))));
+    return use(arguments);
   }
 
   /// Runs the body on tracked values. Empty at a graph break.
@@ -127,7 +126,7 @@ struct Function::State {
   const Run body;
   const Constant identity = std::make_shared<Identity>();
   const std::shared_ptr<const Host> host;
-  CodeCache<std::optional<Plan>> cache;
+  LastingCache<std::optional<Plan>> cache;
   /// The cache lets one thread compile at a time.
   Profile profile;
 
@@ -142,11 +141,12 @@ Var Function::dispatch(std::span<const ir::Word> roots) const {
   State& state = *state_;
   state.require_arity(roots.size());
   if (Tracer::try_get() || all_eager) [[unlikely]]
-    return invoke(state.borrow(roots));
-  const auto compile = [&](TracingContext& context) { return state.compile(context, roots); };
-  if (const auto hit = state.cache.lookup_or_compile(roots, compile); hit && *hit) [[likely]]
-    return (*hit)->run(state.model, roots.data());
-  return state.body(state.borrow(roots));
+    return state.with_arguments(roots, [this](Args arguments) { return invoke(arguments); });
+  const auto* plan = state.cache.lookup_or_compile(
+      roots, [&state, roots](TracingContext& context) { return state.compile(context, roots); });
+  if (plan && *plan) [[likely]]
+    return (*plan)->run(state.model, roots.data());
+  return state.with_arguments(roots, state.body);
 }
 
 Var Function::invoke(Args arguments, Where where) const {
@@ -192,7 +192,6 @@ report::Explanation Function::explain_call(std::span<const ir::Word> roots) cons
 
 CacheStats Function::stats() const { return state_->cache.stats(); }
 const Options& Function::options() const { return state_->options; }
-void Function::clear() const { state_->cache.clear(); }
 
 std::string Compile::text() const {
   std::string text = fmt::format("[{}] {}", id.text(), misses.empty() ? "no entry yet" : "missed");

@@ -27,7 +27,7 @@ public:
   }
 
 private:
-  Var run_direct(const Model& model, const ir::Word* roots) const {
+  [[gnu::always_inline]] Var run_direct(const Model& model, const ir::Word* roots) const {
     // Borrowed values need no destructor.
     alignas(Var) std::byte storage[Body::kMaxArity * sizeof(Var)];
     Var* inputs = reinterpret_cast<Var*>(storage);

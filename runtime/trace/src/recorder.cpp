@@ -56,7 +56,7 @@ bool is_row_major(const TensorMatch& match) {
 Recorder::Frame::Frame(Recorder& trace)
     : unpinned_(trace.is_pinned, false),
       call_(trace.context_.user_stack.enter(StackFrame::at(trace.where_))),
-      where_(trace.where_, {}) {}
+      where_(trace.where_, {}), callee_(trace.callee_, {}) {}
 
 Recorder::Recorder(TracingContext& context, const Model& model, const Options& options,
                    Profile& profile, SubgraphCache::Input input)

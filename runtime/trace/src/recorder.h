@@ -39,6 +39,7 @@ public:
     Patch<bool> unpinned_;
     UserStack::Call call_;
     Patch<Where> where_;
+    Patch<Source> callee_;
   };
 
   Recorder(TracingContext& context, const Model& model, const Options& options, Profile& profile,

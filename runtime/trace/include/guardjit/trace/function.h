@@ -53,7 +53,8 @@ struct Compile {
   std::string text() const;
 };
 
-/// A C++ function of Vars, traced and cached. Copies share the cache, and any thread may call.
+/// A C++ function of Vars, traced and cached. Copies share the cache, whose entries live as long as
+/// any copy does. Any thread may call.
 class Function {
 public:
   /// Makes the Host that checks guards, given options that name every argument. They live as long
@@ -76,8 +77,6 @@ public:
   report::Explanation explain_call(std::span<const ir::Word> roots) const;
   CacheStats stats() const;
   const Options& options() const;
-  /// Forgets every entry, but not what has proved dynamic.
-  void clear() const;
 
 private:
   struct State;

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <guardjit/dispatch/dispatcher.h>
+
+#include <deque>
+
+namespace guardjit::trace {
+
+/// Exact from any thread. The first to count has a word to itself, and so needs no locked
+/// instruction, which is slow beside a small hit.
+class Counter {
+public:
+  void add() {
+    // No two living threads share this address.
+    static constinit thread_local char self = 0;
+    const char* owner = owner_.load(std::memory_order_relaxed);
+    if (owner == &self || (!owner && owner_.compare_exchange_strong(owner, &self)))
+      own_.store(own_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+    else
+      others_.local().fetch_add(1, std::memory_order_relaxed);
+  }
+
+  std::uint64_t total() const {
+    std::uint64_t total = own_;
+    for (const auto& count : others_.all())
+      total += count;
+    return total;
+  }
+
+private:
+  std::atomic<const char*> owner_ = nullptr;
+  PerCpu<std::atomic<std::uint64_t>> others_;
+  alignas(kCacheLine) std::atomic<std::uint64_t> own_ = 0;
+};
+
+/// A code cache from which nothing is ever removed. So a hit need not pin its entry, which would
+/// be a third of its cost.
+template <class Artifact>
+class LastingCache : private Dispatcher {
+public:
+  LastingCache(const std::shared_ptr<const Host>& host, CacheOptions options)
+      : Dispatcher(host, std::move(options)), host_(*host) {}
+
+  /// As CodeCache::lookup_or_compile(), with null for an empty Hit.
+  template <class Compile>
+  const Artifact* lookup_or_compile(Roots roots, const Compile& compile) {
+    const Entry* entry = select(roots.data());
+    if (entry) [[likely]]
+      hits_.add();
+    else
+      entry = find_slowly(roots, compile);
+    return entry ? static_cast<const Artifact*>(entry->artifact.get()) : nullptr;
+  }
+
+  CacheStats stats() const {
+    CacheStats stats = Dispatcher::stats();
+    stats.hits += hits_.total();
+    return stats;
+  }
+
+  using Dispatcher::explain;
+  using Dispatcher::explain_call;
+
+private:
+  const Entry* select(const ir::Word* roots) const {
+    if (const Entry* only = only_.load(std::memory_order_acquire))
+      return only->checker.full().check(roots) ? only : nullptr;
+    const EntryTable* table = table_.load(std::memory_order_acquire);
+    return table ? table->select(roots) : nullptr;
+  }
+
+  template <class Compile>
+  [[gnu::noinline]] const Entry* find_slowly(Roots roots, Compile compile) {
+    bool is_new = false;
+    const Lease lease = find_or_compile(roots, [&](TracingContext& context) {
+      is_new = true;
+      return std::make_shared<const Artifact>(compile(context));
+    });
+    if (is_new)
+      publish(*lease.operator->());
+    return lease ? lease.operator->() : nullptr;
+  }
+
+  /// An entry that learns does remove its fast paths, so with one, every lookup goes the slow way.
+  void publish(const Entry& entry) {
+    const std::lock_guard hold(mutex_);
+    learns_ |= bool(host_.watch_factory(entry.checker.program()));
+    // The dispatcher owns it.
+    entries_.emplace_back(std::shared_ptr<void>(), &entry);
+    table_ = learns_ ? nullptr : &tables_.emplace_back(entries_);
+    only_ = !learns_ && entries_.size() == 1 ? &entry : nullptr;
+  }
+
+  std::atomic<const Entry*> only_ = nullptr;
+  std::atomic<const EntryTable*> table_ = nullptr;
+  Counter hits_;
+
+  const Host& host_;
+  std::mutex mutex_;
+  EntryTable::Entries entries_;
+  /// A reader may still be in any of them.
+  std::deque<EntryTable> tables_;
+  bool learns_ = false;
+};
+
+} // namespace guardjit::trace
