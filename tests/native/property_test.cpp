@@ -28,6 +28,14 @@ public:
 
   Value& at(const Source& root) { return roots.at(root.name()); }
 
+  /// Gives each root a random value, and returns all that they reach.
+  std::vector<Random::Reached> fill(Random& random) {
+    std::vector<Random::Reached> all;
+    for (const Source& root : sources)
+      random.explore(root, at(root) = random.value(root == x ? 3 : 2, made_), all);
+    return all;
+  }
+
   /// Runs `body` while one of the values is changed in some small way.
   template <class Body>
   void while_changed(Random& random, const std::vector<Random::Reached>& all, Body body) {
@@ -100,6 +108,8 @@ private:
     for (const auto& [key, item] : all)
       is_dict ? container.set(key, item) : container.append(item);
   }
+
+  std::vector<Value> made_;
 };
 
 void expect_round_trip(const ir::Program& program) {
@@ -167,10 +177,7 @@ TEST_F(Agreement, OnEveryPredicate) {
     SCOPED_TRACE(seed);
     Random random(seed);
     World world;
-    std::vector<Value> made;
-    std::vector<Random::Reached> all;
-    for (const Source& root : world.sources)
-      random.explore(root, world.at(root) = random.value(root == x ? 3 : 2, made), all);
+    const auto all = world.fill(random);
     GuardsSet guards;
     add_true_guards(guards, 1 + random.below(12), world, random, all);
     if (const auto any = random.guard(all); any && random.one_in(5))
@@ -228,10 +235,7 @@ TEST(ExplainAll, NamesEachBrokenGuardOrWhatKeepsItFromBeingReached) {
     SCOPED_TRACE(seed);
     Random random(seed);
     World world;
-    std::vector<Value> made;
-    std::vector<Random::Reached> all;
-    for (const Source& root : world.sources)
-      random.explore(root, world.at(root) = random.value(root == x ? 3 : 2, made), all);
+    const auto all = world.fill(random);
     GuardsSet guards;
     for (int i = 0; i < 60; ++i)
       if (const auto guard = random.guard(all); guard && naive::holds(*guard, world.roots))
