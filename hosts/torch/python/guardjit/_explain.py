@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 from torch._C._dynamo.eval_frame import _get_cache_entries_for_region
+from torch._dynamo.convert_frame import compile_lock
 from torch._dynamo.eval_frame import OptimizedModule
 from torch._dynamo.resume_execution import ContinueExecutionCache
 
@@ -23,7 +24,12 @@ _FIRST = (-1, 0)
 
 def explain(compiled: Any, /, *args: Any, **kwargs: Any) -> Explanation:
     """Whether `compiled(*args, **kwargs)` would hit, and why not. It compiles and runs nothing."""
-    call = _Call(compiled, args, kwargs)
+    # Dynamo's cache entries are freed under this lock, whoever refers to them.
+    with compile_lock:
+        return _judge(_Call(compiled, args, kwargs))
+
+
+def _judge(call: "_Call") -> Explanation:
     code, scope = call.function.__code__, call.scope()
     region = call.context._isolate_recompiles_id
     # Dynamo's lookup order. An isolated region may use the entries outside it too.
