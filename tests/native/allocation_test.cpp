@@ -16,7 +16,11 @@ std::size_t allocations = 0;
 // The standard library pairs this form with the deletes above.
 void* operator new(std::size_t size, const std::nothrow_t&) noexcept { return operator new(size); }
 [[gnu::noinline]] void* operator new(std::size_t size, std::align_val_t alignment) {
-  return ++allocations, std::aligned_alloc(std::size_t(alignment), size);
+  const auto unit = std::size_t(alignment);
+  return ++allocations, std::aligned_alloc(unit, (size + unit - 1) / unit * unit);
+}
+void* operator new(std::size_t size, std::align_val_t alignment, const std::nothrow_t&) noexcept {
+  return operator new(size, alignment);
 }
 [[gnu::noinline]] void operator delete(void* memory, std::align_val_t) noexcept {
   std::free(memory);

@@ -220,7 +220,7 @@ TEST(Journal, AnArgumentMayLieInWhatIsOverwritten) {
 TEST(Journal, NewObjectsAreRebuiltWithTheirSharing) {
   const auto f = jit([](auto x) {
     const Var inner = make_list({x + 1});
-    const Var outer = make_dict({{"a", inner}, {"gone", 0}, {"b", inner}});
+    Var outer = make_dict({{"a", inner}, {"gone", 0}, {"b", inner}});
     outer.erase("gone");
     inner.append(outer.size());
     return outer;

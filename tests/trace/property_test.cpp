@@ -13,11 +13,17 @@ namespace guardjit::native {
 namespace {
 
 constexpr int kCallsPerProgram = 20;
+// A sanitized build is far slower here, so it runs fewer programs, and none with guards left out.
+#ifdef __SANITIZE_ADDRESS__
+constexpr int kPrograms = 80;
+#else
+constexpr int kPrograms = 500;
+#endif
 
 /// GUARDJIT_TEST_EFFORT=100 tries a hundred times as many.
 int programs() {
   const char* effort = std::getenv("GUARDJIT_TEST_EFFORT");
-  return 500 * (effort ? std::stoi(effort) : 1);
+  return kPrograms * (effort ? std::stoi(effort) : 1);
 }
 
 struct Tally {
@@ -147,6 +153,7 @@ TEST_F(Generated, CachedCallsEqualEagerOnes) {
   EXPECT_EQ(tally.guards, guard_kinds);
 }
 
+#ifndef __SANITIZE_ADDRESS__
 TEST_F(Generated, EachKindOfGuardIsNeeded) {
   constexpr int kMostPrograms = 2000;
   for (const std::string_view kind : guard_kinds) {
@@ -158,6 +165,7 @@ TEST_F(Generated, EachKindOfGuardIsNeeded) {
     EXPECT_LT(seed, kMostPrograms) << kind;
   }
 }
+#endif
 
 } // namespace
 } // namespace guardjit::native

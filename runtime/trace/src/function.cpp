@@ -199,6 +199,7 @@ std::string Compile::text() const {
     if (miss.failure)
       text += fmt::format("\n  {}: {}", miss.id.text(), miss.failure->message);
   std::vector<std::string> names;
+  names.reserve(dynamic.size());
   for (const Source& source : dynamic)
     names.push_back(source.name());
   if (!names.empty())

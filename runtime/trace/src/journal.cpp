@@ -144,8 +144,7 @@ void Journal::write(const Write& write, const StepIds& operands) {
 
 /// Eagerly, a write that drops a reference may have freed the referent by now.
 void Journal::require_no_release(Kind referent) {
-  for (std::size_t i = 0; i < visits_.size(); ++i) {
-    const StepId owner = visits_[i];
+  for (const StepId owner : visits_) {
     if (first_.at(owner) != owner)
       continue;
     for (const StepId id : contents_[owner].writes) {
