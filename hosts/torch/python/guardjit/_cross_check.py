@@ -6,8 +6,6 @@ from typing import Any
 
 from ._C import Entry
 
-type Check = Callable[[dict[str, Any]], bool]
-
 
 class CrossCheckError(RuntimeError):
     """guardjit's engines disagreed, or accepted a frame that Dynamo's guards reject."""
@@ -27,7 +25,10 @@ def raise_pending() -> None:
         raise _pending.pop()
 
 
-def checker(check: Check, entry: Entry, stock_root: Any) -> Check:
+def checker(entry: Entry, stock_root: Any) -> Callable[[dict[str, Any]], bool]:
+    """Of whether all agree. The entry's own check comes after it, and decides."""
+    check = entry.check
+
     def cross_check(scope: dict[str, Any]) -> bool:
         if _pending:
             return False
@@ -42,7 +43,7 @@ def checker(check: Check, entry: Entry, stock_root: Any) -> Check:
             reasons = stock_root.check_verbose(scope).verbose_code_parts
             fault = f"guardjit accepted a frame that Dynamo rejects: {reasons}"
         else:
-            return passed
+            return True
         _pending.append(CrossCheckError(fault))
         return False
 

@@ -48,11 +48,11 @@ class Guards(GuardManagerWrapper):
         wrapper.total, wrapper.fallbacks = total, fallbacks
         if entry:
             wrapper.root = stock.RootGuardManager()
-            look_up = entry.look_up
             if _cross_check.is_on():
-                wrapper.cross_check = _cross_check.checker(entry.check, entry, wrapper.stock_root)
-                look_up = _cross_check.checker(look_up, entry, wrapper.stock_root)
-            wrapper.root.add_lambda_guard(look_up, ["guardjit"], None)
+                wrapper.cross_check = _cross_check.checker(entry, wrapper.stock_root)
+                wrapper.root.add_lambda_guard(wrapper.cross_check, ["guardjit"], None)
+            # Called directly: it finds the frame's globals only with no Python frame in between.
+            wrapper.root.add_lambda_guard(entry.look_up, ["guardjit"], None)
             # skip_guard_eval_unsafe runs this root alone. Ours is cheap enough to run whole.
             wrapper.diff_guard_root = wrapper.root
         _live.add(wrapper)
