@@ -211,6 +211,7 @@ def test_a_saved_precompiled_function_keeps_its_guards(compiler, tmp_path):
     compiled = compiler(scaled, fullgraph=True, backend="aot_eager")
     compiled.aot_compile(((x, "aa"), {})).save_compiled_function(path)
     torch._dynamo.reset()
+    assert guardjit.stats()["entries"] == 0
     with open(path, "rb") as file:
         loaded = torch.compiler.load_compiled_function(file)
     assert torch.equal(loaded(x, "aa"), scaled(x, "aa"))

@@ -28,8 +28,9 @@ struct WeakCell : Cell {
   };
 };
 
+// NOLINTNEXTLINE(bugprone-random-generator-seed): Value::random seeds it.
 struct RandomCell : Cell {
-  std::mt19937_64 engine; // NOLINT(bugprone-random-generator-seed): Value::random seeds it.
+  std::mt19937_64 engine;
 };
 
 std::uint64_t new_id() {

@@ -57,7 +57,6 @@ void set_cache_entry(nb::handle guards, nb::handle cache_entry) {
       table_in(guards.attr("table").ptr())->add(std::move(call->plan));
   } else if (was_cached) {
     // Dynamo's finalizers keep `guards` long after its entry is gone.
-    guards.attr("is_dropped") = true;
     if (auto* handle = instance_in<EntryHandle>(guards.attr("entry").ptr())) {
       if (CallTable* table = table_in(guards.attr("table").ptr()))
         table->remove(handle->entry.get());

@@ -27,7 +27,6 @@ class Guards(GuardManagerWrapper):
     total: int
     fallbacks: int
     function: str
-    is_dropped = False
     # The functions under way at the graph break that ends it, outermost first.
     graph_break: tuple[str, ...] = ()
     # Under guardjit.compile, its rank among the entries that fit.
@@ -85,7 +84,8 @@ class Guards(GuardManagerWrapper):
 
 
 def live() -> list[Guards]:
-    return [guards for guards in list(_live) if not guards.is_dropped]
+    """Those in Dynamo's caches, which a precompiled function's never are."""
+    return [guards for guards in list(_live) if guards.cache_entry is not None]
 
 
 def _is_native(guards: Guards) -> bool:
