@@ -74,7 +74,9 @@ worker.start()
 worker.join()
 assert freed == [True]
 
-# Ctrl-C in the code of a guard is not lost.
+# Ctrl-C in the code of a guard is not lost. A shell has its background jobs ignore it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 class Key(str):
     armed = False
     __hash__ = lambda self: hash("a")
