@@ -23,10 +23,17 @@ foreach(name array_jit embed explain guide)
     COMMAND ${run_script} -DNAME=${name} -P ${CMAKE_CURRENT_SOURCE_DIR}/build_and_run.cmake)
   set_tests_properties(examples.${name} PROPERTIES FIXTURES_REQUIRED installed)
 endforeach()
-add_test(NAME examples.quotes COMMAND ${run_script} -P ${CMAKE_CURRENT_SOURCE_DIR}/quotes.cmake)
 
-# add_subdirectory. To link and run it too, which builds every library again:
-# cmake --build build/release/tests/examples/vendored && build/release/tests/examples/vendored/vendored
+guardjit_test(pages_test SOURCES pages_test.cpp LIBRARIES guardjit::guardjit)
+target_compile_options(pages_test PRIVATE -O0)
+
+# Never built. It tells clang-tidy how to read the examples.
+file(GLOB sources ${PROJECT_SOURCE_DIR}/examples/*/*.cpp)
+add_library(examples_for_lint OBJECT EXCLUDE_FROM_ALL ${sources})
+target_link_libraries(examples_for_lint PRIVATE guardjit::guardjit)
+target_include_directories(examples_for_lint SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+
+# add_subdirectory. To link it would build every library again, so only tests/install/debian does.
 add_test(NAME examples.vendored COMMAND ${CMAKE_CTEST_COMMAND}
   --build-and-test ${CMAKE_CURRENT_SOURCE_DIR}/vendored ${work}/vendored
   --build-generator ${CMAKE_GENERATOR} --build-target caller --build-options -C ${work}/settings.cmake)
