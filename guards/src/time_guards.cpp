@@ -15,6 +15,17 @@ std::vector<float> time_guards(const ir::Program& program, const ir::Word* roots
   // The first warms the caches.
   constexpr int kRounds = 3;
 
+  // Host code may have effects, so only the last round goes that far. The passes put it late.
+  const auto& instructions = program.code.instructions;
+  const auto runs_host_code = [&](const ir::Instruction& instruction) {
+    return program.code.signature(instruction).effect == ir::Effect::Runs;
+  };
+  std::size_t repeatable =
+      std::ranges::find_if(instructions, runs_host_code) - instructions.begin();
+  while (repeatable > 0 && repeatable < instructions.size() &&
+         program.origins[repeatable - 1].guard == program.origins[repeatable].guard)
+    --repeatable;
+
   std::vector<float> costs(program.guards->size(), kUntimed);
   float clock_cost = kUntimed;
   ir::Interpreter::Stepper values(program, roots);
@@ -22,10 +33,11 @@ std::vector<float> time_guards(const ir::Program& program, const ir::Word* roots
   for (int round = 0; round < kRounds; ++round) {
     const auto idle = Clock::now();
     clock_cost = std::min(clock_cost, Nanoseconds(Clock::now() - idle).count());
-    for (std::size_t i = 0; passes && i < program.origins.size();) {
+    const std::size_t end = round + 1 < kRounds ? repeatable : instructions.size();
+    for (std::size_t i = 0; passes && i < end;) {
       const std::uint32_t guard = program.origins[i].guard;
       const auto start = Clock::now();
-      while (passes && i < program.origins.size() && program.origins[i].guard == guard)
+      while (passes && i < end && program.origins[i].guard == guard)
         passes = values.step(i++);
       costs[guard] = std::min(costs[guard], Nanoseconds(Clock::now() - start).count());
     }

@@ -430,6 +430,17 @@ TEST(Explain, ShowsAtMostEightValues) {
   EXPECT_THAT(explained({sum == 0}, Node::list(items)), EndsWith("L['a'][7] = 1, ..."));
 }
 
+TEST(TimeGuards, RunsHostCodeOnceAndChargesItsGuard) {
+  int runs = 0;
+  host_code = [&] { ++runs, std::this_thread::sleep_for(std::chrono::milliseconds(1)); };
+  const Node zero;
+  const auto costs =
+      time_guards(built({{a.attr("x"), Equals{0}}, {b, Equals{0}}}), roots_of(&zero, &zero).data());
+  host_code = nullptr;
+  EXPECT_EQ(runs, 1);
+  EXPECT_GT(costs.at(0), 5e5);
+}
+
 TEST(Explain, NamesTheAliasedPair) {
   for (const int count : {4, 12}) {
     std::vector<Node> nodes(count);

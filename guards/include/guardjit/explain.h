@@ -43,7 +43,7 @@ std::vector<Failure> explain_all(const ir::Program& program, const ir::Word* roo
                                  const StandIn& stand_in = {});
 
 /// The nanoseconds that the interpreter spends in each guard, on roots that pass. What guards share
-/// counts for the first of them.
+/// counts for the first of them. Host code runs once.
 std::vector<float> time_guards(const ir::Program& program, const ir::Word* roots);
 
 } // namespace guardjit
