@@ -80,6 +80,16 @@ TEST(Value, WeakReferenceRacesWithTheLastOwner) {
   }
 }
 
+TEST(Value, ALongChainIsFreedWithoutOverflowingTheStack) {
+  Value chain = Value::list();
+  const Value end = Value::weak(chain);
+  for (int i = 0; i < 200'000; ++i)
+    chain = Value::list({chain, "beside it"});
+  EXPECT_THAT([&] { chain.to_constant(); }, ThrowsMessage<Error>(HasSubstr("at most 512 deep")));
+  chain = Value();
+  EXPECT_EQ(end.referent().kind(), Kind::None);
+}
+
 TEST(TensorView, ContiguousIsRowMajor) {
   const auto view = TensorView::contiguous(DType::Int8, {2, 0, 4});
   EXPECT_THAT(view.strides, testing::ElementsAre(4, 4, 1, 0, 0, 0, 0, 0));

@@ -2,6 +2,7 @@
 #include "random.h"
 #include "value_access.h"
 
+#include <guardjit/context/scoped.h>
 #include <guardjit/predicate.h>
 #include <guardjit/result.h>
 
@@ -36,6 +37,34 @@ struct RandomCell : Cell {
 std::uint64_t new_id() {
   static std::atomic<std::uint64_t> last = 0;
   return last.fetch_add(1, std::memory_order_relaxed) + 1;
+}
+
+/// A cell frees its items, and so on down. Those that lie too deep for the stack wait their turn,
+/// linked through `self`.
+void destroy(std::shared_ptr<Cell> next) noexcept {
+  constexpr int kMostNested = 100;
+  static constinit thread_local int depth = 0;
+  static constinit thread_local std::shared_ptr<Cell>* waiting = nullptr;
+  if (depth == kMostNested) {
+    next->self = std::move(*waiting);
+    *waiting = std::move(next);
+    return;
+  }
+  const Patch nested(depth, depth + 1);
+  const Patch innermost(waiting, &next);
+  while (const std::shared_ptr<Cell> dying = std::exchange(next, nullptr))
+    next = std::move(dying->self);
+}
+
+/// Constant would refuse a deep list only on the way back, which one that holds itself never takes.
+Constant list_constant(const Value& list, std::uint32_t depth) {
+  if (depth > Constant::kMaxDepth)
+    throw Error(fmt::format("expected lists nested at most {} deep", Constant::kMaxDepth));
+  Constant::List items;
+  for (const Value& item : list.items())
+    items.push_back(item.kind() == Kind::List ? list_constant(item, depth + 1)
+                                              : item.to_constant());
+  return items;
 }
 
 /// After any change to the storage.
@@ -83,7 +112,7 @@ Value Value::make(Kind kind) {
 
 void Value::release() noexcept {
   if (cell<Cell>().owners.fetch_sub(1, std::memory_order_acq_rel) == 1)
-    std::exchange(cell<Cell>().self, nullptr);
+    destroy(std::move(cell<Cell>().self));
 }
 
 void Value::wrong_kind(Kind first, Kind last) const {
@@ -204,12 +233,8 @@ Constant Value::to_constant() const {
     return as_float();
   case Kind::Str:
     return as_string();
-  case Kind::List: {
-    Constant::List list;
-    for (const Value& item : items())
-      list.push_back(item.to_constant());
-    return list;
-  }
+  case Kind::List:
+    return list_constant(*this, 1);
   default:
     return {};
   }
