@@ -115,8 +115,10 @@ public:
   Constant type(const Var& value) const override { return value.model() ? "list" : "number"; }
   const void* identity(const Var& list) const override { return list.as<Cell>().list; }
   std::int64_t length(const Var& list) const override { return list.as<Cell>().list->size; }
-  Var find(const Var& list, const Constant& index) const override {
-    return borrow(&list.as<Cell>().list->items[*index.get_if<std::int64_t>()]);
+  Var find(const Var& list, const Constant& key) const override {
+    const std::int64_t index = *key.get_if<std::int64_t>();
+    const bool is_there = index >= 0 && index < length(list);
+    return is_there ? borrow(&list.as<Cell>().list->items[index]) : Var::null();
   }
 };
 
@@ -154,6 +156,7 @@ void run_own_host() {
     call(x);
   list.size = 1;
   call(5);
+  std::cout << (Var(coefficients).contains(1) ? "a line" : "a constant") << '\n';
   for (const trace::Compile& compile : function.compiles())
     std::cout << compile.text() << '\n';
 }

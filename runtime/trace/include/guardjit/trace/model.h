@@ -11,8 +11,8 @@ enum class Edit : std::uint8_t { Set, Erase, Append };
 /// How to read and write a host's values: eagerly, on the examples of a trace, and on a hit. The
 /// host's guardjit::Host checks the same facts, with the address of each argument as its roots.
 ///
-/// Callers check kinds, keys and indices first. What a host has no values for, it need not
-/// override.
+/// Callers check kinds first, and find() an item before they replace or erase it. What a host has
+/// no values for, it need not override.
 class Model {
 public:
   virtual void copy(void* to, const void* from) const = 0;
