@@ -13,6 +13,12 @@ function(guardjit_configure target)
   endif()
 endfunction()
 
+# Compiles a target's sources in batches, since their common headers take most of the time. Names in
+# anonymous namespaces must then differ throughout the target.
+function(guardjit_batch)
+  set_target_properties(${ARGN} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 10)
+endfunction()
+
 # guardjit::<name>, whose public headers are in include/ beside the caller.
 function(guardjit_library name)
   add_library(guardjit_${name} STATIC ${ARGN})

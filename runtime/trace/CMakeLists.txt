@@ -20,5 +20,4 @@ guardjit_library(trace
 target_link_libraries(guardjit_trace
   PUBLIC guardjit::graph guardjit::runtime
   PRIVATE fmt::fmt)
-# These share their headers, which take most of the time to compile.
-set_target_properties(guardjit_trace PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 9)
+guardjit_batch(guardjit_trace)

@@ -71,10 +71,7 @@ TensorView view(const Var& operand, Scalar& scalar) {
 }
 
 Var run_elementwise(const kernels::Elementwise& op, Args x) {
-  Shape<Int> shape = shapes::elementwise<Int>(op, x);
-  const DType type = shape.dtype;
-  if (op.typing == kernels::Typing::Compare)
-    shape.dtype = DType::Bool;
+  const auto [shape, type] = shapes::elementwise<Int>(op, x);
   const Value result = allocate(shape);
   Scalar scalars[3];
   boost::container::static_vector<TensorView, 3> views;
@@ -215,12 +212,8 @@ private:
   }
 
   void add_elementwise(const kernels::Elementwise& op) {
-    add(op.name, std::bind_front(run_elementwise, op), [&op](Args x) {
-      Shape<Var> shape = shapes::elementwise<Var>(op, x);
-      if (op.typing == kernels::Typing::Compare)
-        shape.dtype = DType::Bool;
-      return shape;
-    });
+    add(op.name, std::bind_front(run_elementwise, op),
+        [&op](Args x) { return shapes::elementwise<Var>(op, x).first; });
     const auto on_number = [&op](Args x) {
       double value = x[0].as_float(), result = 0;
       const void* operand = &value;

@@ -119,9 +119,9 @@ void broadcast(Shape<Size>& result, const Shape<Size>& other) {
   }
 }
 
-/// Its dtype is that of the arithmetic, which a comparison's result does not have.
+/// Also gives the type of the arithmetic, which a comparison's result does not have.
 template <class Size>
-Shape<Size> elementwise(const kernels::Elementwise& op, Args x) {
+std::pair<Shape<Size>, DType> elementwise(const kernels::Elementwise& op, Args x) {
   require_count(x, op.operands, op.operands);
   Shape<Size> result = {};
   Promotion promotion;
@@ -132,8 +132,9 @@ Shape<Size> elementwise(const kernels::Elementwise& op, Args x) {
     promotion.add(shape);
     broadcast(result, shape);
   }
-  result.dtype = promotion.type(op.typing == kernels::Typing::Float);
-  return result;
+  const DType type = promotion.type(op.typing == kernels::Typing::Float);
+  result.dtype = op.typing == kernels::Typing::Compare ? DType::Bool : type;
+  return {std::move(result), type};
 }
 
 template <class Size>

@@ -59,17 +59,21 @@ std::vector<double> to_doubles(const Value& tensor) {
 }
 
 std::string tensor_text(const Value& tensor) {
-  constexpr std::size_t kMostShown = 32;
+  constexpr std::int64_t kMostShown = 32;
   const TensorView& view = tensor.as_tensor();
-  const std::vector<double> values = to_doubles(tensor);
+  const Value packed = kernels::convert(view, view.dtype);
+  const std::int64_t count = element_count(view);
   std::vector<std::string> shown;
-  for (const double value : std::span(values).first(std::min(values.size(), kMostShown)))
-    shown.push_back(view.dtype == DType::Float32 ? fmt::to_string(float(value))
-                                                 : fmt::to_string(value));
+  for (std::int64_t i = 0; i < std::min(count, kMostShown); ++i)
+    shown.push_back(view.dtype == DType::Float32   ? fmt::to_string(data_of<float>(packed)[i])
+                    : view.dtype == DType::Float64 ? fmt::to_string(data_of<double>(packed)[i])
+                    : view.dtype == DType::Int64
+                        ? fmt::to_string(data_of<std::int64_t>(packed)[i])
+                        : fmt::to_string(data_of<std::uint8_t>(packed)[i]));
   if (view.rank == 0)
     return shown[0];
   return fmt::format("{}[{}]{{{}{}}}", to_string(view.dtype), fmt::join(sizes_of(view), ", "),
-                     fmt::join(shown, ", "), values.size() > kMostShown ? ", ..." : "");
+                     fmt::join(shown, ", "), count > kMostShown ? ", ..." : "");
 }
 
 } // namespace guardjit::native

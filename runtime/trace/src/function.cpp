@@ -175,6 +175,13 @@ Var Function::invoke_eagerly(Args arguments) const {
   return state_->body(arguments);
 }
 
+void Function::clear() {
+  state_->cache.clear();
+  state_->profile = Profile(state_->options.dynamism);
+  const std::lock_guard hold(state_->mutex);
+  state_->compiles.clear();
+}
+
 std::vector<Compile> Function::compiles() const {
   const std::lock_guard hold(state_->mutex);
   return state_->compiles;

@@ -62,11 +62,25 @@ Kernel interpret(Program& program) {
 
   std::vector<Script::Slot> results = slots_of(graph.output_node()->args()[0].items());
   return [script = std::move(script), results = std::move(results)](Args x, std::span<Var> out) {
-    script.run([&](std::size_t i) { return x[i].borrow(); },
-               [&](const Var* frame) {
-                 for (std::size_t i = 0; i < out.size(); ++i)
-                   out[i] = script.read(frame, results[i]);
-               });
+    const auto input = [&](std::size_t i) { return x[i].borrow(); };
+    script.with_frame(input, [&](Var* frame) {
+      const auto hand_over = [&] {
+        for (std::size_t i = 0; i < results.size(); ++i)
+          out[i] = script.read(frame, results[i]);
+      };
+      std::size_t done = 0;
+      try {
+        script.run(frame, done, script.size());
+      } catch (...) {
+        // An output to spare is Plan::Salvage::progress.
+        if (out.size() > results.size()) {
+          hand_over();
+          out.back() = done;
+        }
+        throw;
+      }
+      hand_over();
+    });
   };
 }
 

@@ -33,8 +33,8 @@ private:
   alignas(kCacheLine) std::atomic<std::uint64_t> own_ = 0;
 };
 
-/// A code cache from which nothing is ever removed. So a hit need not pin its entry, which would
-/// be a third of its cost.
+/// A code cache from which nothing is removed while it is in use. So a hit need not pin its entry,
+/// which would be a third of its cost.
 template <class Artifact>
 class LastingCache : private Dispatcher {
 public:
@@ -50,6 +50,16 @@ public:
     else
       entry = find_slowly(roots, compile);
     return entry ? static_cast<const Artifact*>(entry->artifact.get()) : nullptr;
+  }
+
+  /// Not during a lookup, nor while an artifact is in use.
+  void clear() {
+    only_ = nullptr;
+    table_ = nullptr;
+    tables_.clear();
+    entries_.clear();
+    learns_ = false;
+    Dispatcher::clear();
   }
 
   CacheStats stats() const {

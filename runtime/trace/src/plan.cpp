@@ -13,29 +13,44 @@ bool is_effect(const Recorder& trace, const Step& step) {
   return call ? call->op->has_effect : step.get_if<Write>() && trace[step.operands[0]].source;
 }
 
+bool is_interpreter(const Backend& backend) {
+  const auto* function = backend.target<decltype(&interpret)>();
+  return function && *function == interpret;
+}
+
 class Planner {
 public:
   Planner(Recorder& trace, const Liveness& live)
       : trace_(trace), live_(live), script_(trace.input().roots.size()), slots_(trace.size()) {}
 
   Plan plan(Kernel kernel, const TracedGraph& graph, StepId result) && {
-    add_steps(Stage::Before);
+    add_steps(Stage::Before, {}, end());
     if (kernel && is_direct(graph, result)) {
       const auto inputs = slots_of(graph.inputs());
       return Plan({std::move(kernel), {inputs.begin(), inputs.end()}, graph.outputs().size()});
     }
+    Plan::Salvage salvage;
     if (kernel) {
-      const Script::Slot first = script_.allocate(graph.outputs().size());
-      script_.add(std::move(kernel), slots_of(graph.inputs()), first, graph.outputs().size());
-      for (std::size_t i = 0; i < graph.outputs().size(); ++i)
+      const std::size_t outputs = graph.outputs().size();
+      const Script::Slot first = script_.allocate(outputs + 1);
+      salvage = {script_.size(), first + Script::Slot(outputs)};
+      script_.add(std::move(kernel), slots_of(graph.inputs()), first,
+                  outputs + is_interpreter(trace_.options().backend));
+      for (std::size_t i = 0; i < outputs; ++i)
         slot(graph.outputs()[i]) = first + Script::Slot(i);
     }
     retain_inputs(result);
-    add_steps(Stage::After);
-    return {std::move(script_), slot(result)};
+    StepId done = {};
+    for (const StepId node : graph.calls()) {
+      add_steps(Stage::After, std::exchange(done, node), node);
+      salvage.ends.push_back(script_.size());
+    }
+    add_steps(Stage::After, done, end());
+    return {std::move(script_), slot(result), std::move(salvage)};
   }
 
 private:
+  StepId end() const { return StepId(slots_.size()); }
   Script::Slot& slot(StepId id) { return slots_[std::size_t(id)]; }
 
   std::vector<Script::Slot> slots_of(std::span<const StepId> ids) {
@@ -48,9 +63,9 @@ private:
   bool is_direct(const TracedGraph& graph, StepId result) {
     const auto is_argument = [&](Script::Slot at) { return std::size_t(at) < Body::kMaxArity; };
     bool has_epilogue = false;
-    for_each_live(Stage::After, [&](StepId, const Step&) { has_epilogue = true; });
+    for_each_live(Stage::After, {}, end(), [&](StepId, const Step&) { has_epilogue = true; });
     const Step& step = trace_[result];
-    return script_.empty() && !has_epilogue &&
+    return script_.size() == 0 && !has_epilogue &&
            std::ranges::all_of(slots_of(graph.inputs()), is_argument) &&
            (step.stage == Stage::Graph || (step.get_if<Literal>() && step.kind == Kind::None));
   }
@@ -63,8 +78,8 @@ private:
   }
 
   template <class Visit>
-  void for_each_live(Stage stage, Visit visit) {
-    for (std::size_t i = 0; i < slots_.size(); ++i)
+  void for_each_live(Stage stage, StepId from, StepId to, Visit visit) {
+    for (auto i = std::size_t(from); i < std::size_t(to); ++i)
       if (live_.contains(StepId(i)) && trace_[StepId(i)].stage == stage)
         visit(StepId(i), trace_[StepId(i)]);
   }
@@ -81,8 +96,8 @@ private:
                 {Script::Slot(position)});
   }
 
-  void add_steps(Stage stage) {
-    for_each_live(stage, [&](StepId id, const Step& step) {
+  void add_steps(Stage stage, StepId from, StepId to) {
+    for_each_live(stage, from, to, [&](StepId id, const Step& step) {
       const Overloaded add = {
           [&](const Literal&) { return script_.constant(step.value); },
           [&](const Root& root) {
@@ -100,7 +115,7 @@ private:
   void retain_inputs(StepId result) {
     std::vector<StepId> used = {result};
     bool has_effects = false;
-    for_each_live(Stage::After, [&](StepId, const Step& step) {
+    for_each_live(Stage::After, {}, end(), [&](StepId, const Step& step) {
       used.insert(used.end(), step.operands.begin(), step.operands.end());
       has_effects |= is_effect(trace_, step);
     });
@@ -121,12 +136,22 @@ private:
 } // namespace
 
 Var Plan::run_script(const Model& model, const ir::Word* roots) const {
-  return script_.run(
-      [&](std::size_t i) { return Var::borrow(model, ir::from_word<const void*>(roots[i])); },
-      [&](Var* frame) {
-        return result_ < 0 ? script_.read(frame, result_)
-                           : VarAccess::take(std::move(frame[result_]));
-      });
+  const auto input = [&](std::size_t i) {
+    return Var::borrow(model, ir::from_word<const void*>(roots[i]));
+  };
+  return script_.with_frame(input, [&](Var* frame) {
+    std::size_t next = 0;
+    try {
+      script_.run(frame, next, script_.size());
+    } catch (...) {
+      if (!salvage_.ends.empty() && next == salvage_.kernel) {
+        const Var& progress = frame[salvage_.progress];
+        script_.run(frame, ++next, salvage_.ends[progress.is_none() ? 0 : progress.as_int()]);
+      }
+      throw;
+    }
+    return result_ < 0 ? script_.read(frame, result_) : VarAccess::take(std::move(frame[result_]));
+  });
 }
 
 Liveness::Liveness(const Recorder& trace, StepId result) : trace_(trace) {
@@ -176,13 +201,13 @@ Plan make_plan(Recorder& trace, StepId result, Liveness live, std::string& graph
   graph.simplify();
   graph_text = graph.text();
 
-  const bool has_work = graph.has_calls();
   Kernel kernel = trace.options().backend(graph);
   if (!kernel)
     throw Error(trace.options().name + ": the backend returned no kernel");
   for (const StepId input : graph.inputs())
     live.mark(input);
-  return Planner(trace, live).plan(has_work ? std::move(kernel) : nullptr, graph, result);
+  return Planner(trace, live)
+      .plan(graph.calls().empty() ? nullptr : std::move(kernel), graph, result);
 }
 
 } // namespace guardjit::trace

@@ -19,8 +19,19 @@ public:
     std::size_t outputs;
   };
 
+  /// What is still replayed if the kernel throws: all that eager code does before the failing node.
+  struct Salvage {
+    /// The kernel's position in the script.
+    std::size_t kernel = 0;
+    /// Where the interpreter counts the nodes that it finished. Other kernels leave none there.
+    Script::Slot progress = 0;
+    /// For each node, where the script has caught up with it. Empty if there is no kernel.
+    std::vector<std::size_t> ends = {};
+  };
+
   explicit Plan(Direct direct) : direct_(std::move(direct)) {}
-  Plan(Script script, Script::Slot result) : script_(std::move(script)), result_(result) {}
+  Plan(Script script, Script::Slot result, Salvage salvage)
+      : script_(std::move(script)), result_(result), salvage_(std::move(salvage)) {}
 
   Var run(const Model& model, const ir::Word* roots) const {
     return direct_.kernel ? run_direct(model, roots) : run_script(model, roots);
@@ -43,6 +54,7 @@ private:
   Direct direct_ = {};
   Script script_{0};
   Script::Slot result_ = 0;
+  Salvage salvage_;
 };
 
 /// Which steps a hit must run. It follows no operand of a node: the graph has its own pass.

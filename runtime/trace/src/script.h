@@ -33,11 +33,11 @@ public:
         std::move(operands), result, 1);
   }
 
-  bool empty() const { return calls_.empty(); }
+  std::size_t size() const { return calls_.size(); }
 
-  /// `input(i)` borrows an input. Returns `finish(frame)`.
-  template <class Input, class Finish>
-  auto run(Input input, Finish finish) const {
+  /// Returns `use(frame)`. `input(i)` borrows an input.
+  template <class Input, class Use>
+  auto with_frame(Input input, Use use) const {
     const std::size_t bytes = (registers_ + most_operands_) * sizeof(Var);
     std::unique_ptr<std::byte[]> heap;
     if (bytes > kMostOnStack) [[unlikely]]
@@ -47,14 +47,19 @@ public:
     for (std::size_t i = 0; i < inputs_; ++i)
       new (frame + i) Var(input(i));
     const Registers temporaries(frame + inputs_, frame + registers_);
+    return use(frame);
+  }
+
+  /// Makes the calls from `next` up to `end`. If one throws, `next` is left at it.
+  void run(Var* frame, std::size_t& next, std::size_t end) const {
     // Borrowed values need no destructor.
     Var* operands = frame + registers_;
-    for (const Call& call : calls_) {
+    for (; next < end; ++next) {
+      const Call& call = calls_[next];
       for (std::size_t i = 0; i < call.operands.size(); ++i)
         new (operands + i) Var(read(frame, call.operands[i]).borrow());
       call.kernel({operands, call.operands.size()}, {frame + call.first_result, call.results});
     }
-    return finish(frame);
   }
 
   const Var& read(const Var* frame, Slot slot) const {

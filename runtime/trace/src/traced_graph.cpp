@@ -27,19 +27,18 @@ std::string name_for(const Source& source) {
 
 TracedGraph::TracedGraph(Recorder& trace, std::vector<StepId> outputs)
     : trace_(trace), outputs_(std::move(outputs)) {
-  std::vector<StepId> calls;
   std::set<StepId> inputs;
   for (std::size_t i = 0; i < trace.size(); ++i) {
     if (trace[StepId(i)].stage != Stage::Graph)
       continue;
-    calls.push_back(StepId(i));
+    calls_.push_back(StepId(i));
     for (const StepId operand : trace[StepId(i)].operands)
       if (trace[operand].stage != Stage::Graph && !trace[operand].get_if<Literal>())
         inputs.insert(operand);
   }
   for (const StepId id : inputs)
     add_input(id);
-  for (const StepId id : calls)
+  for (const StepId id : calls_)
     add_call(id);
   graph::Arguments results;
   for (const StepId id : outputs_)
@@ -105,6 +104,7 @@ void TracedGraph::simplify() {
     return op->writes || op->has_effect;
   };
   graph::eliminate_dead_code(graph_, {.keep = must_stay}).value();
+  std::erase_if(calls_, [&](StepId id) { return nodes_.at(id)->erased(); });
   std::erase_if(inputs_, [&](StepId id) {
     graph::Node* node = nodes_.at(id);
     if (node->users().empty())

@@ -12,8 +12,8 @@ public:
   /// Drops dead code and unused inputs, and verifies what is left.
   void simplify();
   std::string text() const;
-  bool has_calls() const { return graph_.size() > inputs_.size() + 1; }
   const std::vector<StepId>& inputs() const { return inputs_; }
+  const std::vector<StepId>& calls() const { return calls_; }
   const std::vector<StepId>& outputs() const { return outputs_; }
 
   graph::Graph& graph() override { return graph_; }
@@ -30,6 +30,7 @@ private:
   Recorder& trace_;
   graph::Graph graph_;
   std::vector<StepId> inputs_;
+  std::vector<StepId> calls_;
   std::vector<StepId> outputs_;
   std::unordered_map<StepId, graph::Node*> nodes_;
   std::unordered_map<const graph::Node*, NodeInfo> infos_;

@@ -87,7 +87,7 @@ struct OperatorSpec {
   std::string name;
   Stage stage = Stage::Graph;
   /// Does the work on real values, and returns a new one. If `check` and `infer` accept the
-  /// arguments, it must not fail: a hit has no way back into the function's handlers.
+  /// arguments, it should not fail: on a hit, what it throws passes the function's handlers by.
   Run run = {};
   /// Throws Exception for arguments that it cannot take. It runs eagerly and in traces, not on
   /// hits.

@@ -53,8 +53,7 @@ struct Compile {
   std::string text() const;
 };
 
-/// A C++ function of Vars, traced and cached. Copies share the cache, whose entries live as long as
-/// any copy does. Any thread may call.
+/// A C++ function of Vars, traced and cached. Copies share the cache. Any thread may call.
 class Function {
 public:
   /// Makes the Host that checks guards, given options that name every argument. They live as long
@@ -69,6 +68,10 @@ public:
   Var dispatch(std::span<const ir::Word> roots) const;
   /// Runs the body with no tracing, and so the functions that it calls.
   Var invoke_eagerly(Args arguments) const;
+
+  /// Frees the entries, and forgets compiles() and what became dynamic, for every copy. No call of
+  /// any copy may be in progress, since hits do not pay for announcing themselves.
+  void clear();
 
   /// Oldest first.
   std::vector<Compile> compiles() const;
