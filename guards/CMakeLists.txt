@@ -30,3 +30,4 @@ guardjit_library(guards
   src/ir/switch_points.cpp
   src/ir/verifier.cpp)
 target_link_libraries(guardjit_guards PUBLIC Boost::headers PRIVATE fmt::fmt Threads::Threads)
+guardjit_batch(guardjit_guards)

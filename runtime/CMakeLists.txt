@@ -11,3 +11,4 @@ guardjit_library(runtime
   src/dispatch/reclaimer.cpp)
 target_link_libraries(guardjit_runtime
   PUBLIC guardjit::graph guardjit::jit guardjit::report Threads::Threads PRIVATE fmt::fmt)
+guardjit_batch(guardjit_runtime)

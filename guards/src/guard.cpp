@@ -5,7 +5,6 @@
 #include <boost/container_hash/hash.hpp>
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <unordered_set>
 
 namespace guardjit {

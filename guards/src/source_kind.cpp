@@ -2,8 +2,6 @@
 
 namespace guardjit {
 
-using enum SourceKind;
-
 std::string_view to_string(SourceKind kind) {
   constexpr std::string_view kNames[] = {
       "local",
@@ -24,28 +22,35 @@ std::string_view to_string(SourceKind kind) {
       "global_unspecialized_builtin_nn_module",
       "temp_local",
   };
-  static_assert(std::size(kNames) == std::size_t(TempLocal) + 1);
+  static_assert(std::size(kNames) == std::size_t(SourceKind::TempLocal) + 1);
   return kNames[std::size_t(kind)];
 }
 
 bool is_local(SourceKind kind) {
+  using enum SourceKind;
   return kind == Local || kind == LocalSpecializedModule || kind == LocalFsdpModule ||
          kind == LocalUnspecializedModule || kind == LocalUnspecializedBuiltinModule;
 }
 
-bool is_fsdp_module(SourceKind kind) { return kind == LocalFsdpModule || kind == GlobalFsdpModule; }
+bool is_fsdp_module(SourceKind kind) {
+  using enum SourceKind;
+  return kind == LocalFsdpModule || kind == GlobalFsdpModule;
+}
 
 bool is_specialized_module(SourceKind kind, bool count_fsdp) {
+  using enum SourceKind;
   return kind == LocalSpecializedModule || kind == GlobalSpecializedModule ||
          (count_fsdp && is_fsdp_module(kind));
 }
 
 bool is_unspecialized_module(SourceKind kind) {
+  using enum SourceKind;
   return kind == LocalUnspecializedModule || kind == GlobalUnspecializedModule ||
          is_unspecialized_builtin_module(kind);
 }
 
 bool is_unspecialized_builtin_module(SourceKind kind) {
+  using enum SourceKind;
   return kind == LocalUnspecializedBuiltinModule || kind == GlobalUnspecializedBuiltinModule;
 }
 

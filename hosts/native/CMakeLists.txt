@@ -20,5 +20,6 @@ guardjit_library(native
   src/value_layout.cpp
   src/watching.cpp)
 target_link_libraries(guardjit_native PUBLIC guardjit::runtime guardjit::trace PRIVATE fmt::fmt)
+guardjit_batch(guardjit_native)
 # GCC vectorises few loops at -O2.
 set_source_files_properties(src/kernels.cpp PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>")

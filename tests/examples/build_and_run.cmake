@@ -2,8 +2,12 @@
 # prints with NAME.txt.
 set(source ${SOURCE}/examples/${NAME})
 file(REMOVE_RECURSE ${WORK}/${NAME})
+# Only one of them is also a benchmark.
+if(NOT NAME STREQUAL array_jit)
+  set(unoptimised -DCMAKE_BUILD_TYPE=None)
+endif()
 execute_process(COMMAND ${CMAKE_COMMAND} -S ${source} -B ${WORK}/${NAME} -C ${WORK}/settings.cmake
-  COMMAND_ERROR_IS_FATAL ANY)
+  ${unoptimised} COMMAND_ERROR_IS_FATAL ANY)
 execute_process(COMMAND ${CMAKE_COMMAND} --build ${WORK}/${NAME} COMMAND_ERROR_IS_FATAL ANY)
 execute_process(COMMAND ${CMAKE_CTEST_COMMAND} --test-dir ${WORK}/${NAME} --output-on-failure
   COMMAND_ERROR_IS_FATAL ANY)

@@ -1,1 +1,2 @@
 guardjit_test(guards_test SOURCES guards_test.cpp ir_test.cpp LIBRARIES guardjit::guards)
+guardjit_batch(guards_test)

@@ -1,8 +1,7 @@
 guardjit_test(runtime_test
-  SOURCES code_cache_test.cpp concurrency_test.cpp context_test.cpp
-  LIBRARIES guardjit::runtime)
-
-guardjit_test(reuse_test SOURCES reuse_test.cpp LIBRARIES guardjit::guardjit)
+  SOURCES code_cache_test.cpp concurrency_test.cpp context_test.cpp reuse_test.cpp
+  LIBRARIES guardjit::guardjit)
+guardjit_batch(runtime_test)
 
 # A program of its own: replacing operator new blinds the sanitizers to mismatched deletes.
 guardjit_test(allocation_test SOURCES allocation_test.cpp LIBRARIES guardjit::runtime)
