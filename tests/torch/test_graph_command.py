@@ -191,7 +191,7 @@ def test_state_that_dynamo_changes():
 aten = torch.ops.aten
 # Calls on a matrix and two vectors.
 CALLS = [
-    lambda x, a, b: x.add(1).T.contiguous().float(),
+    lambda x, a, b: x.neg().add(1).T.contiguous().float(),
     lambda x, a, b: x.add_(1),
     lambda x, a, b: x[0].view(-1).zero_(),
     lambda x, a, b: x.copy_(a),
@@ -257,6 +257,24 @@ def test_an_unused_sort_goes_only_if_it_is_a_tensors():
 
     kept = output(fx.symbolic_trace(unused).graph, "--dce")
     assert re.findall(r"target=sort\]\(args = \(%(\w+)", kept) == ["sizes"]
+
+
+def test_an_unused_add_to_a_set_stays():
+    def unused(x, seen):
+        seen.add(1)
+        x.relu().add(1)
+
+    module, seen = fx.symbolic_trace(unused), set()
+    forward_of(module.graph, "--dce")(module, None, seen)
+    assert seen == {1}
+
+
+def test_what_torch_fx_keeps_for_its_effects_stays():
+    graph = fx.Graph()
+    for function in fx.node._side_effectful_functions:
+        graph.call_function(function)
+    graph.output(None)
+    assert output(graph, "--dce") == f"{graph}\n"
 
 
 def test_every_aten_overload_is_judged_by_its_schema():

@@ -20,16 +20,25 @@ Module* submodule_of(const Node& node) {
   return owner ? owner->find_submodule(node.target()) : nullptr;
 }
 
-/// A tensor's `sort`, `put` and `resize` return a new one, but a list's or a NumPy array's write.
+/// Whether one of PyTorch's functions or methods made the value.
+bool comes_from_torch(const Node& node) {
+  return find_operator(node) &&
+         (node.opcode() == Opcode::CallMethod || node.target().starts_with("torch."));
+}
+
+/// Some methods that leave a tensor alone change a list, a queue, a NumPy array, a set or a
+/// Counter. PyTorch makes lists and arrays, but neither of the last two.
 bool may_write_other_receiver(const Node& method) {
   const std::string_view name = method.target();
-  if (name != "sort" && name != "put" && name != "resize")
+  const bool changes_set = name == "add" || name == "subtract";
+  if (!changes_set && name != "sort" && name != "put" && name != "resize")
     return false;
   const Node* receiver = method.args().empty() ? nullptr : method.args()[0].node();
   if (!receiver)
     return true;
   const auto& value = receiver->meta().value;
-  return receiver->type() != "torch.Tensor" && !(value && value->tensor());
+  return receiver->type() != "torch.Tensor" && !(value && value->tensor()) &&
+         !(changes_set && comes_from_torch(*receiver));
 }
 
 /// Judges nodes, and remembers what it learns about operators and child graphs.
