@@ -44,6 +44,8 @@ TEST(Graph, NamesCountOnFromTheLastSuffix) {
   };
   EXPECT_EQ(named({"a", "a_5", "a"}), "a a_5 a_6");
   EXPECT_EQ(named({"a", "a_5", "a_2", "a"}), "a a_5 a_2 a_3");
+  EXPECT_EQ(named({"a_4", "a_5", "a_7", "a_3", "a_3", "a_2", "a_2", "a_1", "a_1"}),
+            "a_4 a_5 a_7 a_3 a_6 a_2 a_8 a_1 a_9");
   EXPECT_EQ(named({"a_01", "a_1", "a_01"}), "a_01 a_1 a_2");
   EXPECT_EQ(named({"a_99999999999999999999", "a_99999999999999999999"}),
             "a_99999999999999999999 a_99999999999999999999_1");
@@ -216,6 +218,24 @@ TEST(Operators, SayWhatANodeMutates) {
   register_operator("mine.fill", {.effects = {{Effect::Kind::Writes, {1}}}});
   EXPECT_TRUE(is_impure(*custom));
   EXPECT_EQ(names(mutated_inputs(*custom)), "b");
+}
+
+TEST(DeadCode, KeepsMethodsThatChangeAReceiverWhichIsNoTensor) {
+  Graph graph;
+  Node* unknown = graph.placeholder("unknown");
+  Node* typed = graph.create(Opcode::Placeholder, "typed", {}, {}, {.type = "torch.Tensor"});
+  const auto stays = [&](const char* method, Node* receiver) {
+    return is_impure(*graph.call_method(method, {receiver, 1}));
+  };
+  for (const char* method : {"add", "subtract", "sort", "put", "resize"}) {
+    EXPECT_TRUE(stays(method, unknown)) << method;
+    EXPECT_TRUE(stays(method, graph.call_function("operator.or_", {unknown, unknown}))) << method;
+    EXPECT_TRUE(stays(method, graph.call_method("copy", {unknown}))) << method;
+    EXPECT_FALSE(stays(method, typed)) << method;
+  }
+  EXPECT_FALSE(stays("add", relu(graph, unknown)));
+  EXPECT_FALSE(stays("add", graph.call_method("neg", {unknown})));
+  EXPECT_TRUE(stays("sort", graph.call_method("tolist", {typed})));
 }
 
 Graph& add_branch(Module& module, const char* path, const char* method) {

@@ -125,6 +125,16 @@ TEST(Parser, RefusesDeepNesting) {
   }
 }
 
+TEST(Lint, AbridgesAVeryLongName) {
+  const std::string name = "a" + std::string(10'000, 'x') + "z";
+  const ParsedGraph parsed =
+      parse_graph("graph():\n%" + name +
+                  " : [num_users=0] = call_module[target=f](args = (%u,), kwargs = {})\nreturn 1")
+          .value();
+  EXPECT_THAT(lint(*parsed.graph).at(0).message,
+              testing::MatchesRegex("node 'ax{149}\\.\\.\\.x{149}z' uses 'u'.*"));
+}
+
 TEST(Parser, NoticesEveryCut) {
   for (std::size_t size = 0; size < kSample.size(); ++size) {
     // Its own allocation, so that ASan sees a read past the end.

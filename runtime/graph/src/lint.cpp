@@ -1,5 +1,7 @@
 #include <guardjit/graph/lint.h>
 
+#include "names.h"
+
 #include <guardjit/graph/module.h>
 
 #include <unordered_set>
@@ -9,7 +11,7 @@ namespace guardjit::graph {
 std::vector<LintError> lint(const Graph& graph) {
   std::vector<LintError> errors;
   const auto report = [&](const Node* node, const std::string& fault) {
-    errors.push_back({node, "node '" + std::string(node->name()) + "' " + fault});
+    errors.push_back({node, "node '" + abridged(node->name()) + "' " + fault});
   };
   const bool check_names = graph.may_repeat_names();
   std::unordered_set<std::string_view> names;

@@ -82,6 +82,13 @@ std::string_view trim(std::string_view text) {
   return text.substr(0, text.find_last_not_of(kSpace) + 1);
 }
 
+std::string abridged(std::string_view name) {
+  constexpr std::size_t kEachEnd = 150;
+  if (name.size() <= 2 * kEachEnd)
+    return std::string(name);
+  return std::string(name.substr(0, kEachEnd)).append("...") += name.substr(name.size() - kEachEnd);
+}
+
 std::string_view operator_str(std::string_view name) {
   for (const std::string_view prefix : {kHigherOrderOps, kOps})
     if (name.starts_with(prefix))
@@ -129,6 +136,15 @@ bool Namespace::Base::take(std::uint64_t number) {
   return !(std::exchange(bits, bits | bit) & bit);
 }
 
+std::uint64_t Namespace::Base::take_next() {
+  std::uint64_t free = last + 1;
+  while (!take(free))
+    free = shortcuts.try_emplace(free, free + 1).first->second;
+  for (std::uint64_t passed = last + 1; passed != free;)
+    passed = std::exchange(shortcuts[passed], free);
+  return last = free;
+}
+
 Namespace::Parts Namespace::split(std::string_view name) {
   std::size_t start = name.size();
   while (start > 0 && is_digit(name[start - 1]))
@@ -142,7 +158,9 @@ Namespace::Parts Namespace::split(std::string_view name) {
   }
   auto found = bases_.find(name);
   if (found == bases_.end()) {
-    Base base{.taken = decltype(Base::taken)(&arena_), .reserved = is_reserved(name)};
+    Base base{.taken = decltype(Base::taken)(&arena_),
+              .shortcuts = decltype(Base::shortcuts)(&arena_),
+              .reserved = is_reserved(name)};
     found = bases_.emplace(save(arena_, name), std::move(base)).first;
   }
   return {found->first, found->second, number, number && digits.size() > 1 && digits[0] == '0'};
@@ -167,10 +185,9 @@ std::string_view Namespace::create(std::string_view candidate) {
   if ((parts.number || !base.reserved) && take(parts, candidate))
     return parts.number ? save(arena_, candidate) : parts.text;
 
-  while (!base.take(++base.last)) {
-  }
   char suffix[24] = "_";
-  const std::string_view number(suffix, std::to_chars(suffix + 1, std::end(suffix), base.last).ptr);
+  const std::string_view number(suffix,
+                                std::to_chars(suffix + 1, std::end(suffix), base.take_next()).ptr);
   const std::size_t size = parts.text.size() + number.size();
   char* name = static_cast<char*>(arena_.allocate(size, 1));
   std::ranges::copy(number, std::ranges::copy(parts.text, name).out);

@@ -23,6 +23,8 @@ bool is_keyword(std::string_view text);
 bool is_reserved(std::string_view name);
 
 std::string_view trim(std::string_view text);
+/// For messages, of which one node may have any number: a very long name loses its middle.
+std::string abridged(std::string_view name);
 
 /// Calls `visit` for what lies between the separators, even if that is empty.
 template <class Visit>
@@ -57,11 +59,15 @@ private:
   /// The names `base` and `base_N`. Numbers are bits, so that a million names stay in the cache.
   struct Base {
     std::pmr::unordered_map<std::uint64_t, std::uint64_t> taken;
+    /// For a number that a search has passed, one that it may go on from.
+    std::pmr::unordered_map<std::uint64_t, std::uint64_t> shortcuts;
     std::uint64_t last = 0;
     bool bare_taken = false;
     bool reserved = false;
 
     bool take(std::uint64_t number);
+    /// Takes the first free number after `last`, and makes it the last.
+    std::uint64_t take_next();
   };
   struct Parts;
 

@@ -1,5 +1,6 @@
 // The driver, which no dialect can replace.
 
+#include "../names.h"
 #include "checks.h"
 
 #include <guardjit/graph/lint.h>
@@ -56,9 +57,9 @@ void check_graphs(const Graph& top, std::span<const Dialect* const> dialects, Re
 } // namespace
 
 std::string Violation::text() const {
-  const std::string place = !node           ? graph
-                            : graph.empty() ? fmt::format("%{}", node->name())
-                                            : fmt::format("%{} in {}", node->name(), graph);
+  std::string place = abridged(graph);
+  if (node)
+    place = fmt::format("%{}{}{}", abridged(node->name()), graph.empty() ? "" : " in ", place);
   return fmt::format("{}{}{} [{}]", place, place.empty() ? "" : ": ", message, rule);
 }
 
