@@ -74,6 +74,9 @@ ExitCode run(int argc, char** argv) {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? ExitCode::Yes : ExitCode::UnusableInput;
+  } catch (const std::bad_alloc&) {
+    std::fputs("guardjit: out of memory\n", stderr);
+    return ExitCode::UnusableInput;
   }
   return result;
 }

@@ -233,6 +233,41 @@ TEST(Limits, CostDetailAndSaySo) {
   EXPECT_THROW(read(log, {.explanations = 1000}), Error);
 }
 
+TEST(Limits, CountCompilesThatNeverEnd) {
+  Collector collector({.explanations = 10'000});
+  LogReader reader(collector, "log");
+  const auto begin_many = [&] {
+    for (int frame = 0; frame < 100; ++frame)
+      reader.feed(fmt::format("[{}/0] [__guards] TREE_GUARD_MANAGER:\n", frame));
+  };
+  EXPECT_THROW(begin_many(), Error);
+}
+
+TEST(Limits, HoldForRecordsSettingsAndDimensions) {
+  const auto list = [](const char* item, int count, const char* between) {
+    string text;
+    for (int i = 0; i < count; ++i)
+      text += fmt::format(fmt::runtime(item), i) + (i + 1 < count ? between : "");
+    return text;
+  };
+  const auto record = [&](int arrays) { return "{\"a\": [" + list("[]", arrays, ",") + "]}"; };
+  EXPECT_TRUE(parse_envelope(record(10), {}));
+  EXPECT_FALSE(parse_envelope(record(100'000), {}));
+  EXPECT_THAT(report::parse_settings(R"({"a": 1})" + string(64 << 10, ' ')), IsEmpty());
+
+  const Reason reason{"0/0", "GLOBAL_STATE changed: " + list("s{}", 1000, " ")};
+  EXPECT_EQ(reason.differences().size(), 256);
+
+  const auto has_facts = [&](int rank) {
+    const string code =
+        "check_tensor(x, T, DispatchKeySet(), t, device=0, requires_grad=0, size=[" +
+        list("{}", rank, ", ") + "], stride=[])";
+    return TensorFacts::parse(code).has_value();
+  };
+  EXPECT_TRUE(has_facts(64));
+  EXPECT_FALSE(has_facts(65));
+}
+
 TEST(Conditions, AreFalseOnlyWhenCertain) {
   const Lookup lookup = [](string_view source) {
     return source == "L['a b'].size()[0]" ? std::optional(7.0) : std::nullopt;

@@ -5,8 +5,7 @@ if(NOT ZIP_INCLUDE_DIR OR NOT ZIP_LIBRARY)
   guardjit_lacks(libzip libzip-dev libzip)
 endif()
 
-target_sources(guardjit_command PRIVATE
-  archive.cpp graph.cpp json.cpp program.cpp values.cpp zip_file.cpp)
-target_include_directories(guardjit_command SYSTEM PRIVATE ${ZIP_INCLUDE_DIR})
-target_link_libraries(guardjit_command PRIVATE
-  guardjit::graph nlohmann_json::nlohmann_json ${ZIP_LIBRARY})
+guardjit_reader(archive archive.cpp graph.cpp json.cpp program.cpp values.cpp zip_file.cpp)
+target_include_directories(guardjit_archive SYSTEM PRIVATE ${ZIP_INCLUDE_DIR})
+target_link_libraries(guardjit_archive PUBLIC guardjit::graph
+  PRIVATE nlohmann_json::nlohmann_json ${ZIP_LIBRARY})

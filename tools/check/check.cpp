@@ -1,31 +1,17 @@
 #include "check.h"
 
+#include "../files.h"
 #include "engines.h"
 
 #include <fmt/format.h>
 
-#include <cstdio>
-#include <cstring>
 #include <filesystem>
 
 namespace guardjit::tools {
 namespace {
 
-using File = std::unique_ptr<std::FILE, decltype([](std::FILE* file) { std::fclose(file); })>;
-
-Error file_error(const std::string& path, std::string_view action) {
-  return Error(fmt::format("{}: cannot {} it: {}", path, action, std::strerror(errno)));
-}
-
 std::string read_file(const std::string& path) {
-  const File file(std::fopen(path.c_str(), "rb"));
-  if (!file)
-    throw file_error(path, "read");
-  // One byte more tells a file past the limit, even an endless one.
-  std::string text(GuardFile::kMaxBytes + 1, '\0');
-  text.resize(std::fread(text.data(), 1, text.size(), file.get()));
-  if (std::ferror(file.get()))
-    throw file_error(path, "read");
+  std::string text = read_text(open_file(path, "rb").get(), path, GuardFile::kMaxBytes);
   if (text.size() > GuardFile::kMaxBytes)
     throw Error(
         fmt::format("{}: expected at most {} MiB, found more", path, GuardFile::kMaxBytes >> 20));
@@ -37,14 +23,14 @@ void replace_file(const std::string& path, std::string_view text) {
   namespace fs = std::filesystem;
   const fs::path target = fs::canonical(path);
   const std::string copy = target.string() + ".new";
-  const File file(std::fopen(copy.c_str(), "wbx"));
+  const File file = open_file(copy, "wbx");
   if (!file)
     throw file_error(copy, "create");
-  if (std::fwrite(text.data(), 1, text.size(), file.get()) != text.size() ||
-      std::fflush(file.get()) != 0) {
-    const Error error = file_error(copy, "write");
+  try {
+    write_text(file.get(), copy, text);
+  } catch (const Error&) {
     fs::remove(copy);
-    throw Error(error);
+    throw;
   }
   fs::permissions(copy, fs::status(target).permissions());
   fs::rename(copy, target);

@@ -42,8 +42,14 @@ std::size_t number_length(std::string_view text) {
 
 std::size_t expectation_length(std::string_view text) {
   std::size_t i = 0;
-  while (i < text.size() && !among(text[i], "#\r\n"))
-    i += among(text[i], "'\"") ? std::max<std::size_t>(string_length(text.substr(i)), 1) : 1;
+  // Once a quote is left open, no later one of its kind can close.
+  std::string quotes = "'\"";
+  while (i < text.size() && !among(text[i], "#\r\n")) {
+    const std::size_t length = among(text[i], quotes) ? string_length(text.substr(i)) : 1;
+    if (length == 0)
+      std::erase(quotes, text[i]);
+    i += std::max<std::size_t>(length, 1);
+  }
   return text.substr(0, i).find_last_not_of(kBlanks) + 1;
 }
 
@@ -146,6 +152,14 @@ void Lexer::check_nesting(std::size_t depth) const {
     throw SyntaxError(
         location(peek()),
         fmt::format("expected at most {} levels of nesting, found more", kMaxNesting));
+}
+
+void Lexer::repeat(std::size_t tokens) {
+  if ((repeated_ += tokens) > kMaxRepeated)
+    throw SyntaxError(location(last()),
+                      fmt::format("expected chained comparisons to repeat at most {} tokens in "
+                                  "all, found more",
+                                  kMaxRepeated));
 }
 
 Location Lexer::location(const Token& token) const {

@@ -27,6 +27,7 @@ struct Token {
 class Lexer {
 public:
   static constexpr std::size_t kMaxNesting = 100;
+  static constexpr std::size_t kMaxRepeated = 1 << 21;
 
   /// Held while parsing anything that may contain itself.
   class Nested {
@@ -67,6 +68,11 @@ public:
   std::size_t nesting() const { return nesting_; }
   void check_nesting(std::size_t depth) const;
 
+  /// The tokens taken so far, with those that count twice.
+  std::size_t extent() const { return position_ + repeated_; }
+  /// For an operand that is used twice. Nesting those doubles the work at each level.
+  void repeat(std::size_t tokens);
+
   Location location(const Token& token) const;
   /// Throws "expected ..., found ...".
   [[noreturn]] void fail(std::string_view expected) const { fail(peek(), expected); }
@@ -92,6 +98,7 @@ private:
   std::vector<Token> tokens_;
   std::size_t position_ = 0;
   std::size_t nesting_ = 0;
+  std::size_t repeated_ = 0;
 };
 
 } // namespace guardjit::tools

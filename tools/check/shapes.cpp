@@ -115,8 +115,12 @@ ShapeExpr comparison(Lexer& in) {
   using enum ShapeOp;
   ShapeExpr left = sum(in);
   std::optional<ShapeExpr> chain;
+  std::size_t middle = 0;
   while (const auto op = accept_infix(in, {Eq, Ne, Lt, Le, Gt, Ge})) {
+    in.repeat(middle);
+    const std::size_t start = in.extent();
     const ShapeExpr right = sum(in);
+    middle = in.extent() - start;
     const ShapeExpr link = ShapeExpr::apply(*op, {left, right});
     chain = chain ? *chain && link : link;
     left = right;

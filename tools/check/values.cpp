@@ -11,6 +11,15 @@ namespace guardjit::tools {
 using native::TensorView;
 using native::Value;
 
+namespace {
+
+/// A class finds an attribute by searching.
+constexpr std::size_t kMaxAttributes = 1024;
+/// An object has room for every attribute of its class, set or not.
+constexpr std::size_t kMaxSlots = 1 << 22;
+
+} // namespace
+
 std::string ValueParser::new_name(std::string_view what) {
   const Token& token = in_.peek();
   if (classes_.contains(token.text) || values_.contains(token.text) || token.text == "weak" ||
@@ -23,7 +32,11 @@ void ValueParser::declare_class() {
   const std::string name = new_name("a class");
   std::vector<std::string> attributes;
   if (in_.accept("("))
-    in_.separated(")", [&] { attributes.push_back(in_.name("an attribute's name")); });
+    in_.separated(")", [&] {
+      if (attributes.size() == kMaxAttributes)
+        in_.fail(fmt::format("at most {} attributes", kMaxAttributes));
+      attributes.push_back(in_.name("an attribute's name"));
+    });
   classes_[name] = native::Class::make(name, std::move(attributes));
 }
 
@@ -81,6 +94,8 @@ Value ValueParser::dict() {
 }
 
 Value ValueParser::object(const std::shared_ptr<const native::Class>& type) {
+  if ((slots_ += type->attributes().size()) > kMaxSlots)
+    in_.fail(in_.last(), fmt::format("objects with at most {} attributes in all", kMaxSlots));
   Value object = Value::object(type);
   in_.expect("(");
   in_.separated(")", [&] {

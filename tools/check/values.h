@@ -49,6 +49,7 @@ private:
   std::map<std::string, Named, std::less<>> values_;
   std::map<std::string, std::size_t> storages_;
   std::size_t deepest_ = 0;
+  std::size_t slots_ = 0;
 };
 
 } // namespace guardjit::tools

@@ -2,6 +2,7 @@
 
 #include "../archive/archive.h"
 #include "../archive/zip_file.h"
+#include "../files.h"
 
 #include <guardjit/graph/dead_code.h>
 #include <guardjit/graph/lint.h>
@@ -9,23 +10,10 @@
 #include <guardjit/graph/text.h>
 
 #include <algorithm>
-#include <cstring>
-#include <fstream>
 #include <iostream>
 
 namespace guardjit::tools {
 namespace {
-
-/// Stops a little past the parser's limit, which the parser then reports, even for an endless file.
-std::string read_text(std::istream& in, const std::string& file) {
-  std::string text;
-  char block[1 << 16];
-  while (in && text.size() <= graph::ParsedGraph::kMaxBytes)
-    text.append(block, in.read(block, sizeof block).gcount());
-  if (!in && !in.eof())
-    throw Error(file + ": cannot read it: " + std::strerror(errno));
-  return text;
-}
 
 std::string shown_name(const std::string& file) { return file == "-" ? "<stdin>" : file; }
 
@@ -57,18 +45,14 @@ lint_and_print(graph::Graph& graph, const GraphOptions& options,
   } catch (const Error& error) {
     throw Error(shown_name(options.file) + ": " + error.what());
   }
-  if (!(std::cout << text << std::flush))
-    throw Error(std::string("cannot write the graph: ") + std::strerror(errno));
+  write_text(stdout, "standard output", text);
   return ExitCode::Yes;
 }
 
 ExitCode print_text_graph(const GraphOptions& options) {
-  const bool piped = options.file == "-";
   const std::string name = shown_name(options.file);
-  std::ifstream file;
-  if (!piped)
-    file.open(options.file, std::ios::binary);
-  const std::string text = read_text(piped ? std::cin : file, name);
+  const std::string text =
+      read_text(open_input(options.file).get(), name, graph::ParsedGraph::kMaxBytes);
   if (text.starts_with(Zip::kMagic))
     throw Error(name + ": " + Zip::kNeedsFile);
   const auto parsed = graph::parse_graph(text, name).value();

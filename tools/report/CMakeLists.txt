@@ -1,5 +1,4 @@
-# From bytes to a report. A library, so that tests can feed it.
-add_library(guardjit_logs STATIC
+guardjit_reader(logs
   collector.cpp
   compare.cpp
   condition.cpp
@@ -12,10 +11,5 @@ add_library(guardjit_logs STATIC
   process_log.cpp
   ranks.cpp
   reasons.cpp)
-guardjit_configure(guardjit_logs)
-target_include_directories(guardjit_logs INTERFACE ..)
 target_link_libraries(guardjit_logs PUBLIC guardjit::report guardjit::runtime
-  PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
-
-target_sources(guardjit_command PRIVATE report.cpp)
-target_link_libraries(guardjit_command PRIVATE guardjit_logs)
+  PRIVATE nlohmann_json::nlohmann_json)

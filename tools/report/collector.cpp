@@ -98,7 +98,11 @@ void Collector::admit(Compile& compile) {
     compile.explanation.others = std::vector<Explanation::OtherEntry>();
     skip("list of further entries");
   }
-  explanation_bytes_ += bytes(compile);
+  spend(bytes(compile));
+}
+
+void Collector::spend(std::size_t bytes) {
+  explanation_bytes_ += bytes;
   if (explanation_bytes_ > limits_.explanations)
     throw Error(fmt::format("too many recompiles to report at once: their causes take over {} MiB",
                             limits_.explanations >> 20));
@@ -114,7 +118,7 @@ void Collector::add(Process process, std::vector<Function> functions) {
       std::vector<Compile>& kept = report_.functions[found->second].compiles;
       for (std::size_t i = 0; i < std::min(kept.size(), function.compiles.size()); ++i) {
         absorb(kept[i], function.compiles[i]);
-        explanation_bytes_ -= std::min(explanation_bytes_, bytes(function.compiles[i]));
+        refund(bytes(function.compiles[i]));
         outline_bytes_ -= bytes(function.compiles[i].tree);
       }
     }

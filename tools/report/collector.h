@@ -36,6 +36,9 @@ public:
   std::weak_ptr<const Snapshot> keep(std::string tree, Parameters parameters);
   /// Accounts for a compile that will be added, and may trim it. Throws Error past the limit.
   void admit(report::Compile& compile);
+  /// The same for the least that a compile under way will take, until it is admitted.
+  void reserve_compile() { spend(sizeof(report::Compile)); }
+  void release_compile() { refund(sizeof(report::Compile)); }
   bool wants_outlines() const { return limits_.outlines > 0; }
 
   /// A function that another process compiled for the same causes becomes one with it.
@@ -43,6 +46,9 @@ public:
   report::Report finish() &&;
 
 private:
+  void spend(std::size_t bytes);
+  void refund(std::size_t bytes) { explanation_bytes_ -= std::min(explanation_bytes_, bytes); }
+
   Limits limits_;
   std::deque<std::shared_ptr<const Snapshot>> snapshots_;
   std::size_t tree_bytes_ = 0;

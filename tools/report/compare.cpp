@@ -48,6 +48,15 @@ struct Reading {
     return tensor ? &tensor_text : nullptr;
   }
 
+  /// The first guard on the same aspect as `fact`, if there is one.
+  const Fact* counterpart(const Fact& fact) const {
+    if (by_aspect_.empty())
+      for (const Guard& guard : guards)
+        by_aspect_.emplace(aspect(guard.fact), &guard.fact);
+    const auto found = by_aspect_.find(aspect(fact));
+    return found == by_aspect_.end() ? nullptr : found->second;
+  }
+
   /// An int or float that may have any value.
   bool is_symbolic() const { return value.empty() && (type == "int" || type == "float"); }
 
@@ -57,6 +66,14 @@ struct Reading {
   std::vector<Guard> guards;
   std::optional<TensorFacts> tensor;
   GuardText tensor_text{""};
+
+private:
+  using Aspect = std::pair<Kind, string_view>;
+  static Aspect aspect(const Fact& fact) {
+    return {fact.kind, fact.kind == Kind::Presence ? fact.detail : ""};
+  }
+
+  mutable std::map<Aspect, const Fact*> by_aspect_;
 };
 
 /// Stands for a value known only to be other than in every earlier call.
@@ -258,16 +275,15 @@ private:
       return difference;
     }
 
-    for (const auto& [other, text] : now.guards)
-      if (other.kind == fact.kind && (fact.kind != Kind::Presence || other.detail == fact.detail)) {
-        if (other.value == fact.value)
-          return {};
-        difference.actual = other.expectation(source).expected;
-        difference.is_recreated =
-            call_.was_freed(source) ||
-            (!difference.actual.empty() && difference.actual == difference.expected);
-        return difference;
-      }
+    if (const Fact* other = now.counterpart(fact)) {
+      if (other->value == fact.value)
+        return {};
+      difference.actual = other->expectation(source).expected;
+      difference.is_recreated =
+          call_.was_freed(source) ||
+          (!difference.actual.empty() && difference.actual == difference.expected);
+      return difference;
+    }
 
     if (fact.value == kAbsent && reads_member(new_, new_node, fact)) {
       difference.actual = kPresent;
@@ -286,7 +302,7 @@ private:
     if (source.ends_with(']'))
       return false;
     while (!take_after_last(source, ".").empty()) {
-      const string prefix = string(source) + '.';
+      const string_view prefix(source.data(), source.size() + 1); // With its dot.
       const auto old = entry_.parameters.lower_bound(prefix);
       if (old == entry_.parameters.end() || !old->first.starts_with(prefix))
         continue;

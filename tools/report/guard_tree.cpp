@@ -65,9 +65,9 @@ bool GuardTree::Node::is_dict() const {
   return text.substr(0, text.find(": source=")).ends_with("DictGuardManager");
 }
 
-std::vector<GuardText> GuardTree::Node::guards() const {
+std::vector<GuardText> GuardTree::Node::guards(std::size_t most) const {
   std::vector<GuardText> result;
-  for (string_view rest = text; !rest.empty();)
+  for (string_view rest = text; !rest.empty() && result.size() < most;)
     if (string_view line = take_until(rest, "\n"); take_indent(line) && is_guard(line)) {
       take_until(line, ": ");
       if (!line.empty())
@@ -164,7 +164,7 @@ report::Line GuardTree::line(const Node& node, const GuardText& guard) const {
     above = &nodes_[above->parent];
     if (above->depth == 0 || above->depth + 16 < node.depth)
       return own;
-    if (const auto guards = above->guards(); !guards.empty())
+    if (const auto guards = above->guards(1); !guards.empty())
       line = guards[0].line();
   }
   return line ? line : own;

@@ -23,7 +23,8 @@ public:
     /// Of the value that it had. Empty if not printed.
     std::string_view type() const;
     bool is_dict() const;
-    std::vector<GuardText> guards() const;
+    /// The first so many.
+    std::vector<GuardText> guards(std::size_t most = -1) const;
   };
 
   /// Lines that are no part of a tree are ignored.

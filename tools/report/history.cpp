@@ -28,6 +28,7 @@ Attempt& History::begin(const CompileId& id, double time) {
   // After torch._dynamo.reset(), ids are given out again.
   if (id.frame()->compile < frame.next)
     retire(id.frame()->id, frame);
+  collector_.reserve_compile();
   return frame.attempt.emplace(Attempt{id, {.id = id.text(), .start = time}});
 }
 
@@ -81,6 +82,7 @@ void History::end(Frame& frame) {
   if (!frame.attempt)
     return;
   Attempt attempt = *std::exchange(frame.attempt, std::nullopt);
+  collector_.release_compile();
   Function& function = frame.function;
   if (!attempt.definition.function.empty())
     function.definition = attempt.definition;
@@ -97,6 +99,10 @@ void History::end(Frame& frame) {
   std::ranges::sort(missed, {}, [](const MissedEntry& each) {
     return std::pair(each.id.size(), std::string_view(each.id));
   });
+  // A damaged log may name one entry many times. Its tree is compared once.
+  for (std::size_t i = 1; i < missed.size(); ++i)
+    if (missed[i].id == missed[i - 1].id)
+      missed[i].snapshot = nullptr;
   if (missed.empty())
     for (const auto& [id, snapshot] : frame.entries)
       missed.push_back({id, snapshot.lock(), nullptr});

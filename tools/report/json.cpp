@@ -2,21 +2,17 @@
 
 #include "scan.h"
 
+#include <guardjit/report/json_text.h>
+
 #include <nlohmann/json.hpp>
 
 namespace guardjit::tools {
 namespace {
 
 using nlohmann::json;
+using report::text_of;
 using std::string;
 using std::string_view;
-
-/// As Python would print it. Containers are left out: printing them recurses without limit.
-string text_of(const json& value) {
-  if (value.is_boolean())
-    return value ? "True" : "False";
-  return value.is_string() ? value.get<string>() : value.is_number() ? value.dump() : "";
-}
 
 string text_at(const json& object, const char* key) {
   const auto found = object.find(key);
@@ -132,6 +128,11 @@ Interest interest_in(string_view envelope) {
 }
 
 std::optional<Envelope> parse_envelope(string_view text, const FileNames& files) try {
+  // Each costs some eighty bytes once parsed. A real record has one for each frame of a stack.
+  constexpr std::ptrdiff_t kMostContainers = 100'000;
+  const auto opens = [](char c) { return c == '[' || c == '{'; };
+  if (std::ssize(text) > kMostContainers && std::ranges::count_if(text, opens) > kMostContainers)
+    return {};
   const json all = json::parse(text);
   Envelope envelope{number_at<std::uint32_t>(all, "rank"), {}, {}};
   const auto frame = number_at<std::uint64_t>(all, "frame_id");

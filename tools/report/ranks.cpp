@@ -62,23 +62,26 @@ void point_out_divergent_ranks(Report& report) {
   using Key = std::tuple<std::string_view, std::uint32_t, std::string_view>;
   std::map<Key, std::map<std::size_t, const Function*>> version_in_process;
   for (const Function& function : report.functions)
-    for (const std::size_t process : function.processes) {
-      const Line& line = function.definition;
-      version_in_process[{line.file, line.number, line.function}][process] = &function;
-    }
+    for (const std::size_t process : function.processes)
+      if (const Line& line = function.definition; report.processes[process].rank)
+        version_in_process[{line.file, line.number, line.function}][process] = &function;
 
   for (auto& [definition, versions] : version_in_process) {
     // The usual version is that of the most ranks, then the one with the fewest compiles.
-    std::map<const Function*, std::size_t> votes;
-    for (const std::size_t rank : ranks)
-      ++votes[versions[rank]];
+    std::map<const Function*, std::size_t> votes{{nullptr, ranks.size() - versions.size()}};
+    for (const auto& [rank, version] : versions)
+      ++votes[version];
     const auto usual = std::ranges::max_element(votes, {}, [](const auto& vote) {
       return std::pair(vote.second, vote.first ? -std::ssize(vote.first->compiles) : 0);
     });
-    for (const std::size_t rank : ranks)
+    // Ranks without it stand out only if most have it.
+    if (usual->first)
+      for (const std::size_t rank : ranks)
+        versions.try_emplace(rank);
+    for (const auto& [rank, version] : versions)
       if (std::string& text = report.processes[rank].divergence;
-          versions[rank] != usual->first && text.size() < 200)
-        text += (text.empty() ? "" : "; ") + divergence(versions[rank], usual->first);
+          version != usual->first && text.size() < 200)
+        text += (text.empty() ? "" : "; ") + divergence(version, usual->first);
     versions.clear();
   }
 }

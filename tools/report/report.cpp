@@ -1,5 +1,6 @@
 #include "report.h"
 
+#include "../files.h"
 #include "log_reader.h"
 #include "scan.h"
 
@@ -10,7 +11,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cstring>
 #include <filesystem>
 
 namespace guardjit::tools {
@@ -18,7 +18,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
-using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
 bool is_terminal(int descriptor) {
   const char* name = std::getenv("TERM");
@@ -28,10 +27,6 @@ bool is_terminal(int descriptor) {
 bool wants_colour() {
   const char* refusal = std::getenv("NO_COLOR");
   return is_terminal(STDOUT_FILENO) && !(refusal && *refusal);
-}
-
-Error system_error(const std::string& path, std::string_view action) {
-  return Error(fmt::format("{}: cannot {} it: {}", path, action, std::strerror(errno)));
 }
 
 /// A line on a terminal, once reading has taken long enough to need one.
@@ -103,15 +98,12 @@ std::vector<Input> list_inputs(const std::vector<std::string>& paths) {
 
 /// Why the input has no records. Empty if it has some.
 std::optional<Error> read(const Input& input, Collector& collector, Progress& progress) {
-  const bool is_standard_input = input.path == "-";
-  const std::string name = is_standard_input ? "standard input" : input.path;
-  const File file(is_standard_input ? fdopen(dup(STDIN_FILENO), "rb")
-                                    : std::fopen(name.c_str(), "rb"),
-                  std::fclose);
+  const std::string name = input.path == "-" ? "standard input" : input.path;
+  const File file = open_input(input.path);
   if (!file && input.is_in_folder)
-    return system_error(name, "read");
+    return file_error(name, "read");
   if (!file)
-    throw system_error(name, "read");
+    throw file_error(name, "read");
 
   LogReader reader(collector, name);
   std::string buffer(256 << 10, '\0');
@@ -119,7 +111,7 @@ std::optional<Error> read(const Input& input, Collector& collector, Progress& pr
     const std::string_view bytes(buffer.data(),
                                  std::fread(buffer.data(), 1, buffer.size(), file.get()));
     if (std::ferror(file.get()))
-      throw system_error(name, "read");
+      throw file_error(name, "read");
     // Spares reading the checkpoints that lie beside a trace.
     if (is_first && contains(bytes.substr(0, 256), {"\0", 1}))
       return Error(name +
@@ -166,26 +158,20 @@ report::Report read_all(const ReportOptions& options) {
   return std::move(collector).finish();
 }
 
-void write(std::FILE* file, const std::string& name, std::string_view text) {
-  if (!file || std::fwrite(text.data(), 1, text.size(), file) != text.size() ||
-      std::fflush(file) != 0)
-    throw system_error(name, "write");
-}
-
 void write_page(const report::Report& report, const std::string& path) {
   for (const report::Process& process : report.processes)
     if (std::error_code error; fs::equivalent(path, process.file, error))
       throw Error(path + ": the page would overwrite this log");
-  write(File(std::fopen(path.c_str(), "wb"), std::fclose).get(), path,
-        to_html(report, report::Html::Page));
+  write_text(open_file(path, "wb").get(), path, to_html(report, report::Html::Page));
 }
 
 } // namespace
 
 ExitCode report_on_logs(const ReportOptions& options) try {
   const report::Report report = read_all(options);
-  write(stdout, "standard output",
-        (options.json ? to_json(report) : to_text(report, {wants_colour(), options.all})) + '\n');
+  write_text(stdout, "standard output",
+             (options.json ? to_json(report) : to_text(report, {wants_colour(), options.all})) +
+                 '\n');
   if (!options.html.empty())
     write_page(report, options.html);
 

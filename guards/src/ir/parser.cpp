@@ -170,6 +170,9 @@ private:
 
 Result<Program> parse(std::string_view text, const std::string& file,
                       std::span<const HostFunction* const> functions) {
+  // Lines, columns and slots then fit their types.
+  if (text.size() > std::size_t(1) << 30)
+    return Error({file, 1, 1}, "expected at most 1 GiB, found more");
   try {
     return Parser(file, functions).parse(text);
   } catch (const Error& error) {

@@ -1,5 +1,7 @@
 #include <guardjit/report/settings.h>
 
+#include <guardjit/report/json_text.h>
+
 #include <nlohmann/json.hpp>
 
 namespace guardjit::report {
@@ -7,12 +9,6 @@ namespace {
 
 using nlohmann::json;
 using std::string;
-
-string text_of(const json& value) {
-  if (value.is_boolean())
-    return value ? "True" : "False";
-  return value.is_string() ? value.get<string>() : value.is_number() ? value.dump() : "";
-}
 
 /// Of the dtypes that a setting can be, by c10's numbers.
 string dtype_name(const json& number) {
@@ -40,6 +36,9 @@ void add_autocast(Settings& settings, const json& state) {
 } // namespace
 
 Settings parse_settings(std::string_view text) try {
+  // A hundred times what PyTorch writes.
+  if (text.size() > 64 << 10)
+    return {};
   const json state = json::parse(text);
   Settings settings;
   for (const auto& [name, value] : state.get_ref<const json::object_t&>()) {
