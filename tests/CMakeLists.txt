@@ -11,6 +11,7 @@ add_subdirectory(verify)
 add_subdirectory(trace)
 if(GUARDJIT_TOOLS)
   add_subdirectory(check)
+  add_subdirectory(fuzz)
 endif()
 
 if(NOT GUARDJIT_SANITIZE)

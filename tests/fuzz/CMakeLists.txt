@@ -1,0 +1,28 @@
+# Nothing here is built by default. run.py and test_limits.py say how it is used.
+
+function(fuzz_program name source library)
+  add_executable(${name} EXCLUDE_FROM_ALL ${source})
+  guardjit_configure(${name})
+  target_link_libraries(${name} PRIVATE ${library})
+endfunction()
+
+fuzz_program(read_ir read_ir.cpp guardjit::guards)
+
+# These link only with libFuzzer. Other builds list them for clang-tidy.
+set(fuzzers fuzz_archive fuzz_graph fuzz_guard_file fuzz_ir fuzz_logs)
+fuzz_program(fuzz_archive archive.cpp guardjit_archive)
+fuzz_program(fuzz_graph graph.cpp guardjit::graph)
+fuzz_program(fuzz_guard_file guard_file.cpp guardjit_guard_files)
+fuzz_program(fuzz_ir ir.cpp guardjit::guards)
+fuzz_program(fuzz_logs logs.cpp guardjit_logs)
+
+if(GUARDJIT_LIBFUZZER)
+  add_custom_target(fuzzers DEPENDS ${fuzzers})
+  foreach(fuzzer IN LISTS fuzzers)
+    target_link_options(${fuzzer} PRIVATE -fsanitize=fuzzer)
+  endforeach()
+  # Coverage of the parsers and of what they feed. The other libraries only have to link.
+  foreach(library archive graph guard_files guards logs report)
+    target_compile_options(guardjit_${library} PRIVATE -O1 -fsanitize=fuzzer-no-link)
+  endforeach()
+endif()
