@@ -92,6 +92,7 @@ private:
     if (info.kind == trace::Kind::Tensor && DType(info.dtype) != DType::Float64)
       return std::nullopt;
     std::vector<std::int64_t> sizes;
+    sizes.reserve(info.sizes.size());
     for (const trace::Size& size : info.sizes)
       sizes.push_back(size.hint);
     return sizes;

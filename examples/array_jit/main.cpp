@@ -94,7 +94,7 @@ struct Outcome {
   double seconds;
 };
 
-Outcome solve(int steps, auto advance) {
+Outcome solve(int steps, const auto& advance) {
   static const auto type = Class::make("Settings", {"feed", "kill", "nine_point"});
   Outcome outcome;
   const std::clock_t start = std::clock();

@@ -30,6 +30,7 @@ target_compile_options(pages_test PRIVATE -O0)
 # Never built. It tells clang-tidy how to read the examples.
 file(GLOB sources ${PROJECT_SOURCE_DIR}/examples/*/*.cpp)
 add_library(examples_for_lint OBJECT EXCLUDE_FROM_ALL ${sources})
+guardjit_configure(examples_for_lint)
 target_link_libraries(examples_for_lint PRIVATE guardjit::guardjit)
 target_include_directories(examples_for_lint SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 

@@ -22,20 +22,6 @@ constexpr DType kDType = std::same_as<T, float>    ? DType::Float32
                          : std::same_as<T, Int>    ? DType::Int64
                                                    : DType::Bool;
 
-/// Calls `body` with a value of the type. Bools are bytes.
-template <class Body>
-void with_type(DType dtype, Body body) {
-  require_supported(dtype);
-  if (dtype == DType::Float32)
-    body(float());
-  else if (dtype == DType::Float64)
-    body(double());
-  else if (dtype == DType::Int64)
-    body(Int());
-  else
-    body(std::uint8_t());
-}
-
 /// Integers wrap.
 template <class T>
 auto wrap(T value) {

@@ -30,6 +30,20 @@ std::span<const Elementwise> elementwise_table();
 /// Throws Error unless the kernels can read it.
 void require_supported(DType dtype);
 
+/// Calls `body` with a value of the type. Bools are bytes.
+template <class Body>
+void with_type(DType dtype, Body body) {
+  require_supported(dtype);
+  if (dtype == DType::Float32)
+    body(float());
+  else if (dtype == DType::Float64)
+    body(double());
+  else if (dtype == DType::Int64)
+    body(std::int64_t());
+  else
+    body(std::uint8_t());
+}
+
 /// `result` is contiguous, and the operands are converted to `type`.
 void map(const Elementwise& op, DType type, const TensorView& result,
          std::span<const TensorView> operands);

@@ -63,13 +63,11 @@ std::string tensor_text(const Value& tensor) {
   const TensorView& view = tensor.as_tensor();
   const Value packed = kernels::convert(view, view.dtype);
   const std::int64_t count = element_count(view);
-  std::vector<std::string> shown;
-  for (std::int64_t i = 0; i < std::min(count, kMostShown); ++i)
-    shown.push_back(view.dtype == DType::Float32   ? fmt::to_string(data_of<float>(packed)[i])
-                    : view.dtype == DType::Float64 ? fmt::to_string(data_of<double>(packed)[i])
-                    : view.dtype == DType::Int64
-                        ? fmt::to_string(data_of<std::int64_t>(packed)[i])
-                        : fmt::to_string(data_of<std::uint8_t>(packed)[i]));
+  std::vector<std::string> shown(std::min(count, kMostShown));
+  kernels::with_type(view.dtype, [&]<class T>(T) {
+    for (std::size_t i = 0; i < shown.size(); ++i)
+      shown[i] = fmt::to_string(data_of<T>(packed)[i]);
+  });
   if (view.rank == 0)
     return shown[0];
   return fmt::format("{}[{}]{{{}{}}}", to_string(view.dtype), fmt::join(sizes_of(view), ", "),
