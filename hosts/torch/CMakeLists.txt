@@ -1,4 +1,4 @@
-find_package(Python 3.13 EXACT REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.12...<3.14 REQUIRED COMPONENTS Interpreter Development.Module)
 
 function(ask_python variable code)
   execute_process(COMMAND ${Python_EXECUTABLE} -c "${code}" RESULT_VARIABLE failed
@@ -13,7 +13,9 @@ ask_python(nanobind_DIR "import nanobind; print(nanobind.cmake_dir())")
 ask_python(torch_facts "import torch; print(torch.__path__[0], torch.__version__, torch.version.git_version, sep=';')")
 list(POP_FRONT torch_facts torch_dir torch_version torch_commit)
 find_package(nanobind CONFIG REQUIRED)
-find_path(TORCH_INCLUDE_DIR c10/core/TensorImpl.h HINTS ${torch_dir}/include REQUIRED)
+# Only this PyTorch's own headers will do. Conda keeps them in the environment's prefix.
+find_path(torch_headers c10/core/TensorImpl.h PATHS ${torch_dir}/include ${torch_dir}/../../../../include
+  NO_DEFAULT_PATH NO_CACHE REQUIRED)
 
 nanobind_add_module(guardjit_python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS NB_DOMAIN guardjit
   src/ambient.cpp
@@ -39,6 +41,7 @@ nanobind_add_module(guardjit_python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS NB_DO
   src/python.cpp
   src/region.cpp
   src/sequences.cpp
+  src/starting_frames.cpp
   src/state.cpp
   src/storage.cpp
   src/tensor.cpp
@@ -47,7 +50,7 @@ guardjit_configure(guardjit_python)
 set_target_properties(guardjit_python PROPERTIES OUTPUT_NAME _C)
 
 target_include_directories(guardjit_python SYSTEM PRIVATE
-  ${TORCH_INCLUDE_DIR} ${TORCH_INCLUDE_DIR}/torch/csrc/api/include ${Python_INCLUDE_DIRS}/internal/mimalloc)
+  ${torch_headers} ${torch_headers}/torch/csrc/api/include ${Python_INCLUDE_DIRS}/internal/mimalloc)
 set_source_files_properties(src/storage.cpp src/tensor.cpp PROPERTIES
   COMPILE_OPTIONS "-fno-access-control;-Wno-invalid-offsetof")
 if(GUARDJIT_SANITIZE)

@@ -33,10 +33,6 @@ def hardship(function, engines=("enable", "compile")):
     HARDSHIPS.update({f"{function.__name__}-{engine}": function for engine in engines})
 
 
-# Dynamo's own lookup, which `enable` leaves in place, deadlocks or crashes on these.
-hardship_of_the_call_path = functools.partial(hardship, engines=["compile"])
-
-
 class Model(nn.Module):
     def __init__(self, depth=4):
         super().__init__()
@@ -92,8 +88,6 @@ def eight_threads_call_recompile_mutate_and_reset(compile_with):
 
     functions = [lambda model, x: model(x), broken]
     compiled = [compile_with(f) for f in functions]
-    # Dynamo's own lookup crashes if a reset comes while it is under way.
-    between_calls = threading.Barrier(8, torch._dynamo.reset)
 
     def work(index):
         rng, model = random.Random(index), Model(2)
@@ -102,8 +96,8 @@ def eight_threads_call_recompile_mutate_and_reset(compile_with):
                 model.name = rng.choice(["a", "bb"])
                 model.layers[0].bias.data = torch.randn(3)
                 model.layers[1] = nn.Linear(3, 3)
-            if step % 100 == 50:
-                between_calls.wait()
+            if rng.randrange(400) == 0:
+                torch._dynamo.reset()
             which = rng.randrange(2)
             assert torch.equal(compiled[which](model, X), functions[which](model, X))
 
@@ -130,7 +124,8 @@ def a_guard_raises(compile_with):
         assert torch.equal(compiled(X, settings), X * length)
 
 
-@hardship_of_the_call_path
+# The lookup of PyTorch 2.13, which `enable` leaves in place, deadlocks on this.
+@functools.partial(hardship, engines=["compile"] + ["enable"] * (torch.__version__ >= "2.14"))
 def a_guard_calls_its_own_function(compile_with):
     compiled, settings, other = compile_with(scale), Settings(), Settings()
     compiled(X, settings)
@@ -161,7 +156,7 @@ def a_guard_drops_the_gil(compile_with):
     in_threads(8, work)
 
 
-@hardship_of_the_call_path
+@hardship
 def a_guard_resets_dynamo(compile_with):
     compiled, settings = compile_with(scale), Settings()
 

@@ -113,10 +113,10 @@ def test_methods_and_decorators():
             """Scales."""
             return x * self.k
 
-        @ours
-        @staticmethod
-        def static(x):
-            return x + 1
+        if torch.__version__ >= "2.14":
+            static = ours(staticmethod(lambda x: x + 1))
+        else:
+            static = staticmethod(ours(lambda x: x + 1))
 
         def plain(*args):
             return args[1] * args[0].k

@@ -534,7 +534,7 @@ def test_constant_like_value(program, read, first, second):
 
 def test_context_variable(program):
     variable = contextvars.ContextVar("variable")
-    p = program(lambda x: x * len(variable.get("a")))
+    p = program(lambda x: x * len(variable.get("a")), breaks=torch.__version__ < "2.14")
     variable.set("bb")
     p.follows()
 

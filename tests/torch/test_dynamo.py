@@ -191,11 +191,11 @@ def test_a_guard_filter_drops_guards(compiler):
 
 
 def test_our_stricter_guard_gives_its_own_reason(compiler):
-    compiled = compiler(lambda x, k: x / k, backend="eager")
-    compiled(X, 0.0)
-    message = re.escape("k: expected 0.0, found -0.0")
+    compiled = compiler(lambda x, k: x * len(repr(k)), backend="eager")
+    compiled(X, frozenset({1}))
+    message = re.escape("k: expected frozenset({1}), found frozenset({1.0})")
     with torch.compiler.set_stance("fail_on_recompile"), pytest.raises(RuntimeError, match=message):
-        compiled(X, -0.0)
+        compiled(X, frozenset({1.0}))
 
 
 def test_logs_show_dynamos_tree_and_reasons():

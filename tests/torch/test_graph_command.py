@@ -75,7 +75,9 @@ def check_export(model, *args, **kwargs):
     return program
 
 
-MODELS = ["llama", "mixtral", "gpt2", "bloom", "t5", "bart", "bert", "deberta-v2", "vit", "resnet"]
+MODELS = ["llama", "mixtral", "gpt2", "bloom", "t5", "bart", "bert", "vit", "resnet"]
+# Transformers' DeBERTa needs TorchScript, which PyTorch 2.16 no longer has.
+MODELS.append("deberta-v2" if hasattr(torch.jit, "script") else "electra")
 
 
 @pytest.mark.parametrize("name", MODELS)

@@ -15,7 +15,7 @@ from torch._dynamo.guards import GuardManagerType
 import guardjit
 from guardjit import _C
 from guardjit._recording import Recorder, census
-from guardjit._translate import _SHAPE_INPUTS, _STEPS, Translator
+from guardjit._translate import _STEPS, Translator
 
 TEXT = (["guard"], None)
 
@@ -104,6 +104,15 @@ def is_one(*path):
 
 def leaf(method, *args):
     return lambda manager, _: getattr(manager, f"add_{method}_guard")(*args, *TEXT)
+
+
+SINCE_2_16 = torch.__version__ >= "2.16"
+
+
+def is_nan(method, nan, other_nan, numbers):
+    if SINCE_2_16:
+        return leaf(method, nan), [nan], [other_nan, *numbers]
+    return leaf(method), [nan, other_nan], numbers
 
 
 def equals(manager, value):
@@ -219,6 +228,13 @@ CASES = {
         [iter((1, 0))],
     ),
     "set item": (is_one(("set_getitem_manager", {"index": 0})), [{1}], [{2}]),
+    "size": (is_one(("tensor_property_size_manager", {"idx": 0})), [BASE[:1]], [BASE[:2]]),
+    "stride": (is_one(("tensor_property_stride_manager", {"idx": 0})), [BASE], [BASE[::2]]),
+    "offset": (
+        is_one(("tensor_property_storage_offset_manager", {"idx": None})),
+        [BASE[1:]],
+        [BASE],
+    ),
     "grad": (
         lambda m, _: child(m, "grad_manager").add_not_none_guard(*TEXT),
         [with_grad(A)],
@@ -259,11 +275,9 @@ CASES = {
         [collections.UserList([1]), collections.UserList([1])],
         [collections.UserList(), [1]],
     ),
-    "nan": (leaf("float_is_nan"), [math.nan, -math.nan], [math.inf, 0]),
-    "complex nan": (
-        leaf("complex_is_nan"),
-        [complex(math.nan), complex(0, math.nan)],
-        [1j, math.nan],
+    "nan": is_nan("float_is_nan", math.nan, -math.nan, [math.inf, 0]),
+    "complex nan": is_nan(
+        "complex_is_nan", complex(math.nan), complex(0, math.nan), [1j, math.nan]
     ),
     "length": (leaf("length_check", 2), [[1, 2], (1, 2), {1, 2}], [[1], 2]),
     "computed length": (leaf("length_check", 2), [collections.deque("ab"), "ab"], ["a", None]),
@@ -338,6 +352,16 @@ CASES = {
     ),
 }
 
+if SINCE_2_16:
+    MOVED = collections.OrderedDict(a=1, b=2)
+    MOVED.move_to_end("a")
+    CASES["moved keys"] = (
+        leaf("ordered_dict_order", [1, 0]),
+        [MOVED],
+        [collections.OrderedDict(b=2, a=1), collections.OrderedDict(), {"a": 1, "b": 2}],
+    )
+    CASES["not fake"] = (leaf("fake_tensor_match", False), [A], [None])
+
 
 def translated(build, example, ordered=False):
     """Builds a tree as Dynamo would, and returns it with our entry and our count of fallbacks."""
@@ -355,6 +379,13 @@ def translated(build, example, ordered=False):
     return root, builder.finish([]), translator.fallbacks
 
 
+def stock_verdict(root, scope):
+    try:
+        return root.check(scope)
+    except SystemError:  # PyTorch 2.13 rejects what has no length, but leaves the error set.
+        return False
+
+
 @pytest.mark.parametrize("name", CASES)
 def test_agrees_with_the_stock_tree(name):
     build, passing, failing = CASES[name]
@@ -365,7 +396,7 @@ def test_agrees_with_the_stock_tree(name):
     for expected, values in ((True, passing), (False, failing)):
         for value in values:
             scope = {"x": value}
-            assert root.check(scope) == expected, value
+            assert stock_verdict(root, scope) == expected, value
             assert entry.check(scope) == expected, value
             assert entry.failing_instruction(scope, True) == entry.failing_instruction(scope, False)
             assert (entry.explain(scope) is None) == expected
@@ -377,7 +408,7 @@ def test_agrees_with_the_stock_tree(name):
 )
 def test_equality_is_stricter_than_stock(expected, found):
     root, entry, _ = translated(equals, expected)
-    assert root.check({"x": found})
+    assert root.check({"x": found}) != (SINCE_2_16 and expected == 0.0)
     assert not entry.check({"x": found})
 
 
@@ -417,9 +448,9 @@ def test_nothing_is_read_through_a_reference_that_a_property_has_freed():
 
 
 def test_every_kind_that_pytorch_has_is_translated():
-    special = {"clone_manager", "framelocals_manager", "globals_dict_manager"}
+    special = {"clone_manager", "framelocals_manager", "globals_dict_manager", "indexed_manager"}
     names = {name for cls in (stock.RootGuardManager, stock.DictGuardManager) for name in dir(cls)}
-    accessors = {n for n in names if n.endswith("_manager") and not n.startswith(_SHAPE_INPUTS)}
+    accessors = {n for n in names if n.endswith("_manager")}
     assert accessors - special == set(_STEPS)
     leaves = {n for n in names if n.startswith("add_")} - {"add_epilogue_lambda_guard"}
     relations = {name for name in dir(stock) if name.startswith("install_")}

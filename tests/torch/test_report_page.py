@@ -1,6 +1,6 @@
 """The report's page, in Firefox."""
 
-import sys
+import shutil
 from pathlib import Path
 
 import pytest
@@ -27,7 +27,7 @@ OFFLINE = {
 
 
 def open_browser():
-    programs = Path(sys.prefix) / "bin"
+    programs = Path(shutil.which("geckodriver")).parent
     options = webdriver.FirefoxOptions()
     options.binary_location = str(programs / "FirefoxApp" / "firefox")
     options.add_argument("--headless")

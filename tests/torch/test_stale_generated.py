@@ -1,7 +1,5 @@
 """A short run of the generator. For a long one: python tests/torch/stale_generator.py 10000"""
 
-import sys
-
 import pytest
 import torch
 from stale_generator import check, generate
@@ -30,12 +28,8 @@ def test_reset_after_a_guarded_hook_is_gone(engine):
 
 
 @pytest.mark.parametrize("engine", ENGINES)
-def test_no_python_runs_while_dynamo_destroys_a_cache(engine):
-    """A collection or another thread could otherwise get at the half-destroyed cache."""
-    p = Program(engine, lambda x: x + 1)
-    code, calls = p.function.__code__, []
-    sys.setprofile(lambda frame, event, _: event == "call" and calls.append(frame.f_code))
-    torch._C._dynamo.eval_frame.reset_code(code)
-    sys.setprofile(None)
-    assert guardjit.stats()["entries"] == 0
-    assert not [call for call in calls if "guardjit" in call.co_filename]
+def test_entries_go_with_their_function(engine):
+    kept, removed = Program(engine, lambda x: x + 1), Program(engine, lambda x: x + 2)
+    torch._dynamo.eval_frame.remove_from_cache(removed.function)
+    assert guardjit.stats()["entries"] == 1
+    kept.ignores()

@@ -23,9 +23,7 @@ class Scale(nn.Module):
 
 CHANGES = {
     "_forward_hooks": lambda m, patch: m.register_forward_hook(lambda m, i, o: o * 2),
-    r"Scale.__dict__\['forward'\]": lambda m, patch: patch.setattr(
-        Scale, "forward", lambda s, x: x
-    ),
+    r"\.__dict__\)?\['forward'\]": lambda m, patch: patch.setattr(Scale, "forward", lambda s, x: x),
     "'abs'": lambda m, patch: patch.setitem(globals(), "abs", lambda n: n),
 }
 
@@ -71,7 +69,7 @@ def test_other_compiles_keep_stock_guards():
 
 def test_disable_takes_every_hook_out(monkeypatch):
     def patched():
-        places = ((owner, name) for owner, name, _ in _patching._patches)
+        places = ((_patching._home(owner, name), name) for owner, name, _ in _patching._patches)
         return [(owner if type(owner) is dict else vars(owner))[name] for owner, name in places]
 
     # The hooks stay for good once guardjit.compile has been used, as it has by other tests.

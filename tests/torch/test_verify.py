@@ -224,6 +224,7 @@ def test_every_operator_is_judged_as_pytorch_judges_it(archive, path):
     source = inspect.getsource(verifier.Verifier._check_graph_module)
     listed = re.findall(r"^ +(torch\.[\w.]+),$", source, re.M)
     allowed = [*map(eval, listed), *verifier.Verifier().allowed_builtin_ops()]
+    allowed += getattr(torch._functorch.predispatch, "_functorch_predispatch_functions", ())
     assert len(allowed) > 50
     targets = {f"{f.__module__}.{f.__name__}": None for f in allowed}
     targets |= dict.fromkeys(["_operator.pos", "math.sqrt", "builtins.eval"], "forbidden-operator")

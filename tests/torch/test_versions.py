@@ -11,10 +11,11 @@ import torch
 @pytest.mark.parametrize(
     ("owner", "name", "value", "message"),
     [
-        (torch, "__version__", "2.9.0", "needs PyTorch 2.14.x, and this is 2.9.0"),
+        (torch, "__version__", "2.9.0", "needs PyTorch 2.13.x or .*, and this is 2.9.0"),
+        (torch, "__version__", "2.15.0", "and this is 2.15.0"),
         (torch.version, "git_version", "abc", r"was built for PyTorch .* \(abc\). Build guardjit"),
         (sysconfig, "get_config_var", lambda _: 1, "free-threaded"),
-        (sys, "version_info", (3, 14, 0), "needs Python 3.13"),
+        (sys, "version_info", (3, 14, 0), "needs Python 3.12 or 3.13"),
     ],
 )
 def test_refusal(monkeypatch, owner, name, value, message):
@@ -27,4 +28,4 @@ def test_refusal(monkeypatch, owner, name, value, message):
             with pytest.raises(fresh.UnsupportedError, match=message):
                 function()
         loaded = {m for m in sys.modules if m.startswith("guardjit.")}
-    assert loaded == {"guardjit._build", "guardjit._versions"}
+    assert loaded == {"guardjit._build", "guardjit._support"}

@@ -3,9 +3,15 @@
 #include "dicts.h"
 #include "eval_hook.h"
 #include "state.h"
+#include "versions.h"
 
 namespace guardjit::python {
 namespace {
+
+PyObject* zero() {
+  static PyObject* const number = PyLong_FromLong(0);
+  return number;
+}
 
 /// A module's global, or an attribute of a `threading.local` that is one.
 class Setting {
@@ -17,17 +23,26 @@ public:
 
   /// Null if it is not set.
   PyObject* get(std::uint64_t thread) {
-    if (local_ && thread != thread_) {
-      Py_XSETREF(dict_, PyObject_GetAttrString(local_, "__dict__"));
+    // Freeing the dict of a thread that has ended may let another one in.
+    while (local_ && thread != thread_) {
       thread_ = thread;
+      Py_XSETREF(dict_, PyObject_GetAttrString(local_, "__dict__"));
     }
     return dict_ ? dict_item(nullptr, dict_, &name_) : kUnknown;
   }
 
   bool is_on(std::uint64_t thread) {
-    static PyObject* const zero = PyLong_FromLong(0);
     PyObject* value = get(thread);
-    return value && value != Py_None && value != Py_False && value != zero;
+    return value && value != Py_None && value != Py_False && value != zero();
+  }
+
+  /// Of a counter. Returns the value before.
+  Ref exchange(PyObject* value) {
+    PyObject* found = get(PyThreadState_Get()->id);
+    Ref before = Ref::share(is_object(found) ? found : zero());
+    if (!dict_ || PyDict_SetItem(dict_, name_.key, value) < 0)
+      PyErr_Clear();
+    return before;
   }
 
 private:
@@ -37,9 +52,14 @@ private:
   Site name_;
 };
 
+Setting& eager_depth() {
+  static Setting depth("torch._dynamo.eval_frame", "_force_eager_nested_compile", "depth");
+  return depth;
+}
+
 Ambient judge(PyObject* stance) {
   const Ref name = Ref::steal(PyObject_GetAttrString(stance, "stance"));
-  const auto is = [&](const char* text) { return name && PyUnicode_EqualToUTF8(name.get(), text); };
+  const auto is = [&](const char* text) { return name && has_text(name.get(), text); };
   const auto has = [&](const char* field, PyObject* value) {
     return name && Ref::steal(PyObject_GetAttrString(stance, field)).get() == value;
   };
@@ -67,15 +87,16 @@ Ambient current_ambient() {
   static Setting tracers[] = {
       {"torch.compiler", "_is_exporting_flag"},
       {"torch.autograd.profiler", "_is_profiler_enabled"},
-      {"torch.fx._symbolic_trace", "_is_fx_tracing_tls", "flag"},
+      kSinceTorch214 ? Setting("torch.fx._symbolic_trace", "_is_fx_tracing_tls", "flag")
+                     : Setting("torch.fx._symbolic_trace", "_is_fx_tracing_flag"),
       {"torch._guards", "_TLS", "tracing_context"},
-      {"torch._dynamo.eval_frame", "_force_eager_nested_compile", "depth"},
   };
   const PyThreadState* thread = PyThreadState_Get();
   for (Setting& tracer : tracers)
     if (tracer.is_on(thread->id))
       return Ambient::NeedsDynamo;
-  if (thread->tracing || is_in_transform() || has_guard_collectives())
+  if ((kSinceTorch214 && eager_depth().is_on(thread->id)) || thread->tracing || is_in_transform() ||
+      has_guard_collectives())
     return Ambient::NeedsDynamo;
 
   // Setting a stance makes a new object.
@@ -88,6 +109,13 @@ Ambient current_ambient() {
     PyErr_Clear();
   }
   return verdict;
+}
+
+CompilingOff::CompilingOff() : before_(kSinceTorch214 ? eager_depth().exchange(Py_True) : Ref()) {}
+
+CompilingOff::~CompilingOff() {
+  if (before_)
+    eager_depth().exchange(before_.get());
 }
 
 } // namespace guardjit::python

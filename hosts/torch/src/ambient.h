@@ -1,5 +1,7 @@
 #pragma once
 
+#include "python.h"
+
 #include <cstdint>
 
 namespace guardjit::python {
@@ -14,5 +16,16 @@ enum class Ambient : std::uint8_t {
 
 /// What is going on around a compiled call. The Dynamo callback must be off.
 Ambient current_ambient();
+
+/// While it lasts, compiled functions that this thread calls run eagerly, where Dynamo can do that.
+class CompilingOff {
+public:
+  CompilingOff();
+  CompilingOff(const CompilingOff&) = delete;
+  ~CompilingOff();
+
+private:
+  Ref before_;
+};
 
 } // namespace guardjit::python

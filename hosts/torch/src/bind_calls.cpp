@@ -46,22 +46,23 @@ struct Call {
   std::shared_ptr<Plan> plan;
 };
 
-/// The setter of `Guards.cache_entry`. Dynamo sets that while it makes or destroys a cache entry.
-/// Python code must not run there: another thread or a finalizer could change the same cache.
+/// The setter of `Guards.cache_entry`, which is None for good once an entry is gone. Dynamo may set
+/// it while it makes or destroys a cache entry. Python code must not run there: another thread or a
+/// finalizer could change the same cache.
 void set_cache_entry(nb::handle guards, nb::handle cache_entry) {
+  auto* handle = instance_in<EntryHandle>(guards.attr("entry").ptr());
+  auto* call = instance_in<Call>(guards.attr("call").ptr());
+  CallTable* table = table_in(guards.attr("table").ptr());
+  const bool is_gone = cache_entry.is_none() || (handle && !handle->entry);
   const nb::dict fields = guards.attr("__dict__");
-  const bool was_cached = !fields["cache_entry"].is_none();
-  fields["cache_entry"] = cache_entry;
-  if (!cache_entry.is_none()) {
-    if (auto* call = instance_in<Call>(guards.attr("call").ptr()); call && call->plan)
-      table_in(guards.attr("table").ptr())->add(std::move(call->plan));
-  } else if (was_cached) {
-    // Dynamo's finalizers keep `guards` long after its entry is gone.
-    if (auto* handle = instance_in<EntryHandle>(guards.attr("entry").ptr())) {
-      if (CallTable* table = table_in(guards.attr("table").ptr()))
-        table->remove(handle->entry.get());
-      free_later(std::exchange(handle->entry, {}));
-    }
+  fields["cache_entry"] = is_gone ? nb::none() : cache_entry;
+  if (!is_gone) {
+    if (call && call->plan)
+      table->add(std::move(call->plan));
+  } else if (handle) {
+    if (table)
+      table->remove(handle->entry.get());
+    free_later(std::exchange(handle->entry, {}));
   }
 }
 

@@ -1,5 +1,8 @@
 #include "bindings.h"
 
+#include "ambient.h"
+#include "starting_frames.h"
+
 #include <guardjit/ir/text.h>
 
 #include <nanobind/stl/optional.h>
@@ -19,6 +22,10 @@ PyObject* check_locals(PyObject* self, PyObject* locals) {
   // Dynamo keeps entries by code object, which functions with other globals may share.
   const PyObject* globals = handle.code ? globals_of_starting_frame(handle.code) : nullptr;
   handle.met_other_globals = globals && globals != handle.globals;
+  // Dynamo holds a lock on the entry meanwhile, so a nested lookup of it would never return.
+  std::optional<CompilingOff> nested_calls;
+  if (entry->takes_holds())
+    nested_calls.emplace();
   const bool passed = !handle.met_other_globals && entry->check(locals);
   if (is_lookup)
     entry->count_lookup(passed);
@@ -57,9 +64,10 @@ void bind_entry(nb::module_& module) {
            })
       .def("explain",
            [](const EntryHandle& self, const nb::dict& locals) {
-             const auto entry = self.open();
-             return self.met_other_globals ? "the function has other globals"
-                                           : entry->explain(locals.ptr());
+             const auto entry = self.entry;
+             return !entry                   ? EntryHandle::kGone
+                    : self.met_other_globals ? "the function has other globals"
+                                             : entry->explain(locals.ptr());
            })
       .def("time_guards", [](const EntryHandle& self,
                              const nb::dict& locals) { self.open()->time_guards(locals.ptr()); })
@@ -76,11 +84,13 @@ void bind_entry(nb::module_& module) {
                text += "; fast path\n" + listing(path->program(), stage);
              return text;
            })
-      .def_prop_ro("is_native",
-                   [](const EntryHandle& self) { return self.open()->checker().is_native(); })
       .def_prop_ro(
-          "fast_paths",
-          [](const EntryHandle& self) { return self.open()->checker().fast_paths().size(); })
+          "is_native",
+          [](const EntryHandle& self) { return self.entry && self.entry->checker().is_native(); })
+      .def_prop_ro("fast_paths",
+                   [](const EntryHandle& self) {
+                     return self.entry ? self.entry->checker().fast_paths().size() : 0;
+                   })
       // The same guards, with nothing learnt yet.
       .def("__copy__", [](const EntryHandle& self) { return EntryHandle{self.open()->copy()}; });
 }

@@ -2,6 +2,7 @@
 
 #include "attributes.h"
 #include "state.h"
+#include "versions.h"
 
 #include <vector>
 
@@ -43,7 +44,7 @@ PyObject* get_dict_item(PyObject* dict, PyObject* key) {
 }
 
 bool run_lacks_attribute(PyObject* base, Site* site) {
-  return run(base, [&] { return PyObject_HasAttrWithError(base, site->key) == 0; });
+  return run(base, [&] { return has_attribute(base, site->key) == 0; });
 }
 
 bool run_dict_lacks(PyObject* base, Site* site) {

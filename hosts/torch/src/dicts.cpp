@@ -1,11 +1,7 @@
 #include "dicts.h"
 
 #include "equality.h"
-
-#define Py_BUILD_CORE
-#include <internal/pycore_dict.h>
-#include <internal/pycore_object.h>
-#undef Py_BUILD_CORE
+#include "versions.h"
 
 namespace guardjit::python {
 namespace {
@@ -71,7 +67,7 @@ PyObject* value_in(PyDictKeysObject* keys, PyDictValues* split, Site* site) {
   if (index < 0)
     return index == kAbsent ? nullptr : kUnknown;
   if (split)
-    return index < split->capacity ? static_cast<PyObject**>(split->values)[index] : nullptr;
+    return has_room_for(split, index) ? static_cast<PyObject**>(split->values)[index] : nullptr;
   return DK_IS_UNICODE(keys) ? DK_UNICODE_ENTRIES(keys)[index].me_value
                              : DK_ENTRIES(keys)[index].me_value;
 }
@@ -109,7 +105,7 @@ std::pair<PyObject*, PyObject*> entry_at(Watcher* watcher, PyObject* object, Py_
 /// Where an object keeps the pointer to its dict, if it can have one.
 PyObject* const* dict_pointer(PyObject* object, const PyTypeObject* type) {
   if (type->tp_flags & Py_TPFLAGS_MANAGED_DICT)
-    return reinterpret_cast<PyObject* const*>(_PyObject_ManagedDictPointer(object));
+    return managed_dict(object);
   if (type->tp_dictoffset > 0)
     return reinterpret_cast<PyObject* const*>(as<char>(object) + type->tp_dictoffset);
   return type->tp_dictoffset ? _PyObject_GetDictPtr(object) : nullptr;
@@ -161,8 +157,12 @@ PyObject* instance_dict(Watcher* watcher, PyObject* base, Site*) {
   PyObject* const* pointer = dict_pointer(base, type_of(watcher, base));
   if (!pointer)
     return nullptr;
-  if (!*pointer && !Ref::steal(PyObject_GenericGetDict(base, nullptr)))
+  if ((!*pointer || bare_values(base)) && !Ref::steal(PyObject_GenericGetDict(base, nullptr))) {
     PyErr_Clear();
+    if (watcher)
+      watcher->give_up();
+    return nullptr;
+  }
   // Modules and classes keep one dict for life.
   const bool is_fixed = watcher && (PyModule_Check(base) || PyType_Check(base));
   return is_fixed ? fixed_field(watcher, base, *pointer) : mutable_field(watcher, base, *pointer);
@@ -173,14 +173,12 @@ PyObject* instance_item(Watcher* watcher, PyObject* base, Site* site) {
   PyObject* const* pointer = dict_pointer(base, type);
   if (!pointer)
     return nullptr;
-  const bool is_inline =
-      !*pointer && type->tp_flags & Py_TPFLAGS_INLINE_VALUES && _PyObject_InlineValues(base)->valid;
-  if (!*pointer && !is_inline)
+  PyDictValues* bare = bare_values(base);
+  if (!*pointer && !bare)
     return mutable_field(watcher, base, *pointer);
-  // Stores to inline values are reported only once a dict wraps them.
-  if (is_inline && !watcher)
-    return value_in(reinterpret_cast<PyHeapTypeObject*>(type)->ht_cached_keys,
-                    _PyObject_InlineValues(base), site);
+  // Stores to bare values are reported only once a dict wraps them.
+  if (bare && !watcher)
+    return value_in(reinterpret_cast<PyHeapTypeObject*>(type)->ht_cached_keys, bare, site);
   PyObject* dict = instance_dict(watcher, base, site);
   return dict ? dict_item(watcher, dict, site) : kUnknown;
 }

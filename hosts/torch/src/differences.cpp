@@ -185,7 +185,7 @@ private:
 
   static bool is_part_of_function(PyObject* name) {
     return std::ranges::any_of(std::array{"__code__", "__closure__", "__defaults__", "__globals__"},
-                               [&](const char* part) { return PyUnicode_EqualToUTF8(name, part); });
+                               [&](const char* part) { return has_text(name, part); });
   }
 
   /// Lists the keys that a dict has gained and lost, if the guards name all that it had.

@@ -1,13 +1,12 @@
-// A small interpreter for CPython 3.13 bytecode, of the kind that accessors are written in. It
-// makes no object and changes none: any instruction that could is a reason to stop.
+// A small interpreter for CPython bytecode, of the kind that accessors are written in. It makes
+// no object and changes none: any instruction that could is a reason to stop.
 
 #include "evaluator.h"
 
 #include "attributes.h"
 #include "dicts.h"
 #include "sequences.h"
-
-#include <opcode_ids.h>
+#include "versions.h"
 
 #include <algorithm>
 #include <span>
@@ -202,8 +201,9 @@ private:
       });
 
     case COMPARE_OP:
-      return binary(
-          [&](PyObject* a, PyObject* b) { return compare(watcher_, a, b, argument >> 5); });
+      return binary([&](PyObject* a, PyObject* b) {
+        return compare(watcher_, a, b, argument >> kComparisonShift);
+      });
     case IS_OP:
       return binary([&](PyObject* a, PyObject* b) { return boolean((a == b) != argument); });
     case CONTAINS_OP:
@@ -211,20 +211,22 @@ private:
         return negated_if(argument, contains(watcher_, container, item));
       });
     case TO_BOOL:
-    case UNARY_NOT: {
-      PyObject* value = pop();
-      return push(is_real(value) ? negated_if(opcode == UNARY_NOT, truth(watcher_, value))
-                                 : kUnknown);
-    }
+    case UNARY_NOT:
+      return push(negated_if(opcode == UNARY_NOT, pop_truth()));
 
     case POP_JUMP_IF_FALSE:
-    case POP_JUMP_IF_TRUE:
-      return jump_if(pop() == boolean(opcode == POP_JUMP_IF_TRUE), argument);
+    case POP_JUMP_IF_TRUE: {
+      PyObject* condition = pop_truth();
+      return condition == kUnknown
+                 ? Outcome::Unknown
+                 : jump_if(condition == boolean(opcode == POP_JUMP_IF_TRUE), argument);
+    }
     case POP_JUMP_IF_NONE:
     case POP_JUMP_IF_NOT_NONE:
       return jump_if((pop() == Py_None) == (opcode == POP_JUMP_IF_NONE), argument);
     case JUMP_FORWARD:
       return jump_if(true, argument);
+    case JUMP_BACKWARD:
     case JUMP_BACKWARD_NO_INTERRUPT:
       return jump_if(true, -argument);
     case CALL:
@@ -235,6 +237,11 @@ private:
     case RETURN_VALUE:
       return Outcome::Returns;
 
+    case FORMAT_VALUE:
+      // With a format on the stack, which may be wrong for the value.
+      if (argument & 4)
+        return Outcome::Unknown;
+      [[fallthrough]];
     case CONVERT_VALUE:
     case FORMAT_SIMPLE: {
       PyObject* value = pop();
@@ -267,6 +274,11 @@ private:
     return top;
   }
 
+  PyObject* pop_truth() {
+    PyObject* value = pop();
+    return is_real(value) ? truth(watcher_, value) : kUnknown;
+  }
+
   /// Of what a reader answers: null is an AttributeError.
   Outcome push(PyObject* value) {
     stack_.push_back(value);
@@ -276,9 +288,10 @@ private:
   /// Where null would be some other exception.
   Outcome push_existing(PyObject* value) { return push(value ? value : kUnknown); }
 
+  /// Gives the callable that was just pushed an empty place for `self`.
   Outcome then_null_if(bool wanted, Outcome outcome) {
     if (wanted)
-      stack_.push_back(nullptr);
+      stack_.insert(stack_.end() - kNullBelowCallable, nullptr);
     return outcome;
   }
 
@@ -355,6 +368,8 @@ private:
   /// The stack holds the callable, `self` or null, and the arguments.
   Outcome call_from_stack(int count) {
     const auto callable = stack_.end() - count - 2;
+    if (!*callable)
+      std::swap(callable[0], callable[1]);
     PyObject* result = call(watcher_, *callable, {callable + (callable[1] ? 1 : 2), stack_.end()});
     stack_.erase(callable, stack_.end());
     return push(result);

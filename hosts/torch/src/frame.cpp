@@ -2,25 +2,9 @@
 
 #include "dicts.h"
 
-#define Py_BUILD_CORE
-#include <internal/pycore_frame.h>
-#undef Py_BUILD_CORE
-
 #include <algorithm>
 
 namespace guardjit::python {
-
-const PyObject* globals_of_starting_frame(const PyCodeObject* code) {
-  // It is not linked to its caller yet, but nothing lies above it on the data stack.
-  const PyThreadState* thread = PyThreadState_GetUnchecked();
-  if (!thread->datastack_chunk ||
-      thread->datastack_top - thread->datastack_chunk->data < code->co_framesize)
-    return nullptr;
-  const auto* frame =
-      reinterpret_cast<const _PyInterpreterFrame*>(thread->datastack_top - code->co_framesize);
-  return frame->f_executable == reinterpret_cast<const PyObject*>(code) ? frame->f_globals
-                                                                        : nullptr;
-}
 
 Frame::Frame(PyCodeObject* code, PyObject* globals, PyObject* closure)
     : code_(code), globals_(globals), closure_(closure),

@@ -20,10 +20,6 @@ inline constexpr std::size_t kVariables = 2;
 
 using Roots = boost::container::small_vector<ir::Word, 32>;
 
-/// The globals of the interpreter frame that this thread is about to run, which Dynamo's lookup
-/// does not show to guards. Null if that is no frame of `code`. Only good for comparing.
-const PyObject* globals_of_starting_frame(const PyCodeObject* code);
-
 /// The variables of a call that is about to start, without an interpreter frame.
 class Frame {
 public:

@@ -90,7 +90,7 @@ private:
     const Source& base = source.base();
     if (examples_[base].is_bound_method && example.function == &kAttribute) {
       PyObject* name = key_of(source);
-      if (PyUnicode_EqualToUTF8(name, "__func__"))
+      if (has_text(name, "__func__"))
         return step(kMethodFunction, reach(base.base()), base);
       if (!class_attribute(nullptr, &PyMethod_Type, name))
         return step(kAttribute, step(kMethodFunction, reach(base.base()), base), source);

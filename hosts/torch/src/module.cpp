@@ -1,5 +1,7 @@
 #include "bindings.h"
 
+#include "starting_frames.h"
+
 #include <nanobind/stl/string.h>
 
 using namespace guardjit;
@@ -14,7 +16,16 @@ NB_MODULE(_C, module) {
   python::bind_entry(module);
   python::bind_calls(module);
 
-  module.def("free_dropped", [](const nb::args&) { python::free_now(); });
+  module.def("move_cache", [](nb::handle code, nb::handle owner) {
+    if (!PyCode_Check(code.ptr()) || !PyCode_Check(owner.ptr()))
+      throw nb::type_error("expected a code object");
+    python::move_cache(python::as<PyCodeObject>(code.ptr()), python::as<PyCodeObject>(owner.ptr()));
+  });
+  module.def("free_moved_caches", python::free_moved_caches);
+  module.def("free_dropped", [](const nb::args&) {
+    python::free_moved_caches();
+    python::free_now();
+  });
   module.def("wait", orc::wait, nb::call_guard<nb::gil_scoped_release>());
   module.def("set_orc_enabled", orc::set_enabled);
   module.def("orc_stats", [] {

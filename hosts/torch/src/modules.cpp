@@ -33,7 +33,7 @@ public:
         PyFunction_GET_GLOBALS(object) != module_globals())
       return false;
     PyObject* code = PyFunction_GET_CODE(object);
-    if (!code_ && PyUnicode_EqualToUTF8(as<PyCodeObject>(code)->co_qualname, name_))
+    if (!code_ && has_text(as<PyCodeObject>(code)->co_qualname, name_))
       code_ = Py_NewRef(code);
     return code == code_;
   }

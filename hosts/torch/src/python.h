@@ -46,6 +46,11 @@ PyObject* as_object(T* object) {
 /// An interned string that is never freed, for use in a static.
 inline PyObject* intern(const char* text) { return PyUnicode_InternFromString(text); }
 
+/// Whether `object` is a str with these ASCII characters.
+inline bool has_text(PyObject* object, const char* text) {
+  return PyUnicode_Check(object) && PyUnicode_CompareWithASCIIString(object, text) == 0;
+}
+
 /// `module.path`, such as ("torch", "fx.GraphModule"), never freed. Throws Error if it is missing.
 PyObject* import_object(const char* module, std::string_view path);
 

@@ -1,5 +1,7 @@
 #include "state.h"
 
+#include "versions.h"
+
 #include <ATen/PythonTorchFunctionTLS.h>
 #include <ATen/SavedTensorHooks.h>
 #include <c10/core/InferenceMode.h>
@@ -18,8 +20,13 @@ constexpr DispatchKeySet kPythonKeys({DispatchKey::Python, DispatchKey::PythonTL
 PyObject* object_in(const c10::SafePyObject& safe) { return safe.ptr(&safe.pyinterpreter()); }
 
 /// Dynamo ignores Python keys unless a dispatch mode asks to see compiled code. It keeps that flag
-/// to itself, but its LocalState pickles it.
+/// to itself, but its LocalState pickles it. Failing that, Python has a copy for all threads.
 bool ignores_python_keys() {
+  if constexpr (!kSinceTorch214) {
+    static PyObject* const modes = import_object("torch.utils._python_dispatch", "__dict__");
+    static PyObject* const flag = intern("_is_in_any_mode_without_ignore_compile_internals");
+    return PyDict_GetItem(modes, flag) == Py_False;
+  }
   static PyObject* const local_state = import_object("torch", "_C._dynamo.guards.LocalState");
   static PyObject* const getstate = intern("__getstate__");
   const Ref state = Ref::steal(PyObject_CallNoArgs(local_state));

@@ -1,6 +1,7 @@
 #include "watcher.h"
 
 #include "tensor.h"
+#include "versions.h"
 
 #include <boost/container/small_vector.hpp>
 
@@ -59,10 +60,10 @@ int on_dict_event(PyDict_WatchEvent event, PyObject* dict, PyObject* key, PyObje
   return 0;
 }
 
-/// Negative if CPython has no slot left, or is 3.13.0, which misses stores to instance attributes.
+/// Negative if CPython has no slot left, or misses events.
 int watcher_id() {
   static const int id = [] {
-    const int added = Py_Version >> 8 == 0x030D00 ? -1 : PyDict_AddWatcher(on_dict_event);
+    const int added = can_watch_dicts() ? PyDict_AddWatcher(on_dict_event) : -1;
     PyErr_Clear();
     return added;
   }();
@@ -85,7 +86,7 @@ Watcher::~Watcher() {
     if (list.empty()) {
       registry.erase(found);
       // At exit CPython drops its watchers first, and then refuses this.
-      if (!Py_IsFinalizing())
+      if (!is_finalizing())
         PyDict_Unwatch(watcher_id(), dict);
     }
   }

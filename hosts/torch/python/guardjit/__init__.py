@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, NoReturn
 
 from ._build import VERSION as __version__
-from ._versions import UnsupportedError, find_problem
+from ._support import UnsupportedError, find_problem
 
 __all__ = [
     "CrossCheckError",

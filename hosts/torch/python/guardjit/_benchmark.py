@@ -6,6 +6,7 @@ import itertools
 import statistics
 import time
 from collections.abc import Callable, Iterator, Sequence
+from types import CodeType
 from typing import Any
 from unittest import mock
 
@@ -108,10 +109,10 @@ def _engine(engine: str) -> Iterator[Callable[..., Any]]:
 
 
 def _measure(engine: str, model: Any, calls: Any, options: dict[str, Any]) -> Timing:
-    frames: list[tuple[Any, dict[str, Any]]] = []
+    frames: list[tuple[CodeType, Any, dict[str, Any]]] = []
 
-    def on_frame(guards: Any, scope: dict[str, Any], _builder: Any) -> None:
-        frames.append((guards, dict(scope)))
+    def on_frame(guards: Any, scope: dict[str, Any], builder: Any) -> None:
+        frames.append((builder.f_code, guards, dict(scope)))
 
     with (
         _engine(engine) as compiler,
@@ -132,9 +133,7 @@ def _measure(engine: str, model: Any, calls: Any, options: dict[str, Any]) -> Ti
 
         # For each function, its latest entry that still fits the frame which it was compiled for.
         latest = {
-            id(guards.extra_state): (guards, scope)
-            for guards, scope in frames
-            if guards.check(scope)
+            id(code): (guards, scope) for code, guards, scope in frames if guards.check(scope)
         }
         checks = [(_check_of(guards), scope) for guards, scope in latest.values()]
         if not checks:

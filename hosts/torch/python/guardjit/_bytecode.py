@@ -11,6 +11,8 @@ from torch._dynamo import bytecode_transformation as assembly
 from torch._dynamo.bytecode_transformation import Instruction, create_instruction
 from torch._dynamo.eval_frame import skip_code
 
+from ._versions import LOAD_CELL
+
 _OUTPUTS = "__graph_outputs"
 _PACKING_FLAGS = (inspect.CO_VARARGS, inspect.CO_VARKEYWORDS)
 _PROLOGUE = {"COPY_FREE_VARS", "MAKE_CELL", "NOP", "RESUME"}
@@ -52,9 +54,9 @@ def calling(code: CodeType, entrance: Callable[..., Any]) -> CodeType:
         body = [create_instruction("COPY_FREE_VARS", arg=len(free))] if free else []
         body += [
             create_instruction("RESUME", arg=0),
-            create_instruction("LOAD_CONST", argval=entrance),
-            create_instruction("PUSH_NULL"),
-            *(create_instruction("LOAD_FAST", argval=name) for name in parameters(code) + free),
+            *assembly.add_push_null(create_instruction("LOAD_CONST", argval=entrance)),
+            *(create_instruction("LOAD_FAST", argval=name) for name in parameters(code)),
+            *(create_instruction(LOAD_CELL, argval=name) for name in free),
             create_instruction("BUILD_TUPLE", arg=len(free)),
             create_instruction("CALL", arg=len(parameters(code)) + 1),
             create_instruction("RETURN_VALUE"),
@@ -99,6 +101,11 @@ def _find_call(instructions: list[Instruction], graph: str, inputs: int) -> slic
         depth += dis.stack_effect(step.opcode, step.arg)
         if depth == 1 and step.opname == "CALL":
             temporaries = {s.argval for s in instructions[start:end] if s.opname == "STORE_FAST"}
+            while (
+                instructions[end].opname == "DELETE_FAST"
+                and instructions[end].argval in temporaries
+            ):
+                end += 1
             later = {s.argval for s in instructions[end:] if s.opcode in dis.haslocal}
             if step.arg == inputs and temporaries.isdisjoint(later):
                 return slice(start, end)

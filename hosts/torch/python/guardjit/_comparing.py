@@ -9,7 +9,8 @@ from typing import Any
 
 from torch._dynamo.guards import DeletedGuardManagerWrapper
 
-from ._C import Comparison
+from ._C import Comparison, Error
+from ._lines import without_comment
 from ._ownership import users_backend
 
 _DIED = re.compile(r"Cache line invalidated because (.*) got deallocated", re.DOTALL)
@@ -31,13 +32,16 @@ def _compare(
     if isinstance(guards, DeletedGuardManagerWrapper):
         return _compare_with_dead(name, guards.invalidation_reason, scope, globals)
     if entry := getattr(guards, "entry", None):
-        comparison = Comparison.with_entry(name, entry, scope)
+        try:
+            comparison = Comparison.with_entry(name, entry, scope)
+        except Error as just_dropped:
+            return Comparison.logged(name, [str(just_dropped)])
         if not entry.has_globals(globals):
             comparison.add_setting("globals()", "", "those of another function")
     else:
         verdict = guards.check_verbose(scope)
         reasons = [] if verdict.result else verdict.verbose_code_parts[:1] or ["its guards"]
-        comparison = Comparison.logged(name, [part.partition("  #")[0].strip() for part in reasons])
+        comparison = Comparison.logged(name, list(map(without_comment, reasons)))
     if cached.backend != backend:
         comparison.add_backend(_describe(cached.backend), _describe(backend))
     return comparison

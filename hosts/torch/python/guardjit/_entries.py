@@ -9,6 +9,7 @@ from torch._C._dynamo import guards as stock
 from torch._dynamo.guards import GuardManagerWrapper
 
 from . import _C, _cross_check
+from ._versions import report_caching
 
 _live: "weakref.WeakSet[Guards]" = weakref.WeakSet()
 
@@ -32,6 +33,8 @@ class Guards(GuardManagerWrapper):
     # Under guardjit.compile, its rank among the entries that fit.
     symbols: int | None = None
     cross_check: Any = None
+    # What tells it of the deaths of the objects whose addresses it guards.
+    lifelines: object
     # Under guardjit.compile: the table that the entry joins once Dynamo has cached it, and how.
     table: _C.CallTable | None = None
     call: _C.Call | None = None
@@ -41,6 +44,7 @@ class Guards(GuardManagerWrapper):
         cls, wrapper: Any, function: str, entry: _C.Entry | None, total: int, fallbacks: int
     ) -> None:
         """Must come before the cache entry is made, which keeps raw pointers to the roots."""
+        vars(wrapper)["cache_entry"] = None
         wrapper.__class__ = cls
         wrapper.stock_root = wrapper.root
         wrapper.function, wrapper.entry = function, entry
@@ -56,6 +60,7 @@ class Guards(GuardManagerWrapper):
             wrapper.diff_guard_root = wrapper.root
         _live.add(wrapper)
 
+    # None while Dynamo's cache does not hold the entry.
     cache_entry = property(lambda self: vars(self)["cache_entry"], _C.set_cache_entry)
 
     def _as_stock(self) -> GuardManagerWrapper:
@@ -81,6 +86,9 @@ class Guards(GuardManagerWrapper):
         reason = self.entry.explain(x)
         info: Any = stock.GuardDebugInfo
         return info(reason is None, [reason] if reason else [], 0)
+
+
+report_caching(Guards)
 
 
 def live() -> list[Guards]:

@@ -18,7 +18,7 @@ from torch._dynamo.utils import ExactWeakKeyDictionary, _get_error_on_graph_brea
 from . import _ownership, _patching
 from ._C import Entry, FunctionLog, Line, Outcome, Report
 from ._comparing import compare
-from ._lines import call_site, make_line
+from ._lines import call_site, make_line, short_name
 
 _MOST_FUNCTIONS = 1000
 _FORWARDS_ALL = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS
@@ -65,21 +65,17 @@ def find_log(code: CodeType, region: int) -> FunctionLog | None:
 
 def definition(code: CodeType, scope: dict[str, Any]) -> Line:
     """Of the user's function, where the frame is a decorator's wrapper or comes after a break."""
-    name = _short_name(code)
+    name = short_name(code.co_qualname)
     held = [scope.get(variable) for variable in code.co_freevars]
     wrapped: list[Any] = [f for f in held if inspect.isroutine(f) or isinstance(f, torch.nn.Module)]
     if resumed := ContinueExecutionCache.generated_code_metadata.get(code):
-        name = f"{_short_name(resumed.code)} after a graph break"
+        name = f"{short_name(resumed.code.co_qualname)} after a graph break"
     elif code.co_flags & _FORWARDS_ALL == _FORWARDS_ALL and len(wrapped) == 1:
         is_module = isinstance(wrapped[0], torch.nn.Module)
         function = inspect.unwrap(type(wrapped[0]).forward if is_module else wrapped[0])
         if inner := getattr(function, "__code__", None):
-            code, name = inner, f"{_short_name(inner)} via {code.co_name}"
+            code, name = inner, f"{short_name(inner.co_qualname)} via {code.co_name}"
     return make_line(code.co_filename, code.co_firstlineno, name)
-
-
-def _short_name(code: CodeType) -> str:
-    return code.co_qualname.rpartition("<locals>.")[2]
 
 
 def _log_for(code: CodeType, scope: dict[str, Any]) -> FunctionLog:

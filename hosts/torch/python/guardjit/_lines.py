@@ -12,6 +12,14 @@ from ._C import Builder, Line, user_line
 _PLACE = re.compile(r"# (\S+):(\d+) in (\S+)")
 
 
+def without_comment(guard_text: str) -> str:
+    return guard_text.partition("  #")[0].strip()
+
+
+def short_name(qualified: str) -> str:
+    return qualified.rpartition("<locals>.")[2]
+
+
 def make_line(file: str, number: int, function: str) -> Line:
     # A file's name need not be valid Unicode.
     return Line(file.encode(errors="replace").decode(), number, function)

@@ -8,6 +8,7 @@ from typing import Any
 from torch._dynamo import symbolic_convert as convert
 
 from ._strict.reads import Reads
+from ._versions import local_name
 
 type Hook = Callable[..., None]
 
@@ -18,10 +19,24 @@ _originals: list[tuple[Any, str, Any]] = []
 
 def install() -> None:
     for owner, name, patch in _patches:
-        original = (owner if isinstance(owner, dict) else vars(owner))[name]
-        _originals.append((owner, name, original))
-        patched = functools.wraps(original)(patch(original))
-        _store(owner, name, staticmethod(patched) if type(original) is staticmethod else patched)
+        home = _home(owner, name)
+        original = (home if isinstance(home, dict) else vars(home))[name]
+        _originals.append((home, name, original))
+        patched = patch(original) if home is owner else _only_for(owner, patch(original), original)
+        patched = functools.wraps(original)(patched)
+        _store(home, name, staticmethod(patched) if type(original) is staticmethod else patched)
+
+
+def _home(owner: Any, name: str) -> Any:
+    """An inherited method is patched in its base, as Dynamo asks which classes override what."""
+    return next((cls for cls in getattr(owner, "__mro__", ()) if name in vars(cls)), owner)
+
+
+def _only_for(cls: type, patched: Any, original: Any) -> Any:
+    def either(variable: Any, *args: Any, **kwargs: Any) -> Any:
+        return (patched if cls in type(variable).__mro__ else original)(variable, *args, **kwargs)
+
+    return either
 
 
 def uninstall() -> None:
@@ -48,7 +63,8 @@ def current() -> Reads | None:
 
 
 def around(owner: Any, *names: str) -> Callable[[Callable[[Any], Any]], None]:
-    return lambda patch: _patches.extend((owner, name, patch) for name in names)
+    present = list(filter(None, map(local_name, names)))
+    return lambda patch: _patches.extend((owner, name, patch) for name in present)
 
 
 def before(owner: Any, *names: str) -> Callable[[Hook], Hook]:

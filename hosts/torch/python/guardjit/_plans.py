@@ -11,7 +11,7 @@ from torch._dynamo.codegen import PyCodegen
 from torch._dynamo.source import TensorProperty, TensorPropertySource
 from torch._dynamo.utils import ExactWeakKeyDictionary, orig_code_map
 
-from . import _bytecode
+from . import _bytecode, _patching
 from ._C import Call, CallTable, Entry, Error, Expr, Region, Source
 from ._ownership import our_backend
 from ._translate import Translator
@@ -31,17 +31,20 @@ def table_of(backend: Any, isolation_id: int, code: CodeType) -> CallTable:
     return known[-1][2]
 
 
-def note_graph_inputs() -> None:
-    """Dynamo forgets a graph's inputs before it builds the guards."""
-    stock = PyCodegen.make_call_generated_code
+@_patching.around(PyCodegen, "make_call_generated_code")
+def _note_graph_inputs(original: Any) -> Any:
+    # Dynamo forgets a graph's inputs before it builds the guards.
+    def make_call(codegen: PyCodegen, fn_name: str) -> None:
+        graph = codegen.tx.output
+        if not our_backend(graph):
+            original(codegen, fn_name)
+            return
+        vars(graph)["guardjit_inputs"] = graph.graphargs
+        # The profiler's marks would stand around code that the call path never runs.
+        with torch._dynamo.config.patch(record_runtime_overhead=False):
+            original(codegen, fn_name)
 
-    def make_call(self: PyCodegen, fn_name: str) -> None:
-        graph = self.tx.output
-        if our_backend(graph):
-            vars(graph)["guardjit_inputs"] = graph.graphargs
-        stock(self, fn_name)
-
-    PyCodegen.make_call_generated_code = make_call  # type: ignore[method-assign]
+    return make_call
 
 
 @dataclass

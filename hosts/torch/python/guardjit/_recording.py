@@ -43,7 +43,6 @@ class Node:
 @dataclass
 class Tree:
     root: Node
-    local_state: Any
     # Dynamo's GuardBuilder, which knows the value of every source, and the trace that it serves.
     builder: Any
     graph: Any
@@ -124,7 +123,7 @@ class Recorder:
         root = args[0].guard_manager.root
         node = Node(root, Call("root", ()))
         graph = args[0].check_fn_manager.output_graph
-        self.tree = Tree(node, root.get_local_state(), args[0], graph, {id(root): node})
+        self.tree = Tree(node, args[0], graph, {id(root): node})
         self.tree.named = args[0]._cached_guard_managers
 
     def _on_accessor(self, name: str, args: Any, kwargs: Any, child: Any) -> None:

@@ -12,10 +12,10 @@ from torch._dynamo.guards import CheckFunctionManager
 from torch._dynamo.types import GuardedCode
 from torch._guards import CompileContext
 
-from . import _history, _ownership, _patching, _tracer_hooks  # noqa: F401 - it registers the hooks
+from . import _history, _lifetimes, _ownership, _patching, _tracer_hooks  # noqa: F401 - its hooks
 from ._C import Builder, Entry, Error
 from ._entries import Guards
-from ._plans import Plan, note_graph_inputs
+from ._plans import Plan
 from ._recording import Recorder, Tree, census
 from ._translate import Translator
 
@@ -47,7 +47,6 @@ def expect_our_backends() -> None:
         if not _State.has_compiled:
             _State.has_compiled = True
             convert_frame.GuardedCode = _guarded_code  # type: ignore[assignment, misc]
-            note_graph_inputs()
     _update_hook()
 
 
@@ -71,8 +70,11 @@ def _hooked(stock_init: Any) -> Any:
             stock_init(self, f_code, output_graph, *args, **kwargs)
             return
         recorder = Recorder()
+        _lifetimes.take_over_resets()
+        lifelines = _lifetimes.watch_deaths(self)
         with _State.lock, recorder.listening():
             stock_init(self, f_code, output_graph, *args, **kwargs)
+        self.guard_manager.lifelines = lifelines
         older = (args[0] if args else kwargs.get("cache_entries")) or []
         _take_over(self.guard_manager, f_code, recorder.tree, output_graph, older)
 

@@ -3,6 +3,7 @@
 import copy
 import functools
 import random
+import sys
 from typing import Any
 
 from torch._dynamo import symbolic_convert as convert
@@ -16,8 +17,10 @@ from torch._dynamo.variables import misc
 from torch._dynamo.variables.user_defined import call_random_fn
 
 from ._patching import after, around, before, current
+from ._strict.frame import own_attributes
 from ._strict.reads import Draw, Reads, Shown
 from ._strict.variables import fake_of
+from ._versions import RANDOM_METHODS
 
 
 def _break(context: str, explanation: str) -> None:
@@ -43,6 +46,25 @@ def _find_false_attributes(original: Any) -> Any:
         return original(variable, tx, name)
 
     return resolve
+
+
+@around(convert.InliningInstructionTranslator, "globals_by_module_name")
+def _use_own_globals(original: Any) -> Any:
+    # Dynamo takes a callee's globals for those of the module that they name, without looking.
+    def find(tracer: Any, name: str) -> Any:
+        scope = tracer.f_globals
+        module = str(scope.get("__name__", "namedtuple_"))
+        is_known = own_attributes(sys.modules.get(module)) is scope or "torch_package" in module
+        if is_known or module.startswith("namedtuple_") or not current():
+            return original(tracer, name)
+        # The one name under which Dynamo uses the globals themselves.
+        real_name, scope["__name__"] = scope["__name__"], "namedtuple_"
+        try:
+            return original(tracer, name)
+        finally:
+            scope["__name__"] = real_name
+
+    return find
 
 
 @after(vt.WeakRefVariable, "build")
@@ -143,15 +165,15 @@ def _rebuild_generator(original: Any) -> Any:
     return reconstruct
 
 
-@around(vt.VariableTracker, "call_method")
+@around(misc.RandomVariable, "call_method")
 def _use_generator(original: Any) -> Any:
     def call(variable: Any, tx: Any, name: str, args: Any, kwargs: Any) -> Any:
-        if type(variable) is misc.RandomVariable and (reads := current()):
+        if reads := current():
             if name in ("seed", "setstate"):
                 if not _is_seed(args, kwargs):
                     _break(name, "The generator's new state is not a constant.")
                 reads.unseeded.pop(id(variable), None)
-            elif name in variable.tp_methods and not _is_seeded(reads, tx, variable):
+            elif name in RANDOM_METHODS and not _is_seeded(reads, tx, variable):
                 return _draw(reads, tx, variable, name, args, kwargs)
         return original(variable, tx, name, args, kwargs)
 

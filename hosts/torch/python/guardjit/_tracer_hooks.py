@@ -6,7 +6,6 @@ one of Dynamo's own guards. Only our compiles have Reads, so for any other a hoo
 
 import math
 import operator
-from collections import defaultdict
 from inspect import isbuiltin
 from types import CellType, FunctionType, MethodWrapperType
 from typing import Any
@@ -24,7 +23,6 @@ from torch._dynamo.variables import (
     dicts,
     functions,
     invoke_subgraph,
-    lists,
     misc,
     object_protocol,
     user_defined,
@@ -35,19 +33,16 @@ from torch._functorch._aot_autograd.autograd_cache import AOTAutogradCacheDetail
 from torch._functorch._aot_autograd.runtime_wrappers import RuntimeWrapper
 from torch._guards import Source
 
-from . import _tracer_fixes  # noqa: F401 - it registers its patches, which ours wrap
+from . import _tracer_fixes, _versions  # noqa: F401 - the first registers patches, which ours wrap
 from ._ownership import is_ours
 from ._patching import after, around, before, current, reads_of, take_reads
-from ._strict.classes import is_mutable
+from ._strict.classes import class_attribute, is_mutable
 from ._strict.frame import own_attributes
 from ._strict.overlap import shared_memory, storage_id
 from ._strict.reads import Input, Lookup, Reads
-from ._strict.variables import fake_of, guard
+from ._strict.variables import fake_of, guard, literals
 
 # The life of a trace.
-
-# These remember what a class could do when Dynamo first met it.
-_CLASS_CACHES = (base._tp_type, base._compute_slotdefs, object_protocol._get_cached_slots)
 
 
 @around(OutputGraph, "__init__")
@@ -56,7 +51,7 @@ def _start(original: Any) -> Any:
         original(graph, *args, **kwargs)
         if is_ours(graph):
             graph.guardjit_reads = Reads()
-            for cache in _CLASS_CACHES:
+            for cache in _versions.CLASS_CACHES:
                 cache.cache_clear()
 
     return init
@@ -205,15 +200,15 @@ def _attribute(reads: Reads, variable: Any, name: str) -> None:
 
 
 def _comes_first(instance: object, name: str) -> bool:
-    found = object_protocol.mro_lookup(type(instance), name)
+    found = class_attribute(type(instance), name)
     return name.startswith("__") or user_defined.is_data_descriptor(found)
 
 
-@before(_Object, "method_setattr_standard")
+@before(_Object, "tp_setattro_impl")
 def _set_attribute(reads: Reads, variable: Any, tx: Any, name: Any, value: Any) -> None:
     if name.is_python_constant() and isinstance(name := name.as_python_constant(), str):
         _attribute(reads, variable, name)
-        is_deletion = type(value) is vt.DeletedVariable
+        is_deletion = value is None or type(value) is vt.DeletedVariable
         if is_deletion and variable.source and type(variable.value).__dictoffset__:
             reads.probed_keys[AttrSource(variable.source, "__dict__"), name] = None
 
@@ -241,12 +236,19 @@ def _missing_attribute(reads: Reads, variable: Any, tx: Any, name: str) -> None:
         reads.missing[variable.source, name] = None
 
 
+@before(_Object, "generic_getattr")
+def _any_attribute(reads: Reads, variable: Any, tx: Any, name: str) -> None:
+    instance = variable.value
+    if name not in own_attributes(instance) and class_attribute(type(instance), name) is None:
+        _missing_attribute(reads, variable, tx, name)
+
+
 @before(_Object, "tp_richcompare_impl")
 def _comparison(reads: Reads, variable: Any, tx: Any, other: Any, op: str) -> None:
     reads.look_up(type(variable.value), op)
 
 
-@before(_Object, "hash_impl")
+@before(_Object, "tp_hash_impl")
 def _hash(reads: Reads, variable: Any, tx: Any) -> None:
     reads.look_up(type(variable.value), "__hash__", "__eq__")
 
@@ -289,8 +291,10 @@ def _call_module(reads: Reads, variable: Any, *_: Any, **__: Any) -> None:
 
 
 @before(vt.AutogradFunctionVariable, "call_apply")
-def _apply(reads: Reads, variable: Any, *_: Any, **__: Any) -> None:
+def _apply(reads: Reads, variable: Any, tx: Any, *_: Any, **__: Any) -> None:
     reads.look_up(variable.fn_cls, "apply", "forward", "setup_context")
+    if (source := variable.source) and _leads_to(tx.output, source, variable.fn_cls):
+        guard(source, GuardBuilder.CLASS_MATCH)
     if torch.is_grad_enabled():
         reads.look_up(variable.fn_cls, "backward", "vjp")
 
@@ -300,11 +304,6 @@ def _log(reads: Reads, variable: Any, tx: Any, name: str, *_: Any) -> None:
     method = getattr(variable.value, name, None)
     if variable.source and method in torch._dynamo.config.ignore_logging_functions:
         guard(variable.source, GuardBuilder.ID_MATCH)
-
-
-_SPECIAL_METHODS: dict[str, list[str]] = defaultdict(list)
-for _slot in base._SLOTDEFS:
-    _SPECIAL_METHODS[base._BIT_FIELD[_slot.group].get(_slot.slot, "")].append(_slot.name)
 
 
 class _WatchedSlots:
@@ -318,7 +317,7 @@ class _WatchedSlots:
         if name.startswith("tp_as_"):
             return _WatchedSlots(self._reads, self._cls, slot)
         if slot is None:
-            self._reads.look_up(self._cls, *_SPECIAL_METHODS[name])
+            self._reads.look_up(self._cls, *_versions.methods_of_slot(name))
         return slot
 
 
@@ -334,7 +333,13 @@ def _slots(original: Any) -> Any:
 @after(object_protocol, "type_implements_nb_slot")
 def _operator(reads: Reads, is_present: bool, cls: type, slot: int) -> None:
     if not is_present:
-        reads.look_up(cls, *_SPECIAL_METHODS[base._BIT_FIELD[base.SlotGroup.NUMBER][slot]])
+        reads.look_up(cls, *_versions.methods_of_number_slot(slot))
+
+
+@before(object_protocol, "_get_cached_slots")
+def _any_slot(reads: Reads, cls: type) -> None:
+    if is_mutable(cls):
+        reads.look_up(cls, *(n for n in _versions.SLOT_METHODS if class_attribute(cls, n) is None))
 
 
 @before(object_protocol, "type_implements_tp_call")
@@ -353,16 +358,21 @@ def _inline(reads: Reads, variable: Any, parent: Any, *_: Any, **__: Any) -> Non
     if function not in reads.inlined:
         # Dynamo remembers a function's parameters even after its code is replaced.
         functions._spec_cache.pop(function, None)
-    if isinstance(variable, vt.UserMethodVariable) and isinstance(variable.obj, _Object):
-        cls = type(variable.obj.value)
-        if object_protocol.mro_lookup(cls, function.__name__) is function:
-            reads.look_up(cls, function.__name__)
     if source and source not in reads.inlined[function]:
         effects = parent.output.side_effects
         for index, cell in enumerate(function.__closure__ or ()):
             if cell in effects and function.__code__.co_freevars[index] != "__class__":
                 reads.shared_cells.append((source, index, effects[cell]))
     reads.inlined[function][source] = None
+
+
+@before(vt.UserMethodVariable, "bind_args")
+def _inline_method(reads: Reads, variable: Any, *_: Any, **__: Any) -> None:
+    function, (instance,) = variable.fn, variable.self_args()
+    if type(function) is FunctionType and isinstance(instance, _Object):
+        cls = type(instance.value)
+        if class_attribute(cls, function.__name__) is function:
+            reads.look_up(cls, function.__name__)
 
 
 @before(convert.InliningInstructionTranslator, "_load_global")
@@ -382,19 +392,21 @@ def _module_attribute(reads: Reads, variable: Any, tx: Any, name: str) -> None:
         reads.use_globals(vars(variable.value))[name] = None
 
 
-@before(vt.VariableTracker, "call_obj_hasattr")
-@before(functions.BaseUserFunctionVariable, "call_obj_hasattr")
-def _has_attribute(reads: Reads, variable: Any, tx: Any, name: str) -> None:
-    if isinstance(variable, vt.PythonModuleVariable):
-        reads.use_globals(vars(variable.value))[name] = None
-    elif isinstance(variable, vt.UserFunctionVariable) and (source := variable.get_source()):
+@before(vt.PythonModuleVariable, "call_obj_hasattr")
+def _module_has_attribute(reads: Reads, variable: Any, tx: Any, name: str) -> None:
+    reads.use_globals(vars(variable.value))[name] = None
+
+
+@before(vt.UserFunctionVariable, "call_obj_hasattr", "var_getattr")
+def _probe_function(reads: Reads, variable: Any, tx: Any, name: str) -> None:
+    if source := variable.get_source():
         reads.probed_keys[AttrSource(source, "__dict__"), name] = None
 
 
 @after(functions.BaseUserFunctionVariable, "lookup_instance_dict")
 def _function_attribute(reads: Reads, found: Any, variable: Any, tx: Any, name: str) -> None:
-    if found is None and (source := variable.get_source()):
-        reads.probed_keys[AttrSource(source, "__dict__"), name] = None
+    if found is None:
+        _probe_function(reads, variable, tx, name)
 
 
 # Identity.
@@ -427,6 +439,9 @@ def _call_builtin(
         _iterate(reads, args[0])
     elif variable.fn is operator.not_ and isinstance(args[0], vt.ConstDictVariable):
         _count(reads, args[0])
+    elif variable.fn in (callable, str) and args and isinstance(args[0], _Object):
+        names = ("__call__",) if variable.fn is callable else ("__str__", "__repr__")
+        reads.look_up(type(args[0].value), *names)
 
 
 @after(HashableTracker, "__init__")
@@ -463,8 +478,9 @@ def _input_behind(reads: Reads, variable: Any) -> Input | None:
 # Dicts.
 
 
-@after(vt.ConstDictVariable, "__contains__")
-def _probe(reads: Reads, _: Any, variable: Any, key: Any) -> None:
+@after(vt.ConstDictVariable, "__contains__", "_lookup_key")
+def _probe(reads: Reads, _: Any, variable: Any, *arguments: Any) -> None:
+    key = arguments[-1]
     if not variable.source or isinstance(variable, dicts.NNModuleHooksDictVariable):
         return
     if not (key.is_realized() and key.is_python_constant() and is_hashable(key)):
@@ -480,7 +496,7 @@ def _subscript(reads: Reads, variable: Any, tx: Any, key: Any) -> None:
 
 
 @before(vt.ConstDictVariable, "install_dict_keys_match_guard")
-def _copy(reads: Reads, variable: Any) -> None:
+def _copy(reads: Reads, variable: Any, *_: Any, **__: Any) -> None:
     if variable.source:
         reads.copied_dicts[variable.source] = None
 
@@ -492,8 +508,8 @@ def _count(reads: Reads, variable: Any, *_: Any) -> None:
 
 
 @before(vt.ConstDictVariable, "tp_iter_impl", "unpack_var_sequence", "tp_repr_impl")
-@before(vt.ConstDictVariable, "as_proxy")
-@before(dicts.OrderedDictVariable, "tp_repr_impl")
+@before(vt.ConstDictVariable, "as_proxy", "install_dict_order_guard")
+@before(_versions.OrderedDictVariable, "tp_repr_impl")
 def _iterate(reads: Reads, variable: Any, *_: Any) -> None:
     if not isinstance(variable, vt.ConstDictVariable):
         return
@@ -502,8 +518,7 @@ def _iterate(reads: Reads, variable: Any, *_: Any) -> None:
         return
     if variable.source:
         reads.iterated_dicts[variable.source] = None
-    keys = (key.vt.unwrap() for key in variable.items)
-    reads.iterated_keys.add(frozenset(k.value for k in keys if type(k) is vt.ConstantVariable))
+    reads.iterated_keys.add(frozenset(literals(key.vt for key in variable.items)))
 
 
 @before(vt.ConstDictVariable, "as_python_constant")
@@ -519,7 +534,7 @@ def _view(reads: Reads, _: None, view: Any, *__: Any, **___: Any) -> None:
     _iterate(reads, view.dv_dict)
 
 
-@before(vt.SetVariable, "_operand_keys", "_iter_operand_keys")
+@before(_versions.SetVariable, "_operand_keys", "_iter_operand_keys")
 @before(vt.DictBuiltinVariable, "call_custom_dict_fromkeys")
 def _take_keys(reads: Reads, _: Any, __: Any, *operands: Any, **___: Any) -> None:
     for operand in operands[:1]:
@@ -533,7 +548,7 @@ def _rebuild(reads: Reads, variable: Any, *_: Any) -> None:
 
 
 @before(vt.ConstDictVariable, "call_method")
-@before(dicts.OrderedDictVariable, "call_method")
+@before(_versions.OrderedDictVariable, "call_method")
 @before(dicts.DunderDictVariable, "call_method")
 def _dict_method(reads: Reads, variable: Any, tx: Any, name: str, args: Any, kwargs: Any) -> None:
     is_dunder_copy = name == "copy" and isinstance(variable, dicts.DunderDictVariable)
@@ -548,10 +563,16 @@ def _dict_method(reads: Reads, variable: Any, tx: Any, name: str, args: Any, kwa
         _iterate(reads, args[0])
 
 
-@before(lists.CommonListMethodsVariable, "call_method")
-def _list_method(reads: Reads, variable: Any, tx: Any, name: str, args: Any, kwargs: Any) -> None:
-    if name == "extend" and args:
-        _iterate(reads, args[0].realize())
+@before(_versions.ListVariable, "call_method")
+@before(vt.DictBuiltinVariable, "call_method")
+def _other_method(reads: Reads, variable: Any, tx: Any, name: str, args: Any, kwargs: Any) -> None:
+    if name in ("extend", "fromkeys"):
+        _extend(reads, variable, tx, args)
+
+
+@before(_versions.ListVariable, "list_extend")
+def _extend(reads: Reads, variable: Any, tx: Any, args: Any, *_: Any) -> None:
+    _take_keys(reads, variable, tx, *args)
 
 
 # Tensors.

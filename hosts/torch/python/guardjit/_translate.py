@@ -4,19 +4,23 @@ import cmath
 import inspect
 import itertools
 import operator
+import struct
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 from torch._C._dynamo import guards as stock
 from torch._dynamo import utils as dynamo_utils
+from torch._functorch._aot_autograd import utils as aot_utils
+from torch.fx import traceback as fx_traceback
 
 from ._C import Builder, Error, Expr, Op, Source, effective_keys
-from ._lines import GuardLines
+from ._lines import GuardLines, without_comment
 from ._patching import take_reads
 from ._recording import Call, Node, Tree
 from ._shapes import ShapeTranslator
 from ._strict import Frame, add_missing_guards
+from ._strict.dicts import iteration_order
 
 _MARKED = "_has_dynamo_dim_marking"
 
@@ -57,10 +61,25 @@ _STEPS: dict[str, Callable[[Source, Call], Source]] = {
     "lambda_manager": lambda base, call: base.apply(call.key),
     "tuple_iterator_getitem_manager": _at(dynamo_utils.tuple_iterator_getitem),
     "set_getitem_manager": _at(dynamo_utils.set_getitem),
+    "tensor_property_size_manager": _at(torch.Tensor.size),
+    "tensor_property_stride_manager": _at(torch.Tensor.stride),
+    "tensor_property_storage_offset_manager": _at(lambda tensor, _: tensor.storage_offset()),
 }
 
-# These only feed a shape guard compiled by Inductor, whose text we translate instead.
-_SHAPE_INPUTS = ("indexed_manager", "tensor_property_")
+
+def _only_feeds_shapes(node: Node) -> bool:
+    """That is, a shape guard compiled by Inductor, whose text we translate instead."""
+    is_input = node.accessor.method.startswith(("indexed_manager", "tensor_property_"))
+    return is_input and not node.leaves and all(map(_only_feeds_shapes, node.children))
+
+
+def dispatch_keys(keys: Any) -> int:
+    """As this thread's dispatch state changes them."""
+    return effective_keys(keys.raw_repr())
+
+
+def number_bits(number: Any) -> bytes:
+    return struct.pack("dd", number.real, number.imag)
 
 
 def _captured(function: Any, name: str) -> Any:
@@ -102,7 +121,7 @@ class Translator:
 
     def _begin_leaf(self, texts: Sequence[str] = (), stack: Any = None) -> None:
         """For explanations: Dynamo's words for the next guards, and where it made them."""
-        self.builder.text = " and ".join(text.partition("  #")[0].strip() for text in texts)
+        self.builder.text = " and ".join(map(without_comment, texts))
         self._lines.use_stack(stack)
 
     def _visit(self, node: Node, source: Source) -> None:
@@ -123,7 +142,7 @@ class Translator:
             if not add or call.kwargs or add(source, *args) is False:
                 self._fall_back(node, source, call)
         for child in node.children:
-            if not child.accessor.method.startswith(_SHAPE_INPUTS):
+            if not _only_feeds_shapes(child):
                 self._visit(child, self._step(node, source, child.accessor))
 
     def _step(self, node: Node, base: Source, call: Call) -> Source:
@@ -158,7 +177,6 @@ class Translator:
             check = call.args[0]
         else:
             alone: Any = stock.RootGuardManager()
-            alone.set_local_state(self._tree.local_state)
             getattr(alone, call.method)(*call.args, **call.kwargs)
             check = alone.check
         if node is self._tree.root:
@@ -176,15 +194,6 @@ class Translator:
                 check = eval(f"lambda L: ({part}\n)", self._names)
                 self.builder.callback(check, [self.builder.frame])
         self.fallbacks += falls_back
-
-    def _applied(self, keys: Any) -> int:
-        """The keys as the frame's dispatch state saw them."""
-        included, excluded, _, _, ignores_python = self._tree.local_state.__getstate__()
-        from_raw = torch._C.DispatchKeySet.from_raw_repr
-        keys = (keys | from_raw(included)) - from_raw(excluded)
-        for name in ("Python", "PythonTLSSnapshot", "PythonDispatcher") if ignores_python else ():
-            keys = keys.remove(getattr(torch._C.DispatchKey, name))
-        return int(keys.raw_repr())
 
     # Leaves, named after the methods that add them. One that returns False is left to Dynamo.
 
@@ -215,13 +224,26 @@ class Translator:
     def _add_equals_match_guard(self, source: Source, value: Any) -> None:
         self.builder.equals(source, value)
 
-    def _add_float_is_nan_guard(self, source: Source) -> bool:
+    def _add_float_is_nan_guard(self, source: Source, exactly: float | None = None) -> bool:
+        if exactly is not None:
+            self._expect_bits(source, exactly)
+            return True
         number = self.builder.number(source)
         return number is not None and self.builder.shape(Expr.apply(Op.Ne, [number, number]))
 
-    def _add_complex_is_nan_guard(self, source: Source) -> None:
-        self.builder.type_is(source, complex)
-        self.builder.callback(cmath.isnan, [source])
+    def _add_complex_is_nan_guard(self, source: Source, exactly: complex | None = None) -> None:
+        if exactly is not None:
+            self._expect_bits(source, exactly)
+        else:
+            self.builder.type_is(source, complex)
+            self.builder.callback(cmath.isnan, [source])
+
+    def _expect_bits(self, source: Source, number: complex) -> None:
+        self.builder.type_is(source, type(number))
+        self.builder.equals(source.apply(number_bits), number_bits(number))
+
+    def _add_ordered_dict_order_guard(self, source: Source, order: Sequence[int]) -> None:
+        self.builder.equals(source.apply(iteration_order), tuple(order))
 
     def _add_length_check_guard(self, source: Source, length: int) -> None:
         self.builder.length_is(source, length)
@@ -260,16 +282,18 @@ class Translator:
         self.builder.equals(source.apply(stock.dict_version), stock.dict_version(example))
 
     def _add_dispatch_key_set_guard(self, source: Source, keys: Any) -> None:
-        def dispatch_keys(value: Any) -> int:
-            return effective_keys(value.raw_repr())
-
-        self.builder.equals(source.apply(dispatch_keys), self._applied(keys))
+        self.builder.equals(source.apply(dispatch_keys), dispatch_keys(keys))
 
     def _add_tensor_match_guard(self, source: Source, *args: Any) -> bool:
-        value, sizes, strides, _name, _text, _stack, cls, keys = args
+        value, sizes, strides, _name, _text, _stack, cls, keys, *follows_device = args
+        if any(follows_device):
+            return False
         python_key = keys.has(torch._C.DispatchKey.Python)
-        applied = self._applied(keys)
+        applied = dispatch_keys(keys)
         return self.builder.tensor(source, value, cls, applied, python_key, sizes, strides)
+
+    def _add_fake_tensor_match_guard(self, source: Source, is_fake: bool) -> None:
+        self.builder.is_(source.apply(vars(torch._C)["_is_fake_tensor"]), is_fake)
 
     def _add_dimension_marking_guard(
         self,
@@ -309,10 +333,19 @@ class Translator:
     def _add_dual_level_match_guard(self, _: Source, level: int) -> None:
         self.builder.equals(self._module(torch.autograd.forward_ad).attr("_current_level"), level)
 
+    def _add_autograd_saved_tensors_hooks_guard(self, _: Source, _graph_class: type) -> None:
+        hooks = aot_utils.top_saved_tensors_hooks()
+        are_inlined = aot_utils.saved_tensors_hooks_are_inlineable(hooks)
+        self.builder.inlined_hooks_are(*map(id, hooks) if are_inlined else (0, 0))
+
     def _add_lambda_guard(self, source: Source, check: Any) -> bool:
         maker = getattr(check, "__qualname__", "").partition(".<locals>")[0]
         if maker == "GuardBuilder.AUTOGRAD_SAVED_TENSORS_HOOKS":
             self.builder.inlined_hooks_are(*_captured(check, "guard_hooks_ids") or (0, 0))
+        elif maker == "GuardBuilder.FX_ANNOTATION" and "custom" not in fx_traceback.current_meta:
+            if _captured(check, "annotation"):
+                return False
+            self.builder.has_key(self._module(fx_traceback).attr("current_meta"), "custom", False)
         elif maker == "GuardBuilder.FUNCTORCH_STACK_MATCH" and not _captured(check, "states"):
             self.builder.no_functorch()
         elif maker == "GuardBuilder.CONSTANT_SUBCLASS_MATCH":

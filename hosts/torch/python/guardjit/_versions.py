@@ -1,31 +1,109 @@
-"""Which PyTorch and CPython this package works with. It reads their memory and patches Dynamo."""
+"""What differs between the supported versions of PyTorch and CPython. versions.h has the rest."""
 
+import functools
 import sys
-import sysconfig
+import weakref
+from types import WrapperDescriptorType
+from typing import Any
 
 import torch
+from torch._dynamo.eval_frame import skip_code
+from torch._dynamo.variables import base, dicts, lists, misc, object_protocol, sets
 
-from . import _build
+TORCH = tuple(map(int, torch.__version__.split(".")[:2]))
 
-_SUPPORTED_TORCH = ("2.14.",)
+LOAD_CELL = "LOAD_FAST" if sys.version_info >= (3, 13) else "LOAD_CLOSURE"
+
+# The steps of the tracer that we hook, where they differ: the name that our hook uses, and then the
+# name in 2.13, 2.14 and 2.16. An ellipsis is the same name, and None no such step.
+_STEPS: dict[str, tuple[Any, Any, Any]] = {
+    "tp_getattro_impl": ("var_getattr", ..., ...),
+    "tp_hash_impl": ("hash_impl", "hash_impl", ...),
+    "tp_repr_impl": ("repr_impl", ..., ...),
+    "tp_richcompare_impl": ("richcompare_impl", ..., ...),
+    "tp_setattro_impl": ("method_setattr_standard", "method_setattr_standard", ...),
+    "tp_str_impl": ("str_impl", ..., ...),
+    "mp_length_impl": ("mp_length", ..., ...),
+    "var_getattr": (..., None, None),
+    "generic_getattr": (..., None, None),
+    "call_getattr_fallback": (None, ..., ...),
+    "lookup_instance_dict": (None, ..., ...),
+    "globals_by_module_name": ("get_globals_source_and_value", None, None),
+    "_tp_type": (None, ..., ...),
+    "_get_cached_slots": (..., None, None),
+    "type_implements_nb_slot": (None, ..., ...),
+    "type_implements_tp_call": (None, ..., ...),
+    "getitem_const_raise_exception_if_absent": (..., ..., None),
+    "_lookup_key": (None, None, ...),
+    "install_dict_order_guard": (None, None, ...),
+    "_iter_operand_keys": (None, ..., ...),
+    "_operand_keys": (None, ..., ...),
+    "list_extend": (None, None, ...),
+}
 
 
-class UnsupportedError(RuntimeError, ImportError):
-    """guardjit cannot work with this PyTorch or Python, and has changed nothing."""
+def local_name(step: str) -> str | None:
+    name = _STEPS[step][((2, 13), (2, 14), (2, 16)).index(TORCH)] if step in _STEPS else ...
+    return step if name is ... else name
 
 
-def find_problem() -> str | None:
-    built_for, commit = _build.TORCH
-    if sysconfig.get_config_var("Py_GIL_DISABLED"):
-        return "guardjit needs the GIL, and this is a free-threaded build of Python"
-    if sys.version_info[:2] != (3, 13):
-        return f"guardjit needs Python 3.13, and this is {sys.version.split()[0]}"
-    if not torch.__version__.startswith(_SUPPORTED_TORCH):
-        supported = ", ".join(f"{prefix}x" for prefix in _SUPPORTED_TORCH)
-        return f"guardjit needs PyTorch {supported}, and this is {torch.__version__}"
-    if (torch.__version__, torch.version.git_version) != (built_for, commit):
-        return (
-            f"guardjit was built for PyTorch {built_for} ({commit}), and this is "
-            f"{torch.__version__} ({torch.version.git_version}). Build guardjit again"
-        )
-    return None
+def _first(module: Any, *names: str) -> Any:
+    return next(getattr(module, name) for name in names if hasattr(module, name))
+
+
+ListVariable = _first(lists, "CommonListMethodsVariable", "BaseListVariable")
+OrderedDictVariable = _first(dicts, "OrderedDictVariable", "ConstDictVariable")
+SetVariable = _first(sets, "BaseSetVariable", "SetVariable")
+
+RANDOM_METHODS = {
+    "getstate",
+    *misc.RandomVariable._supported_fn_names,
+    *getattr(misc.RandomVariable, "tp_methods", ()),
+}
+
+# What a class can do. From 2.14 on, Dynamo asks for one slot at a time, and knows its methods.
+
+# These remember what a class could do when Dynamo first met it.
+CLASS_CACHES: list[Any] = [object_protocol._get_cached_slots]
+if TORCH >= (2, 14):
+    CLASS_CACHES += [base._tp_type, base._compute_slotdefs]
+
+# A proxy has every slot, to pass it on.
+SLOT_METHODS = [
+    name
+    for name, value in vars(weakref.CallableProxyType).items()
+    if type(value) is WrapperDescriptorType
+]
+
+
+@functools.cache
+def methods_of_slot(field: str) -> list[str]:
+    return [s.name for s in base._SLOTDEFS if base._BIT_FIELD[s.group].get(s.slot) == field]
+
+
+def methods_of_number_slot(slot: int) -> list[str]:
+    return methods_of_slot(base._BIT_FIELD[base.SlotGroup.NUMBER][slot])
+
+
+# Dynamo's cache.
+
+
+def report_caching(guards_class: Any) -> None:
+    """Has `cache_entry` set as Dynamo caches an entry, and cleared as its code object dies.
+
+    Up to 2.14 Dynamo does that itself. Later it only notes the code object, as `code_ref`.
+    """
+    guards_class.code_ref = property(lambda guards: vars(guards)["code_ref"], _note_code)
+
+
+def _note_code(guards: Any, code_ref: Any) -> None:
+    vars(guards)["code_ref"] = code_ref
+    guards.cache_entry = weakref.ref(code_ref(), functools.partial(_drop, weakref.ref(guards)))
+
+
+def _drop(guards_ref: Any, _code_ref: object) -> None:
+    if guards := guards_ref():
+        guards.cache_entry = None
+
+
+skip_code(_drop.__code__)

@@ -21,6 +21,11 @@ def is_mutable(cls: type) -> bool:
     return not cls.__flags__ & _IMMUTABLE
 
 
+def class_attribute(cls: type, name: str) -> object:
+    """As the class or a base stores it. None if they have none."""
+    return next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), None)
+
+
 def guard_classes(frame: Frame, functions: Functions) -> None:
     reads = frame.reads
     for cls in {**reads.classes, **{lookup.cls: None for lookup in reads.lookups}}:

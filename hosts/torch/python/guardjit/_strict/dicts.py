@@ -53,7 +53,7 @@ def _shows_in(value: dict[Any, Any], iterated: Iterable[frozenset[Any]]) -> bool
     return any(len(both) > 1 or any(type(key) is not str for key in both) for both in overlaps)
 
 
-def _iteration_order(value: OrderedDict[Any, Any]) -> tuple[int, ...]:
+def iteration_order(value: OrderedDict[Any, Any]) -> tuple[int, ...]:
     stored = {id(key): index for index, key in enumerate(dict.keys(value))}
     return tuple(stored[id(key)] for key in OrderedDict.__iter__(value))
 
@@ -61,4 +61,4 @@ def _iteration_order(value: OrderedDict[Any, Any]) -> tuple[int, ...]:
 def _guard_moves(frame: Frame, source: Source, value: dict[Any, Any]) -> None:
     """move_to_end changes a list that an OrderedDict keeps beside the dict that guards read."""
     if isinstance(value, OrderedDict) and dict.__len__(value) > 1:
-        frame.builder.equals(source.apply(_iteration_order), _iteration_order(value))
+        frame.builder.equals(source.apply(iteration_order), iteration_order(value))

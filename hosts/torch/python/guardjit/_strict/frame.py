@@ -7,9 +7,11 @@ from typing import Any
 
 from torch._dynamo.guards import GuardBuilder
 from torch._dynamo.source import AttrSource, ClosureSource, GetItemSource, LocalCellSource
+from torch._guards import GuardSource
 from torch._guards import Source as DynamoSource
 
 from .._C import Builder, Source
+from .._lines import short_name
 from .reads import Reads
 
 # Past this many, one guard keeps all the objects apart in place of one guard for each.
@@ -47,7 +49,7 @@ class Frame:
 
     def reach(self, source: DynamoSource) -> Source | None:
         """None for what Dynamo keeps no guard on, such as what a guard filter took out."""
-        if isinstance(source, LocalCellSource):
+        if isinstance(source, LocalCellSource) or source.guard_source is GuardSource.TEMP_LOCAL:
             return None
         if known := self._named(source.name):
             return known
@@ -73,7 +75,7 @@ class Frame:
     def class_root(self, cls: type) -> Source:
         """A class made at run time may hold a model, which its guards must not keep alive."""
         weak = cls in self.reads.classes and not _is_importable(cls)
-        return self.root(cls, cls.__qualname__.rpartition("<locals>.")[2], weak=weak)
+        return self.root(cls, short_name(cls.__qualname__), weak=weak)
 
     def expect_object(self, source: Source, value: object) -> None:
         """Keeps nothing alive that it need not: Dynamo drops the entry when `value` dies."""

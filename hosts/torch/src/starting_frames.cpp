@@ -1,0 +1,69 @@
+#include "starting_frames.h"
+
+#include "versions.h"
+
+#include <vector>
+
+namespace guardjit::python {
+namespace {
+
+const _PyInterpreterFrame& frame_at(PyObject* const* word) {
+  return *reinterpret_cast<const _PyInterpreterFrame*>(word);
+}
+
+/// Tries every word, as a walk from frame to frame would read code objects that may be dying. What
+/// only looks like such a frame is harmless.
+bool has_starting_frame(const PyThreadState* thread, const PyCodeObject* code) {
+  const void* first_instruction = code->co_code_adaptive;
+  for (const _PyStackChunk* chunk = thread->datastack_chunk; chunk; chunk = chunk->previous) {
+    PyObject* const* words = chunk->data;
+    const std::ptrdiff_t used = chunk == thread->datastack_chunk ? thread->datastack_top - words
+                                                                 : std::ptrdiff_t(chunk->top);
+    for (std::ptrdiff_t at = 0; at + code->co_framesize <= used; ++at)
+      if (const auto& frame = frame_at(words + at);
+          code_of(frame) == code && next_instruction(frame) == first_instruction)
+        return true;
+  }
+  return false;
+}
+
+bool is_starting(const PyCodeObject* code) {
+  for (PyThreadState* thread = PyInterpreterState_ThreadHead(PyInterpreterState_Get()); thread;
+       thread = PyThreadState_Next(thread))
+    if (has_starting_frame(thread, code))
+      return true;
+  return false;
+}
+
+/// The cache points back at the code, so it goes first.
+struct Moved {
+  Ref code, owner;
+};
+
+/// Never destroyed, as the interpreter is gone by then.
+auto& moved = *new std::vector<Moved>;
+
+} // namespace
+
+const PyObject* globals_of_starting_frame(const PyCodeObject* code) {
+  // Nothing lies above it.
+  const PyThreadState* thread = PyThreadState_Get();
+  if (!thread->datastack_chunk ||
+      thread->datastack_top - thread->datastack_chunk->data < code->co_framesize)
+    return nullptr;
+  const auto& frame = frame_at(thread->datastack_top - code->co_framesize);
+  return code_of(frame) == code ? frame.f_globals : nullptr;
+}
+
+void move_cache(PyCodeObject* code, PyCodeObject* owner) {
+  moved.push_back({Ref::share(as_object(code)), Ref::share(as_object(owner))});
+  std::swap(code->co_extra, owner->co_extra);
+}
+
+void free_moved_caches() {
+  for (Moved& cache : std::exchange(moved, {}))
+    if (is_starting(as<PyCodeObject>(cache.code.get())))
+      moved.push_back(std::move(cache));
+}
+
+} // namespace guardjit::python
