@@ -217,18 +217,27 @@ def data_loader_workers_call_and_compile(compile_with):
 
 
 @hardship
-def exit_while_llvm_compiles_and_a_daemon_thread_calls(compile_with):
+def exit_while_llvm_compiles_and_daemon_threads_are_in_a_guard_and_a_graph(compile_with):
+    def doze(*_):
+        if threading.current_thread().daemon:
+            dozing.wait()
+            while True:
+                time.sleep(1e-4)
+        return (X,)
+
     scaled, settings = compile_with(scale), Settings()
-    scaled(X, settings)
+    dozer = compile_with(lambda x: x + 1, backend=lambda graph, _: doze)
+    calls = [lambda: scaled(X, settings), lambda: dozer(X)]
+    if sys.version_info < (3, 13) and guardjit._ownership.enabled:
+        calls.pop()  # Dynamo's own evaluator would be under the graph, and crashes there.
+    dozing = threading.Barrier(len(calls) + 1)
+    for call in calls:
+        call()
     keep_llvm_busy(compile_with)
-    Settings.on_read = lambda: time.sleep(1e-4)
-
-    def call():
-        while True:
-            scaled(X, settings)
-
-    threading.Thread(target=call, daemon=True).start()
-    time.sleep(0.01)
+    Settings.on_read = doze
+    for call in calls:
+        threading.Thread(target=call, daemon=True).start()
+    dozing.wait()
 
 
 @hardship
@@ -299,7 +308,8 @@ def calls_leave_memory_flat(compile_with):
 @hardship
 def discarded_models_and_their_code_are_freed(compile_with):
     models = weakref.WeakSet()
-    for _ in range(10 * EFFORT):
+
+    def compile_and_discard():
         model = Model(1)
         compiled = compile_with(model)
         for _ in range(6):
@@ -307,10 +317,20 @@ def discarded_models_and_their_code_are_freed(compile_with):
         guardjit.wait()
         assert guardjit.stats()["orc_live"] > 0
         models.add(model)
-        del model, compiled
         torch._dynamo.reset()
-    footprint()
+
+    cycles, watched, readings = 5 * EFFORT, [X, Model, Model.forward, nn.Linear], []
+    for count in (min(cycles, 200), cycles):
+        for _ in range(count):
+            compile_and_discard()
+        readings.append((*footprint(), list(map(sys.getrefcount, watched))))
+    (resident, blocks, counts), after = readings
+    print(f"{(after[0] - resident) / cycles:.0f} bytes, {(after[1] - blocks) / cycles:.0f} objects")
     assert not models and guardjit.stats()["orc_live"] == 0
+    assert not [kept for kept in gc.get_objects() if type(kept) is guardjit._entries.Guards]
+    assert after[2] == counts
+    # PyTorch keeps each graph's source text and some metrics. Until 200 cycles, its caches fill.
+    assert cycles < 200 or after[0] - resident < 8000 * cycles
 
 
 def compiler_for(name):

@@ -1,5 +1,6 @@
 """Trains on each rank of a torchrun, with stock guards and with ours, and compares the losses."""
 
+import logging
 import os
 
 import torch
@@ -56,8 +57,16 @@ def train(distribute, mesh, compiler):
     return losses, counters["stats"]["unique_graphs"], guardjit.stats()["entries"]
 
 
+def uneven(x, name):
+    """For the report: rank 1 compiles this once more than rank 0."""
+    return x * len(name)
+
+
 def main():
     os.environ["GUARDJIT_CROSS_CHECK"] = "1"
+    # Tracing is slow, so it starts near the end.
+    trace_log = logging.getLogger("torch.__trace")
+    handlers, trace_log.handlers = trace_log.handlers, []
     dist.init_process_group("gloo")
     mesh = init_device_mesh("cpu", (dist.get_world_size(),))
     for distribute in (ddp_inside, ddp_outside, fsdp, fsdp_inside, tensor_parallel):
@@ -69,6 +78,12 @@ def main():
         *ours, entries = enabled
         assert ours == stock and entries > 0, (distribute, stock, enabled)
         assert compiled == enabled, (distribute, compiled, enabled)
+
+    trace_log.handlers = handlers
+    train(ddp_outside, mesh, guardjit.compile)
+    compiled = guardjit.compile(uneven, backend="eager")
+    for name in ("a", "bb", "ccc")[: 2 + dist.get_rank()]:
+        compiled(torch.ones(2), name)
     dist.destroy_process_group()
 
 

@@ -75,12 +75,14 @@ void bind_calls(nb::module_& module) {
   nb::class_<Call>(module, "Call")
       .def(
           "__init__",
-          [](Call* self, const EntryHandle& handle, const nb::dict& globals, std::size_t symbols,
-             nb::handle graph, const std::vector<std::pair<std::size_t, bool>>& conversions,
-             nb::handle rest, std::optional<Py_ssize_t> returned_output, bool has_graph_break,
-             bool is_fallback, nb::handle cross_check) {
+          [](Call* self, const EntryHandle& handle, const nb::dict& globals, nb::handle code,
+             std::size_t symbols, nb::handle graph,
+             const std::vector<std::pair<std::size_t, bool>>& conversions, nb::handle rest,
+             std::optional<Py_ssize_t> returned_output, bool has_graph_break, bool is_fallback,
+             nb::handle cross_check) {
             auto plan = std::make_shared<Plan>(Plan{handle.open(),
                                                     Ref::share(globals.ptr()),
+                                                    Ref::share(code.ptr()),
                                                     symbols,
                                                     unless_none(graph),
                                                     {},
@@ -94,17 +96,17 @@ void bind_calls(nb::module_& module) {
               plan->conversions.push_back({index, to_tensor});
             new (self) Call{std::move(plan)};
           },
-          "entry"_a, "globals"_a, "symbols"_a, "graph"_a.none(), "conversions"_a, "rest"_a,
-          "returned_output"_a.none(), "has_graph_break"_a, "is_fallback"_a, "cross_check"_a.none());
+          "entry"_a, "globals"_a, "code"_a, "symbols"_a, "graph"_a.none(), "conversions"_a,
+          "rest"_a, "returned_output"_a.none(), "has_graph_break"_a, "is_fallback"_a,
+          "cross_check"_a.none());
 
   nb::class_<CallTable>(module, "CallTable")
       .def(nb::init())
       .def_prop_ro("is_native", &CallTable::is_native)
-      .def("entrance", [](nb::handle_t<CallTable> self, nb::handle eager, nb::handle layout,
-                          nb::handle held) {
+      .def("entrance", [](nb::handle_t<CallTable> self, nb::handle eager, nb::handle layout) {
         static PyMethodDef method{"dispatch", _PyCFunction_CAST(enter_from_dynamo), METH_FASTCALL,
                                   nullptr};
-        return nb::steal(PyCFunction_New(&method, nb::make_tuple(self, eager, layout, held).ptr()));
+        return nb::steal(PyCFunction_New(&method, nb::make_tuple(self, eager, layout).ptr()));
       });
 
   nb::class_<Region>(module, "Region")

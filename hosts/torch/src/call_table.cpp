@@ -59,7 +59,8 @@ bool CallTable::Choice::passes(Plan& plan) {
       ((entry.reads_locals_dict() || plan.cross_check) && !frame_.locals()))
     return false;
   if (plan.cross_check &&
-      Ref::steal(PyObject_CallOneArg(plan.cross_check.get(), frame_.locals())).get() != Py_True) {
+      Ref::steal(call_object(plan.cross_check.get(), std::array{frame_.locals()})).get() !=
+          Py_True) {
     PyErr_Clear();
     return false;
   }
@@ -90,7 +91,7 @@ Ref CallTable::Choice::call_graph() {
     }
   }
   if (!must_own)
-    return Ref::steal(PyObject_Vectorcall(graph, inputs_.data(), inputs_.size(), nullptr));
+    return Ref::steal(call_object(graph, {inputs_.data(), inputs_.size()}));
 
   static PyObject* const as_tensor = import_object("torch", "_as_tensor_fullprec");
   made.reserve(made.size() + inputs_.size() + plan_->conversions.size());
@@ -99,7 +100,7 @@ Ref CallTable::Choice::call_graph() {
   for (Plan::Conversion& conversion : plan_->conversions) {
     PyObject*& input = inputs_[conversion.index];
     if (conversion.to_tensor && input != conversion.tensor.get()) {
-      const Ref& tensor = made.emplace_back(Ref::steal(PyObject_CallOneArg(as_tensor, input)));
+      const Ref& tensor = made.emplace_back(Ref::steal(call_object(as_tensor, {&input, 1})));
       if (!tensor)
         return {};
       // What is not a number may come back as it is, and is then the user's.
@@ -107,7 +108,7 @@ Ref CallTable::Choice::call_graph() {
       input = tensor.get();
     }
   }
-  return Ref::steal(PyObject_Vectorcall(graph, inputs_.data(), inputs_.size(), nullptr));
+  return Ref::steal(call_object(graph, {inputs_.data(), inputs_.size()}));
 }
 
 PyObject* CallTable::Choice::run(PyObject* callback) {

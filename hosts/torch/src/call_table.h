@@ -21,6 +21,8 @@ struct Plan {
 
   std::shared_ptr<Entry> entry;
   Ref globals;
+  /// Dynamo's own, on whose death it deletes the graph and the resume functions from the globals.
+  Ref code;
   std::size_t symbols = 0;
   /// Null if there is no graph, or if `rest` fetches its inputs and calls it.
   Ref graph;

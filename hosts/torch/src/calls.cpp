@@ -29,7 +29,7 @@ template <class Call>
 auto run(PyObject* base, Call call) {
   const Ref alive = Ref::share(base);
   const TorchFunctionOff off;
-  const auto result = call();
+  const auto result = run_python(call);
   clear_error();
   return result;
 }
@@ -65,7 +65,7 @@ bool run_equals(PyObject* value, PyObject* expected) {
 bool run_ambient_check(PyObject* callable, PyObject** arguments, std::size_t count) {
   for (std::size_t i = 0; i < count; ++i)
     hold(nullptr, arguments[i]);
-  const Ref result = Ref::steal(PyObject_Vectorcall(callable, arguments, count, nullptr));
+  const Ref result = Ref::steal(call_object(callable, {arguments, count}));
   const bool passed = result && PyObject_IsTrue(result.get()) == 1;
   clear_error();
   return passed;

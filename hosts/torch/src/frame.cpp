@@ -113,7 +113,7 @@ PyObject* Frame::run(PyObject* code, PyObject* extra) {
     return nullptr;
   as<PyFunctionObject>(function.get())->func_closure = Py_XNewRef(closure_);
   variable(parameters_) = extra;
-  return PyObject_Vectorcall(function.get(), &variable(0), parameters_ + bool(extra), nullptr);
+  return call_object(function.get(), {&variable(0), parameters_ + bool(extra)});
 }
 
 } // namespace guardjit::python

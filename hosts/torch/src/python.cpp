@@ -1,10 +1,13 @@
 #include "python.h"
 
 #include "equality.h"
+#include "versions.h"
 
 #include <guardjit/result.h>
 
 #include <fmt/format.h>
+
+#include <unistd.h>
 
 #include <algorithm>
 #include <vector>
@@ -47,6 +50,11 @@ void free_later(std::shared_ptr<const void> owner) {
 }
 
 void free_now() { std::exchange(waiting, {}).clear(); }
+
+void hang_if_exiting() {
+  while (is_finalizing())
+    pause();
+}
 
 void clear_error() {
   const bool was_interrupted = PyErr_Occurred() && PyErr_ExceptionMatches(PyExc_KeyboardInterrupt);

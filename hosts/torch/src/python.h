@@ -4,6 +4,7 @@
 
 #include <guardjit/constant.h>
 
+#include <span>
 #include <string>
 #include <utility>
 
@@ -58,6 +59,26 @@ PyObject* import_object(const char* module, std::string_view path);
 void free_later(std::shared_ptr<const void> owner);
 /// The same at once, for any thread where Python code may run: the main one may be blocked.
 void free_now();
+
+/// Stops this thread for good if the interpreter is exiting.
+void hang_if_exiting();
+
+/// Calls what runs Python code. Before 3.13.8, CPython ends a daemon thread at exit by unwinding
+/// its stack, which neither generated code nor a reference without the GIL would survive.
+template <class Call>
+auto run_python(Call call) {
+  try {
+    return call();
+  } catch (...) {
+    hang_if_exiting();
+    throw;
+  }
+}
+
+inline PyObject* call_object(PyObject* callable, std::span<PyObject* const> arguments) {
+  return run_python(
+      [&] { return PyObject_Vectorcall(callable, arguments.data(), arguments.size(), nullptr); });
+}
 
 /// Drops the exception of a guard's code, if any. Ctrl-C is raised again where the program goes on.
 void clear_error();

@@ -20,14 +20,19 @@ PyObject* holder_of(PyObject* function) {
 }
 
 /// How any other Python function is called.
-vectorcallfunc call_as_python = nullptr;
+vectorcallfunc stock_call = nullptr;
+
+PyObject* call_as_python(PyObject* function, PyObject* const* args, std::size_t count,
+                         PyObject* names) {
+  return run_python([&] { return stock_call(function, args, count, names); });
+}
 
 void take_over_calls(PyObject* function, vectorcallfunc call) {
   // CPython does not export it, but gives it to every new function.
-  if (!call_as_python) {
+  if (!stock_call) {
     const Ref fresh =
         Ref::steal(PyFunction_New(PyFunction_GET_CODE(function), PyFunction_GET_GLOBALS(function)));
-    call_as_python = fresh ? as<PyFunctionObject>(fresh.get())->vectorcall : throw std::bad_alloc();
+    stock_call = fresh ? as<PyFunctionObject>(fresh.get())->vectorcall : throw std::bad_alloc();
   }
   PyFunction_SetVectorcall(as<PyFunctionObject>(function), call);
 }
@@ -141,7 +146,7 @@ Region::Outcome Region::dispatch(PyObject* wrapper, const Call& call, bool allow
 
 CallTable* Region::table_for(PyObject* code) {
   if (code != code_.get()) {
-    Ref table = Ref::steal(PyObject_CallOneArg(options_.table_of.get(), code));
+    Ref table = Ref::steal(call_object(options_.table_of.get(), {&code, 1}));
     if (!table)
       return nullptr;
     table_ = table_in(table.get());

@@ -130,6 +130,7 @@ class Call:
         self,
         entry: Entry,
         globals: dict[str, Any],
+        code: CodeType,
         symbols: int,
         graph: Callable[..., Any] | None,
         conversions: Sequence[tuple[int, bool]],
@@ -143,9 +144,7 @@ class Call:
 class CallTable:
     @property
     def is_native(self) -> bool: ...
-    def entrance(
-        self, eager: CodeType, layout: CodeType, held: object, /
-    ) -> Callable[..., Any]: ...
+    def entrance(self, eager: CodeType, layout: CodeType, /) -> Callable[..., Any]: ...
 
 class Region:
     def __init__(

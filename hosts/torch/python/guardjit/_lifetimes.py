@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import inspect
+import sys
 import weakref
 from types import CodeType
 from typing import Any
@@ -35,7 +36,10 @@ def watch_deaths(manager: Any) -> object:
     return lifelines
 
 
-def _died(manager: Any, name: str, _lifeline: object) -> None:
+def _died(manager: Any, name: str, _: object, is_exiting: Any = sys.is_finalizing) -> None:
+    # By then the globals of modules, ours among them, may be gone.
+    if is_exiting():
+        return
     guards = getattr(manager, "guard_manager", None)
     manager.invalidate(name)
     if isinstance(guards, Guards):

@@ -18,6 +18,8 @@ from ._translate import Translator
 
 # For each code object, its tables with the backend and the region that each is for.
 _tables = ExactWeakKeyDictionary()
+# The profiler's marks would stand around code that the call path never runs.
+_WITHOUT_MARKS = torch._dynamo.config.patch(record_runtime_overhead=False)
 
 
 def table_of(backend: Any, isolation_id: int, code: CodeType) -> CallTable:
@@ -40,8 +42,7 @@ def _note_graph_inputs(original: Any) -> Any:
             original(codegen, fn_name)
             return
         vars(graph)["guardjit_inputs"] = graph.graphargs
-        # The profiler's marks would stand around code that the call path never runs.
-        with torch._dynamo.config.patch(record_runtime_overhead=False):
+        with _WITHOUT_MARKS:
             original(codegen, fn_name)
 
     return make_call
@@ -103,6 +104,7 @@ class Plan:
         call = Call(
             entry,
             globals=self.globals,
+            code=code,
             symbols=self.symbols,
             graph=_unwrapped(self.globals[graphs[0]]) if rest else None,
             conversions=self.conversions if rest else [],
@@ -113,10 +115,9 @@ class Plan:
             cross_check=cross_check,
         )
         # Frames that Dynamo's own lookup finds take the call path from there on. The entrance holds
-        # `code`, on whose death Dynamo deletes the graph from the globals, but only copies of the
-        # original, which owns the cache.
+        # only copies of the original, which owns the cache.
         eager = _bytecode.by_position(self.original)
-        entrance = _bytecode.calling(code, table.entrance(eager, self.original.replace(), code))
+        entrance = _bytecode.calling(code, table.entrance(eager, self.original.replace()))
         orig_code_map[entrance] = self.original
         return entrance, table, call
 
