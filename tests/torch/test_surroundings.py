@@ -7,6 +7,11 @@ PROGRAM = """
 import ctypes, gc, os, signal, threading, weakref
 from unittest import mock
 import torch
+
+# The extension loads on another thread than the one that will exit.
+importer = threading.Thread(target=__import__, args=["guardjit"])
+importer.start()
+importer.join()
 import guardjit
 
 x = torch.ones(2)
@@ -94,6 +99,13 @@ try:
     compiled(x, names)
 except KeyboardInterrupt:
     print("interrupted")
+
+def keep_llvm_busy():
+    guardjit.compile(torch.nn.TransformerEncoderLayer(2, 1, 2), backend="eager")(x[None])
+
+worker = threading.Thread(target=keep_llvm_busy)
+worker.start()
+worker.join()
 """
 
 
