@@ -106,6 +106,25 @@ def eight_threads_call_recompile_mutate_and_reset(compile_with):
 
 
 @hardship
+def threads_come_and_go(compile_with):
+    class Slow(type(torch._guards._TLS)):
+        def __init__(self):
+            super().__init__()
+            time.sleep(1e-4)
+
+    # The call path reads this on each thread, and so runs its constructor.
+    torch._guards._TLS = Slow()
+    compiled = compile_with(lambda x: x + 1)
+    compiled(X)
+
+    def work(_):
+        assert torch.equal(compiled(X), X + 1)
+
+    for _ in range(50 * EFFORT):
+        in_threads(8, work)
+
+
+@hardship
 def a_guard_raises(compile_with):
     compiled, settings = compile_with(scale), Settings()
     for _ in range(5):

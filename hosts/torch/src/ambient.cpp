@@ -23,10 +23,11 @@ public:
 
   /// Null if it is not set.
   PyObject* get(std::uint64_t thread) {
-    // Freeing the dict of a thread that has ended may let another one in.
+    // Making a thread's dict, and freeing that of one which has ended, may let another thread in.
     while (local_ && thread != thread_) {
+      PyObject* own = PyObject_GetAttrString(local_, "__dict__");
       thread_ = thread;
-      Py_XSETREF(dict_, PyObject_GetAttrString(local_, "__dict__"));
+      Py_XSETREF(dict_, own);
     }
     return dict_ ? dict_item(nullptr, dict_, &name_) : kUnknown;
   }
@@ -104,9 +105,10 @@ Ambient current_ambient() {
   static PyObject* last = nullptr;
   static Ambient verdict = Ambient::NeedsDynamo;
   if (PyObject* stance = setting.get(thread->id); stance != last && is_object(stance)) {
-    Py_XSETREF(last, Py_NewRef(stance));
+    Ref judged = Ref::share(stance);
     verdict = judge(stance);
     PyErr_Clear();
+    Py_XSETREF(last, judged.release());
   }
   return verdict;
 }
