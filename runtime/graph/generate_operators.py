@@ -1,12 +1,18 @@
 """Writes src/operators.inc, the effects of PyTorch's operators, from the installed PyTorch.
 
+usage: generate_operators.py [PYTHON...]   Adds what the PyTorch of each of those Pythons has.
+
 Schemas say most of it. What they leave out is listed here. An operator that is missing from the
 table is assumed to do anything, so only a wrong claim of purity does harm.
 """
 
 import inspect
+import itertools
 import math
 import operator
+import pickle
+import subprocess
+import sys
 import textwrap
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -17,7 +23,8 @@ import torch
 from torch._higher_order_ops.effects import _get_effect
 from torch.fx.node import Node, _side_effectful_functions
 
-TABLE = Path(__file__).parent / "src" / "operators.inc"
+HERE = Path(__file__).parent
+TABLE = HERE / "src" / "operators.inc"
 
 Effects = frozenset[str]
 Row = tuple[str, str, Effects]  # target, kind, effects
@@ -194,9 +201,23 @@ def target(function: Callable[..., Any]) -> str:
     return Node._pretty_print_target(function)
 
 
-def table() -> str:
-    rows = {name: (kind, effects) for name, kind, effects in binding_rows()}
-    rows |= {name: (kind, effects) for name, kind, effects in (*schema_rows(), *python_rows())}
+def own_rows() -> list[Row]:
+    return list({row[0]: row for row in (*binding_rows(), *schema_rows(), *python_rows())}.values())
+
+
+def rows_of(python: str) -> list[Row]:
+    code = (
+        "import generate_operators as g, pickle, sys; pickle.dump(g.own_rows(), sys.stdout.buffer)"
+    )
+    rows: list[Row] = pickle.loads(subprocess.check_output([python, "-c", code], cwd=HERE))
+    return rows
+
+
+def table(versions: Iterable[list[Row]]) -> str:
+    rows: dict[str, tuple[str, Effects]] = {}
+    for name, kind, effects in itertools.chain(*versions):
+        first_kind, known = rows.get(name, (kind, PURE))
+        rows[name] = first_kind, known | effects
     groups = defaultdict(list)
     for name, (kind, effects) in sorted(rows.items()):
         parts = name.split(".")
@@ -212,4 +233,4 @@ def table() -> str:
 
 
 if __name__ == "__main__":
-    TABLE.write_text(table())
+    TABLE.write_text(table([own_rows(), *map(rows_of, sys.argv[1:])]))

@@ -8,6 +8,10 @@
 #include <opcode.h>
 #include <torch/headeronly/version.h>
 
+#ifdef Py_GIL_DISABLED
+#error "guardjit needs the GIL, and this is a free-threaded build of Python"
+#endif
+
 // With these, the internal headers of 3.12 are not C++.
 #undef HAVE_STD_ATOMIC
 #undef _PyGC_FINALIZED
