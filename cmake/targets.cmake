@@ -6,6 +6,11 @@ function(guardjit_configure target)
   # No fused multiply-add: the interpreter and native code must round alike.
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Werror=switch -ffp-contract=off -fno-semantic-interposition)
+  # When optimising, GCC 12 sees impossible lengths inside std::string and Boost's small_vector.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    target_compile_options(${target} PRIVATE
+      -Wno-restrict -Wno-stringop-overflow -Wno-stringop-overread)
+  endif()
   if(GUARDJIT_SANITIZE)
     target_compile_options(${target} PRIVATE
       -fsanitize=${GUARDJIT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
