@@ -12,11 +12,13 @@ import re
 import runpy
 import shlex
 import subprocess
+import tomllib
 from pathlib import Path
 
 import archives
 import pytest
 import torch
+from packaging.requirements import Requirement
 
 import guardjit
 
@@ -187,10 +189,13 @@ def check_dev(words):
 
 
 def check_pip(words):
-    project = (ROOT / "pyproject.toml").read_text()
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())
+    needs = {r.name: r.specifier for r in map(Requirement, project["build-system"]["requires"])}
     assert words[0] == "install"
     for word in words[1:]:
-        assert word.startswith("--") or (ROOT / word).exists() or f'"{word}' in project, word
+        if not word.startswith("--") and not (ROOT / word).exists():
+            name, _, version = word.partition("==")
+            assert name in needs and (not version or version in needs[name]), word
 
 
 def spell_out(synopsis):
