@@ -51,8 +51,21 @@ TEST(Parser, ReadsAFileAsItIsSaved) {
   std::string saved = "\xef\xbb\xbfwarning: noise\r\n\r\nINFO ";
   for (const char c : kSample)
     saved += c == '\n' ? "\r\n" : std::string(1, c);
+  EXPECT_EQ(to_text(*parse_graph(with_call("f", "(a\r\r\nb,)"))->graph->output_node()->previous()),
+            to_text(*parse_graph(with_call("f", "(a\nb,)"))->graph->output_node()->previous()));
   EXPECT_EQ(to_text(*parse_graph(saved + " \r\n\r\n")->graph), kSample);
   EXPECT_EQ(to_text(*parse_graph(saved + "\ntensor([1.,\n  2.])\ndone").value().graph), kSample);
+}
+
+TEST(Parser, ALoneResultKeepsItsMeaningWhenPrinted) {
+  for (const auto& [result, printed] :
+       {std::pair("'a b'", "return 'a b'"),
+        {"device(type='cuda', index=0)", "return torch.device('cuda:0')"}}) {
+    const ParsedGraph parsed = parse_graph("graph():\nreturn " + std::string(result)).value();
+    EXPECT_EQ(to_text(*parsed.graph->output_node()), printed);
+    EXPECT_THAT(source_of(*parsed.graph),
+                HasSubstr(result[0] == 'd' ? "device('cuda:0')" : result));
+  }
 }
 
 TEST(Parser, AWrongCountOfUsersLastsUntilTheUsersChange) {

@@ -72,7 +72,10 @@ Source parse_root(Lexer& in) {
   if (!at_root(in))
     in.fail("a source such as L.x, G.x or state.x");
   const std::string_view scope = in.next().text;
-  const bool in_brackets = in.next().text == "[";
+  // Messages show the name of a state as it is, so it must be plain.
+  const bool in_brackets = scope != "state" && in.accept("[");
+  if (!in_brackets)
+    in.expect(".");
   if (in_brackets && in.peek().kind != Token::String)
     in.fail("a name in quotes");
   const std::string name = in_brackets ? parse_name(in, "a name") : in.name("a name");

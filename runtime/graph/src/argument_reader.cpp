@@ -444,6 +444,11 @@ Argument ArgumentReader::result(std::string_view text) {
   rest_ = text;
   Argument value = repr();
   expect_end();
+  // Alone, these two would print without quotes, as text that means something else.
+  if (value.kind() == Kind::String)
+    return Argument::verbatim(value.text());
+  if (value.kind() == Kind::Device)
+    return Argument::record("torch.device", {std::string(value.string())});
   return value;
 }
 

@@ -224,7 +224,7 @@ std::string without_carriage_returns(std::string_view text) {
   std::string clean;
   clean.reserve(text.size());
   for (std::size_t end; (end = text.find("\r\n")) != text.npos; text.remove_prefix(end + 1))
-    clean += text.substr(0, end);
+    clean += text.substr(0, text.find_last_not_of('\r', end) + 1);
   return clean += text;
 }
 
