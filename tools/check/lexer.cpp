@@ -155,7 +155,8 @@ void Lexer::check_nesting(std::size_t depth) const {
 }
 
 void Lexer::repeat(std::size_t tokens) {
-  if ((repeated_ += tokens) > kMaxRepeated)
+  repeated_ += tokens;
+  if (repeated_ > kMaxRepeated)
     throw SyntaxError(location(last()),
                       fmt::format("expected chained comparisons to repeat at most {} tokens in "
                                   "all, found more",

@@ -94,7 +94,8 @@ Value ValueParser::dict() {
 }
 
 Value ValueParser::object(const std::shared_ptr<const native::Class>& type) {
-  if ((slots_ += type->attributes().size()) > kMaxSlots)
+  slots_ += type->attributes().size();
+  if (slots_ > kMaxSlots)
     in_.fail(in_.last(), fmt::format("objects with at most {} attributes in all", kMaxSlots));
   Value object = Value::object(type);
   in_.expect("(");
