@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import gc
+import types
 import weakref
 
 import pytest
@@ -394,3 +395,103 @@ def test_guards_keep_no_class_alive(program):
     _compiled, cls = compile_once()
     gc.collect()
     assert cls() is None
+
+
+def _subscript_or_zero(d):
+    try:
+        return d[1]
+    except KeyError:
+        return 0
+
+
+def _delete_or_zero(o):
+    try:
+        object.__delattr__(o, "w")
+    except AttributeError:
+        return 0
+    return 1
+
+
+# The base of a class, what is read from an instance, and the attribute that the class then gains.
+SUBCLASSES = {
+    "missing": (dict, _subscript_or_zero, "__missing__", lambda self, key: 5),
+    "reversed": (tuple, lambda o: list(reversed(o)), "__reversed__", lambda self: iter([7])),
+}
+
+
+@pytest.mark.parametrize(("base", "read", "name", "method"), SUBCLASSES.values(), ids=SUBCLASSES)
+def test_subclass_of_a_builtin_gains_a_method(program, base, read, name, method):
+    # Our guards name their roots after classes, and Dynamo calls the frame L.
+    class L(base):
+        pass
+
+    p = program(lambda x, o: (x + 1, read(o)), L())
+    setattr(L, name, method)
+    p.follows()
+
+
+def test_instance_hides_a_builtin_method(program):
+    class A(dict):
+        pass
+
+    a = A()
+    p = program(lambda x: x + a.get(0, 1))
+    a.get = lambda *_: 5
+    p.follows()
+
+
+def test_attribute_that_object_delattr_missed_appears(program):
+    class A:
+        pass
+
+    a, extra = A(), {}
+    p = program(lambda x: x + _delete_or_zero(a), reset=lambda: vars(a).update(extra))
+    extra["w"] = 1
+    p.follows()
+
+
+def test_class_attribute_becomes_a_descriptor(program):
+    class Value:
+        k = 1
+
+    class A:
+        value = Value()
+
+    p = program(lambda x, a: x + a.value.k, A())
+    Value.__get__ = lambda *_: types.SimpleNamespace(k=2)
+    p.follows()
+
+
+def test_subscript_of_a_class(program):
+    class Meta(type):
+        pass
+
+    class A(metaclass=Meta):
+        __class_getitem__ = classmethod(lambda cls, key: 1)
+
+    p = program(lambda x: x + A[0])
+    A.__class_getitem__ = classmethod(lambda cls, key: 2)
+    p.follows()
+    Meta.__getitem__ = lambda cls, key: 3
+    p.follows()
+
+
+@pytest.mark.parametrize("read", [lambda m: getattr(m, "k", 0), lambda m: hasattr(m, "k")])
+def test_attribute_of_a_method_appears(program, read):
+    class A:
+        def method(self):
+            pass
+
+    p = program(lambda x, a: x + read(a.method), A())
+    A.method.k = 2
+    p.follows()
+
+
+def test_equality_of_bound_methods_and_of_hashes(program):
+    class A:
+        def method(self):
+            pass
+
+    a, b = A(), A()
+    program(lambda x, f, g: x + (f == g), a.method, a.method).follows(a.method, b.method)
+    program(lambda x, c, d: x + (hash(c) == hash(d)), a, b).follows(a, a)

@@ -117,6 +117,13 @@ def test_move_to_end(program, cls, way):
     p.ignores()
 
 
+def test_text_of_a_dict_whose_key_moved(program):
+    d = collections.OrderedDict(a=1, b=2)
+    p = program(lambda x: (x + 1, str(d)))
+    d.move_to_end("a")
+    p.follows()
+
+
 def _get(d):
     try:
         return d["c"]
@@ -144,6 +151,20 @@ def test_key_added(program, summarize):
     d = {"a": 1}
     p = program(lambda x: (x + 1, summarize(d)))
     d["c"] = 2
+    p.follows()
+
+
+def _pop_any(d):
+    try:
+        return dict.popitem(d)[1]
+    except KeyError:
+        return 0
+
+
+def test_dict_that_was_too_empty_to_pop(program):
+    d, items = {}, {}
+    p = program(lambda x: x + _pop_any(d), reset=lambda: d.update(items))
+    items["a"] = 1
     p.follows()
 
 
@@ -177,7 +198,7 @@ def test_pop_keeps_keys_that_came_later(program):
     assert d == {"b": 2}
 
 
-@pytest.mark.parametrize("way", ["list", "len", "in", "values", "merge", "copy", "dict"])
+@pytest.mark.parametrize("way", ["list", "len", "in", "values", "merge", "copy", "dict", "union"])
 def test_vars_of_an_object(program, way):
     class Plain:
         pass

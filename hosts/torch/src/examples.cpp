@@ -80,7 +80,7 @@ Roots Examples::roots() const {
 Source Examples::bind(const std::string& name, PyObject* object) {
   Source source = Source::root(SourceKind::TempLocal, name);
   if (roots_.emplace(source, Ref::share(object)).first->second.get() != object)
-    throw Error(name + " stands for two objects");
+    return bind(name + "'", object);
   return source;
 }
 

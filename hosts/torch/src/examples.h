@@ -43,7 +43,7 @@ public:
   static Source frame() { return Source::root(SourceKind::TempLocal, "L"); }
   /// Throws Error if the code object has no such variable.
   Source local(const std::string& name) const;
-  /// A root that is always `object`.
+  /// A root that is always `object`. A name that is taken gets a prime.
   Source bind(const std::string& name, PyObject* object);
   std::vector<std::pair<std::string, Ref>> bound() const;
 

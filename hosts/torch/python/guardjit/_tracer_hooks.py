@@ -7,7 +7,7 @@ one of Dynamo's own guards. Only our compiles have Reads, so for any other a hoo
 import math
 import operator
 from inspect import isbuiltin
-from types import CellType, FunctionType, MethodWrapperType
+from types import CellType, FunctionType, MethodDescriptorType, MethodType, MethodWrapperType
 from typing import Any
 
 import torch
@@ -206,7 +206,13 @@ def _comes_first(instance: object, name: str) -> bool:
 
 @before(_Object, "tp_setattro_impl")
 def _set_attribute(reads: Reads, variable: Any, tx: Any, name: Any, value: Any) -> None:
-    if name.is_python_constant() and isinstance(name := name.as_python_constant(), str):
+    if name.is_python_constant():
+        _store(reads, tx, variable, name.as_python_constant(), value)
+
+
+@before(object_protocol, "object_generic_setattr_str")
+def _store(reads: Reads, tx: Any, variable: Any, name: object, value: Any) -> None:
+    if isinstance(variable, _Object) and isinstance(name, str):
         _attribute(reads, variable, name)
         is_deletion = value is None or type(value) is vt.DeletedVariable
         if is_deletion and variable.source and type(variable.value).__dictoffset__:
@@ -216,6 +222,15 @@ def _set_attribute(reads: Reads, variable: Any, tx: Any, name: Any, value: Any) 
 @before(_Object, "get_source_by_walking_mro")
 def _class_attribute(reads: Reads, variable: Any, tx: Any, name: str) -> None:
     reads.look_up(type(variable.value), name)
+
+
+@before(_Object, "resolve_type_attr")
+def _bind(reads: Reads, variable: Any, tx: Any, name: str, type_attr: Any, source: Any) -> None:
+    if is_mutable(type(type_attr)):
+        reads.look_up(type(type_attr), "__get__")
+    # Dynamo checks that an instance does not hide a method only if that is written in Python.
+    elif type(type_attr) is MethodDescriptorType and variable.source:
+        reads.missing[variable.source, name] = None
 
 
 @before(user_defined.UserDefinedVariable, "_maybe_get_baseclass_method")
@@ -403,6 +418,12 @@ def _probe_function(reads: Reads, variable: Any, tx: Any, name: str) -> None:
         reads.probed_keys[AttrSource(source, "__dict__"), name] = None
 
 
+@before(vt.UserMethodVariable, "call_obj_hasattr", "tp_getattro_impl")
+def _probe_method(reads: Reads, variable: Any, tx: Any, name: str) -> None:
+    if type(variable.fn) is FunctionType and not name.startswith("__"):
+        reads.use_globals(vars(variable.fn))[name] = None
+
+
 @after(functions.BaseUserFunctionVariable, "lookup_instance_dict")
 def _function_attribute(reads: Reads, found: Any, variable: Any, tx: Any, name: str) -> None:
     if found is None:
@@ -427,21 +448,40 @@ def _is(reads: Reads, result: Any, tx: Any, operands: Any, _: Any) -> None:
     _compare(reads, result, *operands)
 
 
+@before(_Object, "tp_richcompare_impl")
+@before(vt.UserMethodVariable, "tp_richcompare_impl")
+def _compare_methods(reads: Reads, variable: Any, tx: Any, other: Any, op: str) -> None:
+    for side in (variable, other) if variable.python_type() is MethodType else ():
+        if (item := reads.input_of(side.realize())) and type(item.value) is MethodType:
+            for part in ("__self__", "__func__"):
+                guard(AttrSource(item.source, part), GuardBuilder.ID_MATCH)
+
+
+_METHODS_BEHIND = {
+    callable: ["__call__"],
+    reversed: ["__reversed__"],
+    str: ["__str__", "__repr__"],
+}
+
+
 @after(vt.BuiltinVariable, "call_function")
 def _call_builtin(
     reads: Reads, result: Any, variable: Any, tx: Any, args: Any, kwargs: Any
 ) -> None:
     if variable.fn in (operator.is_, operator.is_not):
         _compare(reads, result, *args)
-    elif variable.fn is id:
+    elif variable.fn in (id, hash):
         _identify(reads, args[0])
     elif variable.fn is frozenset and args:
         _iterate(reads, args[0])
     elif variable.fn is operator.not_ and isinstance(args[0], vt.ConstDictVariable):
         _count(reads, args[0])
-    elif variable.fn in (callable, str) and args and isinstance(args[0], _Object):
-        names = ("__call__",) if variable.fn is callable else ("__str__", "__repr__")
-        reads.look_up(type(args[0].value), *names)
+    elif variable.fn in _METHODS_BEHIND and args and isinstance(args[0], _Object):
+        reads.look_up(type(args[0].value), *_METHODS_BEHIND[variable.fn])
+        _iterate(reads, args[0].realize())
+    elif variable.fn is operator.getitem and isinstance(args[0], _Class):
+        reads.look_up(args[0].value, "__class_getitem__")
+        reads.look_up(type(args[0].value), "__getitem__")
 
 
 @after(HashableTracker, "__init__")
@@ -495,6 +535,12 @@ def _subscript(reads: Reads, variable: Any, tx: Any, key: Any) -> None:
         variable.install_dict_contains_guard(tx, [key])
 
 
+@before(vt.ConstDictVariable, "mp_subscript_impl")
+def _subscript_subclass(reads: Reads, variable: Any, *_: Any) -> None:
+    if is_mutable(cls := variable.python_type()):
+        reads.look_up(cls, "__missing__")
+
+
 @before(vt.ConstDictVariable, "install_dict_keys_match_guard")
 def _copy(reads: Reads, variable: Any, *_: Any, **__: Any) -> None:
     if variable.source:
@@ -511,7 +557,7 @@ def _count(reads: Reads, variable: Any, *_: Any) -> None:
 @before(vt.ConstDictVariable, "as_proxy", "install_dict_order_guard")
 @before(_versions.OrderedDictVariable, "tp_repr_impl")
 def _iterate(reads: Reads, variable: Any, *_: Any) -> None:
-    if not isinstance(variable, vt.ConstDictVariable):
+    if not isinstance(variable := _versions.builtin_part(variable), vt.ConstDictVariable):
         return
     if variable.source and isinstance(variable, dicts.NNModuleHooksDictVariable):
         reads.iterated_hooks[variable.source] = None
@@ -551,6 +597,7 @@ def _rebuild(reads: Reads, variable: Any, *_: Any) -> None:
 @before(_versions.OrderedDictVariable, "call_method")
 @before(dicts.DunderDictVariable, "call_method")
 def _dict_method(reads: Reads, variable: Any, tx: Any, name: str, args: Any, kwargs: Any) -> None:
+    variable = _versions.builtin_part(variable)
     is_dunder_copy = name == "copy" and isinstance(variable, dicts.DunderDictVariable)
     if name in ("__reversed__", "popitem", "move_to_end") or is_dunder_copy:
         _iterate(reads, variable)
@@ -561,6 +608,23 @@ def _dict_method(reads: Reads, variable: Any, tx: Any, name: str, args: Any, kwa
             _probe(reads, True, variable, key.vt)
     elif name == "update" and args and isinstance(args[0], dicts.DunderDictVariable):
         _iterate(reads, args[0])
+
+
+@before(vt.ConstDictVariable, "dict_copy")
+def _copy_for_union(reads: Reads, variable: Any, tx: Any, *arguments: Any) -> None:
+    _dict_method(reads, variable, tx, "copy", *arguments)
+
+
+@before(vt.ConstDictVariable, "dict_update")
+def _update_for_union(reads: Reads, variable: Any, tx: Any, *arguments: Any) -> None:
+    _dict_method(reads, variable, tx, "update", *arguments)
+
+
+@before(getattr(base, "Method", None), "call_builtin_method")
+def _builtin_method(reads: Reads, _: Any, variable: Any, *arguments: Any) -> None:
+    # As in dict.popitem(d), which does not go through call_method.
+    if isinstance(variable, vt.ConstDictVariable):
+        _dict_method(reads, variable, *arguments)
 
 
 @before(_versions.ListVariable, "call_method")

@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 from torch._dynamo.eval_frame import skip_code
-from torch._dynamo.variables import base, dicts, lists, misc, object_protocol, sets
+from torch._dynamo.variables import base, dicts, lists, misc, object_protocol, sets, user_defined
 
 TORCH = tuple(map(int, torch.__version__.split(".")[:2]))
 
@@ -38,6 +38,10 @@ _STEPS: dict[str, tuple[Any, Any, Any]] = {
     "install_dict_order_guard": (None, None, ...),
     "_iter_operand_keys": (None, ..., ...),
     "_operand_keys": (None, ..., ...),
+    "call_builtin_method": (None, None, "__call__"),
+    "dict_copy": (None, None, ...),
+    "dict_update": (None, None, ...),
+    "object_generic_setattr_str": (None, None, ...),
     "list_extend": (None, None, ...),
 }
 
@@ -52,8 +56,15 @@ def _first(module: Any, *names: str) -> Any:
 
 
 ListVariable = _first(lists, "CommonListMethodsVariable", "BaseListVariable")
-OrderedDictVariable = _first(dicts, "OrderedDictVariable", "ConstDictVariable")
+OrderedDictVariable = vars(user_defined if TORCH == (2, 13) else dicts)["OrderedDictVariable"]
 SetVariable = _first(sets, "BaseSetVariable", "SetVariable")
+
+
+def builtin_part(variable: Any) -> Any:
+    """Up to 2.14, the variable of a dict's subclass keeps that of the dict inside it."""
+    is_outer = TORCH <= (2, 14) and isinstance(variable, user_defined.UserDefinedDictVariable)
+    return variable._base_vt if is_outer else variable
+
 
 RANDOM_METHODS = {
     "getstate",

@@ -45,7 +45,6 @@ class Frame:
         self._dynamo = dynamo
         self._named = named
         self._roots: dict[int, Source] = {}
-        self._root_names: set[str] = set()
 
     def reach(self, source: DynamoSource) -> Source | None:
         """None for what Dynamo keeps no guard on, such as what a guard filter took out."""
@@ -65,9 +64,6 @@ class Frame:
     def root(self, value: object, name: str, *, weak: bool = False) -> Source:
         """A source that starts at this very object, and not at the frame."""
         if id(value) not in self._roots:
-            while name in self._root_names:
-                name += "'"
-            self._root_names.add(name)
             root = self.builder.bind(name, weakref.ref(value) if weak else value)
             self._roots[id(value)] = root.referent() if weak else root
         return self._roots[id(value)]
