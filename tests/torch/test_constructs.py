@@ -632,7 +632,8 @@ def test_logger(engine, is_reordered):
 
     reordered = {logging.Logger.warning} if is_reordered else set()
     with torch._dynamo.config.patch(reorderable_logging_functions=reordered):
-        p = Recorded(engine, f, make_logger("a"), breaks=not is_reordered)
+        breaks = not is_reordered or torch.__version__ < "2.14"
+        p = Recorded(engine, f, make_logger("a"), breaks=breaks)
         p.follows(make_logger("b"))
 
 
