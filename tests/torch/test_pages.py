@@ -178,7 +178,7 @@ def check_text(block, page):
 def check_console(block, page):
     before, *rest = re.split(r"^\$ (.*)\n", block, flags=re.MULTILINE)
     assert not before
-    for command, output in itertools.batched(rest, 2, strict=True):
+    for command, output in zip(rest[::2], rest[1::2], strict=True):
         assert shell(command) == output
 
 
