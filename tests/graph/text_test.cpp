@@ -57,6 +57,12 @@ TEST(Parser, ReadsAFileAsItIsSaved) {
   EXPECT_EQ(to_text(*parse_graph(saved + "\ntensor([1.,\n  2.])\ndone").value().graph), kSample);
 }
 
+TEST(Parser, AnEquationWithoutOperandsPrintsBack) {
+  for (const std::string args : {"(i, j -> ij,)", "(i, j)"})
+    EXPECT_THAT(to_text(*parse_graph(with_call("torch.functional.einsum", args))->graph),
+                HasSubstr("(args = " + args + ", kwargs"));
+}
+
 TEST(Parser, ALoneResultKeepsItsMeaningWhenPrinted) {
   for (const auto& [result, printed] :
        {std::pair("'a b'", "return 'a b'"),

@@ -105,6 +105,13 @@ void join_strings(Arguments& items) {
       text.append(", ").append(items[++i].string());
     joined.emplace_back(std::move(text));
   }
+  // A tuple of one ends in a comma, which is not part of the equation.
+  if (joined.size() == 1 && items.size() > 1) {
+    const std::string text(joined[0].string());
+    if (!text.ends_with(','))
+      return;
+    joined[0] = text.substr(0, text.size() - 1);
+  }
   items = std::move(joined);
 }
 
