@@ -277,6 +277,7 @@ private:
     case Op::LoadU8:       return word(load(b_.getInt8Ty(), a));
     case Op::LoadF32:      return word(b_.CreateFPExt(load(b_.getFloatTy(), a), b_.getDoubleTy()));
     case Op::Distance:     return b_.CreateSub(b, a);
+    case Op::ToAddress:    return a;
 
     case Op::Advance:
     case Op::Add:          return b_.CreateAdd(a, b);

@@ -59,6 +59,11 @@ inline std::vector<OpCase> op_cases() {
   loads(LoadF32, 4, 1.5);
   gives(Advance, 92, 100, -8);
   gives(Distance, -8, 100, 92);
+  gives(ToAddress, kMin + 8, kMin + 8);
+  cases.push_back({ToAddress,
+                   "%w = xor $0, $1\n%p = toaddress %w\n%r = load.i64 %p, 0\nexpect %r, $3",
+                   kMemory[0],
+                   {to_word(&kMemory[0]) ^ to_word(kMin), to_word(kMin)}});
 
   gives(Add, kMin, kMax, 1);
   gives(Sub, kMax, kMin, 1);

@@ -120,6 +120,9 @@ private:
     } else if (op == Op::Advance) {
       const Operand step = out_.emit(Op::And, operand(Type::Int), out_.literal(kWords - 1));
       live_.borrowed.push_back(out_.emit(op, roots_[Memory::kData], step));
+    } else if (op == Op::ToAddress) {
+      const Operand word = out_.load(Op::LoadI64, roots_[Memory::kPointers], 8 * number(kWords));
+      live_.borrowed.push_back(out_.emit(op, out_.emit(Op::And, word, out_.literal(-8))));
     } else if (op == Op::Store) {
       const Operand word = operand(Type::Any);
       out_.store(roots_[Memory::kOutput], std::int32_t(8 * number(kWords)), word);

@@ -125,6 +125,7 @@ Verdict Interpreter::execute(std::span<const Step> steps, const Word* roots,
     case Op::LoadU8:       out = load<std::uint8_t>(a, step.immediate); break;
     case Op::LoadF32:      out = load<float>(a, step.immediate); break;
     case Op::Distance:     out = b - a; break;
+    case Op::ToAddress:    out = a; break;
 
     case Op::Advance:
     case Op::Add:          out = a + b; break;

@@ -119,7 +119,7 @@ void PollTable::emit_run(std::span<const Record* const> records, Builder& out) {
   }
 
   for (const Record* record : records) {
-    const Operand base = out.emit(Op::Advance, out.constant(record->base), out.literal(0));
+    const Operand base = out.emit(Op::ToAddress, out.constant(record->base));
     for (std::size_t i = 0; i < shape.size(); ++i) {
       const Field& field = record->fields[i];
       const Operand word = out.load(load_of(field.size), base, field.offset);

@@ -40,17 +40,20 @@ public:
       open_list(std::size_t(instruction.immediate));
     if (instruction.op == Op::Put)
       put(instruction);
+    note_reads(instruction);
     // The call's own result is not older than the call.
     if (signature.effect == Effect::Runs)
       last_run_ = index;
   }
 
 private:
+  static constexpr std::size_t kNever = ~std::size_t(0);
+
   struct List {
     std::vector<bool> filled;
     std::size_t missing = 0;
     /// Where the oldest Borrowed item was defined.
-    std::size_t oldest_borrowed = ~std::size_t(0);
+    std::size_t oldest_borrowed = kNever;
   };
 
   template <class... Args>
@@ -99,6 +102,19 @@ private:
              last_run_);
   }
 
+  /// A pointer that was loaded as an integer goes stale as soon as one that was loaded as such.
+  void note_reads(const Instruction& instruction) {
+    const Signature& signature = code_.signature(instruction);
+    const bool borrows = signature.result == Type::Borrowed ||
+                         (signature.effect == Effect::Reads && signature.result != Type::Held);
+    std::size_t& oldest = oldest_read_.emplace_back(borrows ? index_ : kNever);
+    for (const Operand operand : instruction.operands)
+      if (operand.is_value() && signature.effect == Effect::Pure)
+        oldest = std::min(oldest, oldest_read_[operand.index()]);
+    if (instruction.op == Op::ToAddress && oldest < last_run_)
+      reject("rests on %{}, which was read before host code ran at %{}", oldest, last_run_);
+  }
+
   void open_list(std::size_t size) {
     list_words_ += size;
     if (list_words_ > Code::kMaxStackWords)
@@ -125,6 +141,8 @@ private:
   std::size_t index_ = 0;
   std::string_view name_;
   std::size_t last_run_ = 0;
+  /// For each result, the earliest read that it was computed from.
+  std::vector<std::size_t> oldest_read_;
   std::unordered_map<std::size_t, List> lists_;
   std::size_t list_words_ = 0;
 };
