@@ -14,6 +14,8 @@ constexpr std::size_t kMostInstances = 256;
 constexpr std::uint32_t kMostPatience = 4096;
 /// A fast path with fewer hits met state that changes on every call.
 constexpr std::uint32_t kShortLife = 8;
+/// Routines that one checker keeps for fast paths to come.
+constexpr std::size_t kMostSpareRoutines = 8;
 
 std::size_t cost(const ir::Code& code) {
   constexpr std::size_t kCall = 8, kHostCode = 200;
@@ -140,7 +142,16 @@ void WatchedChecker::drop(FastPath& path, ir::Residual::Exit exit) {
       experience_.saw_write(i, strikes);
   // An exit shows only the first thing that changed. The next build finds the rest.
   sightings_[path.instance] = {0, {std::move(path.fingerprints.bits), strikes}};
+  keep_routine(path);
   publish(std::move(paths));
+}
+
+/// The next fast path nearly always has the same code, with other addresses in its pool.
+void WatchedChecker::keep_routine(const FastPath& path) {
+  std::erase(spare_routines_, path.checker.routine());
+  if (spare_routines_.size() == kMostSpareRoutines)
+    spare_routines_.erase(spare_routines_.begin());
+  spare_routines_.push_back(path.checker.routine());
 }
 
 /// Stops assuming the root that has been the most different objects.

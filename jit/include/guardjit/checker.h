@@ -25,6 +25,8 @@ public:
 
   bool is_native() const { return routine_->entry() != nullptr; }
   const ir::Program& program() const { return program_; }
+  /// While this is held, a checker of equal code needs no compile.
+  const std::shared_ptr<const orc::Routine>& routine() const { return routine_; }
 
 private:
   ir::Program program_;

@@ -91,6 +91,7 @@ private:
   void learn(const ir::Word* roots);
   void build(const ir::Word* roots, const ir::Fingerprints& before);
   void drop(FastPath& path, ir::Residual::Exit exit);
+  void keep_routine(const FastPath& path);
   void forget_restless_root();
   Instance instance_of(const ir::Word* roots) const;
   void publish(std::vector<std::shared_ptr<FastPath>> paths);
@@ -112,6 +113,8 @@ private:
   std::shared_ptr<const Table> current_;
   RootList assumed_roots_;
   std::map<Instance, Sighting> sightings_;
+  /// The native code of the last few fast paths that ended, oldest first.
+  std::vector<std::shared_ptr<const orc::Routine>> spare_routines_;
   /// Full passes to see before building. It grows when fast paths die young.
   std::uint32_t patience_ = 2;
 };
