@@ -36,6 +36,8 @@ public:
       cell(source, type->type == Constant("list") ? Cell::Tag::List : Cell::Tag::Number, out);
     } else if (guard.predicate() == Predicate(IsNone{false})) {
       address(source, out); // No cell is none, so it is enough that there is one.
+      if (!source.is_chained())
+        out.always_true();
     } else if (const auto* length = std::get_if<LengthIs>(&guard.predicate())) {
       const ir::Operand size = out.load(ir::Op::LoadI64, list(source, out), offsetof(List, size));
       out.expect(size, out.constant(length->length), &kLength);

@@ -104,6 +104,9 @@ Result<ir::Program> lower(GuardsSet guards, const Host& host) {
     } catch (const Error& error) {
       return lowering_error(guard, error);
     }
+    if (!out.is_guard_handled())
+      return lowering_error(guard, Error("the host emitted no check, so it would always pass; if "
+                                         "that is right, call Builder::always_true()"));
     out.end_guard();
   }
   ir::Program program = std::move(out).finish();
@@ -125,6 +128,8 @@ void require_distinct(std::span<const ir::Operand> addresses, ir::Builder& out) 
   constexpr std::size_t kMostForPairs = 6;
   for (const ir::Operand address : addresses)
     out.note_reading(address);
+  if (addresses.size() < 2)
+    return out.always_true();
   if (addresses.size() > kMostForPairs) {
     const ir::Operand list = out.list(addresses);
     out.require(out.call(ir::builtins::kDistinct, list, out.constant(addresses.size())),

@@ -19,7 +19,7 @@ class Host {
 public:
   virtual ~Host() = default;
 
-  /// Any guard but a ShapeGuard.
+  /// Any guard but a ShapeGuard. It must emit an exit or a store, or call `out.always_true()`.
   virtual void lower(const Guard& guard, const GuardsSet& all, ir::Builder& out) const = 0;
   /// The number that a shape expression reads: an Int value for Bool and Int, else a Float value.
   virtual ir::Operand lower_number(const Source& source, NumberType type, const GuardsSet& all,

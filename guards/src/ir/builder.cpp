@@ -59,6 +59,8 @@ Operand Builder::append(const Instruction& instruction) {
   if (instructions.size() == Code::kMaxInstructions)
     throw Error(fmt::format("the guards need more than {} instructions", Code::kMaxInstructions));
   instructions.push_back(instruction);
+  is_guard_handled_ |=
+      info(instruction.op).signature.effect == Effect::Exits || instruction.op == Op::Store;
   program_.origins.push_back({guard_});
   return Operand::value(instructions.size() - 1);
 }

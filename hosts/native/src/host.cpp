@@ -87,6 +87,8 @@ public:
     for (const Sources* group : {&overlap.overlapping, &overlap.disjoint})
       for (const Source& source : *group)
         tensors.push_back(tensor(source));
+    if (tensors.empty())
+      return out_.always_true();
     check_overlap(tensors, overlap.overlapping.size());
   }
 

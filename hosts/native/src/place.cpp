@@ -61,6 +61,7 @@ void Layout::type_is(const Place& place, const Constant& type) const {
   const auto* text = type.get_if<std::string>();
   if (!text || *text != name())
     place.refuse(text ? *text : type.text());
+  place.out->always_true();
 }
 
 void Layout::id_is(const Place& place, const Constant& object) const {
@@ -74,6 +75,7 @@ void Layout::id_is(const Place& place, const Constant& object) const {
 void Layout::is_none(const Place& place, bool none) const {
   if (none)
     place.refuse("a pointer or a Value");
+  place.out->always_true();
 }
 
 void Layout::is_alive(const Place& place) const { place.refuse("weakref"); }

@@ -48,6 +48,7 @@ public:
     if (attribute.present != (find(attribute.name) != nullptr))
       place.refuse(fmt::format("a type {} the field {}", attribute.present ? "with" : "without",
                                attribute.name));
+    place.out->always_true();
   }
 
 private:
@@ -97,6 +98,17 @@ class ArrayLayout final : public SequenceLayout {
 public:
   ArrayLayout(TypeInfo type, LazyLayout item, std::int64_t count)
       : SequenceLayout(type), item_(item), count_(count) {}
+
+  void length_is(const Place& place, std::int64_t length) const override {
+    SequenceLayout::length_is(place, length);
+    place.out->always_true();
+  }
+
+  void equals(const Place& place, const Constant& value) const override {
+    SequenceLayout::equals(place, value);
+    if (count_ == 0)
+      place.out->always_true();
+  }
 
 private:
   Items items(const Place& place) const override {

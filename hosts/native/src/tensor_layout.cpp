@@ -93,8 +93,6 @@ void match_tensor(const Place& tensor, const TensorMatch& match) {
 }
 
 void check_overlap(std::span<const Place> tensors, std::size_t overlapping) {
-  if (tensors.empty())
-    return;
   ir::Builder& out = *tensors.front().out;
   std::vector<Operand> addresses;
   for (const Place& tensor : tensors)

@@ -49,8 +49,16 @@ public:
   /// Exits if the word is zero. Returns it, for chaining.
   Operand require(Operand word, const Aspect* aspect = nullptr, int index = 0);
 
+  /// Says that the guard needs no check, as when a static type proves it. Without this, lower()
+  /// refuses a guard that has neither an exit nor a store.
+  void always_true() { is_guard_handled_ = true; }
+  bool is_guard_handled() const { return is_guard_handled_; }
+
   /// Later instructions belong to this guard.
-  void begin_guard(std::size_t index) { guard_ = std::uint32_t(index); }
+  void begin_guard(std::size_t index) {
+    guard_ = std::uint32_t(index);
+    is_guard_handled_ = false;
+  }
   /// The guard is whole, so nothing rests on its last exit.
   void end_guard();
   /// Later exits are about this source.
@@ -71,6 +79,7 @@ private:
   Program program_;
   std::unordered_map<const void*, const void*> data_;
   std::uint32_t guard_ = 0;
+  bool is_guard_handled_ = false;
   Source source_;
 };
 
