@@ -211,6 +211,9 @@ private:
       const Source& source = guard.source();
       examples_[source].is_bound_method ? step(kMethodFunction, reach(source.base()), source)
                                         : reach(source);
+      // The entry owns a root that is no local of the frame.
+      if (!source.base() && !examples_.root_index(source))
+        out_.always_true();
     } else if (host.name == checks::kOutput) {
       const Source& source = guard.source();
       Operand word = is_tensor_number(source) ? tensor_number(source) : reach(source);
