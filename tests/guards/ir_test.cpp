@@ -72,7 +72,7 @@ TEST(Verifier, EndsABorrowAtHostCode) {
       {"%0 = root 0\n%1 = load.ref %0, 0\n%2 = list 1\nput %2, %1, 0\ncall run(%0)\ncall run(%2)",
        "6:1: run uses %2, which was borrowed before host code ran at %4"},
       {"%0 = root 0\n%1 = load.i64 %0, 0\ncall run(%0)\n%3 = and %1, -8\n%4 = toaddress %3",
-       "5:1: toaddress rests on %1, which was read before host code ran at %2"},
+       "5:6: toaddress rests on %1, which was read before host code ran at %2"},
       {"%0 = root 0\n%1 = toaddress 8\ncall run(%0)\nrequire %1",
        "4:1: require uses %1, which was borrowed before host code ran at %2"},
   });

@@ -1,5 +1,6 @@
-#include "../guards/support.h"
+#include "random_heap.h"
 
+#include <guardjit/ir/repeats.h>
 #include <guardjit/selector.h>
 #include <guardjit/watched_checker.h>
 
@@ -117,6 +118,60 @@ TEST_F(Specializer, ChecksAgainWhatProtectsAReadAfterHostCode) {
   EXPECT_EQ(path.run(), Exit::Kind::Check);
 }
 
+TEST_F(Specializer, PollsNothingThatAnExitAfterHostCodeProtects) {
+  const Specialised path(&list_, R"(call run($0)
+                                    %count = load.i64 $0, 16
+                                    require %count
+                                    %slot = advance $0, 24
+                                    %items = load.ref %slot, 0
+                                    %item = load.ref %items, 0
+                                    %value = load.i64 %item, 8
+                                    expect %value, 7)");
+  list_.count = 0;
+  item_.free();
+  EXPECT_EQ(path.run(), Exit::Kind::Check);
+}
+
+TEST_F(Specializer, ReadsATaggedPointerAgainAfterHostCode) {
+  HostFunction word = host_function<peek>("word", Effect::Reads);
+  word.observe = [](Watch& watch, Word at, Word, Word) {
+    return watch.poll(from_word<Word*>(at), *from_word<Word*>(at));
+  };
+  Word tagged = to_word(item_.node) + 1;
+  const Specialised path(&tagged, R"(call run($0)
+                                     %slot = advance $0, 0
+                                     %word = call word(%slot)
+                                     %bits = sub %word, 1
+                                     %item = toaddress %bits
+                                     %same = call run(%item)
+                                     %value = load.i64 %same, 8
+                                     expect %value, 7)",
+                         {}, word);
+  const Node moved = *item_.node;
+  host_code = [&] {
+    tagged = to_word(&moved) + 1;
+    item_.free();
+  };
+  EXPECT_EQ(path.run(), std::nullopt);
+}
+
+TEST_F(Specializer, SweepsLikeObjectsInALoop) {
+  constexpr int kItems = 200;
+  std::vector<Node> nodes(kItems, Node::of(7));
+  std::vector<Node*> items;
+  GuardsSet guards = {{a, LengthIs{kItems}}};
+  for (Node& node : nodes) {
+    guards.add(a.item(std::ssize(items)), Equals{7});
+    items.push_back(&node);
+  }
+  const Node list = Node::list(items);
+  const Program program = built(guards);
+  Experience experience(program);
+  const Code code =
+      specialize(program, roots_of(&list).data(), make<Watch>, experience)->program.code;
+  EXPECT_GT(std::ranges::max(find_repeats(code), {}, &Repeat::count).count, kItems * 9 / 10);
+}
+
 TEST_F(Specializer, HoldsTheArgumentsOfHostCode) {
   static int holds;
   HostFunction hold =
@@ -175,6 +230,27 @@ TEST_F(Specializer, ComparesNewAddressesWithTheGivenOnes) {
   EXPECT_EQ(two_are_equal.run(), std::nullopt);
   item_.node->value = 2;
   EXPECT_EQ(all_differ.run(), Exit::Kind::Check);
+}
+
+TEST(Fuzz, FastPathsNeverReadWhereAnObjectUsedToBe) {
+  const char* setting = std::getenv("GUARDJIT_FUZZ_PROGRAMS");
+  const std::size_t programs = setting ? std::stoul(setting) : 40;
+  std::set<RandomHeap::Encoding> moved;
+  for (std::size_t seed = 0; seed < programs; ++seed) {
+    RandomHeap heap(seed);
+    const Program program = build_program(heap.guards(), heap).value();
+    const auto roots = heap.roots();
+    for (std::size_t index = 1; index < heap.size(); index += 1 + heap.size() / 8) {
+      Experience experience(program);
+      const Residual path = specialize(program, roots.data(), make<Watch>, experience).value();
+      const Interpreter fast(path.program), full(program);
+      ASSERT_TRUE(fast.run(roots.data())) << "seed " << seed;
+      moved.insert(heap.move(index, [&] {
+        EXPECT_TRUE(!fast.run(roots.data()) || full.run(roots.data())) << "seed " << seed;
+      }));
+    }
+  }
+  EXPECT_EQ(moved.size(), RandomHeap::kEncodingCount);
 }
 
 /// Watches the kind and value of nodes. Their counts and items are left to polls.
@@ -329,6 +405,29 @@ TEST(WatchedChecker, BlamesTheGuardOfTheFullProgram) {
   ASSERT_FALSE(verdict);
   EXPECT_EQ(model.checker.program().guard(verdict.failed_at()).text(), "L['b'] > 0");
   EXPECT_EQ(model.checker.fast_paths().size(), 1);
+}
+
+TEST(WatchedChecker, CompilesAFastPathOnceAndFreesItWithTheChecker) {
+  orc::wait();
+  const orc::Stats before = orc::stats();
+  {
+    ModelChecker model;
+    const Watched root(2);
+    const Node argument = Node::of(1);
+    const auto roots = roots_of(&root, &argument);
+    for (int round = 0; round < 4; ++round) {
+      NodeWatch::touch(&root);
+      for (int i = 0; i < 1100; ++i) {
+        ASSERT_TRUE(model.checker.check(roots.data()));
+        model.retired.clear();
+        orc::wait();
+      }
+      ASSERT_EQ(model.checker.fast_paths().size(), 1);
+    }
+    EXPECT_EQ(orc::stats().compiled - before.compiled, 2);
+  }
+  orc::wait();
+  EXPECT_EQ(orc::stats().live, before.live);
 }
 
 TEST(WatchedChecker, LearnsWhileThreadsCheck) {

@@ -47,33 +47,39 @@ bool PollTable::absorb(Record& record, const Field& field) {
   return false;
 }
 
-void PollTable::add(const Watch::Poll& poll, ValueId subject) {
-  const Field field{poll.offset, poll.size, low_bits(poll.size),
-                    read(poll.base + poll.offset, poll.size), subject};
-  // The way by which an object was first reached vouches for all its fields.
-  auto& own = index_[poll.base];
-  const auto known = polled_.try_emplace({poll.base, (poll.base + poll.offset) & ~Word(7)}, 0);
-  std::size_t& at = known.first->second;
-  if (known.second || !absorb(records_[at], field)) {
-    // What does not fit goes one level down, and so still comes after the object's first fields.
-    if (!own || records_[*own].fields.size() == kMostFields) {
-      const std::uint32_t depth =
-          own ? records_[*own].depth + !records_[*own].is_overflow : depths_[poll.base];
-      records_.push_back({depth, bool(own), poll.base, {}});
-      own = records_.size() - 1;
-    }
-    at = *own;
-    records_[at].fields.push_back(field);
+std::uint32_t PollTable::record_for(Word base, Rank earliest) {
+  const auto [at, is_new] = objects_.try_emplace(base);
+  Object& object = at->second;
+  if (is_new) {
+    object.depth = std::max(earliest.depth, depths_[base]);
+  } else {
+    const Record& last = records_[object.last_record];
+    // A field that waits for this very record may stretch it. Otherwise an array of tags and
+    // payloads could need a new depth for each of its records.
+    const bool follows = earliest.record == object.last_record && earliest.depth == last.depth + 1;
+    if ((follows || last.depth >= earliest.depth) &&
+        last.fields.size() < (follows ? 2 : 1) * kMostFields)
+      return object.last_record;
   }
-  if (poll.size == sizeof(Word))
-    depths_[field.expected] = std::max(depths_[field.expected], records_[at].depth + 1);
+  // What does not fit goes further down, and so still comes after the object's first fields.
+  records_.push_back({std::max(earliest.depth, object.depth + !is_new), base, {}});
+  return object.last_record = std::uint32_t(records_.size() - 1);
 }
 
-void PollTable::derive(Word address, Word base) {
-  if (const auto known = depths_.find(base); known != depths_.end()) {
-    const std::uint32_t depth = known->second + 1;
-    depths_[address] = std::max(depths_[address], depth);
+Rank PollTable::add(const Watch::Poll& poll, Rank earliest, ValueId subject) {
+  const Field field{poll.offset, poll.size, low_bits(poll.size),
+                    read(poll.base + poll.offset, poll.size), subject};
+  // The way by which a word was first reached vouches for it.
+  const auto known = polled_.try_emplace({poll.base, (poll.base + poll.offset) & ~Word(7)}, 0);
+  std::uint32_t& at = known.first->second;
+  if (known.second || !absorb(records_[at], field)) {
+    at = record_for(poll.base, earliest);
+    records_[at].fields.push_back(field);
   }
+  const Rank after = {records_[at].depth + 1, at};
+  if (poll.size == sizeof(Word))
+    depths_[field.expected] = std::max(depths_[field.expected], after.depth);
+  return after;
 }
 
 void PollTable::emit(Builder& out) const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "poll_order.h"
+
 #include <guardjit/ir/builder.h>
 #include <guardjit/ir/specialize.h>
 
@@ -12,15 +14,13 @@ namespace guardjit::ir {
 
 /// Words of memory that must stay as they are, laid out so that they are swept by a few loops.
 ///
-/// The sweep must never read freed memory. So a pointer is tested before anything that it points
-/// to, and the fields of one object in the order in which they were first read: its type comes
-/// first.
+/// The sweep must never read freed memory. So a word is tested after all that its rank waits for,
+/// a pointer before anything that it points to, and the fields of one object in the order in which
+/// they were first read: its type comes first.
 class PollTable {
 public:
-  /// Takes the bytes that are there now as the expected ones.
-  void add(const Watch::Poll& poll, ValueId subject);
-  /// `address` was computed from `base`, and is no safer to read.
-  void derive(Word address, Word base);
+  /// Takes the bytes that are there now as the expected ones. Returns the rank that waits for them.
+  Rank add(const Watch::Poll& poll, Rank earliest, ValueId subject);
 
   void emit(Builder& out) const;
 
@@ -35,20 +35,27 @@ private:
   };
   struct Record {
     std::uint32_t depth;
-    bool is_overflow;
     Word base;
     boost::container::small_vector<Field, 2> fields;
   };
 
+  struct Object {
+    /// Of its first record.
+    std::uint32_t depth;
+    std::uint32_t last_record;
+  };
+
+  /// A record of `base` that is late enough, and has room for another field.
+  std::uint32_t record_for(Word base, Rank earliest);
   /// Returns false unless the field is there already, or shares a word with one that is.
   static bool absorb(Record& record, const Field& field);
   static void emit_run(std::span<const Record* const> records, Builder& out);
 
   std::vector<Record> records_;
-  /// The last record of each base.
-  std::unordered_map<Word, std::optional<std::size_t>> index_;
+  /// By base.
+  std::unordered_map<Word, Object> objects_;
   /// The record that has a word, by base and word.
-  std::unordered_map<std::pair<Word, Word>, std::size_t, boost::hash<std::pair<Word, Word>>>
+  std::unordered_map<std::pair<Word, Word>, std::uint32_t, boost::hash<std::pair<Word, Word>>>
       polled_;
   /// How many polled pointers lead to an address.
   std::unordered_map<Word, std::uint32_t> depths_;

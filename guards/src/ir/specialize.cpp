@@ -6,9 +6,12 @@
 //
 // Polls are gathered in tables, each swept before the kept instructions that came after its facts.
 // A table ends at an assumption or a kept exit, either of which may be what makes later polls safe.
+// Within a table, a poll waits for those that its address was computed from, by whatever
+// instructions, and for those that stand in for the exits which protect it.
 //
 // Host code is not run, so its results are unknown. Given facts are all checked before it. It may
-// free what a given address points to, so an address that is used after it is fetched anew.
+// free what a given address points to, so an address that is used after it is fetched anew, as is
+// any integer that was read after it and could be one.
 
 #include <guardjit/ir/specialize.h>
 
@@ -74,7 +77,8 @@ public:
   Specializer(const Program& program, const Word* roots, std::shared_ptr<Watch> watch,
               Experience& experience, const Fingerprints& before)
       : program_(program), code_(program.code), values_(program, roots), experience_(experience),
-        before_(before), weights_(weigh(code_)), facts_(code_.instructions.size()) {
+        before_(before), weights_(weigh(code_)), facts_(code_.instructions.size()),
+        protections_(program) {
     watch->tripped_ = std::vector<std::atomic<bool>>(facts_.size());
     residual_.watch = std::move(watch);
     residual_.fingerprints.bits.resize(facts_.size());
@@ -126,6 +130,8 @@ private:
     State state = State::Given;
     /// Watched as part of something larger.
     bool covered = false;
+    /// Of a given result: it waits for the polls that the result rests on.
+    Rank rank = {};
     /// In the residual.
     Operand result = {};
   };
@@ -153,8 +159,10 @@ private:
 
     const Effect effect = code_.signature(instruction).effect;
     const bool is_given = inputs <= State::Assumed;
-    if (is_given && effect == Effect::Exits)
+    if (is_given && effect == Effect::Exits) {
+      protections_.add(ValueId(at_), rank_of_operands(instruction));
       return values_.step(at_);
+    }
     if (is_given && may_be_given(instruction) && take_as_given(instruction))
       return true;
 
@@ -177,6 +185,7 @@ private:
     else
       items[instruction.immediate] = instruction.operands[1];
     facts_[list].state = inputs;
+    facts_[list].rank = rank_of_operands(instruction);
     return values_.step(at_);
   }
 
@@ -218,17 +227,45 @@ private:
     } else {
       values_.step(at_);
       const std::uint8_t size = load_size(instruction.op);
-      if (!fact.covered && !watch.covers(word(a), instruction.immediate, size))
+      if (!fact.covered && !watch.covers(word(a), instruction.immediate, size)) {
+        // The poll would come before the host code, and before kept exits that may protect it.
+        if (first_run_)
+          return false;
         watch.polls_.push_back({word(a), instruction.immediate, size});
+      }
     }
     if (watch.gave_up_ || (signature.effect != Effect::Pure && !is_unchanged()))
       return false;
 
-    for (const Watch::Poll& poll : watch.polls_)
-      table().add(poll, ValueId(at_));
-    if (instruction.op == Op::Advance)
-      table().derive(values_[at_], word(a));
+    fact.rank = add_polls(instruction);
     return true;
+  }
+
+  /// Returns the rank of the instruction's result.
+  Rank add_polls(const Instruction& instruction) {
+    const Watch& watch = *residual_.watch;
+    const Rank operands = rank_of_operands(instruction);
+    Rank so_far = operands;
+    for (const Watch::Poll& poll : watch.polls_) {
+      const auto is_base = [&](Operand operand) { return operand && word(operand) == poll.base; };
+      // A function may have computed any other address from what it has polled.
+      Rank earliest = std::ranges::any_of(instruction.operands, is_base) ? operands : so_far;
+      earliest = watch.outlives(poll.base) ? Rank() : earliest | protections_.of(ValueId(at_));
+      so_far |= table().add(poll, earliest, ValueId(at_));
+    }
+    return so_far;
+  }
+
+  /// An object that outlives the watch is safe to read, however its address was found.
+  Rank rank_of_operands(const Instruction& instruction) {
+    const Effect effect = code_.signature(instruction).effect;
+    const bool reads = effect == Effect::Reads || effect == Effect::Runs;
+    Rank rank;
+    for (const Operand operand : instruction.operands)
+      if (operand.is_value() &&
+          !(reads && is_address(operand) && residual_.watch->outlives(word(operand))))
+        rank |= facts_[operand.index()].rank;
+    return rank;
   }
 
   /// Notes the result, and returns whether it may be taken for the same on later calls.
@@ -300,7 +337,8 @@ private:
       if (is_list(operand)) {
         const auto& items = lists_[operand.index()];
         pending.insert(pending.end(), items.begin(), items.end());
-      } else if (operand.is_value() && is_constant(operand) && is_address(operand) &&
+      } else if (operand.is_value() && is_constant(operand) &&
+                 (is_address(operand) || operand.index() > kept_[*first_run_]) &&
                  experience_.may_skip(operand.index())) {
         stop_skipping(operand);
         for (const Operand input : code_.instructions[operand.index()].operands)
@@ -394,6 +432,7 @@ private:
 
   std::size_t at_ = 0;
   std::vector<Fact> facts_;
+  Protections protections_;
   std::unordered_map<std::size_t, std::vector<Operand>> lists_;
   std::vector<std::size_t> kept_;
   /// Among the kept instructions.

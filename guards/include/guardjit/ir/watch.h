@@ -15,9 +15,10 @@ namespace guardjit::ir {
 /// A poll only proves that an address holds the same bits. A new object may lie where a dead one
 /// did, so poll every fact about an object unless its death would trip the watch.
 ///
-/// Polls are swept out of order, except that a pointer comes before what it points to, and an
-/// object's fields in the order given. Where something else says that an object lives, as the count
-/// behind a weak pointer does, watch that fact or give up.
+/// Polls are swept out of order, but each comes after those that the function's operands and the
+/// exits which protect it rest on. A poll of an operand's own field also follows the earlier ones
+/// of that object, and any other poll follows all that the call has made before it. An object that
+/// outlives() the watch may be read at any time.
 class Watch {
 public:
   struct Poll {

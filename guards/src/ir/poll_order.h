@@ -1,0 +1,85 @@
+#pragma once
+
+#include "approach.h"
+
+#include <guardjit/ir/program.h>
+
+#include <unordered_map>
+
+namespace guardjit::ir {
+
+/// How far a sweep must have come before something is safe to read. The sweep goes depth by depth.
+/// Within a depth, only the fields of one record keep their order.
+struct Rank {
+  static constexpr std::uint32_t kNoRecord = ~std::uint32_t(0);
+
+  /// Any record at this depth or below is late enough.
+  std::uint32_t depth = 0;
+  /// So is the end of this record, one depth up, which has the last polls to wait for.
+  std::uint32_t record = kNoRecord;
+
+  /// The rank that waits for both.
+  friend Rank operator|(Rank a, Rank b) {
+    if (a.depth != b.depth)
+      return a.depth > b.depth ? a : b;
+    return {a.depth, a.record == b.record ? a.record : kNoRecord};
+  }
+  Rank& operator|=(Rank other) { return *this = *this | other; }
+};
+
+/// The exits that a fast path has left out. The polls that decide such an exit stand in for it, so
+/// they must come before any read that it protects, such as one behind a tag that lies elsewhere.
+/// Instructions must come in order.
+class Protections {
+public:
+  explicit Protections(const Program& program) : program_(program) {}
+
+  void add(ValueId exit, Rank rank) {
+    const Origin& origin = program_.origin(exit);
+    if (!origin.protects || rank.depth == 0)
+      return;
+    enter(exit).rank |= rank;
+    // An exit that blames no source protects only the rest of its own guard.
+    if (origin.source || origin.is_shared())
+      by_source_[program_.guards ? origin.scope() : Source()] |= rank;
+  }
+
+  /// The rank of the exits so far that may protect this instruction.
+  Rank of(ValueId instruction) {
+    GuardRank& guard = enter(instruction);
+    if (!std::exchange(guard.has_inherited, true)) {
+      guard.rank |= on(Source());
+      const Approach approach =
+          program_.guards ? Approach(program_.guard(instruction)) : Approach();
+      for (const Source& source : approach.sources())
+        guard.rank |= on(source);
+    }
+    return guard.rank;
+  }
+
+private:
+  struct GuardRank {
+    std::uint32_t index = 0;
+    Rank rank = {};
+    /// Whether the rank includes the exits of earlier guards. Few guards need that.
+    bool has_inherited = false;
+  };
+
+  GuardRank& enter(ValueId instruction) {
+    if (const std::uint32_t index = program_.origin(instruction).guard; index != current_.index)
+      current_ = {index};
+    return current_;
+  }
+
+  Rank on(const Source& source) const {
+    const auto found = by_source_.find(source);
+    return found == by_source_.end() ? Rank() : found->second;
+  }
+
+  const Program& program_;
+  /// No source stands for exits that may protect anything.
+  std::unordered_map<Source, Rank> by_source_;
+  GuardRank current_;
+};
+
+} // namespace guardjit::ir
