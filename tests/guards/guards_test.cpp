@@ -379,6 +379,28 @@ TEST(Lowering, AnErrorNamesTheGuardAndItsLastFourFrames) {
   EXPECT_THAT(error_of([] { built({Guard(a, IsNone{})}); }), HasSubstr("guards_test.cpp:"));
 }
 
+TEST(Lowering, RefusesAGuardWithNoCheckUnlessItIsAlwaysTrue) {
+  /// It checks `a` in full, and does for `b` what it is given.
+  struct LaxHost : NodeHost {
+    void lower(const Guard& guard, const GuardsSet& all, ir::Builder& out) const override {
+      guard.source() == b ? on_b(out) : NodeHost::lower(guard, all, out);
+    }
+    void (*on_b)(ir::Builder&) = nullptr;
+  };
+  const auto error_with = [](void (*on_b)(ir::Builder&)) {
+    LaxHost host;
+    host.on_b = on_b;
+    return error_of([&] { lower({{a, Equals{1}}, {b, Equals{2}}}, host).value(); });
+  };
+  const auto is_refused = HasSubstr("cannot check L['b'] == 2: the host emitted no check");
+  EXPECT_THAT(error_with([](ir::Builder&) {}), is_refused);
+  EXPECT_THAT(error_with([](ir::Builder& out) { out.load(ir::Op::LoadI64, out.root(1)); }),
+              is_refused);
+  EXPECT_EQ(error_with([](ir::Builder& out) { out.always_true(); }), "no error");
+  EXPECT_EQ(error_with([](ir::Builder& out) { out.store(out.root(2), 0, out.root(1)); }),
+            "no error");
+}
+
 TEST(Lowering, RefusesAHostThatUsesAnAddressAfterHostCode) {
   EXPECT_THAT(error_of([] { built({Guard(a.item(0), NoAliasing{{b.attr("x")}})}); }),
               HasSubstr("was borrowed before host code ran"));

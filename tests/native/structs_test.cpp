@@ -97,6 +97,20 @@ TEST(Structs, ScalarsOfEveryWidth) {
   EXPECT_EQ(check(Scalars{.f64 = -0.0}), "L['x'].f64: expected 0.0, found -0.0");
 }
 
+TEST(Structs, WhatATypeProvesNeedsNoCheck) {
+  const auto check = guarding<Tables>({{x, TypeIs{"Tables"}},
+                                       {x, IsNone{false}},
+                                       {x, HasAttr{"pick", true}},
+                                       {x, HasAttr{"other", false}},
+                                       {x, NoAliasing{}},
+                                       {x.attr("pick"), TypeIs{"int"}},
+                                       {x.attr("grid").item(1), LengthIs{3}},
+                                       StorageOverlap{}});
+  EXPECT_TRUE(check.program().code.instructions.empty());
+  using Empty = std::array<int, 0>;
+  EXPECT_EQ(refusal<Empty>({x, Equals{Constant::List()}}), "lowered");
+}
+
 TEST(Structs, Strings) {
   const auto check =
       guarding<Scalars>({{x.attr("name"), LengthIs{2}}, {x.attr("name"), Equals{"ab"}}});
