@@ -18,6 +18,7 @@ guardjit_library(native
   src/tensor_view.cpp
   src/value.cpp
   src/value_layout.cpp
+  src/value_tracing.cpp
   src/watching.cpp)
 target_link_libraries(guardjit_native PUBLIC guardjit::runtime guardjit::trace PRIVATE fmt::fmt)
 guardjit_batch(guardjit_native)

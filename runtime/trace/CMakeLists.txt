@@ -1,5 +1,6 @@
 guardjit_library(trace
   src/callable.cpp
+  src/direct.cpp
   src/exception.cpp
   src/format.cpp
   src/function.cpp

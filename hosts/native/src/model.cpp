@@ -13,10 +13,16 @@ namespace {
 const Value* find_item(const Value& container, const Constant& key) {
   if (const auto* text = key.get_if<std::string>())
     return container.kind() == Kind::Dict ? ValueAccess::find_string(&container, text)
-                                          : container.find_attr(*text);
-  return container.find(Value::from_constant(key));
+                                          : ValueAccess::find_attr(&container, text);
+  const Value boxed = Value::from_constant(key);
+  return ValueAccess::find(&container, &boxed);
 }
 
+const TensorView& view_in(const Var& tensor) {
+  return ValueAccess::cell<detail::TensorCell>(tensor.as<Value>(), Kind::Tensor).view;
+}
+
+/// The trace makes its own reads through these members, so they must not tell it of them.
 class ValueModel final : public trace::Model {
 public:
   void copy(void* to, const void* from) const override {
@@ -56,16 +62,22 @@ public:
   const void* identity(const Var& value) const override {
     return reinterpret_cast<const void*>(value.as<Value>().id());
   }
-  std::string text(const Var& tensor) const override { return tensor_text(tensor.as<Value>()); }
+  Constant id(const Var& value) const override { return same_object(value.as<Value>()).object; }
+  std::string text(const Var& tensor) const override {
+    const trace::Tracer::Scope outside(nullptr);
+    return tensor_text(tensor.as<Value>());
+  }
 
   Var find(const Var& owner, const Constant& key) const override {
     const Value* found = find_item(owner.as<Value>(), key);
     return found ? borrow(found) : Var::null();
   }
   std::int64_t length(const Var& container) const override {
+    const trace::Tracer::Scope outside(nullptr);
     return std::int64_t(container.as<Value>().size());
   }
   Constant::List keys(const Var& dict) const override {
+    const trace::Tracer::Scope outside(nullptr);
     Constant::List keys;
     for (const Value& key : dict.as<Value>().keys())
       keys.push_back(key.to_constant());
@@ -115,13 +127,14 @@ public:
   }
 
   Var weak(const Var& referent) const override { return Value::weak(referent.as<Value>()); }
-  Var referent(const Var& weak) const override { return weak.as<Value>().referent(); }
-
-  TensorMatch tensor(const Var& tensor) const override {
-    return same_tensor(tensor.as<Value>().as_tensor());
+  Var referent(const Var& weak) const override {
+    const trace::Tracer::Scope outside(nullptr);
+    return weak.as<Value>().referent();
   }
+
+  TensorMatch tensor(const Var& tensor) const override { return same_tensor(view_in(tensor)); }
   std::int64_t size(const Var& tensor, std::size_t dim) const override {
-    return tensor.as<Value>().as_tensor().sizes.at(dim);
+    return view_in(tensor).sizes.at(dim);
   }
   std::string dtype_name(std::int32_t dtype) const override { return to_string(DType(dtype)); }
 };

@@ -106,6 +106,8 @@ template <class C, class Allocator>
 Value Value::make(Kind kind) {
   const std::shared_ptr<Cell> cell = std::allocate_shared<C>(Allocator());
   cell->id = new_id();
+  if (const trace::Tracer* tracer = trace::Tracer::try_get())
+    cell->trace = tracer->serial();
   cell->self = cell;
   return {kind, reinterpret_cast<std::uintptr_t>(cell.get())};
 }
@@ -187,6 +189,8 @@ const Value* ValueAccess::peek_referent(const Value* weak) noexcept {
 
 Value Value::referent() const {
   const auto& weak = checked<WeakCell>(Kind::Weak);
+  if (is_traced())
+    trace_referent();
   Value result;
   if (const auto cell = weak.life.lock()) {
     // Another thread may be dropping the last owner, and a count of zero is final.
@@ -266,7 +270,7 @@ void Value::index_keys() {
 }
 
 // Checks call this, so it makes no further calls of ours.
-[[gnu::flatten]] const Value* Value::find(const Value& key) const noexcept {
+[[gnu::flatten]] const Value* Value::peek(const Value& key) const noexcept {
   if (kind() == Kind::Dict)
     return item_in(cell<DictCell>(), bucket(key));
   if (kind() != Kind::List || key.kind() != Kind::Int)
@@ -284,15 +288,22 @@ std::size_t Value::position(const Value& key) const {
   return item - list.items;
 }
 
-Value Value::operator[](const Value& key) const { return items()[position(key)]; }
+Value Value::operator[](const Value& key) const {
+  const std::size_t at = position(key);
+  return cell<ListCell>().items[at];
+}
 
 void Value::append(Value item) {
+  if (is_traced())
+    trace_write();
   auto& list = checked<ListCell>(Kind::List);
   list.storage.push_back(std::move(item));
   publish(list);
 }
 
 void Value::set(const Value& key, Value item) {
+  if (is_traced())
+    trace_write();
   if (kind() != Kind::Dict || find(key)) {
     const std::size_t at = position(key);
     cell<ListCell>().storage[at] = std::move(item);
@@ -311,6 +322,8 @@ void Value::set(const Value& key, Value item) {
 }
 
 void Value::erase(const Value& key) {
+  if (is_traced())
+    trace_write();
   const auto at = std::ptrdiff_t(position(key));
   auto& list = cell<ListCell>();
   list.storage.erase(list.storage.begin() + at);
@@ -322,7 +335,12 @@ void Value::erase(const Value& key) {
   }
 }
 
-const Value* Value::find_attr(std::string_view name) const noexcept {
+const Value* ValueAccess::find_attr(const Value* object, const std::string* name) noexcept {
+  const auto index = object->get_class() ? object->get_class()->slot(*name) : std::nullopt;
+  return index ? object->peek_slot(*index) : nullptr;
+}
+
+const Value* Value::find_attr(std::string_view name) const {
   const auto index = get_class() ? get_class()->slot(name) : std::nullopt;
   return index ? slot(*index) : nullptr;
 }
@@ -333,6 +351,8 @@ Value Value::attr(std::string_view name) const {
 }
 
 Value& Value::slot_named(std::string_view name) {
+  if (is_traced())
+    trace_write();
   auto& object = checked<ObjectCell>(Kind::Object);
   const auto index = object.type->slot(name);
   if (!index)

@@ -13,7 +13,13 @@ struct ValueAccess {
 
   /// A weak reference's referent, or none, without touching a count.
   static const Value* peek_referent(const Value* weak) noexcept;
-  /// Value::find, for a key that is not boxed.
+  /// Value::find and Value::find_attr for checks, which may run during a trace and are no part of
+  /// it.
+  static const Value* find(const Value* container, const Value* key) noexcept {
+    return container->peek(*key);
+  }
+  static const Value* find_attr(const Value* object, const std::string* name) noexcept;
+  /// The same as find(), for a key that is not boxed.
   static const Value* find_string(const Value* dict, const std::string* key) noexcept;
   template <class C>
   static C& cell(const Value& value, Kind kind) {

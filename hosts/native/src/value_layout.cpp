@@ -30,21 +30,20 @@ constexpr ir::Aspect kPresent = {"should be absent"};
 bool class_is_named(const Class* type, const std::string* name) {
   return ir::to_word(type) >= ir::Word(Kind::Object) && type->name() == *name;
 }
-const Value* find_attr(const Value* object, const std::string* name) {
-  return object->find_attr(*name);
+const Value* find_int(const Value* container, std::int64_t index) {
+  const Value key = index;
+  return ValueAccess::find(container, &key);
 }
-const Value* find_item(const Value* container, const Value* key) { return container->find(*key); }
-const Value* find_int(const Value* container, std::int64_t key) { return container->find(key); }
 bool same_constant(const Constant* a, const Constant* b) { return *a == *b; }
 
 constexpr auto kReads = ir::Effect::Reads;
 constexpr auto kClassIsNamed = ir::host_function<class_is_named>("class_is_named", kReads);
-constexpr auto kFindAttr = ir::host_function<find_attr>("find_attr", kReads);
-constexpr auto kFindItem = ir::host_function<find_item>("find_item", kReads);
+constexpr auto kFindAttr = ir::host_function<ValueAccess::find_attr>("find_attr", kReads);
+constexpr auto kFindItem = ir::host_function<ValueAccess::find>("find_item", kReads);
 constexpr auto kFindInt = ir::host_function<find_int>("find_int", kReads);
 constexpr auto kSameConstant = ir::host_function<same_constant>("same_constant", kReads);
 // Of a container and a key that is a source, only one may be watched.
-constexpr auto kFindValue = unwatchable_function<find_item>("find_value");
+constexpr auto kFindValue = unwatchable_function<ValueAccess::find>("find_value");
 constexpr auto kFindString = unwatchable_function<ValueAccess::find_string>("find_string");
 constexpr auto kReferent = unwatchable_function<ValueAccess::peek_referent>("referent");
 

@@ -13,6 +13,7 @@ namespace {
 
 Constant Model::constant(const Var&) const { lacks("constant"); }
 const void* Model::identity(const Var&) const { lacks("identity"); }
+Constant Model::id(const Var&) const { lacks("id"); }
 std::string Model::text(const Var& value) const { return std::string(to_string(kind(value))); }
 Var Model::find(const Var&, const Constant&) const { lacks("find"); }
 std::int64_t Model::length(const Var&) const { lacks("length"); }

@@ -66,7 +66,8 @@ Recorder::Recorder(TracingContext& context, const Model& model, const Options& o
     add_input(Root{i}, {}, Source::local(options.arguments[i]),
               model.borrow(ir::from_word<const void*>(input_.roots[i])));
   for (const auto& [name, value] : options.globals)
-    globals_.emplace(model.identity(value), add_input(Root{}, {}, Source::global(name), value));
+    known_objects_.emplace(model.identity(value),
+                           add_input(Root{}, {}, Source::global(name), value));
 }
 
 std::vector<Var> Recorder::arguments() {
@@ -90,12 +91,31 @@ StepId Recorder::id(const Var& value) {
   const Kind kind = VarAccess::kind(value);
   if (!has_identity(kind))
     return literal(VarAccess::constant(value));
-  const auto global = globals_.find(value.model()->identity(value));
-  if (global == globals_.end())
+  const auto known = known_objects_.find(value.model()->identity(value));
+  if (known == known_objects_.end())
     fail("the function uses a " + std::string(to_string(kind)) +
          " that is neither an argument nor one of its declared globals");
-  history.reached.push_back(global->second);
-  return global->second;
+  // On each use, since a checkpoint may have dropped the guard, and each region needs it.
+  if (!at(known->second).get_if<Root>())
+    guard_identity(known->second);
+  history.reached.push_back(known->second);
+  return known->second;
+}
+
+void Recorder::guard_identity(StepId input) {
+  const Step& step = at(input);
+  guard(step.source, IdIs{step.value.model()->id(step.value)});
+}
+
+/// A handle does not say where it was read from. Only while the source leads to this very object
+/// can every handle to the object stand for the source.
+void Recorder::hand_out(StepId input) {
+  if (!has_identity(kind(input))) {
+    constant(input);
+    return;
+  }
+  guard_identity(input);
+  known_objects_.try_emplace(at(input).value.model()->identity(at(input).value), input);
 }
 
 StepIds Recorder::ids(Args values) {
@@ -309,6 +329,8 @@ void Recorder::restore(const Checkpoint& checkpoint) {
       (checkpoint.steps > 0 && steps_[checkpoint.steps - 1].ticket > checkpoint.ticket))
     throw TraceError("this checkpoint is of another trace, or was itself rolled back");
   journal.roll_back(checkpoint.steps, checkpoint.visits);
+  std::erase_if(known_objects_,
+                [&](const auto& known) { return std::size_t(known.second) >= checkpoint.steps; });
   for (; size() > checkpoint.steps; steps_.pop_back()) {
     const Step& step = steps_.back();
     if (step.source)

@@ -48,6 +48,7 @@ public:
   static Recorder* current() { return static_cast<Recorder*>(try_get()); }
 
   TracingContext& context() override { return context_; }
+  std::uint64_t serial() const override { return first_ticket_; }
   Source source_of(const Var& value) override { return (*this)[id(value)].source; }
   bool is_symbolic(const Var& value) override;
   std::string graph_text() override;
@@ -56,7 +57,7 @@ public:
 
   const Step& operator[](StepId id) const { return steps_[std::size_t(id)]; }
   std::size_t size() const { return steps_.size(); }
-  /// Breaks the graph for an object from outside that is no declared global.
+  /// Breaks the graph for an object from outside that is no declared global, nor handed out.
   StepId id(const Var& value);
   StepIds ids(Args values);
   Var var(StepId id);
@@ -80,6 +81,8 @@ public:
   const Shape& shape(StepId id);
   /// A literal in place of an input number that is not dynamic.
   StepId settle(StepId number);
+  /// Specialises on an input that C++ code is about to hold as the host's own value.
+  void hand_out(StepId input);
   Var arithmetic(ShapeOp op, Args operands);
   Var invoke(StepId callee, Args arguments);
   Var call(const Operator& op, Args arguments);
@@ -116,6 +119,7 @@ private:
   Step& at(StepId id) { return steps_[std::size_t(id)]; }
   StepId add_input(Action action, StepIds operands, Source source, const Var& example);
   bool is_dynamic(const Source& source, const Constant& value);
+  void guard_identity(StepId input);
   void guard_shape(StepId tensor);
   void specialize(StepId number);
   StepId operand_for(const Operator& op, StepId id);
@@ -131,7 +135,8 @@ private:
   std::deque<Step> steps_;
   std::unordered_map<Source, StepId> by_source_;
   std::unordered_map<ShapeExpr, StepId, ExprHash, ExprHash> by_expr_;
-  std::unordered_map<const void*, StepId> globals_;
+  /// The declared globals, and the objects that were handed out, by their identities.
+  std::unordered_map<const void*, StepId> known_objects_;
   std::unordered_map<std::string, std::shared_ptr<const Operator>> by_name_;
   std::vector<Source> dynamic_;
   std::unordered_set<Source> is_listed_;

@@ -16,6 +16,8 @@ namespace detail {
 struct Cell {
   /// Never given to another cell, as an address may be.
   std::uint64_t id = 0;
+  /// The serial of the trace that made it, or zero.
+  std::uint64_t trace = 0;
   std::atomic<std::size_t> owners = 1;
   /// Dropped with the last owner. Weak references watch it.
   std::shared_ptr<Cell> self;

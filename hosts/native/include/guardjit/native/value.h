@@ -1,6 +1,7 @@
 #pragma once
 
 #include <guardjit/native/cells.h>
+#include <guardjit/trace/tracer.h>
 
 #include <algorithm>
 #include <bit>
@@ -34,6 +35,9 @@ std::optional<Kind> parse_kind(std::string_view name);
 /// A dynamic value in two words. As in Python, copies of a list, dict, object or tensor are the
 /// same object. Cells are counted, so a cycle needs a weak reference. A member throws Error on a
 /// kind that it does not apply to.
+///
+/// In a traced function, a member that reads a Value from outside guards what it finds. One that
+/// writes to such a Value, or looks into its tensor, breaks the graph.
 class Value {
 public:
   Value() = default;
@@ -84,27 +88,42 @@ public:
   std::int64_t as_int() const { return std::int64_t(payload(Kind::Int)); }
   double as_float() const { return std::bit_cast<double>(payload(Kind::Float)); }
   const std::string& as_string() const { return checked<detail::StringCell>(Kind::Str).text; }
-  const TensorView& as_tensor() const { return checked<detail::TensorCell>(Kind::Tensor).view; }
-  TensorView& as_tensor() { return checked<detail::TensorCell>(Kind::Tensor).view; }
+  const TensorView& as_tensor() const { return view(); }
+  TensorView& as_tensor() { return view(); }
   /// What a weak reference refers to, or none once that is dead.
   Value referent() const;
 
   /// Of a list, a dict, or a string in bytes.
-  std::size_t size() const { return checked<detail::SizedCell>(Kind::Str, Kind::Dict).size; }
+  std::size_t size() const {
+    if (is_traced())
+      trace_size();
+    return checked<detail::SizedCell>(Kind::Str, Kind::Dict).size;
+  }
   /// A list's items or a dict's values.
   std::span<const Value> items() const {
+    if (is_traced())
+      trace_items();
     return checked<detail::ListCell>(Kind::List, Kind::Dict).storage;
   }
-  std::span<const Value> keys() const { return checked<detail::DictCell>(Kind::Dict).key_storage; }
+  std::span<const Value> keys() const {
+    if (is_traced())
+      trace_keys();
+    return checked<detail::DictCell>(Kind::Dict).key_storage;
+  }
   /// An object's attribute by its Class::slot(). Null if unset.
   const Value* slot(std::size_t index) const {
-    const Value& value = checked<detail::ObjectCell>(Kind::Object).items[index];
-    return value.kind() == Kind::Unset ? nullptr : &value;
+    if (is_traced())
+      trace_slot(index);
+    return peek_slot(index);
   }
 
   /// Null if there is none, on any kind. A negative index counts from the end of a list.
-  const Value* find(const Value& key) const noexcept;
-  const Value* find_attr(std::string_view name) const noexcept;
+  const Value* find(const Value& key) const {
+    if (is_traced())
+      trace_item(key);
+    return peek(key);
+  }
+  const Value* find_attr(std::string_view name) const;
   Value operator[](const Value& key) const;
   Value attr(std::string_view name) const;
 
@@ -146,6 +165,34 @@ private:
   }
   [[noreturn]] void wrong_kind(Kind first, Kind last) const;
 
+  /// Whether a trace is in progress that did not make this value, and so must be told of its use.
+  bool is_traced() const {
+    const trace::Tracer* tracer = trace::Tracer::try_get();
+    if (!tracer) [[likely]]
+      return false;
+    return has_identity() && cell<detail::Cell>().trace != tracer->serial();
+  }
+  void trace_size() const;
+  void trace_keys() const;
+  void trace_items() const;
+  void trace_item(const Value& key) const;
+  void trace_slot(std::size_t index) const;
+  void trace_referent() const;
+  void trace_tensor() const;
+  void trace_write() const;
+
+  // These tell no trace.
+  const Value* peek(const Value& key) const noexcept;
+  const Value* peek_slot(std::size_t index) const {
+    const Value& value = checked<detail::ObjectCell>(Kind::Object).items[index];
+    return value.kind() == Kind::Unset ? nullptr : &value;
+  }
+
+  TensorView& view() const {
+    if (is_traced())
+      trace_tensor();
+    return checked<detail::TensorCell>(Kind::Tensor).view;
+  }
   std::uint32_t& bucket(const Value& key) const noexcept;
   void index_keys();
   std::size_t position(const Value& key) const;

@@ -29,6 +29,8 @@ public:
   virtual Constant constant(const Var& value) const;
   /// What DuplicateInputs and NoAliasing compare.
   virtual const void* identity(const Var& value) const;
+  /// What IdIs takes. Only the functions of direct.h ask for it.
+  virtual Constant id(const Var& value) const;
   /// Of a tensor, or by default of any value, for format().
   virtual std::string text(const Var& value) const;
 

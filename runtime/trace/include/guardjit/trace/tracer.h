@@ -29,6 +29,8 @@ public:
   };
 
   virtual TracingContext& context() = 0;
+  /// A number that is not zero, and that no other trace has.
+  virtual std::uint64_t serial() const = 0;
   /// Empty for a value that does not come from outside the trace. It installs no guard.
   virtual Source source_of(const Var& value) = 0;
   /// Whether the value is known only when the function runs. It guards an input number that is not.
