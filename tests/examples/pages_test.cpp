@@ -314,4 +314,21 @@ expect %square, $0
   EXPECT_FALSE(check.run(roots_of(std::array<std::int64_t, 3>{5, 0, 4}).data()));
 }
 
+TEST(CheckIrPage, FollowsATaggedPointer) {
+  const ir::Interpreter check(ir::parse(R"(
+%x = root 0
+%word = load.i64 %x, 8
+%tag = and %word, 7
+expect %tag, 1
+%bits = and %word, -8
+%object = toaddress %bits
+%size = load.i64 %object, 0
+expect %size, 3
+)")
+                                  .value());
+  const std::int64_t size = 3;
+  EXPECT_TRUE(check.run(roots_of(std::array<ir::Word, 2>{0, ir::to_word(&size) + 1}).data()));
+  EXPECT_FALSE(check.run(roots_of(std::array<ir::Word, 2>{0, 8}).data()));
+}
+
 } // namespace native_pages

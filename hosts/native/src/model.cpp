@@ -22,7 +22,8 @@ const TensorView& view_in(const Var& tensor) {
   return ValueAccess::cell<detail::TensorCell>(tensor.as<Value>(), Kind::Tensor).view;
 }
 
-/// The trace makes its own reads through these members, so they must not tell it of them.
+/// A trace guards what it reads through this model, so Value's own members must not report those
+/// reads to it.
 class ValueModel final : public trace::Model {
 public:
   void copy(void* to, const void* from) const override {
