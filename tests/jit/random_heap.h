@@ -91,7 +91,7 @@ private:
   /// An object has fields, and then three words for each link: the near one, its neighbour, and the
   /// start of the chain.
   static constexpr int kFields = 40, kLinks = 3, kWords = kFields + 3 * kLinks;
-  static constexpr std::size_t kPageSize = 8 * kWords;
+  static constexpr std::size_t kPageSize = sizeof(Word) * kWords;
   static constexpr Word kFilling = 7;
 
   struct Object {
@@ -170,7 +170,7 @@ private:
       return out.root(0);
     const Operand owner = reach(*object.owner, out);
     out.blame(object.source);
-    const std::int64_t offset = 8 * object.near;
+    const std::int64_t offset = std::int64_t(8) * object.near;
     const Operand near = out.load(Op::LoadI64, owner, offset);
     Operand chain = out.load(Op::LoadRef, owner, offset + 16);
     for (int i = 1; i < object.chain_length; ++i)
