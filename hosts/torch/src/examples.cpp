@@ -59,8 +59,9 @@ Examples::Examples(PyObject* locals, PyObject* names)
   for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(names); ++i) {
     PyObject* name = PyTuple_GET_ITEM(names, i);
     const Source source = Source::local(text_of(name, true));
-    if (!indices_.emplace(source, roots::kVariables + i).second)
-      throw Error("two variables are called " + source.name());
+    // A free variable may share its name with a local, which is unbound as the frame starts. Free
+    // variables come last.
+    indices_[source] = roots::kVariables + i;
     roots_[source] = Ref::share(PyDict_GetItem(locals, name));
   }
 }
