@@ -1,10 +1,13 @@
 """What differs between the supported versions of PyTorch and CPython. versions.h has the rest."""
 
+import contextlib
 import functools
 import sys
 import weakref
+from collections.abc import Iterator
 from types import WrapperDescriptorType
 from typing import Any
+from unittest import mock
 
 import torch
 from torch._dynamo.eval_frame import skip_code
@@ -94,6 +97,19 @@ def methods_of_slot(field: str) -> list[str]:
 
 def methods_of_number_slot(slot: int) -> list[str]:
     return methods_of_slot(base._BIT_FIELD[base.SlotGroup.NUMBER][slot])
+
+
+@contextlib.contextmanager
+def as_if_not_compiling() -> Iterator[None]:
+    """Has torch.compiler.is_compiling() answer False. From 2.16 on, each thread has its answer."""
+    compiler: Any = torch.compiler
+    with contextlib.ExitStack() as undo:
+        if TORCH <= (2, 14):
+            undo.enter_context(mock.patch.object(compiler, "_is_compiling_flag", False))
+        elif compiler.is_compiling():
+            compiler._REMOVE_OBJ_FROM_TLS(compiler._IS_COMPILING)
+            undo.callback(compiler._STASH_OBJ_IN_TLS, compiler._IS_COMPILING, True)
+        yield
 
 
 # Dynamo's cache.
