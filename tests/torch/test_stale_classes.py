@@ -495,3 +495,30 @@ def test_equality_of_bound_methods_and_of_hashes(program):
     a, b = A(), A()
     program(lambda x, f, g: x + (f == g), a.method, a.method).follows(a.method, b.method)
     program(lambda x, c, d: x + (hash(c) == hash(d)), a, b).follows(a, a)
+
+
+@pytest.mark.parametrize(
+    ("name", "lie"), [("__bases__", 7), ("__flags__", 1 << 8), ("__dictoffset__", 0)]
+)
+def test_metaclass_hides_an_attribute_of_type(program, name, lie):
+    meta = type("Odd", (type,), {name: property(lambda cls: lie)})
+    cls = meta("Thing", (meta("Base", (), {}),), {"factor": lambda self: 2})
+    p = program(lambda x: x * cls().factor())
+    cls.factor = lambda self: 5
+    p.follows()
+
+
+def test_metaclass_with_its_own_mro(program):
+    names = ["a", "b"]
+    cls = type("Odd", (type,), {"__mro__": property(lambda cls: names)})("Thing", (), {})
+    p = program(lambda x: x + len(cls.__mro__))
+    names.append("c")
+    p.follows()
+
+
+def test_descriptor_of_type_called_directly(program):
+    class Thing:
+        pass
+
+    p = program(lambda x: x + len(type.__dict__["__mro__"].__get__(Thing)))
+    p.ignores()

@@ -207,3 +207,58 @@ def test_captured_callable_swapped(program, use, first, second):
     p = program(use, first)
     p.follows(second)
     p.ignores(first)
+
+
+def test_argument_captured_before_a_break(program):
+    class Scale:
+        def factor(self):
+            return 2
+
+    def function(x, scale):
+        later = lambda: x
+        torch._dynamo.graph_break()
+        return later() * scale.factor()
+
+    p = program(function, Scale())
+    Scale.factor = lambda self: 5
+    p.follows()
+
+
+def test_comprehension_reuses_the_name_of_a_free_variable(program):
+    k = 3
+    p = program(lambda x: sum([x * k for k in (1, 2)]) * k)
+    k = 4
+    p.follows()
+
+
+def test_counter_in_a_methods_closure(compiler, counter):
+    steps = 0
+
+    class Clock:
+        def now(self):
+            return steps
+
+    def function(x):
+        nonlocal steps
+        steps += 1
+        return x + 1, Clock().now()
+
+    compiled = compiler(function, backend=counter)
+    assert [compiled(torch.ones(2))[1] for _ in range(5)] == [1, 2, 3, 4, 5]
+    assert counter.frame_count <= 2
+
+
+def test_only_the_cells_that_a_method_read_are_guarded(program):
+    log, scale = [], 2
+
+    class Clock:
+        def now(self, verbose=False):
+            if verbose:
+                log.append(scale)
+            return scale
+
+    p = program(lambda x: x * Clock().now())
+    log.append(1)
+    p.ignores()
+    scale = 3
+    p.follows()

@@ -6,6 +6,7 @@ import types
 
 import pytest
 import torch
+from stale_support import frames_compiled
 from torch import nn
 
 import guardjit
@@ -328,3 +329,17 @@ def test_input_stops_being_a_leaf_in_the_graph(program):
 
     program(scale, leaf()).ignores(leaf())
     assert guardjit.stats()["entries"] == 1
+
+
+def test_base_that_is_only_tested_for_none(program):
+    p = program(lambda x, v: x + v if v._base is not None else x, torch.ones(3)[:2])
+    p.ignores(torch.ones(4)[:2])
+    p.follows(torch.ones(2))
+
+
+def test_base_of_a_symbolic_size(program):
+    p = program(lambda x, v: x + v._base.shape[0], torch.ones(5)[1:], dynamic=True)
+    before = frames_compiled()
+    p.follows(torch.ones(7)[1:])
+    assert frames_compiled() == before
+    p.follows(torch.ones(9)[1:7])

@@ -7,20 +7,32 @@ one of Dynamo's own guards. Only our compiles have Reads, so for any other a hoo
 import math
 import operator
 from inspect import isbuiltin
-from types import CellType, FunctionType, MethodDescriptorType, MethodType, MethodWrapperType
+from types import (
+    CellType,
+    FunctionType,
+    MappingProxyType,
+    MethodDescriptorType,
+    MethodType,
+    MethodWrapperType,
+)
 from typing import Any
 
 import torch
 from torch._dynamo import symbolic_convert as convert
 from torch._dynamo import variables as vt
-from torch._dynamo.exc import unimplemented
 from torch._dynamo.guards import GuardBuilder
 from torch._dynamo.output_graph import DynamoTracerOutput, OutputGraph
-from torch._dynamo.source import AttrSource, CallFunctionNoArgsSource, is_from_local_source
+from torch._dynamo.side_effects import SideEffects
+from torch._dynamo.source import (
+    AttrSource,
+    DictGetItemSource,
+    GetItemSource,
+    TypeDictSource,
+    is_from_local_source,
+)
 from torch._dynamo.utils import is_wrapper_or_member_descriptor
 from torch._dynamo.variables import (
     base,
-    dicts,
     functions,
     invoke_subgraph,
     misc,
@@ -28,19 +40,23 @@ from torch._dynamo.variables import (
     user_defined,
 )
 from torch._dynamo.variables.builder import VariableBuilder
-from torch._dynamo.variables.hashable import HashableTracker, is_hashable
+from torch._dynamo.variables.hashable import HashableTracker
 from torch._functorch._aot_autograd.autograd_cache import AOTAutogradCacheDetails
 from torch._functorch._aot_autograd.runtime_wrappers import RuntimeWrapper
-from torch._guards import Source
 
 from . import _tracer_fixes, _versions  # noqa: F401 - the first registers patches, which ours wrap
 from ._ownership import is_ours
 from ._patching import after, around, before, current, reads_of, take_reads
-from ._strict.classes import class_attribute, is_mutable
-from ._strict.frame import own_attributes
-from ._strict.overlap import shared_memory, storage_id
+from ._strict import (  # noqa: F401 - their hooks
+    autograd_functions,
+    tensors,
+)
+from ._strict.classes import class_attribute, has_dict, is_mutable, mro_of
+from ._strict.dict_reads import count, iterate
+from ._strict.frame import of_class, own_attributes
+from ._strict.overlap import shared_memory
 from ._strict.reads import Input, Lookup, Reads
-from ._strict.variables import fake_of, guard, literals
+from ._strict.variables import fake_of, guard, input_behind, is_written, leads_to, untraceable
 
 # The life of a trace.
 
@@ -120,7 +136,7 @@ def _built(reads: Reads, graph: Any, item: Input) -> None:
     if first is not item:
         # Dynamo ties two paths to one object only if both start at locals, or neither does.
         is_mixed = is_from_local_source(source) != is_from_local_source(first.source)
-        if is_mixed and value in graph.side_effects and _leads_to(graph, first.source, value):
+        if is_mixed and value in graph.side_effects and leads_to(graph, first.source, value):
             guard(source, GuardBuilder.DUPLICATE_INPUT, source_b=first.source)
         return
 
@@ -128,14 +144,23 @@ def _built(reads: Reads, graph: Any, item: Input) -> None:
         reads.tensors[id(fake_of(variable))] = item
     cls = value if issubclass(type(value), type) else type(value)
     if is_mutable(cls) and cls not in reads.classes:
-        reads.classes.update(dict.fromkeys(cls.__mro__))
+        reads.classes.update(dict.fromkeys(mro_of(cls)))
     if type(value) is MethodWrapperType:
         guard(source, GuardBuilder.TYPE_MATCH)
         guard(AttrSource(source, "__name__"), GuardBuilder.CONSTANT_MATCH)
     elif getattr(source, "freevar_name", None) == "__class__":
         return  # Only super() reads this cell, and the class of `self` is guarded.
-    elif _stands_for_itself(value, variable) and _leads_to(graph, source, value):
-        guard(source, GuardBuilder.CLASS_MATCH if cls is value else GuardBuilder.ID_MATCH)
+    elif _stands_for_itself(value, variable) and leads_to(graph, source, value):
+        kind = GuardBuilder.CLASS_MATCH if cls is value else GuardBuilder.ID_MATCH
+        guard(_through_proxy(graph, source), kind)
+
+
+def _through_proxy(graph: Any, source: Any) -> Any:
+    """Dynamo gives an item of `vars(type)` a source that it can guard only in a real dict."""
+    is_item = type(source) is DictGetItemSource and type(source.base) is not TypeDictSource
+    if is_item and type(graph.resolve_source_value(source.base)) is MappingProxyType:
+        return GetItemSource(source.base, source.index)
+    return source
 
 
 def _stands_for_itself(value: Any, variable: Any) -> bool:
@@ -151,14 +176,6 @@ def _stands_for_itself(value: Any, variable: Any) -> bool:
     return issubclass(
         type(value), (type, torch._ops.HigherOrderOperator)
     ) or is_wrapper_or_member_descriptor(value)
-
-
-def _leads_to(graph: Any, source: Source, value: Any) -> bool:
-    """Some sources give the result of a descriptor, where the trace took the descriptor."""
-    try:
-        return graph.resolve_source_value(source) is value
-    except Exception:
-        return False
 
 
 @around(VariableBuilder, "wrap_symfloat")
@@ -193,10 +210,14 @@ def _attribute(reads: Reads, variable: Any, name: str) -> None:
     instance = variable.value
     if not variable.cls_source:
         reads.constants.add(Lookup(type(instance), name))
+    lookup = Lookup(type(instance), name)
     if not variable.source or name not in own_attributes(instance) or _comes_first(instance, name):
-        reads.look_up(type(instance), name)
-    else:
-        reads.overridden.setdefault(Lookup(type(instance), name), variable.source)
+        reads.lookups[lookup] = None
+    elif (variable, name) not in reads.stored and not is_written(variable, name):
+        reads.overridden.setdefault(lookup, variable.source)
+    elif lookup not in reads.overridden:
+        # The next instance need not have an attribute that the trace sets before it reads it.
+        reads.lookups[lookup] = None
 
 
 def _comes_first(instance: object, name: str) -> bool:
@@ -213,15 +234,35 @@ def _set_attribute(reads: Reads, variable: Any, tx: Any, name: Any, value: Any) 
 @before(object_protocol, "object_generic_setattr_str")
 def _store(reads: Reads, tx: Any, variable: Any, name: object, value: Any) -> None:
     if isinstance(variable, _Object) and isinstance(name, str):
+        reads.stored.add((variable, name))
         _attribute(reads, variable, name)
         is_deletion = value is None or type(value) is vt.DeletedVariable
-        if is_deletion and variable.source and type(variable.value).__dictoffset__:
+        if is_deletion and variable.source and has_dict(variable.value):
             reads.probed_keys[AttrSource(variable.source, "__dict__"), name] = None
 
 
 @before(_Object, "get_source_by_walking_mro")
 def _class_attribute(reads: Reads, variable: Any, tx: Any, name: str) -> None:
     reads.look_up(type(variable.value), name)
+
+
+@around(_Object, "resolve_type_attr")
+def _see_what_the_class_was_given(original: Any) -> Any:
+    # Through an instance, Dynamo reads what a class held before the trace assigned to it.
+    def resolve(variable: Any, tx: Any, name: str, *args: Any, **kwargs: Any) -> Any:
+        effects = tx.output.side_effects
+        for cls in mro_of(type(variable.value)) if current() else ():
+            if cls in effects and is_written(effects[cls], name):
+                value = effects.load_attr(effects[cls], name)
+                if class_attribute(value.python_type(), "__get__") is not None:
+                    explanation = "The trace has given the class another method or descriptor."
+                    untraceable(name, explanation)
+                return value
+            if name in of_class(cls, "__dict__"):
+                break
+        return original(variable, tx, name, *args, **kwargs)
+
+    return resolve
 
 
 @before(_Object, "resolve_type_attr")
@@ -247,7 +288,7 @@ def _get_attribute(reads: Reads, variable: Any, tx: Any, name: str) -> None:
 @before(_Object, "call_getattr_fallback")
 def _missing_attribute(reads: Reads, variable: Any, tx: Any, name: str) -> None:
     reads.look_up(type(variable.value), "__getattr__")
-    if variable.source:
+    if variable.source and not is_written(variable, name):
         reads.missing[variable.source, name] = None
 
 
@@ -303,15 +344,6 @@ def _call_module(reads: Reads, variable: Any, *_: Any, **__: Any) -> None:
     reads.calls_modules = True
     reads.look_up(type(variable.value), "__call__", "_call_impl")
     _attribute(reads, variable, "forward")
-
-
-@before(vt.AutogradFunctionVariable, "call_apply")
-def _apply(reads: Reads, variable: Any, tx: Any, *_: Any, **__: Any) -> None:
-    reads.look_up(variable.fn_cls, "apply", "forward", "setup_context")
-    if (source := variable.source) and _leads_to(tx.output, source, variable.fn_cls):
-        guard(source, GuardBuilder.CLASS_MATCH)
-    if torch.is_grad_enabled():
-        reads.look_up(variable.fn_cls, "backward", "vjp")
 
 
 @before(misc.LoggingLoggerVariable, "call_method")
@@ -381,6 +413,19 @@ def _inline(reads: Reads, variable: Any, parent: Any, *_: Any, **__: Any) -> Non
     reads.inlined[function][source] = None
 
 
+@after(vt.UserFunctionVariable, "bind_args")
+def _note_cells(reads: Reads, bound: Any, variable: Any, *_: Any, **__: Any) -> None:
+    function = variable.fn
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        reads.cells[id(cell)] = bound[name]
+
+
+@before(SideEffects, "load_cell")
+def _load_cell(reads: Reads, effects: Any, variable: Any) -> None:
+    if not effects.has_pending_mutation_of_attr(variable, "cell_contents"):
+        reads.loaded_cells.add(id(variable))
+
+
 @before(vt.UserMethodVariable, "bind_args")
 def _inline_method(reads: Reads, variable: Any, *_: Any, **__: Any) -> None:
     function, (instance,) = variable.fn, variable.self_args()
@@ -403,18 +448,19 @@ def _builtin(reads: Reads, tracer: Any, instruction: Any) -> None:
 
 @before(vt.PythonModuleVariable, "tp_getattro_impl")
 def _module_attribute(reads: Reads, variable: Any, tx: Any, name: str) -> None:
-    if name not in vars(variable.value):
+    if name not in vars(variable.value) and not is_written(variable, name):
         reads.use_globals(vars(variable.value))[name] = None
 
 
 @before(vt.PythonModuleVariable, "call_obj_hasattr")
 def _module_has_attribute(reads: Reads, variable: Any, tx: Any, name: str) -> None:
-    reads.use_globals(vars(variable.value))[name] = None
+    if not is_written(variable, name):
+        reads.use_globals(vars(variable.value))[name] = None
 
 
 @before(vt.UserFunctionVariable, "call_obj_hasattr", "var_getattr")
 def _probe_function(reads: Reads, variable: Any, tx: Any, name: str) -> None:
-    if source := variable.get_source():
+    if (source := variable.get_source()) and not is_written(variable, name):
         reads.probed_keys[AttrSource(source, "__dict__"), name] = None
 
 
@@ -438,7 +484,7 @@ _HASHES_BY_IDENTITY: tuple[object, ...] = (object.__hash__, torch.Tensor.__hash_
 
 @after(object_protocol, "vt_identity_compare")
 def _compare(reads: Reads, _: Any, left: Any, right: Any) -> None:
-    a, b = (_input_behind(reads, side) for side in (left, right))
+    a, b = (input_behind(reads, side) for side in (left, right))
     if a and b and a is not b:
         reads.compared.append((a, b))
 
@@ -473,12 +519,12 @@ def _call_builtin(
     elif variable.fn in (id, hash):
         _identify(reads, args[0])
     elif variable.fn is frozenset and args:
-        _iterate(reads, args[0])
+        iterate(reads, args[0])
     elif variable.fn is operator.not_ and isinstance(args[0], vt.ConstDictVariable):
-        _count(reads, args[0])
+        count(reads, args[0])
     elif variable.fn in _METHODS_BEHIND and args and isinstance(args[0], _Object):
         reads.look_up(type(args[0].value), *_METHODS_BEHIND[variable.fn])
-        _iterate(reads, args[0].realize())
+        iterate(reads, args[0].realize())
     elif variable.fn is operator.getitem and isinstance(args[0], _Class):
         reads.look_up(args[0].value, "__class_getitem__")
         reads.look_up(type(args[0].value), "__getitem__")
@@ -495,205 +541,13 @@ def _identify(reads: Reads, variable: Any) -> None:
         value, source = variable.original_value(), variable.source
         if source and ("<" in getattr(value, "__qualname__", "") or not source.is_dict_key()):
             # Dynamo cannot hash every builtin once it is realized.
-            if isbuiltin(value) and _leads_to(convert.tls.current_tx.output, source, value):
+            if isbuiltin(value) and leads_to(convert.tls.current_tx.output, source, value):
                 guard(source, GuardBuilder.ID_MATCH)
             else:
                 variable.realize()
-    item = _input_behind(reads, variable)
+    item = input_behind(reads, variable)
     if item and type(item.value).__hash__ in _HASHES_BY_IDENTITY:
         reads.hashed[id(item.variable)] = item
     if variable.is_realized() and type(variable.unwrap()) is vt.TupleVariable:
         for part in variable.items:
             _identify(reads, part)
-
-
-def _input_behind(reads: Reads, variable: Any) -> Input | None:
-    """An operation such as contiguous() may give the input itself, as another variable."""
-    item = reads.input_of(variable)
-    if not item and variable.is_realized() and variable.is_tensor():
-        return reads.tensors.get(id(fake_of(variable)))
-    return item
-
-
-# Dicts.
-
-
-@after(vt.ConstDictVariable, "__contains__", "_lookup_key")
-def _probe(reads: Reads, _: Any, variable: Any, *arguments: Any) -> None:
-    key = arguments[-1]
-    if not variable.source or isinstance(variable, dicts.NNModuleHooksDictVariable):
-        return
-    if not (key.is_realized() and key.is_python_constant() and is_hashable(key)):
-        return
-    if vt.ConstantVariable.is_literal(key.as_python_constant()):
-        reads.probed_keys[variable.source, key.as_python_constant()] = None
-
-
-@before(vt.ConstDictVariable, "getitem_const_raise_exception_if_absent")
-def _subscript(reads: Reads, variable: Any, tx: Any, key: Any) -> None:
-    if variable.source and is_hashable(key) and key not in variable:
-        variable.install_dict_contains_guard(tx, [key])
-
-
-@before(vt.ConstDictVariable, "mp_subscript_impl")
-def _subscript_subclass(reads: Reads, variable: Any, *_: Any) -> None:
-    if is_mutable(cls := variable.python_type()):
-        reads.look_up(cls, "__missing__")
-
-
-@before(vt.ConstDictVariable, "install_dict_keys_match_guard")
-def _copy(reads: Reads, variable: Any, *_: Any, **__: Any) -> None:
-    if variable.source:
-        reads.copied_dicts[variable.source] = None
-
-
-@before(vt.ConstDictVariable, "mp_length_impl")
-def _count(reads: Reads, variable: Any, *_: Any) -> None:
-    if variable.source and not isinstance(variable, dicts.NNModuleHooksDictVariable):
-        reads.counted_dicts[variable.source] = None
-
-
-@before(vt.ConstDictVariable, "tp_iter_impl", "unpack_var_sequence", "tp_repr_impl")
-@before(vt.ConstDictVariable, "as_proxy", "install_dict_order_guard")
-@before(_versions.OrderedDictVariable, "tp_repr_impl")
-def _iterate(reads: Reads, variable: Any, *_: Any) -> None:
-    if not isinstance(variable := _versions.builtin_part(variable), vt.ConstDictVariable):
-        return
-    if variable.source and isinstance(variable, dicts.NNModuleHooksDictVariable):
-        reads.iterated_hooks[variable.source] = None
-        return
-    if variable.source:
-        reads.iterated_dicts[variable.source] = None
-    reads.iterated_keys.add(frozenset(literals(key.vt for key in variable.items)))
-
-
-@before(vt.ConstDictVariable, "as_python_constant")
-def _fold(reads: Reads, variable: Any) -> None:
-    # A branch on a dict asks for its whole value, and uses at most its length.
-    instruction = convert.tls.current_tx.output.current_tx.current_instruction
-    if not instruction.opname.startswith(("POP_JUMP", "IS_OP")):
-        _iterate(reads, variable)
-
-
-@after(dicts.DictViewVariable, "__init__")
-def _view(reads: Reads, _: None, view: Any, *__: Any, **___: Any) -> None:
-    _iterate(reads, view.dv_dict)
-
-
-@before(_versions.SetVariable, "_operand_keys", "_iter_operand_keys")
-@before(vt.DictBuiltinVariable, "call_custom_dict_fromkeys")
-def _take_keys(reads: Reads, _: Any, __: Any, *operands: Any, **___: Any) -> None:
-    for operand in operands[:1]:
-        _iterate(reads, operand.realize())
-
-
-@before(vt.ConstDictVariable, "reconstruct_kvs_into_new_dict")
-def _rebuild(reads: Reads, variable: Any, *_: Any) -> None:
-    if variable.items and variable.should_reconstruct_all:
-        _iterate(reads, variable)
-
-
-@before(vt.ConstDictVariable, "call_method")
-@before(_versions.OrderedDictVariable, "call_method")
-@before(dicts.DunderDictVariable, "call_method")
-def _dict_method(reads: Reads, variable: Any, tx: Any, name: str, args: Any, kwargs: Any) -> None:
-    variable = _versions.builtin_part(variable)
-    is_dunder_copy = name == "copy" and isinstance(variable, dicts.DunderDictVariable)
-    if name in ("__reversed__", "popitem", "move_to_end") or is_dunder_copy:
-        _iterate(reads, variable)
-    elif name == "pop" and args and args[0] in variable:
-        # Dynamo replays this by clearing the dict and storing the keys that it knows.
-        _count(reads, variable)
-        for key in variable.items:
-            _probe(reads, True, variable, key.vt)
-    elif name == "update" and args and isinstance(args[0], dicts.DunderDictVariable):
-        _iterate(reads, args[0])
-
-
-@before(vt.ConstDictVariable, "dict_copy")
-def _copy_for_union(reads: Reads, variable: Any, tx: Any, *arguments: Any) -> None:
-    _dict_method(reads, variable, tx, "copy", *arguments)
-
-
-@before(vt.ConstDictVariable, "dict_update")
-def _update_for_union(reads: Reads, variable: Any, tx: Any, *arguments: Any) -> None:
-    _dict_method(reads, variable, tx, "update", *arguments)
-
-
-@before(getattr(base, "Method", None), "call_builtin_method")
-def _builtin_method(reads: Reads, _: Any, variable: Any, *arguments: Any) -> None:
-    # As in dict.popitem(d), which does not go through call_method.
-    if isinstance(variable, vt.ConstDictVariable):
-        _dict_method(reads, variable, *arguments)
-
-
-@before(_versions.ListVariable, "call_method")
-@before(vt.DictBuiltinVariable, "call_method")
-def _other_method(reads: Reads, variable: Any, tx: Any, name: str, args: Any, kwargs: Any) -> None:
-    if name in ("extend", "fromkeys"):
-        _extend(reads, variable, tx, args)
-
-
-@before(_versions.ListVariable, "list_extend")
-def _extend(reads: Reads, variable: Any, tx: Any, args: Any, *_: Any) -> None:
-    _take_keys(reads, variable, tx, *args)
-
-
-# Tensors.
-
-# What the tracer takes from its example, and the attribute of the input that it rests on.
-_TENSOR_ATTRIBUTES = {
-    "is_leaf": "is_leaf",
-    "grad_fn": "is_leaf",
-    "retains_grad": "retains_grad",
-    "output_nr": "output_nr",
-}
-_STORAGE_METHODS = ("is_pinned", "is_shared", "storage_offset")
-
-
-@after(vt.TensorVariable, "tp_getattro_impl")
-def _tensor_attribute(reads: Reads, result: Any, variable: Any, tx: Any, name: str) -> None:
-    if name in _TENSOR_ATTRIBUTES and (item := _input_behind(reads, variable)):
-        fact = _TENSOR_ATTRIBUTES[name]
-        if fact != "is_leaf" and getattr(item.value, fact) != getattr(fake_of(variable), fact):
-            explanation = f"The tracer's example of this tensor has another `{fact}`."
-            unimplemented(
-                gb_type="Untraceable fact", context=name, explanation=explanation, hints=[]
-            )
-        # Without requires_grad, which is guarded, these have one value.
-        if item.value.requires_grad:
-            guard(AttrSource(item.source, fact), GuardBuilder.CONSTANT_MATCH)
-    elif name == "_base" and (item := _input_behind(reads, variable)):
-        _guard_result(item.source, "_is_view")
-        if item.value._is_view():
-            guard(AttrSource(AttrSource(item.source, name), "shape"), GuardBuilder.EQUALS_MATCH)
-
-
-@after(vt.TensorVariable, "call_method")
-def _tensor_method(
-    reads: Reads, result: Any, variable: Any, tx: Any, name: str, *_: Any, **__: Any
-) -> None:
-    reads.look_up(variable.python_type(), name)
-    if name == "_is_view" and (item := _input_behind(reads, variable)):
-        _guard_result(item.source, name)
-    elif name in _STORAGE_METHODS and result.is_python_constant():
-        for source in _inputs_sharing(reads, variable):
-            _guard_result(source, name)
-    elif name == "untyped_storage" and type(fake_of(variable).untyped_storage().size()) is int:
-        for source in _inputs_sharing(reads, variable):
-            _guard_result(source, name, "size")
-
-
-def _inputs_sharing(reads: Reads, tensor: Any) -> list[Source]:
-    fake = fake_of(tensor)
-    return [
-        i.source
-        for i in reads.tensors.values()
-        if storage_id(fake_of(i.variable)) == storage_id(fake)
-    ]
-
-
-def _guard_result(source: Source, *methods: str) -> None:
-    for method in methods:
-        source = CallFunctionNoArgsSource(AttrSource(source, method))
-    guard(source, GuardBuilder.CONSTANT_MATCH)

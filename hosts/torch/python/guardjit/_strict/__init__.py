@@ -25,5 +25,7 @@ def add_missing_guards(frame: Frame, graph: Any) -> None:
     functions.guard_shared_cells()
     guard_hooks(frame, graph.guards)
     guard_dicts(frame)
+    for add_guards in frame.reads.later:
+        add_guards(frame)
     guard_aliasing(frame)
     guard_overlap(frame, graph.aotautograd_guards)

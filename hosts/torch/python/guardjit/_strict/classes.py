@@ -4,12 +4,13 @@ Dynamo guards which class an object has. These guards start at the class itself,
 once however many instances there are.
 """
 
+import threading
 from types import GetSetDescriptorType, MemberDescriptorType
 
 import torch
 
 from .._C import Source
-from .frame import Frame, own_attributes
+from .frame import Frame, instance_dict, is_thread_local, of_class, own_attributes
 from .functions import Functions
 from .reads import Lookup
 
@@ -18,12 +19,22 @@ _MODULE_TABLES = ("_parameters", "_buffers", "_modules")
 
 
 def is_mutable(cls: type) -> bool:
-    return not cls.__flags__ & _IMMUTABLE
+    return not of_class(cls, "__flags__") & _IMMUTABLE
+
+
+def mro_of(cls: type) -> tuple[type, ...]:
+    order: tuple[type, ...] = of_class(cls, "__mro__")
+    return order
+
+
+def has_dict(instance: object) -> bool:
+    return is_thread_local(instance) or bool(of_class(type(instance), "__dictoffset__"))
 
 
 def class_attribute(cls: type, name: str) -> object:
     """As the class or a base stores it. None if they have none."""
-    return next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), None)
+    tables = (of_class(base, "__dict__") for base in mro_of(cls))
+    return next((table[name] for table in tables if name in table), None)
 
 
 def guard_classes(frame: Frame, functions: Functions) -> None:
@@ -36,7 +47,8 @@ def guard_classes(frame: Frame, functions: Functions) -> None:
     for lookup, instance in reads.overridden.items():
         # This fails once a descriptor takes over, but not for an attribute that stays hidden.
         if source := frame.reach(instance):
-            frame.builder.exists(source.generic_attr(lookup.name))
+            is_local = issubclass(lookup.cls, threading.local)
+            frame.builder.exists((source.attr if is_local else source.generic_attr)(lookup.name))
     for instance, name in reads.missing:
         if source := frame.reach(instance):
             _guard_missing(frame, source, frame.value_of(instance), name)
@@ -44,22 +56,22 @@ def guard_classes(frame: Frame, functions: Functions) -> None:
 
 def _guard_bases(frame: Frame, cls: type) -> None:
     # Python lets no class that derives directly from `object` be given another base of its own.
-    if not is_mutable(cls) or cls.__bases__ == (object,):
+    if not is_mutable(cls) or of_class(cls, "__bases__") == (object,):
         return
     order = frame.class_root(cls).type_mro()
-    frame.builder.length_is(order, len(cls.__mro__))
-    for index, base in enumerate(cls.__mro__[1:-1], 1):
+    frame.builder.length_is(order, len(mro_of(cls)))
+    for index, base in enumerate(mro_of(cls)[1:-1], 1):
         frame.expect_object(order.stored_item(index), base)
 
 
 def _steps(lookup: Lookup) -> list[tuple[type, str]]:
     """The entries that a lookup tries, in those classes that can change."""
-    order = lookup.cls.__mro__
+    order = mro_of(lookup.cls)
     steps = []
     for cls in order[order.index(lookup.after) + 1 if lookup.after in order else 0 :]:
         if is_mutable(cls):
             steps.append((cls, lookup.name))
-        if lookup.name in vars(cls):
+        if lookup.name in of_class(cls, "__dict__"):
             break
     return steps
 
@@ -68,10 +80,10 @@ def _guard_entry(
     frame: Frame, functions: Functions, cls: type, name: str, *, is_constant: bool
 ) -> None:
     entries = frame.class_root(cls).type_dict()
-    if name not in vars(cls):
+    if name not in of_class(cls, "__dict__"):
         frame.builder.has_key(entries, name, False)
         return
-    source, value = entries.dict_item(name), vars(cls)[name]
+    source, value = entries.dict_item(name), of_class(cls, "__dict__")[name]
     if type(value) in (staticmethod, classmethod):
         frame.builder.type_is(source, type(value))
         functions.expect(source.attr("__func__"), value.__func__)
@@ -90,9 +102,9 @@ def _guard_entry(
 
 def _guard_missing(frame: Frame, source: Source, instance: object, name: str) -> None:
     attributes = own_attributes(instance)
-    if not type(instance).__dictoffset__ or name in attributes:
+    if not has_dict(instance) or name in attributes:
         return
-    frame.builder.has_key(source.instance_dict(), name, False)
+    frame.builder.has_key(instance_dict(source, instance), name, False)
     if isinstance(instance, torch.nn.Module):
         tables = [table for table in _MODULE_TABLES if isinstance(attributes.get(table), dict)]
         if not any(name in attributes[table] for table in tables):

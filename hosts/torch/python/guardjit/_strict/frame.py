@@ -1,6 +1,7 @@
 """The frame being guarded: its values, and sources that lead to them."""
 
 import sys
+import threading
 import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -18,16 +19,32 @@ from .reads import Reads
 _FEW = 8
 
 
+def of_class(cls: type, name: str) -> Any:
+    """An attribute that `type` gives every class, whatever a metaclass puts in its place."""
+    return vars(type)[name].__get__(cls)
+
+
+def is_thread_local(value: object) -> bool:
+    """Such an object has a dict for each thread, and never uses the one that others have."""
+    return issubclass(type(value), threading.local)
+
+
 def own_attributes(value: object) -> dict[str, Any]:
+    getter: Any = (threading.local if is_thread_local(value) else object).__getattribute__
     try:
-        attributes: dict[str, Any] = object.__getattribute__(value, "__dict__")
+        attributes: dict[str, Any] = getter(value, "__dict__")
     except AttributeError:
         return {}
     return attributes
 
 
 def _is_importable(cls: type) -> bool:
-    return own_attributes(sys.modules.get(cls.__module__)).get(cls.__qualname__) is cls
+    module = sys.modules.get(of_class(cls, "__module__"))
+    return own_attributes(module).get(of_class(cls, "__qualname__")) is cls
+
+
+def instance_dict(source: Source, instance: object) -> Source:
+    return source.attr("__dict__") if is_thread_local(instance) else source.instance_dict()
 
 
 class Frame:
@@ -54,8 +71,8 @@ class Frame:
             return known
         match source:
             case AttrSource(base=base, member="__dict__") if owner := self.reach(base):
-                if not isinstance(self.value_of(base), type):
-                    return owner.instance_dict()
+                if not isinstance(instance := self.value_of(base), type):
+                    return instance_dict(owner, instance)
             case GetItemSource(base=ClosureSource(base=base), index=index):
                 if function := self.reach(base):
                     return function.attr("__closure__").stored_item(index)
@@ -71,11 +88,11 @@ class Frame:
     def class_root(self, cls: type) -> Source:
         """A class made at run time may hold a model, which its guards must not keep alive."""
         weak = cls in self.reads.classes and not _is_importable(cls)
-        return self.root(cls, short_name(cls.__qualname__), weak=weak)
+        return self.root(cls, short_name(of_class(cls, "__qualname__")), weak=weak)
 
     def expect_object(self, source: Source, value: object) -> None:
         """Keeps nothing alive that it need not: Dynamo drops the entry when `value` dies."""
-        if type(value).__weakrefoffset__:
+        if of_class(type(value), "__weakrefoffset__"):
             self.builder.id_is(source, self._dynamo.id_ref(value, repr(source)))
         else:
             self.builder.is_(source, value)

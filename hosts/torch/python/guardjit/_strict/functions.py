@@ -51,17 +51,8 @@ class Functions:
         """Dynamo guards a cell only through the first function that it finds it in."""
         for function, index, variable in self._frame.reads.shared_cells:
             origin = GetItemSource(ClosureSource(function), index)
-            if origin == variable.source or not (cell := self._frame.reach(origin)):
-                continue
-            contents = variable.pre_existing_contents
-            if not variable.source:
-                self._expect_contents(cell, self._frame.value_of(origin))
-            elif not isinstance(variable.source, LocalCellSource):
-                if first := self._frame.reach(variable.source):
-                    self._builder.same(cell, first)
-            # Guards see the contents of the frame's own cells, and not the cells.
-            elif contents.source and (first := self._frame.reach(contents.source)):
-                self._builder.same(cell.attr("cell_contents"), first)
+            if origin != variable.source and (cell := self._frame.reach(origin)):
+                self._expect_cell(cell, self._frame.value_of(origin), variable)
 
     def expect(self, source: Source, value: Any) -> None:
         """Guards all of a value that the trace took as a constant."""
@@ -97,13 +88,28 @@ class Functions:
             self.expect(source.attr("__defaults__"), function.__defaults__)
             self.expect(source.attr("__kwdefaults__"), function.__kwdefaults__)
             for index, cell in enumerate(function.__closure__ or ()):
-                self._expect_contents(source.attr("__closure__").stored_item(index), cell)
+                place = source.attr("__closure__").stored_item(index)
+                self._expect_cell(place, cell, self._frame.reads.cells[id(cell)])
 
     def _expect_body(self, source: Source, function: FunctionType) -> None:
         self._guarded.add(function)
         self._frame.expect_object(source.attr("__code__"), function.__code__)
         if id(function.__globals__) in self._frame.reads.scopes:
             self._builder.is_(source.attr("__globals__"), function.__globals__)
+
+    def _expect_cell(self, source: Source, cell: Any, variable: Any) -> None:
+        """Where Dynamo has a source for the cell, it guards the contents, and may let them vary."""
+        contents = variable.pre_existing_contents
+        if not variable.source:
+            if id(variable) in self._frame.reads.loaded_cells:
+                self._expect_contents(source, cell)
+        elif not isinstance(variable.source, LocalCellSource):
+            if first := self._frame.reach(variable.source):
+                self._builder.same(source, first)
+        # Guards see the contents of the frame's own cells, and not the cells.
+        elif contents.source:
+            first = self._builder.local(variable.source.local_name)
+            self._builder.same(source.attr("cell_contents"), first)
 
     def _expect_contents(self, source: Source, cell: Any) -> None:
         try:

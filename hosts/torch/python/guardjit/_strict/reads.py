@@ -1,6 +1,7 @@
 """What one trace relied on and Dynamo did not guard."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from types import FunctionType
 from typing import Any, NamedTuple
@@ -60,6 +61,8 @@ class Reads:
     constants: set[Lookup] = field(default_factory=set)
     # One instance for each lookup that the instance's own attribute overrode.
     overridden: dict[Lookup, Source] = field(default_factory=dict)
+    # The attributes that the trace has begun to set, with the variable of the object or dict.
+    stored: set[tuple[Any, str]] = field(default_factory=set)
     # Attributes that neither the instance nor its class had.
     missing: Ordered[tuple[Source, str]] = field(default_factory=dict)
     calls_modules: bool = False
@@ -72,11 +75,23 @@ class Reads:
     scopes: dict[int, tuple[dict[str, Any], Ordered[str]]] = field(default_factory=dict)
     # Closure cells that were met before: the function, the position, and the cell's variable.
     shared_cells: list[tuple[Source, int, Any]] = field(default_factory=list)
+    # The variables of the inlined functions' cells, by the id of the cell.
+    cells: dict[int, Any] = field(default_factory=dict)
+    # The ids of the variables of cells that were read before any write to them.
+    loaded_cells: set[int] = field(default_factory=set)
 
     compared: list[tuple[Input, Input]] = field(default_factory=list)
     hashed: dict[int, Input] = field(default_factory=dict)
     # Keys of `inputs`.
     mutated: set[int] = field(default_factory=set)
+    # How many times the trace has changed an object from outside it.
+    changes: int = 0
+    # How many times it has read back an attribute, global or cell that it had set.
+    changes_read: int = 0
+    # The source of each call of a cached function, by its name.
+    cached_calls: dict[str, Any] = field(default_factory=dict)
+    # Everything that the body of such a function has had on its stack, while one is traced.
+    handled: list[Any] | None = None
 
     probed_keys: Ordered[tuple[Source, Any]] = field(default_factory=dict)
     counted_dicts: Ordered[Source] = field(default_factory=dict)
@@ -91,6 +106,11 @@ class Reads:
     holds_tensors: bool = False
     # For each graph that AOTAutograd functionalized, whether it writes to each of its inputs.
     writes: list[list[bool]] = field(default_factory=list)
+    # The symbols of the numbers that the graph now being compiled takes as tensors.
+    scalars: list[Any] = field(default_factory=list)
+
+    # Each adds guards to the Frame that it is given.
+    later: list[Callable[[Any], None]] = field(default_factory=list)
 
     shown: list[Shown] = field(default_factory=list)
     draws: list[Draw] = field(default_factory=list)

@@ -2,23 +2,59 @@
 
 import functools
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NoReturn
 
+from torch._dynamo import symbolic_convert as convert
+from torch._dynamo.exc import unimplemented
 from torch._dynamo.guards import install_guard
 from torch._dynamo.variables import ConstantVariable
 from torch._guards import Source
 
+from .reads import Input, Reads
+
+
+def is_guardable(source: Source | None) -> bool:
+    unguarded = ("CONSTANT", "SYNTHETIC_LOCAL", "TEMP_LOCAL")
+    return source is not None and source.guard_source.name not in unguarded
+
+
+def leads_to(graph: Any, source: Source, value: Any) -> bool:
+    """Some sources give the result of a descriptor, where the trace took the descriptor."""
+    try:
+        return graph.resolve_source_value(source) is value
+    except Exception:
+        return False
+
 
 def guard(source: Source, kind: Any, **arguments: Any) -> None:
     """Installs one of Dynamo's own guards."""
-    if source.guard_source.name not in ("CONSTANT", "SYNTHETIC_LOCAL", "TEMP_LOCAL"):
+    if is_guardable(source):
         install_guard(
             source.make_guard(functools.partial(kind, **arguments) if arguments else kind)
         )
 
 
+def is_written(variable: Any, name: object) -> bool:
+    """Whether the trace has set or deleted the attribute, and so no longer reads the object's."""
+    effects = convert.tls.current_tx.output.side_effects
+    return name in effects.store_attr_mutations.get(variable, ())
+
+
+def untraceable(context: str, explanation: str) -> NoReturn:
+    """Breaks the graph."""
+    unimplemented(gb_type="Untraceable fact", context=context, explanation=explanation, hints=[])
+
+
 def fake_of(tensor: Any) -> Any:
     return tensor.as_proxy().node.meta.get("example_value")
+
+
+def input_behind(reads: Reads, variable: Any) -> Input | None:
+    """An operation such as contiguous() may give the input itself, as another variable."""
+    item = reads.input_of(variable)
+    if not item and variable.is_realized() and variable.is_tensor():
+        return reads.tensors.get(id(fake_of(variable)))
+    return item
 
 
 def literals(variables: Iterable[Any]) -> Iterator[Any]:
