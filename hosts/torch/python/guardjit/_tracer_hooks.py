@@ -49,7 +49,9 @@ from ._ownership import is_ours
 from ._patching import after, around, before, current, reads_of, take_reads
 from ._strict import (  # noqa: F401 - their hooks
     autograd_functions,
+    process,
     tensors,
+    thread_locals,
 )
 from ._strict.classes import class_attribute, has_dict, is_mutable, mro_of
 from ._strict.dict_reads import count, iterate
