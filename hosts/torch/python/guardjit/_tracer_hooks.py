@@ -50,6 +50,7 @@ from ._patching import after, around, before, current, reads_of, take_reads
 from ._strict import (  # noqa: F401 - their hooks
     autograd_functions,
     process,
+    scalars,
     tensors,
     thread_locals,
 )
