@@ -49,6 +49,7 @@ from ._ownership import is_ours
 from ._patching import after, around, before, current, reads_of, take_reads
 from ._strict import (  # noqa: F401 - their hooks
     autograd_functions,
+    cached_calls,
     process,
     scalars,
     tensors,
