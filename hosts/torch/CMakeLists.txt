@@ -30,22 +30,30 @@ nanobind_add_module(guardjit_python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS NB_DO
   src/differences.cpp
   src/entry.cpp
   src/equality.cpp
+  src/eval_hook.cpp
   src/evaluator.cpp
   src/examples.cpp
   src/frame.cpp
   src/function_log.cpp
+  src/global_state.cpp
+  src/graph_inputs.cpp
+  src/handoff.cpp
   src/host.cpp
+  src/interruptions.cpp
   src/module.cpp
   src/modules.cpp
   src/numbers.cpp
   src/python.cpp
   src/region.cpp
+  src/running_frames.cpp
   src/sequences.cpp
   src/starting_frames.cpp
   src/state.cpp
   src/storage.cpp
+  src/strategy.cpp
   src/tensor.cpp
-  src/watcher.cpp)
+  src/watcher.cpp
+  src/wrapper.cpp)
 guardjit_configure(guardjit_python)
 set_target_properties(guardjit_python PROPERTIES OUTPUT_NAME _C)
 
@@ -55,9 +63,15 @@ set_source_files_properties(src/storage.cpp src/tensor.cpp PROPERTIES
   COMPILE_OPTIONS "-fno-access-control;-Wno-invalid-offsetof")
 if(GUARDJIT_SANITIZE)
   # GCC then misjudges the pybind11 that PyTorch's headers bring.
-  set_property(SOURCE src/storage.cpp src/tensor.cpp APPEND PROPERTY COMPILE_OPTIONS -Wno-maybe-uninitialized)
+  set_property(SOURCE src/storage.cpp src/strategy.cpp src/tensor.cpp
+    APPEND PROPERTY COMPILE_OPTIONS -Wno-maybe-uninitialized)
 endif()
-target_compile_options(guardjit_python PRIVATE -fno-strict-aliasing)
+target_compile_options(guardjit_python PRIVATE -fno-strict-aliasing -fno-plt)
+# Each call runs through these, so they are compiled as one and can be inlined into each other.
+set_target_properties(guardjit_python PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+set_source_files_properties(src/ambient.cpp src/call_table.cpp src/entry.cpp src/frame.cpp
+  src/graph_inputs.cpp src/handoff.cpp src/modules.cpp src/region.cpp src/wrapper.cpp
+  PROPERTIES UNITY_GROUP call_path)
 
 # `import torch` has loaded its libraries by the time that the extension loads. It may bring headers
 # of another fmt than the one that our libraries link.

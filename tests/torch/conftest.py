@@ -1,3 +1,5 @@
+import logging
+
 import pytest
 import torch
 from torch._dynamo.testing import CompileCounter
@@ -11,6 +13,18 @@ def clean_dynamo():
     yield
     guardjit.disable()
     torch._dynamo.reset()
+
+
+@pytest.fixture(autouse=True)
+def our_warnings():
+    """Each is a failure of our own analysis, and fails the test unless the test takes it out."""
+    messages = []
+    handler = logging.Handler(logging.WARNING)
+    handler.emit = lambda record: messages.append(record.getMessage())
+    logging.getLogger("guardjit").addHandler(handler)
+    yield messages
+    logging.getLogger("guardjit").removeHandler(handler)
+    assert messages == []
 
 
 @pytest.fixture

@@ -7,7 +7,6 @@ Prints each name with its exit status. GUARDJIT_TEST_EFFORT multiplies the work.
 
 import contextlib
 import ctypes
-import functools
 import gc
 import os
 import random
@@ -28,9 +27,9 @@ X = torch.arange(3.0)
 HARDSHIPS = {}
 
 
-def hardship(function, engines=("enable", "compile")):
+def hardship(function):
     """`function` takes a way to compile."""
-    HARDSHIPS.update({f"{function.__name__}-{engine}": function for engine in engines})
+    HARDSHIPS.update({f"{function.__name__}-{way}": function for way in ("enable", "compile")})
 
 
 class Model(nn.Module):
@@ -143,8 +142,7 @@ def a_guard_raises(compile_with):
         assert torch.equal(compiled(X, settings), X * length)
 
 
-# The lookup of PyTorch 2.13, which `enable` leaves in place, deadlocks on this.
-@functools.partial(hardship, engines=["compile"] + ["enable"] * (torch.__version__ >= "2.14"))
+@hardship
 def a_guard_calls_its_own_function(compile_with):
     compiled, settings, other = compile_with(scale), Settings(), Settings()
     compiled(X, settings)
@@ -189,6 +187,41 @@ def a_guard_resets_dynamo(compile_with):
             compiled(X, settings)
         Settings.on_read = reset
         assert torch.equal(compiled(X, settings), X)
+
+
+@hardship
+def recursion_through_a_break_goes_as_deep_as_under_stock(compile_with):
+    def deepest(compile):
+        depth = 0
+
+        @torch.compiler.disable
+        def descend():
+            nonlocal depth
+            depth += 1
+
+        def walk(x):
+            x = x + 1
+            descend()
+            return walk(x) + 1
+
+        torch._dynamo.reset()
+        with contextlib.suppress(RecursionError):
+            compile(walk)(X)
+        return depth
+
+    def stock(f):
+        return torch._dynamo.optimize("eager")(f)
+
+    ours = deepest(compile_with)
+    with guardjit.enable():
+        guardjit.disable()
+        assert ours >= deepest(stock) > 400
+
+    # Here the C stack runs out first, and stock crashes.
+    sys.setrecursionlimit(1_000_000)
+    assert deepest(compile_with) > 1000
+    threading.stack_size(1 << 20)
+    in_threads(1, lambda _: deepest(compile_with))
 
 
 @hardship
@@ -247,8 +280,6 @@ def exit_while_llvm_compiles_and_daemon_threads_are_in_a_guard_and_a_graph(compi
     scaled, settings = compile_with(scale), Settings()
     dozer = compile_with(lambda x: x + 1, backend=lambda graph, _: doze)
     calls = [lambda: scaled(X, settings), lambda: dozer(X)]
-    if sys.version_info < (3, 13) and guardjit._ownership.enabled:
-        calls.pop()  # Dynamo's own evaluator would be under the graph, and crashes there.
     dozing = threading.Barrier(len(calls) + 1)
     for call in calls:
         call()

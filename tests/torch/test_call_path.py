@@ -1,8 +1,8 @@
-"""guardjit.compile behaves as torch.compile does, without going through its wrapper."""
+"""A compiled call behaves as it does under stock, without going through Dynamo's wrapper."""
 
-import contextlib
 import copy
 import dataclasses
+import functools
 import inspect
 import pickle
 import random
@@ -11,49 +11,19 @@ import sys
 import numpy as np
 import pytest
 import torch
+from call_support import Machine, X, agrees, as_under_stock, counted, machine, ours, python_files_of
 from torch import nn
 
 import guardjit
 
-X = torch.arange(1.0, 4.0)
+__all__ = ["machine"]
 
 
-def ours(f=None, **options):
-    return guardjit.compile(f, **{"backend": "eager", **options})
-
-
-@contextlib.contextmanager
-def counted(fallbacks=0):
-    """Asserts how many calls took Dynamo's path, and that others ran natively."""
-    before = guardjit.stats()
-    yield
-    after = guardjit.stats()
-    assert after["fallback_calls"] - before["fallback_calls"] == fallbacks
-    assert fallbacks or after["native_calls"] > before["native_calls"]
-
-
-def agrees(f, *calls, **options):
-    """Each call is a function of what to call. Returns the compiled function."""
-    compiled = ours(f, **options)
-    for call in calls:
-        call(compiled)
-    with counted():
-        for call in calls * 4:
-            torch.testing.assert_close(call(compiled), call(f), rtol=0, atol=0)
-    return compiled
-
-
-def test_a_hit_starts_no_frame_of_dynamos():
-    compiled = ours(lambda x: x + 1)
+@pytest.mark.parametrize("f", [lambda x: x + 1, lambda x: {"y": x + 1}, nn.Tanh()])
+def test_a_hit_starts_no_frame_of_dynamos(f):
+    compiled = ours(f)
     compiled(X)
-    files = []
-    sys.setprofile(
-        lambda frame, event, _: event == "call" and files.append(frame.f_code.co_filename)
-    )
-    try:
-        compiled(X)
-    finally:
-        sys.setprofile(None)
+    files = python_files_of(lambda: compiled(X))
     assert files
     assert not [file for file in files if "_dynamo" in file]
 
@@ -108,7 +78,7 @@ def test_methods_and_decorators():
     class Scaler:
         k = X * 2
 
-        @guardjit.compile(backend="eager")
+        @ours
         def method(self, x):
             """Scales."""
             return x * self.k
@@ -125,6 +95,7 @@ def test_methods_and_decorators():
     assert Scaler.method.__doc__ == "Scales."
     assert list(inspect.signature(scaler.method).parameters) == ["x"]
     agrees(scaler.plain, lambda g: g(X))
+    scaler.method(X), scaler.static(X)
     for _ in range(2):
         with counted():
             assert torch.equal(scaler.method(X), X * X * 2)
@@ -160,18 +131,6 @@ def test_side_effects_are_replayed_on_every_call():
             assert f(x) is None
             assert state.total is last
             assert (x[0], log["double"][0], last[0]) == (step + 1, step * 2, step * (step + 1) / 2)
-
-
-def test_an_exception_in_the_graph_leaves_no_state_behind():
-    compiled = ours(lambda x, i: torch.vmap(lambda row: row[i])(x))
-    matrix = torch.eye(3)
-    compiled(matrix, torch.tensor([0]))
-    keys = torch._C._dispatch_tls_local_include_set()
-    with counted(), pytest.raises(IndexError):
-        compiled(matrix, torch.tensor([7]))
-    assert torch._C._functorch.get_dynamic_layer_stack_depth() == 0
-    assert torch._C._dispatch_tls_local_include_set() == keys
-    assert torch._C._dynamo.eval_frame.get_eval_frame_callback() is None
 
 
 @pytest.mark.parametrize("backend", ["eager", "aot_eager"])
@@ -213,6 +172,8 @@ def test_a_float_tensor_is_reused_and_is_right_after_the_graph_wrote_to_it():
 
     addresses, litter = set(), []
     compiled = ours(lambda x, k: x * k, backend=backend, dynamic=True)
+    compiled(X, 1.5)
+    addresses.clear()
     for _ in range(10):
         assert torch.equal(compiled(X, 1.5), X * 1.5)
         litter.append(torch.tensor(0.0, dtype=torch.float64))
@@ -230,6 +191,16 @@ def test_random_draws_and_numpy_inputs_are_fresh_and_counted():
             found = compiled(X, array)
             random.seed(seed)
             torch.testing.assert_close(found, X * random.random() + torch.from_numpy(array))
+
+
+def test_a_cached_functions_tensors_reach_the_graph():
+    @functools.cache
+    def tables(size):
+        return torch.arange(size), torch.ones(size)
+
+    compiled = agrees(lambda x: x * tables(3)[0] + tables(3)[1], lambda g: g(X))
+    tables(3)[0].add_(1)
+    assert compiled(X).tolist() == [2, 5, 10]
 
 
 def test_frames_after_graph_breaks_are_dispatched_natively(counter):
@@ -293,24 +264,52 @@ def test_an_outer_compile_traces_through(counter):
     assert (counter.frame_count, counter.op_count) == (1, 3)
 
 
-def test_tracers_and_the_profiler_get_dynamos_wrapper():
-    compiled = agrees(lambda x: x + 1, lambda g: g(X))
-    with counted(fallbacks=1), torch.profiler.profile() as profile:
-        compiled(X)
-    assert any("Torch-Compiled Region" in event.name for event in profile.events())
-    with pytest.raises(RuntimeError, match="FX to symbolically trace"):
-        torch.fx.symbolic_trace(lambda x: compiled(X) + x)
+def test_compile_may_be_called_inside_a_compiled_function():
+    compile = Machine.compile
+    agrees(lambda x: compile(lambda y: y + 1, backend="eager")(x), lambda g: g(X), fullgraph=True)
+
+    skipped = lambda model: compile(model, backend="eager")
+    torch._dynamo.eval_frame.skip_code(skipped.__code__)
+    assert list(ours(skipped)(nn.PReLU()).state_dict()) == ["_orig_mod.weight"]
 
 
-def test_the_entry_with_fewest_symbols_wins_then_the_oldest():
-    def backend(graph, examples):
-        number = len(made)
-        made.append(number)
-        return lambda *inputs: (number,)
+def test_the_model_may_be_given_by_keyword():
+    compiled = Machine.compile(model=nn.Tanh(), backend="eager")
+    with counted():
+        assert torch.equal(compiled(X), compiled(X))
 
-    made = []
-    compiled = ours(lambda x: x + 1, backend=backend)
-    assert [compiled(torch.ones(n)) for n in (4, 5, 6, 4, 5, 4)] == [0, 1, 1, 0, 1, 0]
+
+def test_an_inner_function_outlives_the_graph():
+    def f(x):
+        double = lambda y: y * 2
+        x = x + 1
+        torch._dynamo.graph_break()
+        return double(x)
+
+    agrees(f, lambda g: g(X))
+
+
+@pytest.mark.parametrize("dynamic", [False, True])
+def test_a_torch_function_mode_sees_none_of_our_reads(dynamic):
+    class Recording(torch.overrides.TorchFunctionMode):
+        def __torch_function__(self, func, types, args=(), kwargs=None):
+            if not torch.compiler.is_dynamo_compiling():
+                seen.append(func.__name__)
+            return func(*args, **(kwargs or {}))
+
+    def scenario():
+        seen.clear()
+        compiled = ours(lambda x, y: x.add_(y).neg(), backend="aot_eager", dynamic=dynamic)
+        x, y = X.clone(), X.clone()
+        with Recording():
+            compiled(x, y)
+            first = list(seen)
+            compiled(x, y)
+        # On a hit, stock's own code asks for each symbolic size.
+        return first if dynamic else list(seen)
+
+    seen = []
+    as_under_stock(scenario)
 
 
 @pytest.mark.parametrize(
@@ -331,13 +330,6 @@ def test_each_of_many_entries_is_found(counter, arguments):
     assert counter.frame_count == 12
 
 
-def test_isolated_regions_keep_their_own_entries(counter):
-    f = lambda x: x + 1
-    for _ in range(2):
-        agrees(f, lambda g: g(X), backend=counter, isolate_recompiles=True)
-    assert counter.frame_count == 2
-
-
 def test_reference_counts_stay_flat():
     def f(x, *rest, k=X, **more):
         y = x * k
@@ -351,14 +343,3 @@ def test_reference_counts_stay_flat():
             compiled(x, y, z=z)
         counts.append([sys.getrefcount(thing) for thing in (x, y, z, X, f, compiled)])
     assert counts[1] == counts[2]
-
-
-def test_the_benchmark_reports_every_engine_and_restores_the_settings():
-    model = nn.Sequential(*(nn.Linear(3, 3) for _ in range(3)))
-    timings = guardjit.benchmark(model, X)
-    assert list(timings) == ["stock", "enable", "compile"]
-    assert all(value > 0 for timing in timings.values() for value in dataclasses.astuple(timing))
-    assert "guards, warm" in str(timings)
-    entries = guardjit.stats()["entries"]
-    torch.compile(lambda x: x + 1, backend="eager")(X)
-    assert guardjit.stats()["entries"] == entries

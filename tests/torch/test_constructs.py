@@ -15,6 +15,7 @@ import pytest
 import torch
 from stale_support import ENGINES, Program, compile_with
 from torch._dynamo.comptime import comptime
+from torch._dynamo.types import FrameAction, FrameExecStrategy
 from torch._dynamo.utils import counters
 
 import guardjit
@@ -580,8 +581,11 @@ class Recorded(NativeProgram):
     said: typing.ClassVar[list[str]] = []
 
     def __init__(self, engine, *args, breaks=False):
-        # Dynamo's own wrapper goes on to compile the function that logs, as a frame of its own.
-        super().__init__(engine, *args, breaks=breaks or engine == "enable")
+        # Dynamo would go on to compile the function that logs, as a frame of its own.
+        for function in (say, shout, logging.Logger.warning):
+            skip = FrameExecStrategy(FrameAction.SKIP, FrameAction.SKIP)
+            torch._dynamo.eval_frame.set_code_exec_strategy(function.__code__, skip)
+        super().__init__(engine, *args, breaks=breaks)
 
     def _call(self, function):
         self.said.clear()

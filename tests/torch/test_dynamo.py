@@ -232,7 +232,9 @@ def test_shape_guards_that_inductor_compiles_are_translated(counter, cross_check
     assert guardjit.stats()["fallback_guards"] == 0
 
 
-def test_an_entry_that_cannot_be_vouched_for_keeps_dynamos_guards(compiler, monkeypatch):
+def test_an_entry_that_cannot_be_vouched_for_keeps_dynamos_guards(
+    compiler, monkeypatch, our_warnings
+):
     monkeypatch.delitem(_translate._STEPS, "list_getitem_manager")
     compiled = compiler(lambda x, ks: x * len(ks[0]), backend="eager")
     for ks in (["a"], ["bb"], ["a"]):
@@ -240,6 +242,7 @@ def test_an_entry_that_cannot_be_vouched_for_keeps_dynamos_guards(compiler, monk
     stats = guardjit.stats()
     assert (stats["entries"], stats["native_entries"]) == (2, 0)
     assert stats["fallback_guards"] == stats["guards"] > 0
+    assert "list_getitem_manager is an accessor" in our_warnings.pop()
 
 
 def test_the_cross_check_catches_a_dropped_guard(compiler, cross_check, monkeypatch):

@@ -1,8 +1,8 @@
 #include "ambient.h"
 
-#include "dicts.h"
 #include "eval_hook.h"
 #include "state.h"
+#include "variable.h"
 #include "versions.h"
 
 namespace guardjit::python {
@@ -13,48 +13,45 @@ PyObject* zero() {
   return number;
 }
 
-/// A module's global, or an attribute of a `threading.local` that is one.
-class Setting {
+bool is_on(PyObject* value) {
+  return value && value != Py_None && value != Py_False && value != zero();
+}
+
+/// An attribute of a `threading.local` that is a module's global.
+class ThreadVariable {
 public:
-  Setting(const char* module, const char* name)
-      : dict_(import_object(module, "__dict__")), name_(intern(name)) {}
-  Setting(const char* module, const char* local, const char* name)
+  ThreadVariable(const char* module, const char* local, const char* name)
       : local_(import_object(module, local)), name_(intern(name)) {}
 
   /// Null if it is not set.
   PyObject* get(std::uint64_t thread) {
     // Making a thread's dict, and freeing that of one which has ended, may let another thread in.
-    while (local_ && thread != thread_) {
-      PyObject* own = PyObject_GetAttrString(local_, "__dict__");
+    while (thread != thread_) {
+      PyObject* own = checked(PyObject_GetAttrString(local_, "__dict__")).release();
       thread_ = thread;
       Py_XSETREF(dict_, own);
     }
-    return dict_ ? dict_item(nullptr, dict_, &name_) : kUnknown;
-  }
-
-  bool is_on(std::uint64_t thread) {
-    PyObject* value = get(thread);
-    return value && value != Py_None && value != Py_False && value != zero();
+    return hot_dict_item(dict_, name_);
   }
 
   /// Of a counter. Returns the value before.
   Ref exchange(PyObject* value) {
     PyObject* found = get(PyThreadState_Get()->id);
-    Ref before = Ref::share(is_object(found) ? found : zero());
-    if (!dict_ || PyDict_SetItem(dict_, name_.key, value) < 0)
+    Ref before = Ref::share(found ? found : zero());
+    if (PyDict_SetItem(dict_, name_.key, value) < 0)
       PyErr_Clear();
     return before;
   }
 
 private:
-  PyObject* local_ = nullptr;
+  PyObject* local_;
   std::uint64_t thread_ = 0;
   PyObject* dict_ = nullptr;
   Site name_;
 };
 
-Setting& eager_depth() {
-  static Setting depth("torch._dynamo.eval_frame", "_force_eager_nested_compile", "depth");
+ThreadVariable& eager_depth() {
+  static ThreadVariable depth("torch._dynamo.eval_frame", "_force_eager_nested_compile", "depth");
   return depth;
 }
 
@@ -82,29 +79,35 @@ bool has_guard_collectives() {
   return hook.get() != Py_None;
 }
 
+/// Whether something is tracing this thread's Python code, or has turned compiling off.
+bool is_traced(std::uint64_t thread) {
+  static Variable is_exporting("torch.compiler", "_is_exporting_flag");
+  static ThreadVariable context("torch._guards", "_TLS", "tracing_context");
+  if (is_on(is_exporting.get()) || is_on(context.get(thread)))
+    return true;
+  if constexpr (kSinceTorch214) {
+    static ThreadVariable in_fx("torch.fx._symbolic_trace", "_is_fx_tracing_tls", "flag");
+    return is_on(in_fx.get(thread)) || is_on(eager_depth().get(thread));
+  } else {
+    static Variable in_fx("torch.fx._symbolic_trace", "_is_fx_tracing_flag");
+    return is_on(in_fx.get());
+  }
+}
+
 } // namespace
 
 Ambient current_ambient() {
-  static Setting tracers[] = {
-      {"torch.compiler", "_is_exporting_flag"},
-      {"torch.autograd.profiler", "_is_profiler_enabled"},
-      kSinceTorch214 ? Setting("torch.fx._symbolic_trace", "_is_fx_tracing_tls", "flag")
-                     : Setting("torch.fx._symbolic_trace", "_is_fx_tracing_flag"),
-      {"torch._guards", "_TLS", "tracing_context"},
-  };
+  static Variable debugger("guardjit._wrappers", "bytecode_debugger");
   const PyThreadState* thread = PyThreadState_Get();
-  for (Setting& tracer : tracers)
-    if (tracer.is_on(thread->id))
-      return Ambient::NeedsDynamo;
-  if ((kSinceTorch214 && eager_depth().is_on(thread->id)) || thread->tracing || is_in_transform() ||
-      has_guard_collectives())
+  if (is_traced(thread->id) || thread->tracing || is_in_transform() || is_profiled() ||
+      is_on(debugger.get()) || has_guard_collectives())
     return Ambient::NeedsDynamo;
 
   // Setting a stance makes a new object.
-  static Setting setting("torch._dynamo.eval_frame", "_stance");
+  static Variable setting("torch._dynamo.eval_frame", "_stance");
   static PyObject* last = nullptr;
   static Ambient verdict = Ambient::NeedsDynamo;
-  if (PyObject* stance = setting.get(thread->id); stance != last && is_object(stance)) {
+  if (PyObject* stance = setting.get(); stance != last) {
     Ref judged = Ref::share(stance);
     verdict = judge(stance);
     PyErr_Clear();

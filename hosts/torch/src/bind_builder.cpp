@@ -105,12 +105,9 @@ public:
     }
   }
 
-  /// The object at a source, unless reaching it calls a function of Dynamo's.
-  nb::object plain_value(const Source& source) {
-    for (const Source* step = &source; *step; step = &step->base())
-      if (step->access() == Access::Apply)
-        throw Error(source.name() + " is computed");
-    return nb::borrow(examples[source].value.get());
+  /// Whether reaching a source calls a function of Dynamo's.
+  static bool is_computed(const Source& source) {
+    return source && (source.access() == Access::Apply || is_computed(source.base()));
   }
 
   EntryHandle finish(const std::vector<const EntryHandle*>& older) {
@@ -122,8 +119,8 @@ public:
         build_program(std::move(guards_), TorchHost(examples, python_tensors_), suspects);
     notes.bound = examples.bound();
     notes.inference_mode = is_inference_mode();
-    return {std::make_shared<Entry>(std::move(program).value(), examples.names(), outputs_,
-                                    std::move(notes))};
+    return EntryHandle(std::make_shared<Entry>(std::move(program).value(), examples.names(),
+                                               outputs_, std::move(notes)));
   }
 
   Examples examples;
@@ -295,7 +292,8 @@ void bind_builder(nb::module_& module) {
       .def("no_functorch", [=](B self) { ambient(self, checks::kNoFunctorch, {}); })
       .def("tensor", &Builder::add_tensor)
       .def("shape", &Builder::add_shape)
-      .def("plain_value", &Builder::plain_value)
+      .def_static("is_computed", &Builder::is_computed)
+      .def("value", [](B self, S source) { return nb::borrow(self.examples[source].value.get()); })
       .def("outputs", &Builder::add_outputs)
       .def("finish", &Builder::finish);
 }

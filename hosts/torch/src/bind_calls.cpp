@@ -1,7 +1,10 @@
 #include "bindings.h"
 
-#include "eval_hook.h"
+#include "ambient.h"
+#include "handoff.h"
+#include "interruptions.h"
 #include "region.h"
+#include "starting_frames.h"
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
@@ -21,118 +24,141 @@ T* instance_in(PyObject* object) {
   return as_object(Py_TYPE(object)) == type ? nb::inst_ptr<T>(object) : nullptr;
 }
 
-/// What the code in Dynamo's cache entry calls, with the frame's parameters and then its closure.
-/// `self` holds the table, and copies of the user's code: by position, and as it was.
-PyObject* enter_from_dynamo(PyObject* self, PyObject* const* args, Py_ssize_t count) {
-  const Ref alive = Ref::share(self);
-  PyObject* eager = PyTuple_GET_ITEM(self, 1);
-  Frame frame(as<PyCodeObject>(PyTuple_GET_ITEM(self, 2)), PyEval_GetGlobals(), args[count - 1]);
-  frame.assign(args);
-  try {
-    const EvalHook off(Py_None);
-    if (CallTable::Choice choice(*table_in(PyTuple_GET_ITEM(self, 0)), frame); choice.plan())
-      return choice.run(off.before());
-  } catch (const std::exception& error) {
-    PyErr_SetString(PyExc_RuntimeError, error.what());
-    return nullptr;
-  }
-  // The guards passed a moment ago, so one of them ran code that changed something.
-  ++CallTable::fallback_calls;
-  return frame.run(eager, nullptr);
+/// Whether Dynamo's lookup should take this entry for the frame that is starting.
+bool is_chosen(EntryHandle& handle, const _PyInterpreterFrame& starting, PyObject* locals) {
+  // Between a wrapper and a module's `forward` lie the frames of `nn.Module.__call__`.
+  constexpr std::size_t kFramesToWrapper = 4;
+  // A guard may run code that drops the entry.
+  const std::shared_ptr<Entry> entry = handle.entry;
+  const bool may_hand_off = current_ambient() != Ambient::NeedsDynamo;
+  // Dynamo keeps entries by code object, which functions with other globals may share.
+  handle.met_other_globals = starting.f_globals != handle.globals;
+  cancel_handoff();
+  Frame frame(starting.f_funcobj, code_of(starting));
+  frame.assign(starting.localsplus);
+
+  // Dynamo holds a lock on the entry meanwhile, so a nested lookup of it would never return.
+  std::optional<CompilingOff> nested_calls(std::in_place);
+  CallTable::Choice choice(*handle.table, frame, entry.get());
+  nested_calls.reset();
+  entry->count_lookup(choice.plan());
+  if (!choice.plan())
+    return false;
+  if (may_hand_off && choice.plan()->function)
+    choice.hand_off(locals);
+  Region::adopt_caller(kFramesToWrapper);
+  return true;
 }
 
-/// A plan that waits for Dynamo to cache its entry.
-struct Call {
-  std::shared_ptr<Plan> plan;
-};
+/// The one guard of our entries' roots. Dynamo calls it for every frame, so it is a C function.
+PyObject* look_up(PyObject* self, PyObject* locals) {
+  EntryHandle& handle = *nb::inst_ptr<EntryHandle>(self);
+  PyObject* verdict = without_throwing([&] {
+    if (!handle.entry)
+      return Py_False;
+    // Without one, somebody has called the guards by hand.
+    const _PyInterpreterFrame* starting = handle.table ? starting_frame(handle.code) : nullptr;
+    const bool passed =
+        starting ? is_chosen(handle, *starting, locals) : handle.open()->check(locals);
+    return passed ? Py_True : Py_False;
+  });
+  clear_error();
+  return verdict ? verdict : Py_False;
+}
 
 /// The setter of `Guards.cache_entry`, which is None for good once an entry is gone. Dynamo may set
 /// it while it makes or destroys a cache entry. Python code must not run there: another thread or a
 /// finalizer could change the same cache.
 void set_cache_entry(nb::handle guards, nb::handle cache_entry) {
   auto* handle = instance_in<EntryHandle>(guards.attr("entry").ptr());
-  auto* call = instance_in<Call>(guards.attr("call").ptr());
-  CallTable* table = table_in(guards.attr("table").ptr());
   const bool is_gone = cache_entry.is_none() || (handle && !handle->entry);
   const nb::dict fields = guards.attr("__dict__");
   fields["cache_entry"] = is_gone ? nb::none() : cache_entry;
-  if (!is_gone) {
-    if (call && call->plan)
-      table->add(std::move(call->plan));
-  } else if (handle) {
-    if (table)
-      table->remove(handle->entry.get());
-    free_later(std::exchange(handle->entry, {}));
-  }
+  if (handle && is_gone)
+    handle->close();
+  else if (handle && handle->plan)
+    handle->table->add(std::move(handle->plan));
+}
+
+void set_plan(EntryHandle& handle, nb::handle table, std::size_t symbols, nb::handle cross_check,
+              nb::handle code, nb::handle function, bool has_graph_break, bool is_fallback,
+              nb::handle graph, const std::vector<std::pair<std::size_t, bool>>& conversions,
+              nb::handle stream_device, std::optional<Py_ssize_t> returned_output) {
+  handle.table = table_in(table.ptr());
+  handle.plan = std::make_shared<Plan>(Plan{
+      .entry = handle.open(),
+      .globals = Ref::share(handle.globals),
+      .symbols = symbols,
+      .code = Ref::share(code.ptr()),
+      .function = unless_none(function),
+      .has_graph_break = has_graph_break,
+      .is_fallback = is_fallback,
+      .graph = unless_none(graph),
+      .conversions = {},
+      .stream_device = unless_none(stream_device),
+      .returned_output = returned_output,
+      .cross_check = unless_none(cross_check),
+      .switch_points = {},
+  });
+  for (const auto& [index, to_tensor] : conversions)
+    handle.plan->conversions.push_back({index, to_tensor});
 }
 
 } // namespace
 
 Region* region_in(PyObject* object) { return instance_in<Region>(object); }
-CallTable* table_in(PyObject* object) { return instance_in<CallTable>(object); }
+
+std::shared_ptr<CallTable> table_in(PyObject* object) {
+  return object == Py_None ? nullptr : nb::cast<std::shared_ptr<CallTable>>(nb::handle(object));
+}
 
 void bind_calls(nb::module_& module) {
-  nb::class_<Call>(module, "Call")
-      .def(
-          "__init__",
-          [](Call* self, const EntryHandle& handle, const nb::dict& globals, nb::handle code,
-             std::size_t symbols, nb::handle graph,
-             const std::vector<std::pair<std::size_t, bool>>& conversions, nb::handle rest,
-             std::optional<Py_ssize_t> returned_output, bool has_graph_break, bool is_fallback,
-             nb::handle cross_check) {
-            auto plan = std::make_shared<Plan>(Plan{handle.open(),
-                                                    Ref::share(globals.ptr()),
-                                                    Ref::share(code.ptr()),
-                                                    symbols,
-                                                    unless_none(graph),
-                                                    {},
-                                                    Ref::share(rest.ptr()),
-                                                    returned_output,
-                                                    has_graph_break,
-                                                    is_fallback,
-                                                    unless_none(cross_check),
-                                                    {}});
-            for (const auto& [index, to_tensor] : conversions)
-              plan->conversions.push_back({index, to_tensor});
-            new (self) Call{std::move(plan)};
-          },
-          "entry"_a, "globals"_a, "code"_a, "symbols"_a, "graph"_a.none(), "conversions"_a,
-          "rest"_a, "returned_output"_a.none(), "has_graph_break"_a, "is_fallback"_a,
-          "cross_check"_a.none());
-
   nb::class_<CallTable>(module, "CallTable")
       .def(nb::init())
-      .def_prop_ro("is_native", &CallTable::is_native)
-      .def("entrance", [](nb::handle_t<CallTable> self, nb::handle eager, nb::handle layout) {
-        static PyMethodDef method{"dispatch", _PyCFunction_CAST(enter_from_dynamo), METH_FASTCALL,
-                                  nullptr};
-        return nb::steal(PyCFunction_New(&method, nb::make_tuple(self, eager, layout).ptr()));
-      });
+      .def_prop_ro("is_native", &CallTable::is_native);
 
   nb::class_<Region>(module, "Region")
       .def(
           "__init__",
-          [](Region* self, nb::handle table_of, nb::handle callback, std::size_t target_cell,
-             nb::handle isolation_id, bool needs_wrapper) {
-            new (self) Region({Ref::share(table_of.ptr()), unless_none(callback), target_cell,
-                               Ref::share(isolation_id.ptr()), needs_wrapper});
+          [](Region* self, std::int64_t isolation_id, bool fullgraph, nb::handle patch_config,
+             bool needs_wrapper) {
+            new (self) Region({isolation_id, fullgraph, unless_none(patch_config), needs_wrapper});
           },
-          "table_of"_a, "callback"_a = nb::none(), "target_cell"_a = 0, "isolation_id"_a = -1,
+          "isolation_id"_a, "fullgraph"_a = false, "patch_config"_a = nb::none(),
           "needs_wrapper"_a = false)
       // A copy of the wrapper is an ordinary function again.
       .def("__reduce__",
-           [](const Region&) { return nb::make_tuple(nb::none().type(), nb::tuple()); })
-      .def("attach", [](nb::handle_t<Region> self, nb::handle function) {
-        if (!PyFunction_Check(function.ptr()))
-          throw nb::type_error("only a Python function can be given a region");
-        Region::attach(function.ptr(), self.ptr());
-      });
+           [](const Region&) { return nb::make_tuple(nb::none().type(), nb::tuple()); });
 
-  module.def("attach_to_module_call",
-             [](nb::handle function) { Region::attach_to_module_call(function.ptr()); });
+  module.def("set_plan", set_plan, "entry"_a, "table"_a, "symbols"_a, "cross_check"_a.none(),
+             "code"_a, "function"_a = nb::none(), "has_graph_break"_a = false,
+             "is_fallback"_a = false, "graph"_a = nb::none(), "conversions"_a = nb::tuple(),
+             "stream_device"_a = nb::none(), "returned_output"_a = nb::none());
+  module.def("guard_for_lookup", [](nb::handle_t<EntryHandle> entry) {
+    static PyMethodDef method{"look_up", look_up, METH_O, nullptr};
+    return nb::steal(PyCFunction_New(&method, entry.ptr()));
+  });
+  static PyMethodDef take{"take_handoff",
+                          [](PyObject*, PyObject*) { return without_throwing(take_handoff); },
+                          METH_NOARGS, nullptr};
+  module.attr("take_handoff") =
+      nb::steal(PyCFunction_NewEx(&take, nullptr, module.attr("__name__").ptr()));
+
+  const auto python_function = [](nb::handle function) {
+    return PyFunction_Check(function.ptr()) ? function.ptr()
+                                            : throw nb::type_error("expected a Python function");
+  };
+  module.def("adopt", [=](nb::handle function) { Region::adopt(python_function(function)); });
+  module.def("adopt_caller", [] { Region::adopt_caller(SIZE_MAX); });
+  module.def("adopt_module_call",
+             [=](nb::handle function) { Region::adopt_module_call(python_function(function)); });
+  module.def(
+      "is_wrapper", [](nb::handle object) { return is_wrapper(object.ptr()); }, "object"_a.none());
+  module.def("is_interruption", [](nb::handle error) { return is_interruption(error.ptr()); });
   module.def("set_cache_entry", set_cache_entry, "guards"_a, "cache_entry"_a.none());
   module.def("call_counts",
              [] { return std::pair(CallTable::native_calls, CallTable::fallback_calls); });
+  module.attr("CLOSURE") = kClosureName;
 }
 
 } // namespace guardjit::python

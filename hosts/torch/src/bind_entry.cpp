@@ -1,8 +1,5 @@
 #include "bindings.h"
 
-#include "ambient.h"
-#include "starting_frames.h"
-
 #include <guardjit/ir/text.h>
 
 #include <nanobind/stl/optional.h>
@@ -11,31 +8,11 @@
 namespace guardjit::python {
 namespace {
 
-/// Called by Dynamo for every frame, so it is a bare C function.
-template <bool is_lookup>
+/// Benchmarks time this, so it is a bare C function.
 PyObject* check_locals(PyObject* self, PyObject* locals) {
-  EntryHandle& handle = *nb::inst_ptr<EntryHandle>(self);
   // A guard may run code that drops the entry.
-  const std::shared_ptr<Entry> entry = handle.entry;
-  if (!entry)
-    Py_RETURN_FALSE;
-  // Dynamo keeps entries by code object, which functions with other globals may share.
-  const PyObject* globals = handle.code ? globals_of_starting_frame(handle.code) : nullptr;
-  handle.met_other_globals = globals && globals != handle.globals;
-  // Dynamo holds a lock on the entry meanwhile, so a nested lookup of it would never return.
-  std::optional<CompilingOff> nested_calls;
-  if (entry->takes_holds())
-    nested_calls.emplace();
-  const bool passed = !handle.met_other_globals && entry->check(locals);
-  if (is_lookup)
-    entry->count_lookup(passed);
-  return PyBool_FromLong(passed);
-}
-
-template <bool is_lookup>
-nb::object checker_of(nb::handle_t<EntryHandle> self) {
-  static PyMethodDef method{"check", check_locals<is_lookup>, METH_O, nullptr};
-  return nb::steal(PyCFunction_New(&method, self.ptr()));
+  const std::shared_ptr<Entry> entry = nb::inst_ptr<EntryHandle>(self)->entry;
+  return PyBool_FromLong(entry && entry->check(locals));
 }
 
 std::string listing(const ir::Program& program, const std::string& stage) {
@@ -51,9 +28,11 @@ std::string listing(const ir::Program& program, const std::string& stage) {
 
 void bind_entry(nb::module_& module) {
   nb::class_<EntryHandle>(module, "Entry")
-      .def_prop_ro("check", checker_of<false>)
-      // The same, counted as part of a call.
-      .def_prop_ro("look_up", checker_of<true>)
+      .def_prop_ro("check",
+                   [](nb::handle_t<EntryHandle> self) {
+                     static PyMethodDef method{"check", check_locals, METH_O, nullptr};
+                     return nb::steal(PyCFunction_New(&method, self.ptr()));
+                   })
       .def("has_globals", [](const EntryHandle& self,
                              nb::handle globals) { return self.globals == globals.ptr(); })
       .def("failing_instruction",

@@ -1,11 +1,34 @@
 #include "call_table.h"
 
 #include "eval_hook.h"
-#include "tensor.h"
+#include "handoff.h"
+#include "interruptions.h"
+#include "running_frames.h"
+
+#include <frameobject.h>
 
 #include <algorithm>
 
 namespace guardjit::python {
+namespace {
+
+/// Adds the user's function to the traceback of a graph that ran before it had a frame.
+void add_to_traceback(const Plan& plan) {
+  const auto* code = as<PyCodeObject>(plan.code.get());
+  PyObject* raised = PyErr_GetRaisedException();
+  const Ref stand_in = Ref::steal(
+      as_object(PyCode_NewEmpty(text_of(code->co_filename, true).c_str(),
+                                text_of(code->co_name, true).c_str(), code->co_firstlineno)));
+  const Ref frame = Ref::steal(
+      stand_in ? as_object(PyFrame_New(PyThreadState_Get(), as<PyCodeObject>(stand_in.get()),
+                                       plan.globals.get(), nullptr))
+               : nullptr);
+  PyErr_SetRaisedException(raised);
+  if (frame)
+    PyTraceBack_Here(as<PyFrameObject>(frame.get()));
+}
+
+} // namespace
 
 /// Immutable, and held by each call: running a plan may add or remove others.
 struct CallTable::Choice::State {
@@ -44,85 +67,74 @@ const std::shared_ptr<const CallTable::Choice::State>& CallTable::state() {
   return state_;
 }
 
-CallTable::Choice::Choice(CallTable& table, Frame& frame) : frame_(frame), state_(table.state()) {
-  for (const std::uint32_t index : state_->selector.candidates(frame.roots())) {
-    if (passes(*state_->plans[index])) {
-      plan_ = state_->plans[index].get();
+CallTable::Choice::Choice(CallTable& table, Frame& frame, const Entry* only)
+    : frame_(frame), state_(table.state()) {
+  const auto& plans = state_->plans;
+  auto candidates = state_->selector.candidates(frame.roots());
+  if (only) {
+    const auto asked =
+        std::ranges::find(candidates, only, [&](std::uint32_t i) { return plans[i]->entry.get(); });
+    // An entry that fails says so at once. Else a lookup would check the best entries many times.
+    if (asked == candidates.end() || (asked != candidates.begin() && !passes(*plans[*asked])))
       return;
-    }
+    candidates = {candidates.begin(), asked + 1};
   }
+  const auto best =
+      std::ranges::find_if(candidates, [&](std::uint32_t i) { return passes(*plans[i]); });
+  if (best != candidates.end() && (!only || plans[*best]->entry.get() == only))
+    plan_ = &plans[*best];
 }
 
-bool CallTable::Choice::passes(Plan& plan) {
+bool CallTable::Choice::passes(const Plan& plan) {
   Entry& entry = *plan.entry;
-  if (plan.globals.get() != frame_.globals() ||
-      ((entry.reads_locals_dict() || plan.cross_check) && !frame_.locals()))
+  if (plan.globals.get() != frame_.globals())
     return false;
+  if (entry.reads_locals_dict())
+    frame_.locals();
   if (plan.cross_check &&
       Ref::steal(call_object(plan.cross_check.get(), std::array{frame_.locals()})).get() !=
           Py_True) {
-    PyErr_Clear();
+    clear_error();
     return false;
   }
   if (entry.takes_holds() && !holds_)
     holds_.emplace();
-  inputs_.resize(entry.output_count(), boost::container::default_init);
-  frame_.roots()[roots::kOutput] = ir::to_word(inputs_.data());
+  frame_.roots()[roots::kOutput] = ir::to_word(inputs_.room_for(plan));
   return entry.check(frame_.roots());
 }
 
-Ref CallTable::Choice::call_graph() {
-  // The inputs are borrowed. A Python function takes its own references before anything can run.
-  PyObject* graph = plan_->graph.get();
-  PyObject* function = PyMethod_Check(graph) ? PyMethod_GET_FUNCTION(graph) : graph;
-  bool must_own = !PyFunction_Check(function);
-
-  boost::container::small_vector<Ref, 16> made;
-  for (Plan::Conversion& conversion : plan_->conversions) {
-    PyObject*& input = inputs_[conversion.index];
-    if (!conversion.to_tensor) {
-      input = made.emplace_back(Ref::steal(PyLong_FromSsize_t(Py_ssize_t(input)))).get();
-      if (!input)
-        return {};
-    } else if (conversion.tensor && refill_scalar(conversion.tensor.get(), input)) {
-      input = made.emplace_back(conversion.tensor).get();
-    } else {
-      must_own = true;
-    }
-  }
-  if (!must_own)
-    return Ref::steal(call_object(graph, {inputs_.data(), inputs_.size()}));
-
-  static PyObject* const as_tensor = import_object("torch", "_as_tensor_fullprec");
-  made.reserve(made.size() + inputs_.size() + plan_->conversions.size());
-  for (PyObject* input : inputs_)
-    made.push_back(Ref::share(input));
-  for (Plan::Conversion& conversion : plan_->conversions) {
-    PyObject*& input = inputs_[conversion.index];
-    if (conversion.to_tensor && input != conversion.tensor.get()) {
-      const Ref& tensor = made.emplace_back(Ref::steal(call_object(as_tensor, {&input, 1})));
-      if (!tensor)
-        return {};
-      // What is not a number may come back as it is, and is then the user's.
-      conversion.tensor = PyFloat_CheckExact(input) ? tensor : Ref();
-      input = tensor.get();
-    }
-  }
-  return Ref::steal(call_object(graph, {inputs_.data(), inputs_.size()}));
+void CallTable::Choice::hand_off(PyObject* locals) {
+  const Plan& plan = **plan_;
+  ++(plan.is_fallback ? fallback_calls : native_calls);
+  if (plan.graph)
+    inputs_.keep(plan);
+  holds_.reset();
+  python::hand_off(*plan_, std::move(inputs_), locals);
 }
 
 PyObject* CallTable::Choice::run(PyObject* callback) {
-  ++(plan_->is_fallback ? fallback_calls : native_calls);
-  const Ref outputs = plan_->graph ? call_graph() : Ref();
+  Plan& plan = **plan_;
+  ++(plan.is_fallback ? fallback_calls : native_calls);
+  Ref box;
+  if (plan.graph) {
+    Ref outputs = GraphInputs(std::move(inputs_)).pass_to_graph(plan);
+    if (!outputs) {
+      add_to_traceback(plan);
+      return nullptr;
+    }
+    if (plan.returned_output)
+      return PySequence_GetItem(outputs.get(), *plan.returned_output);
+    box = checked(PyList_New(1));
+    PyList_SET_ITEM(box.get(), 0, outputs.release());
+  }
   holds_.reset();
-  if (plan_->graph && !outputs)
-    return nullptr;
-  if (plan_->returned_output)
-    return PySequence_GetItem(outputs.get(), *plan_->returned_output);
-  std::optional<EvalHook> hook;
-  if (plan_->has_graph_break)
-    hook.emplace(callback);
-  return frame_.run(plan_->rest.get(), outputs.get());
+  frame_.end_checks();
+  if (!plan.has_graph_break)
+    return frame_.run(plan.function.get(), box.get());
+  check_stack();
+  const EvalHook hook(callback);
+  const PastEvaluator past;
+  return frame_.run(plan.function.get(), box.get());
 }
 
 } // namespace guardjit::python

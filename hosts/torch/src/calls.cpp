@@ -1,6 +1,7 @@
 #include "calls.h"
 
 #include "attributes.h"
+#include "interruptions.h"
 #include "state.h"
 #include "versions.h"
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "reader.h"
+#include "versions.h"
 
 // Dicts and instance dicts, read through CPython's own layout. Overrides in subclasses are ignored,
 // as Dynamo's guards ignore them.
@@ -15,6 +16,16 @@ Step dict_key_at, dict_value_at;
 Step instance_dict;
 /// `base.__dict__[key]` for a str key. Absent if there is no dict.
 Step instance_item;
+
+/// As dict_item() without a watcher, for what every call reads. It is null if it cannot tell.
+inline PyObject* hot_dict_item(PyObject* dict, Site& site) {
+  const auto* fields = as<PyDictObject>(dict);
+  if (PyDictKeysObject* keys = fields->ma_keys;
+      DK_IS_UNICODE(keys) && !fields->ma_values && site.hint < std::size_t(keys->dk_nentries))
+    if (const auto& entry = DK_UNICODE_ENTRIES(keys)[site.hint]; entry.me_key == site.key)
+      return entry.me_value;
+  return fields->ma_used == 0 ? nullptr : known<dict_item>(nullptr, dict, &site);
+}
 
 /// -1 if it is no dict.
 Py_ssize_t dict_size(Watcher* watcher, PyObject* dict);

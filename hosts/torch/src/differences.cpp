@@ -2,6 +2,7 @@
 
 #include "attributes.h"
 #include "examples.h"
+#include "global_state.h"
 #include "host.h"
 #include "state.h"
 #include "tensor.h"

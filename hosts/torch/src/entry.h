@@ -30,7 +30,7 @@ public:
   /// Python code may run, so the caller must hold the entry and the roots, and a Holds too if
   /// takes_holds(). On a pass the outputs are good until it runs more, or drops those.
   bool check(const ir::Word* roots);
-  /// The same for Dynamo's lookup, which has the locals as a dict and no use for outputs.
+  /// The same for a caller that has the locals as a dict, and no use for outputs.
   bool check(PyObject* locals);
   /// The full check alone, by one engine.
   ir::Verdict check_fully(PyObject* locals, bool interpret);

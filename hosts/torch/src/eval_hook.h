@@ -14,12 +14,13 @@ public:
 
   /// Returns the value before. Any exception in flight is left alone.
   Ref operator()(PyObject* value) const {
-    if (is_direct_)
-      return Ref::steal(
-          PyCFunction_GET_FUNCTION(function_)(PyCFunction_GET_SELF(function_), value));
-    PyObject* raised = PyErr_GetRaisedException();
-    Ref before = Ref::steal(PyObject_CallOneArg(function_, value));
-    PyErr_SetRaisedException(raised);
+    // A setter that reads a number takes -1 for an error if an exception is set.
+    PyObject* raised = PyErr_Occurred() ? PyErr_GetRaisedException() : nullptr;
+    Ref before = Ref::steal(
+        is_direct_ ? PyCFunction_GET_FUNCTION(function_)(PyCFunction_GET_SELF(function_), value)
+                   : PyObject_CallOneArg(function_, value));
+    if (raised)
+      PyErr_SetRaisedException(raised);
     return before;
   }
 
@@ -28,27 +29,44 @@ private:
   bool is_direct_;
 };
 
-/// Sets this thread's Dynamo callback, which sees every Python frame, until it is destroyed.
-class EvalHook {
+/// Gives one of Dynamo's settings a value until it is destroyed.
+class ScopedSetting {
 public:
-  explicit EvalHook(PyObject* callback)
-      : before_(set()(callback)), changed_(before() != callback) {}
-  EvalHook(const EvalHook&) = delete;
-  ~EvalHook() {
+  ScopedSetting(const Setter& set, PyObject* value)
+      : set_(set), before_(set(value)), changed_(before() != value) {}
+  ScopedSetting(const ScopedSetting&) = delete;
+  ~ScopedSetting() {
     if (changed_)
-      set()(before());
+      set_(before());
   }
 
   PyObject* before() const { return before_.get(); }
 
 private:
-  static const Setter& set() {
-    static const Setter setter("set_eval_frame");
-    return setter;
-  }
-
+  const Setter& set_;
   Ref before_;
   bool changed_;
+};
+
+/// Sets this thread's Dynamo callback, which sees every Python frame.
+class EvalHook : public ScopedSetting {
+public:
+  explicit EvalHook(PyObject* callback) : ScopedSetting(setter(), callback) {}
+
+private:
+  static const Setter& setter() {
+    static const Setter set("set_eval_frame");
+    return set;
+  }
+};
+
+/// Has the very next frame run without Dynamo's evaluator, which would only skip it, and would cost
+/// time and much of the C stack. The frames that it starts are evaluated as usual.
+class PastEvaluator {
+public:
+  PastEvaluator();
+  PastEvaluator(const PastEvaluator&) = delete;
+  ~PastEvaluator();
 };
 
 } // namespace guardjit::python

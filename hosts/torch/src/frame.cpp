@@ -6,20 +6,25 @@
 
 namespace guardjit::python {
 
-Frame::Frame(PyCodeObject* code, PyObject* globals, PyObject* closure)
-    : code_(code), globals_(globals), closure_(closure),
-      parameters_(code->co_argcount + code->co_kwonlyargcount + bool(code->co_flags & CO_VARARGS) +
-                  bool(code->co_flags & CO_VARKEYWORDS)),
-      roots_(roots::kVariables + code->co_nlocalsplus + 1) {
-  const int first_free = code->co_nlocalsplus - code->co_nfreevars;
-  for (int i = 0; i < code->co_nfreevars; ++i)
-    variable(first_free + i) = own(Ref::share(PyCell_GET(PyTuple_GET_ITEM(closure, i))));
+std::size_t parameter_count(PyObject* code) {
+  const auto* fields = as<PyCodeObject>(code);
+  return fields->co_argcount + fields->co_kwonlyargcount + bool(fields->co_flags & CO_VARARGS) +
+         bool(fields->co_flags & CO_VARKEYWORDS);
+}
+
+Frame::Frame(PyObject* function, PyObject* code)
+    : function_(as<PyFunctionObject>(function)), code_(as<PyCodeObject>(code)),
+      parameters_(parameter_count(code)), roots_(roots::kVariables + code_->co_nlocalsplus + 1) {
+  PyObject* closure = variable(code_->co_nlocalsplus) = function_->func_closure;
+  const int first_free = code_->co_nlocalsplus - code_->co_nfreevars;
+  for (int i = 0; i < code_->co_nfreevars; ++i)
+    variable(first_free + i) =
+        checked_.emplace_back(Ref::share(PyCell_GET(PyTuple_GET_ITEM(closure, i)))).get();
 }
 
 void Frame::assign(PyObject* const* values) { std::copy_n(values, parameters_, &variable(0)); }
 
-bool Frame::bind(PyFunctionObject* function, PyObject* self, std::span<PyObject* const> positional,
-                 PyObject* keyword_names) {
+bool Frame::bind(PyObject* self, std::span<PyObject* const> positional, PyObject* keyword_names) {
   const std::size_t declared = code_->co_argcount;
   std::size_t bound = 0;
   if (self && declared != 0)
@@ -53,7 +58,7 @@ bool Frame::bind(PyFunctionObject* function, PyObject* self, std::span<PyObject*
   for (Py_ssize_t i = 0; keyword_names && i < PyTuple_GET_SIZE(keyword_names); ++i)
     if (!bind_keyword(PyTuple_GET_ITEM(keyword_names, i), values[i], extra_keywords))
       return false;
-  return fill_defaults(function, bound);
+  return fill_defaults(bound);
 }
 
 bool Frame::bind_keyword(PyObject* name, PyObject* value, PyObject* extra_keywords) {
@@ -73,18 +78,18 @@ bool Frame::bind_keyword(PyObject* name, PyObject* value, PyObject* extra_keywor
   return extra_keywords && PyDict_SetItem(extra_keywords, name, value) == 0;
 }
 
-bool Frame::fill_defaults(PyFunctionObject* function, std::size_t first) {
+bool Frame::fill_defaults(std::size_t first) {
   const std::size_t declared = code_->co_argcount;
   for (std::size_t i = first; i < declared + code_->co_kwonlyargcount; ++i) {
     if (variable(i))
       continue;
     PyObject* value = nullptr;
-    if (PyObject* defaults = function->func_defaults; i < declared && defaults) {
+    if (PyObject* defaults = function_->func_defaults; i < declared && defaults) {
       const Py_ssize_t index = PyTuple_GET_SIZE(defaults) - Py_ssize_t(declared - i);
       value = index < 0 ? nullptr : PyTuple_GET_ITEM(defaults, index);
-    } else if (i >= declared && function->func_kwdefaults) {
+    } else if (i >= declared && function_->func_kwdefaults) {
       Site name(PyTuple_GET_ITEM(code_->co_localsplusnames, i));
-      value = known<dict_item>(nullptr, function->func_kwdefaults, &name);
+      value = known<dict_item>(nullptr, function_->func_kwdefaults, &name);
     }
     if (!value)
       return false;
@@ -94,26 +99,27 @@ bool Frame::fill_defaults(PyFunctionObject* function, std::size_t first) {
 }
 
 PyObject* Frame::locals() {
+  static PyObject* const closure_name = intern(kClosureName);
   if (roots_[roots::kLocals])
     return ir::from_word<PyObject*>(roots_[roots::kLocals]);
-  PyObject* dict = own(Ref::steal(PyDict_New()));
-  for (int i = 0; dict && i < code_->co_nlocalsplus; ++i)
+  PyObject* dict = checked_.emplace_back(checked(PyDict_New())).get();
+  const auto names = tuple_items(code_->co_localsplusnames);
+  for (std::size_t i = 0; i <= names.size(); ++i)
     if (variable(i) &&
-        PyDict_SetItem(dict, PyTuple_GET_ITEM(code_->co_localsplusnames, i), variable(i)))
-      dict = nullptr;
-  PyErr_Clear();
+        PyDict_SetItem(dict, i < names.size() ? names[i] : closure_name, variable(i)))
+      throw PythonError();
   roots_[roots::kLocals] = ir::to_word(dict);
   return dict;
 }
 
-PyObject* Frame::run(PyObject* code, PyObject* extra) {
-  // Made anew each time: a function that was kept would keep the closure alive.
-  const Ref function = Ref::steal(PyFunction_New(code, globals_));
-  if (!function)
-    return nullptr;
-  as<PyFunctionObject>(function.get())->func_closure = Py_XNewRef(closure_);
+PyObject* Frame::run(PyObject* other, PyObject* extra) {
+  // The first instruction copies the cells out, so calls that nest or overlap may share the field.
+  PyObject*& closure = as<PyFunctionObject>(other)->func_closure;
+  Py_XSETREF(closure, Py_XNewRef(function_->func_closure));
   variable(parameters_) = extra;
-  return call_object(function.get(), {&variable(0), parameters_ + bool(extra)});
+  PyObject* result = call_object(other, {&variable(0), parameters_ + bool(extra)});
+  Py_CLEAR(closure);
+  return result;
 }
 
 } // namespace guardjit::python

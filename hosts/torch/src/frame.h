@@ -14,50 +14,58 @@ namespace roots {
 inline constexpr std::size_t kLocals = 0;
 /// Where the graph's inputs go.
 inline constexpr std::size_t kOutput = 1;
-/// Then the variables, in the order of the code object's own slots.
+/// Then the variables, in the order of the code object's own slots, and last the closure.
 inline constexpr std::size_t kVariables = 2;
 } // namespace roots
 
 using Roots = boost::container::small_vector<ir::Word, 32>;
 
+/// What the closure is called among a frame's variables. Guards on cells start there.
+inline constexpr const char* kClosureName = "<closure>";
+
+/// With `*args` and `**kwargs` as one each.
+std::size_t parameter_count(PyObject* code);
+
 /// The variables of a call that is about to start, without an interpreter frame.
 class Frame {
 public:
-  /// `closure` is null or a tuple of cells. All three must outlive the frame.
-  Frame(PyCodeObject* code, PyObject* globals, PyObject* closure);
+  /// `code` is that of `function`. Both must outlive the frame.
+  Frame(PyObject* function, PyObject* code);
   Frame(const Frame&) = delete;
 
-  /// Binds a vectorcall's arguments as `function` would, after `self` if that is not null.
+  /// Binds a vectorcall's arguments as the function would, after `self` if that is not null.
   /// Returns false where the call would raise.
-  bool bind(PyFunctionObject* function, PyObject* self, std::span<PyObject* const> positional,
-            PyObject* keyword_names);
+  bool bind(PyObject* self, std::span<PyObject* const> positional, PyObject* keyword_names);
   /// Takes one value per parameter.
   void assign(PyObject* const* values);
 
   ir::Word* roots() { return roots_.data(); }
-  PyObject* globals() const { return globals_; }
-  /// Makes the dict at roots::kLocals, if need be. Null if out of memory.
+  PyObject* globals() const { return function_->func_globals; }
+  /// Makes the dict at roots::kLocals, if need be. Throws PythonError.
   PyObject* locals();
+  /// Lets go of what only checks read, so that a cell's contents die when they are replaced.
+  void end_checks() { checked_.clear(); }
 
-  /// Runs other code with this frame's globals and closure. It takes each parameter by position,
-  /// then `extra` if that is not null.
-  PyObject* run(PyObject* code, PyObject* extra);
+  /// Calls a function that takes each parameter by position, and then `extra` unless that is null.
+  /// It is lent this frame's closure.
+  PyObject* run(PyObject* other, PyObject* extra);
 
 private:
   PyObject*& variable(std::size_t index) {
     return reinterpret_cast<PyObject*&>(roots_[roots::kVariables + index]);
   }
-  /// For what the caller does not hold: a guard may run code that drops it.
+  /// For a parameter that the caller does not hold.
   PyObject* own(Ref object) { return owned_.emplace_back(std::move(object)).get(); }
   bool bind_keyword(PyObject* name, PyObject* value, PyObject* extra_keywords);
-  bool fill_defaults(PyFunctionObject* function, std::size_t first);
+  bool fill_defaults(std::size_t first);
 
+  PyFunctionObject* function_;
   PyCodeObject* code_;
-  PyObject* globals_;
-  PyObject* closure_;
   std::size_t parameters_;
   Roots roots_;
-  boost::container::small_vector<Ref, 8> owned_;
+  boost::container::small_vector<Ref, 4> owned_;
+  /// What only checks read. A guard may run code that drops any other reference to it.
+  boost::container::small_vector<Ref, 6> checked_;
 };
 
 } // namespace guardjit::python

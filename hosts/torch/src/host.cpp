@@ -4,6 +4,7 @@
 #include "calls.h"
 #include "dicts.h"
 #include "equality.h"
+#include "global_state.h"
 #include "numbers.h"
 #include "sequences.h"
 #include "state.h"
@@ -222,7 +223,9 @@ private:
       const auto position = std::int32_t(*host.argument.get_if<std::int64_t>());
       out_.store(out_.root(roots::kOutput), position * std::int32_t(sizeof(ir::Word)), word);
     } else if (host.name == checks::kGlobalState) {
-      out_.require(out_.call(kGlobalStateHolds, argument()));
+      PyObject* check = Object::in(host.argument);
+      const auto make = [&] { return GlobalStateCheck{Ref::share(check)}; };
+      out_.require(out_.call(kGlobalStateHolds, out_.data<GlobalStateCheck>(check, make)));
     } else if (host.name == checks::kModes) {
       out_.require(out_.call(kModesAre, argument()));
     } else if (host.name == checks::kNoFunctorch) {

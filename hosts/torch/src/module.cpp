@@ -11,6 +11,13 @@ NB_MODULE(_C, module) {
   // Dynamo keeps guards until the process ends.
   nb::set_leak_warnings(false);
   const nb::exception<Error> error(module, "Error");
+  nb::register_exception_translator([](const std::exception_ptr& thrown, void*) {
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const python::PythonError&) {
+      return;
+    }
+  });
   python::bind_report(module);
   python::bind_builder(module);
   python::bind_entry(module);

@@ -2,6 +2,7 @@
 
 #include "attributes.h"
 #include "dicts.h"
+#include "stock_function.h"
 
 #include <algorithm>
 #include <span>
@@ -23,51 +24,38 @@ PyObject* module_globals() {
   return globals;
 }
 
-/// Knows one of PyTorch's functions by its definition, as the class may be patched at any time.
-class StockFunction {
-public:
-  explicit constexpr StockFunction(const char* name) : name_(name) {}
+constinit StockFunction wrapped_call_impl(kModules, "Module._wrapped_call_impl"),
+    call_impl(kModules, "Module._call_impl");
 
-  bool is(PyObject* object) {
-    if (!is_object(object) || !PyFunction_Check(object) ||
-        PyFunction_GET_GLOBALS(object) != module_globals())
-      return false;
-    PyObject* code = PyFunction_GET_CODE(object);
-    if (!code_ && has_text(as<PyCodeObject>(code)->co_qualname, name_))
-      code_ = Py_NewRef(code);
-    return code == code_;
-  }
-
-private:
-  const char* name_;
-  PyObject* code_ = nullptr;
-};
-
-constinit StockFunction wrapped_call_impl("Module._wrapped_call_impl"),
-    call_impl("Module._call_impl");
-
-} // namespace
-
-bool is_module_call(PyObject* function) { return wrapped_call_impl.is(function); }
-
-Callee plain_forward(PyObject* module) {
+/// The module's `forward`, if `Module._call_impl` would do nothing but call it.
+Callee forward_without_hooks(PyObject* module) {
   static Site global_hooks[] = {
       Site(intern("_global_forward_hooks")), Site(intern("_global_forward_pre_hooks")),
       Site(intern("_global_backward_hooks")), Site(intern("_global_backward_pre_hooks"))};
   static Site own_hooks[] = {Site(intern("_forward_hooks")), Site(intern("_forward_pre_hooks")),
                              Site(intern("_backward_hooks")), Site(intern("_backward_pre_hooks"))};
-  static Site compiled(intern("_compiled_call_impl")), impl(intern("_call_impl")),
-      forward(intern("forward"));
+  static Site forward(intern("forward"));
 
   PyObject* dict = instance_dict(nullptr, module, nullptr);
-  if (!dict || !are_empty(dict, own_hooks) || !are_empty(module_globals(), global_hooks) ||
-      attribute(nullptr, module, &compiled) != Py_None ||
-      !call_impl.is(method_function(nullptr, module, &impl)))
+  if (!dict || !are_empty(dict, own_hooks) || !are_empty(module_globals(), global_hooks))
     return {};
   if (PyObject* method = known<method_function>(nullptr, module, &forward))
     return method == class_attribute(nullptr, Py_TYPE(module), forward.key) ? Callee{method, module}
                                                                             : Callee();
   return {known<attribute>(nullptr, module, &forward)};
+}
+
+} // namespace
+
+bool is_module_call(PyObject* function) {
+  return wrapped_call_impl.is(function) || call_impl.is(function);
+}
+
+Callee plain_forward(PyObject* function, PyObject* module) {
+  static Site compiled(intern("_compiled_call_impl")), impl(intern("_call_impl"));
+  if (wrapped_call_impl.is(function) && attribute(nullptr, module, &compiled) == Py_None)
+    function = method_function(nullptr, module, &impl);
+  return call_impl.is(function) ? forward_without_hooks(module) : Callee();
 }
 
 } // namespace guardjit::python

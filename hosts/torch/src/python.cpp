@@ -56,13 +56,6 @@ void hang_if_exiting() {
     pause();
 }
 
-void clear_error() {
-  const bool was_interrupted = PyErr_Occurred() && PyErr_ExceptionMatches(PyExc_KeyboardInterrupt);
-  PyErr_Clear();
-  if (was_interrupted)
-    PyErr_SetInterrupt();
-}
-
 namespace {
 
 /// Of a plain object, whose depth is limited.

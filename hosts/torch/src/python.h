@@ -44,6 +44,29 @@ PyObject* as_object(T* object) {
   return reinterpret_cast<PyObject*>(object);
 }
 
+/// Says that a Python exception is set.
+struct PythonError {};
+
+/// Takes a new reference. Throws PythonError if it is null.
+inline Ref checked(PyObject* object) { return object ? Ref::steal(object) : throw PythonError(); }
+
+/// For a function that CPython calls: what `call` throws becomes a Python exception, and null.
+template <class Call>
+auto without_throwing(Call call) noexcept -> decltype(call()) {
+  try {
+    return call();
+  } catch (const PythonError&) {
+    return nullptr;
+  } catch (const std::exception& error) {
+    PyErr_SetString(PyExc_RuntimeError, error.what());
+    return nullptr;
+  }
+}
+
+inline std::span<PyObject* const> tuple_items(PyObject* tuple) {
+  return {as<PyTupleObject>(tuple)->ob_item, std::size_t(PyTuple_GET_SIZE(tuple))};
+}
+
 /// An interned string that is never freed, for use in a static.
 inline PyObject* intern(const char* text) { return PyUnicode_InternFromString(text); }
 
@@ -79,9 +102,6 @@ inline PyObject* call_object(PyObject* callable, std::span<PyObject* const> argu
   return run_python(
       [&] { return PyObject_Vectorcall(callable, arguments.data(), arguments.size(), nullptr); });
 }
-
-/// Drops the exception of a guard's code, if any. Ctrl-C is raised again where the program goes on.
-void clear_error();
 
 /// A short repr(), or the name of a class or function. Never throws or leaves an error set.
 std::string text_of(PyObject* object, bool is_name = false);

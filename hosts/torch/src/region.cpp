@@ -1,22 +1,33 @@
 #include "region.h"
 
 #include "ambient.h"
-#include "dicts.h"
+#include "attributes.h"
 #include "eval_hook.h"
 #include "modules.h"
+#include "running_frames.h"
 #include "state.h"
+#include "strategy.h"
+#include "variable.h"
 
 namespace guardjit::python {
 namespace {
+
+constexpr const char* kGlue = "guardjit._wrappers";
 
 Site& region_key() {
   static Site key(intern("_guardjit_region"));
   return key;
 }
 
+/// The Python object of the function's Region, if it has one.
 PyObject* holder_of(PyObject* function) {
   PyObject* attributes = as<PyFunctionObject>(function)->func_dict;
-  return attributes ? known<dict_item>(nullptr, attributes, &region_key()) : nullptr;
+  return attributes ? hot_dict_item(attributes, region_key()) : nullptr;
+}
+
+void set_holder(PyObject* function, PyObject* holder) {
+  if (PyObject_SetAttr(function, region_key().key, holder) < 0)
+    throw PythonError();
 }
 
 /// How any other Python function is called.
@@ -27,12 +38,16 @@ PyObject* call_as_python(PyObject* function, PyObject* const* args, std::size_t 
   return run_python([&] { return stock_call(function, args, count, names); });
 }
 
+bool is_called_by(PyObject* function, vectorcallfunc call) {
+  return as<PyFunctionObject>(function)->vectorcall == call;
+}
+
 void take_over_calls(PyObject* function, vectorcallfunc call) {
   // CPython does not export it, but gives it to every new function.
   if (!stock_call) {
     const Ref fresh =
-        Ref::steal(PyFunction_New(PyFunction_GET_CODE(function), PyFunction_GET_GLOBALS(function)));
-    stock_call = fresh ? as<PyFunctionObject>(fresh.get())->vectorcall : throw std::bad_alloc();
+        checked(PyFunction_New(PyFunction_GET_CODE(function), PyFunction_GET_GLOBALS(function)));
+    stock_call = as<PyFunctionObject>(fresh.get())->vectorcall;
   }
   PyFunction_SetVectorcall(as<PyFunctionObject>(function), call);
 }
@@ -43,8 +58,8 @@ std::pair<Ref, Ref> resolve(PyObject* target, bool through_module = true) {
     return {Ref::share(PyFunction_Check(target) ? target : nullptr), {}};
   PyObject* self = PyMethod_GET_SELF(target);
   PyObject* function = PyMethod_GET_FUNCTION(target);
-  if (is_module_call(function) && through_module) {
-    const Callee forward = plain_forward(self);
+  if (through_module && is_module_call(function)) {
+    const Callee forward = plain_forward(function, self);
     if (!forward.self)
       return resolve(forward.function ? forward.function : Py_None, false);
     function = forward.function;
@@ -52,108 +67,186 @@ std::pair<Ref, Ref> resolve(PyObject* target, bool through_module = true) {
   return {Ref::share(PyFunction_Check(function) ? function : nullptr), Ref::share(self)};
 }
 
-} // namespace
-
-void Region::attach(PyObject* function, PyObject* region) {
-  if (PyObject_SetAttr(function, region_key().key, region) == 0)
-    take_over_calls(function, call_function);
+/// A compiled module binds its module's `__call__` once, and would miss a change to the class.
+void follow_class_call(PyObject* compiled) {
+  static Site forward(intern("forward"));
+  static PyObject* const name = intern("__call__");
+  PyObject* wrapper = known<instance_item>(nullptr, compiled, &forward);
+  PyObject* target = is_wrapper(wrapper) ? target_of(wrapper) : Py_None;
+  if (!PyMethod_Check(target) || class_attribute(nullptr, Py_TYPE(PyMethod_GET_SELF(target)),
+                                                 name) == PyMethod_GET_FUNCTION(target))
+    return;
+  static PyObject* const rebind = import_object(kGlue, "rebind_call");
+  const EvalHook off(Py_None);
+  checked(call_object(rebind, std::array{compiled}));
 }
 
-void Region::attach_to_module_call(PyObject* function) { take_over_calls(function, call_module); }
+} // namespace
+
+Region::Region(const Options& options)
+    : isolation_id_(options.isolation_id), fullgraph_(options.fullgraph),
+      needs_wrapper_(options.needs_wrapper) {
+  if (options.patch_config)
+    config_patch_.emplace(options.patch_config);
+}
+
+void Region::adopt(PyObject* function) {
+  if (is_called_by(function, call_function))
+    return;
+  // A copied Region may name an owner that has died, and whose address this function now has.
+  if (holder_of(function))
+    set_holder(function, Py_None);
+  take_over_calls(function, call_function);
+}
+
+void Region::adopt_caller(std::size_t depth) {
+  const _PyInterpreterFrame* frame = running_frame();
+  for (; frame && depth > 0; frame = caller_of(frame), --depth)
+    if (is_wrapper(frame->f_funcobj))
+      return adopt(frame->f_funcobj);
+}
+
+void Region::adopt_module_call(PyObject* function) { take_over_calls(function, call_module); }
 
 PyObject* Region::call_function(PyObject* function, PyObject* const* args, std::size_t count,
                                 PyObject* names) noexcept {
   const Call call{{args, std::size_t(PyVectorcall_NARGS(count))}, names};
-  if (const Outcome outcome = try_call(function, call, true))
+  if (const Outcome outcome = without_throwing([&] { return try_call(function, call); }))
     return *outcome;
   // A call that compiles had to go this way, and a resume function has no wrapper to go through.
-  PyObject* holder = holder_of(function);
-  const Region* region = holder ? region_in(holder) : nullptr;
-  const bool has_wrapper = region && region->options_.callback;
   const std::size_t plans = CallTable::plans_added;
   PyObject* result = call_as_python(function, args, count, names);
-  CallTable::fallback_calls += has_wrapper && plans == CallTable::plans_added;
+  CallTable::fallback_calls += plans == CallTable::plans_added && is_wrapper(function);
   return result;
 }
 
 PyObject* Region::call_module(PyObject* function, PyObject* const* args, std::size_t count,
                               PyObject* names) noexcept {
-  // Code after a graph break may ask whether it is in a compiled module, which Python's way sets.
-  if (const std::span all(args, PyVectorcall_NARGS(count)); !all.empty()) {
-    const Callee forward = plain_forward(all[0]);
-    if (forward.function && !forward.self && PyFunction_Check(forward.function) &&
-        as<PyFunctionObject>(forward.function)->vectorcall == call_function)
-      if (const Outcome outcome =
-              try_call(Ref::share(forward.function).get(), {all.subspan(1), names}, false))
-        return *outcome;
-  }
+  if (const std::span all(args, PyVectorcall_NARGS(count)); !all.empty())
+    if (const Outcome outcome =
+            without_throwing([&] { return try_module(all[0], {all.subspan(1), names}); }))
+      return *outcome;
   return call_as_python(function, args, count, names);
 }
 
-Region::Outcome Region::try_call(PyObject* function, const Call& call,
-                                 bool allow_graph_breaks) noexcept {
-  const Ref holder = Ref::share(holder_of(function));
-  Region* region = holder ? region_in(holder.get()) : nullptr;
-  if (!region || region->options_.needs_wrapper)
+Region::Outcome Region::try_module(PyObject* module, const Call& call) {
+  static PyObject* const compiled_class =
+      import_object("torch._dynamo.eval_frame", "OptimizedModule");
+  static PyObject* const name = intern("__call__");
+  follow_class_call(module);
+  PyObject* inherited = class_attribute(nullptr, Py_TYPE(module), name, compiled_class);
+  const Callee forward = plain_forward(inherited, module);
+  if (forward.self || !is_wrapper(forward.function) ||
+      !is_called_by(forward.function, call_function))
     return std::nullopt;
-  try {
-    return region->dispatch(function, call, allow_graph_breaks);
-  } catch (const std::exception& error) {
-    PyErr_SetString(PyExc_RuntimeError, error.what());
-    return nullptr;
-  }
+
+  struct InCompiledModule {
+    InCompiledModule() { flag().set(Py_True); }
+    ~InCompiledModule() { flag().set(before.get()); }
+    static Variable& flag() {
+      static Variable flag("torch._dynamo.eval_frame", "_in_optimized_module");
+      return flag;
+    }
+    Ref before = Ref::share(flag().get());
+  } const inside;
+  return try_call(Ref::share(forward.function).get(), call);
 }
 
-Region::Outcome Region::dispatch(PyObject* wrapper, const Call& call, bool allow_graph_breaks) {
+Region::Outcome Region::try_call(PyObject* function, const Call& call) {
   const EvalHook off(Py_None);
-  const bool is_resume = !options_.callback;
   const Ambient ambient = current_ambient();
-  if (ambient == Ambient::NeedsDynamo || (is_resume && off.before() == Py_None))
+  const bool is_resume = !is_wrapper(function);
+  // A resume function keeps its caller's callback. With None it is eager, and with False it may use
+  // the entries of any backend.
+  if (ambient == Ambient::NeedsDynamo || (is_resume && !PyCallable_Check(off.before())))
     return std::nullopt;
 
-  PyObject* cells = as<PyFunctionObject>(wrapper)->func_closure;
-  const auto [target, self] =
-      resolve(is_resume ? wrapper : PyCell_GET(PyTuple_GET_ITEM(cells, options_.target_cell)));
-  if (!target)
+  Ref holder = Ref::share(holder_of(function));
+  Region* region = holder ? region_in(holder.get()) : nullptr;
+  if (!region || region->owner_ != function) {
+    static PyObject* const make_region = import_object(kGlue, "make_region");
+    holder = checked(call_object(make_region, {&function, 1}));
+    region = region_in(holder.get());
+    region->owner_ = function;
+    set_holder(function, holder.get());
+  }
+  if (!is_resume)
+    return region->enter_wrapper(function, call, ambient == Ambient::Ordinary);
+  return region->choose(function, call, off.before(), true,
+                        [&](CallTable::Choice& choice) { return choice.run(off.before()); });
+}
+
+Region::Outcome Region::enter_wrapper(PyObject* wrapper, const Call& call,
+                                      bool allow_graph_breaks) {
+  if (needs_wrapper_ || (fullgraph_ && FullgraphCount::is_strict()))
     return std::nullopt;
-  auto* function = as<PyFunctionObject>(target.get());
-  const Ref code = Ref::share(function->func_code);
-  CallTable* table = table_for(code.get());
-  Frame frame(as<PyCodeObject>(code.get()), function->func_globals, function->func_closure);
-  if (!table || !frame.bind(function, self.get(), call.positional, call.keyword_names)) {
+  // Guards may read the config, so this comes before the check.
+  std::optional<ConfigPatch::Scope> patched;
+  if (config_patch_)
+    patched.emplace(*config_patch_);
+
+  PyObject* callback = callback_of(wrapper);
+  const auto run = [&](CallTable::Choice& choice) -> Outcome {
+    const bool has_graph_break = choice.plan()->has_graph_break;
+    if (has_graph_break && FullgraphCount::is_running())
+      return std::nullopt;
+    count_step();
+    const DispatchStateKeeper keeper;
+    if (!has_graph_break) {
+      const FullgraphCount counted(fullgraph_);
+      return choice.run(nullptr);
+    }
+    static const Setter set_isolation("set_eval_frame_isolate_recompiles_id"),
+        set_skipping("set_skip_guard_eval_unsafe");
+    const ScopedSetting isolation(set_isolation, checked(PyLong_FromLong(isolation_id_)).get()),
+        skipping(set_skipping, Py_False);
+    PyObject* result = choice.run(callback);
+    if (!result)
+      shorten_traceback();
+    return result;
+  };
+  return choose(target_of(wrapper), call, callback, allow_graph_breaks && !fullgraph_, run);
+}
+
+template <class Run>
+Region::Outcome Region::choose(PyObject* target, const Call& call, PyObject* callback,
+                               bool allow_graph_breaks, Run run) {
+  const auto [function, self] = resolve(target);
+  if (!function)
+    return std::nullopt;
+  const Ref code = Ref::share(PyFunction_GET_CODE(function.get()));
+  const Strategy strategy = strategy_of(code.get(), isolation_id_);
+  CallTable* table = strategy == Strategy::Other ? nullptr : table_for(code.get(), callback);
+  Frame frame(function.get(), code.get());
+  if (!table || !frame.bind(self.get(), call.positional, call.keyword_names)) {
     PyErr_Clear();
     return std::nullopt;
   }
 
   CallTable::Choice choice(*table, frame);
   const Plan* plan = choice.plan();
-  if (!plan || (!is_resume && plan->has_graph_break &&
-                (!allow_graph_breaks || ambient == Ambient::OnlyWholeGraphs)))
+  if (!plan || !plan->function ||
+      (plan->has_graph_break && (!allow_graph_breaks || strategy != Strategy::LookUp)))
     return std::nullopt;
-  plan->entry->count_hit();
-  if (is_resume)
-    return choice.run(off.before());
-  const DispatchStateKeeper keeper;
-  if (!plan->has_graph_break)
-    return choice.run(nullptr);
-
-  static const Setter set_isolation("set_eval_frame_isolate_recompiles_id");
-  const Ref outer = set_isolation(options_.isolation_id.get());
-  PyObject* result = choice.run(options_.callback.get());
-  set_isolation(outer.get());
-  return result;
+  const Outcome outcome = run(choice);
+  if (outcome)
+    plan->entry->count_hit();
+  return outcome;
 }
 
-CallTable* Region::table_for(PyObject* code) {
-  if (code != code_.get()) {
-    Ref table = Ref::steal(call_object(options_.table_of.get(), {&code, 1}));
-    if (!table)
-      return nullptr;
+CallTable* Region::table_for(PyObject* code, PyObject* callback) {
+  // A table that has lost its entries may have been replaced by now.
+  const bool is_stale = (!table_ || table_->is_empty()) && plans_seen_ != CallTable::plans_added;
+  if (code != code_.get() || is_stale) {
+    static PyObject* const find_table = import_object("guardjit._plans", "find_table");
+    const std::size_t plans = CallTable::plans_added;
+    const Ref id = checked(PyLong_FromLong(isolation_id_));
+    const Ref table = checked(call_object(find_table, std::array{code, callback, id.get()}));
     table_ = table_in(table.get());
     code_ = Ref::share(code);
-    table_object_ = std::move(table);
+    plans_seen_ = plans;
   }
-  return table_;
+  return table_.get();
 }
 
 } // namespace guardjit::python

@@ -1,34 +1,35 @@
 #pragma once
 
 #include "call_table.h"
+#include "wrapper.h"
 
 namespace guardjit::python {
 
-/// The native way into one compiled function. It takes over the calls of a Python function,
-/// Dynamo's wrapper, which stays what users and Dynamo see, and which serves whatever this cannot.
+/// The native way into one compiled function. It takes over the calls of a Python function, which
+/// is Dynamo's wrapper or a resume function. That stays what users and Dynamo see, and serves
+/// whatever this cannot.
 ///
 /// It refers to no object of the user's, as the garbage collector cannot see into it.
 class Region {
 public:
   struct Options {
-    /// Gives the CallTable of a code object.
-    Ref table_of;
-    /// The callback for frames after a graph break. Null in a resume function, which keeps its
-    /// caller's, and is its own target.
-    Ref callback;
-    /// Which of the wrapper's cells holds the callable that it compiles.
-    std::size_t target_cell = 0;
-    Ref isolation_id;
-    /// Whether Dynamo's wrapper sets up something that a call needs even when nothing compiles.
+    /// Dynamo's number for the region, or -1 if it shares its entries.
+    std::int64_t isolation_id = -1;
+    bool fullgraph = false;
+    /// Null, or what makes a ConfigPatch.
+    Ref patch_config;
+    /// Whether the wrapper does more around a call than we know how to.
     bool needs_wrapper = false;
   };
 
-  explicit Region(Options options) : options_(std::move(options)) {}
+  explicit Region(const Options& options);
 
-  /// `region` is the Python object of a Region.
-  static void attach(PyObject* function, PyObject* region);
-  /// For `__call__` of a compiled module, whose `forward` may have a Region.
-  static void attach_to_module_call(PyObject* function);
+  /// Takes over the calls of a wrapper or a resume function. Its next call makes its Region.
+  static void adopt(PyObject* function);
+  /// Adopts the wrapper of the call under way, if that is within `depth` frames.
+  static void adopt_caller(std::size_t depth);
+  /// For `OptimizedModule.__call__`, which leads to a wrapper.
+  static void adopt_module_call(PyObject* function);
 
 private:
   struct Call {
@@ -40,18 +41,30 @@ private:
 
   static PyObject* call_function(PyObject*, PyObject* const*, std::size_t, PyObject*) noexcept;
   static PyObject* call_module(PyObject*, PyObject* const*, std::size_t, PyObject*) noexcept;
-  static Outcome try_call(PyObject* function, const Call& call, bool allow_graph_breaks) noexcept;
+  static Outcome try_module(PyObject* module, const Call& call);
+  static Outcome try_call(PyObject* function, const Call& call);
 
-  Outcome dispatch(PyObject* function, const Call& call, bool allow_graph_breaks);
-  CallTable* table_for(PyObject* code);
+  Outcome enter_wrapper(PyObject* wrapper, const Call& call, bool allow_graph_breaks);
+  /// Calls `run` with the choice for a call of `target`, if there is one that we may run.
+  template <class Run>
+  Outcome choose(PyObject* target, const Call& call, PyObject* callback, bool allow_graph_breaks,
+                 Run run);
+  CallTable* table_for(PyObject* code, PyObject* callback);
 
-  Options options_;
-  Ref code_, table_object_;
-  CallTable* table_ = nullptr;
+  /// Only compared. `functools.wraps` copies a function's attributes, and this object among them.
+  const PyObject* owner_ = nullptr;
+  std::int64_t isolation_id_;
+  bool fullgraph_, needs_wrapper_;
+  std::optional<ConfigPatch> config_patch_;
+
+  /// The last answer of table_for(), and the number of plans that had been added by then.
+  Ref code_;
+  std::shared_ptr<CallTable> table_;
+  std::size_t plans_seen_ = 0;
 };
 
 /// The C++ object inside a Python one, or null. Defined with the bindings.
 Region* region_in(PyObject* object);
-CallTable* table_in(PyObject* object);
+std::shared_ptr<CallTable> table_in(PyObject* object);
 
 } // namespace guardjit::python

@@ -1,7 +1,5 @@
 #include "starting_frames.h"
 
-#include "versions.h"
-
 #include <vector>
 
 namespace guardjit::python {
@@ -11,17 +9,20 @@ const _PyInterpreterFrame& frame_at(PyObject* const* word) {
   return *reinterpret_cast<const _PyInterpreterFrame*>(word);
 }
 
+bool is_start_of(const _PyInterpreterFrame& frame, const PyCodeObject* code) {
+  const void* first_instruction = code->co_code_adaptive;
+  return as<PyCodeObject>(code_of(frame)) == code && next_instruction(frame) == first_instruction;
+}
+
 /// Tries every word, as a walk from frame to frame would read code objects that may be dying. What
 /// only looks like such a frame is harmless.
 bool has_starting_frame(const PyThreadState* thread, const PyCodeObject* code) {
-  const void* first_instruction = code->co_code_adaptive;
   for (const _PyStackChunk* chunk = thread->datastack_chunk; chunk; chunk = chunk->previous) {
     PyObject* const* words = chunk->data;
     const std::ptrdiff_t used = chunk == thread->datastack_chunk ? thread->datastack_top - words
                                                                  : std::ptrdiff_t(chunk->top);
     for (std::ptrdiff_t at = 0; at + code->co_framesize <= used; ++at)
-      if (const auto& frame = frame_at(words + at);
-          code_of(frame) == code && next_instruction(frame) == first_instruction)
+      if (is_start_of(frame_at(words + at), code))
         return true;
   }
   return false;
@@ -45,14 +46,14 @@ auto& moved = *new std::vector<Moved>;
 
 } // namespace
 
-const PyObject* globals_of_starting_frame(const PyCodeObject* code) {
+const _PyInterpreterFrame* starting_frame(const PyCodeObject* code) {
   // Nothing lies above it.
   const PyThreadState* thread = PyThreadState_Get();
   if (!thread->datastack_chunk ||
       thread->datastack_top - thread->datastack_chunk->data < code->co_framesize)
     return nullptr;
   const auto& frame = frame_at(thread->datastack_top - code->co_framesize);
-  return code_of(frame) == code ? frame.f_globals : nullptr;
+  return is_start_of(frame, code) ? &frame : nullptr;
 }
 
 void move_cache(PyCodeObject* code, PyCodeObject* owner) {

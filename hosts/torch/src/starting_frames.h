@@ -1,14 +1,14 @@
 #pragma once
 
-#include "python.h"
+#include "versions.h"
 
 // A frame that Dynamo has intercepted lies on its thread's data stack, unlinked and not yet begun.
 
 namespace guardjit::python {
 
-/// The globals of the frame that this thread is about to run, which Dynamo's lookup does not show
-/// to guards. Null if that is no frame of `code`. Only good for comparing.
-const PyObject* globals_of_starting_frame(const PyCodeObject* code);
+/// The frame that this thread is about to run, whose function Dynamo's lookup does not show to
+/// guards. Null if that is no frame of `code`.
+const _PyInterpreterFrame* starting_frame(const PyCodeObject* code);
 
 /// Gives `owner`, a fresh copy, what tools keep on `code`: Dynamo's cache above all. Both are held
 /// while Dynamo may be looking up, compiling or replacing a frame of `code`, on any thread.

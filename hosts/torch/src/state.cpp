@@ -4,6 +4,7 @@
 
 #include <ATen/PythonTorchFunctionTLS.h>
 #include <ATen/SavedTensorHooks.h>
+#include <ATen/record_function.h>
 #include <c10/core/InferenceMode.h>
 #include <c10/core/impl/LocalDispatchKeySet.h>
 
@@ -45,11 +46,6 @@ std::uint64_t kept_keys(bool tensors_have_python_keys) {
   const auto kept = DispatchKeySet(DispatchKeySet::RAW, ~std::uint64_t(0)) - local.excluded_;
   const bool matters = tensors_have_python_keys || has_python_keys(local.included_.raw_repr());
   return (matters && ignores_python_keys() ? kept - kPythonKeys : kept).raw_repr();
-}
-
-bool global_state_holds(PyObject* check) {
-  return Ref::steal(PyCFunction_GET_FUNCTION(check)(PyCFunction_GET_SELF(check), nullptr)).get() ==
-         Py_True;
 }
 
 bool modes_are(PyObject* classes) {
@@ -120,6 +116,10 @@ bool is_in_transform() {
   return included_keys() & kKeys.raw_repr();
 }
 
+bool is_profiled() {
+  return at::getStepCallbacksUnlessEmpty(at::RecordScope::FUNCTION).has_value();
+}
+
 bool has_python_keys(std::uint64_t keys) { return keys & kPythonKeys.raw_repr(); }
 
 std::uint64_t effective_keys(std::uint64_t keys) {
@@ -136,25 +136,10 @@ Ref mode_classes() {
   return classes ? classes : throw std::bad_alloc();
 }
 
-std::pair<std::string, std::string> global_states(PyObject* check) {
-  const auto json = [](PyObject* guard) {
-    const Ref text =
-        Ref::steal(guard ? PyObject_CallMethod(guard, "__getstate__", nullptr) : nullptr);
-    const char* utf8 = text ? PyUnicode_AsUTF8(text.get()) : nullptr;
-    PyErr_Clear();
-    return std::string(utf8 ? utf8 : "");
-  };
-  PyObject* before = PyCFunction_GET_SELF(check);
-  const Ref now = Ref::steal(PyObject_CallNoArgs(as_object(Py_TYPE(before))));
-  return {json(before), json(now.get())};
-}
-
 using enum ir::Effect;
 using ir::host_function, ir::HostFunction;
 constexpr HostFunction kIncludedKeys = host_function<included_keys>("included_keys", Reads);
 constexpr HostFunction kKeptKeys = host_function<kept_keys>("kept_keys", Reads);
-constexpr HostFunction kGlobalStateHolds =
-    host_function<global_state_holds>("global_state_holds", Reads);
 constexpr HostFunction kModesAre = host_function<modes_are>("modes_are", Reads);
 constexpr HostFunction kInlinedHooksAre =
     host_function<inlined_hooks_are>("inlined_hooks_are", Reads);

@@ -32,6 +32,9 @@ private:
 /// Whether `torch.jit.trace` or a functorch transform is under way.
 bool is_in_transform();
 
+/// Whether a profiler, or any other observer of operators, is recording.
+bool is_profiled();
+
 /// The keys by which a tensor with `keys` would dispatch now: `(keys | included) & kept`.
 std::uint64_t effective_keys(std::uint64_t keys);
 bool has_python_keys(std::uint64_t keys);
@@ -40,14 +43,10 @@ bool has_python_keys(std::uint64_t keys);
 bool is_inference_mode();
 /// A tuple of the classes of the torch function modes.
 Ref mode_classes();
-/// As JSON: what a GlobalStateGuard's bound `check` expects, and what holds now.
-std::pair<std::string, std::string> global_states(PyObject* check);
 
 extern const ir::HostFunction kIncludedKeys;
 /// Of whether tensors have Python keys of their own; if not, the answer is much cheaper.
 extern const ir::HostFunction kKeptKeys;
-/// Of a GlobalStateGuard's bound `check`.
-extern const ir::HostFunction kGlobalStateHolds;
 /// Of a tuple of classes: whether the torch function modes are of exactly those.
 extern const ir::HostFunction kModesAre;
 /// Of two addresses: whether those are the saved-tensor hooks that Dynamo would inline, or both

@@ -17,9 +17,11 @@
 #undef _PyGC_FINALIZED
 #undef _PyObject_LookupSpecial
 #define Py_BUILD_CORE
+#include <internal/pycore_context.h>
 #include <internal/pycore_dict.h>
 #include <internal/pycore_frame.h>
 #include <internal/pycore_object.h>
+#include <internal/pycore_pystate.h>
 #undef Py_BUILD_CORE
 
 namespace guardjit::python {
@@ -37,7 +39,8 @@ inline int has_attribute(PyObject* object, PyObject* name) {
   return PyObject_HasAttrWithError(object, name);
 }
 
-inline const void* code_of(const _PyInterpreterFrame& frame) { return frame.f_executable; }
+inline _PyInterpreterFrame* top_frame(const PyThreadState& thread) { return thread.current_frame; }
+inline PyObject* code_of(const _PyInterpreterFrame& frame) { return frame.f_executable; }
 inline const _Py_CODEUNIT* next_instruction(const _PyInterpreterFrame& frame) {
   return frame.instr_ptr;
 }
@@ -72,7 +75,10 @@ inline int has_attribute(PyObject* object, PyObject* name) {
   return found;
 }
 
-inline const void* code_of(const _PyInterpreterFrame& frame) { return frame.f_code; }
+inline _PyInterpreterFrame* top_frame(const PyThreadState& thread) {
+  return thread.cframe->current_frame;
+}
+inline PyObject* code_of(const _PyInterpreterFrame& frame) { return as_object(frame.f_code); }
 inline const _Py_CODEUNIT* next_instruction(const _PyInterpreterFrame& frame) {
   return frame.prev_instr + 1;
 }

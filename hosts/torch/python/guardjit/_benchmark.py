@@ -99,8 +99,8 @@ def _replaying_backend(graph: torch.fx.GraphModule, _examples: list[Any]) -> Cal
 @contextlib.contextmanager
 def _engine(engine: str) -> Iterator[Callable[..., Any]]:
     with contextlib.ExitStack() as undo:
-        undo.callback(_takeover.enable if _ownership.enabled else _takeover.disable)
-        (_takeover.enable if engine == "enable" else _takeover.disable)()
+        undo.callback(_takeover.set_enabled, _ownership.enabled)
+        _takeover.set_enabled(engine == "enable")
         if engine == "stock, tuned":
             undo.enter_context(torch._dynamo.config.patch(_OPT_IN_FLAGS))
         if engine.endswith("no ORC"):
@@ -112,7 +112,7 @@ def _measure(engine: str, model: Any, calls: Any, options: dict[str, Any]) -> Ti
     frames: list[tuple[CodeType, Any, dict[str, Any]]] = []
 
     def on_frame(guards: Any, scope: dict[str, Any], builder: Any) -> None:
-        frames.append((builder.f_code, guards, dict(scope)))
+        frames.append((builder.f_code, guards, dict(_ownership.with_closure(scope))))
 
     with (
         _engine(engine) as compiler,

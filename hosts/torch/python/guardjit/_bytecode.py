@@ -1,26 +1,32 @@
-"""Cuts the code that Dynamo generates for a frame into the parts that the call path runs."""
+"""Edits the code that Dynamo generates for a frame, for the call path.
+
+That code fetches the graph's inputs, calls the graph, and goes on with its outputs. A native call
+runs the graph itself, and needs only the rest. The code for Dynamo's cache keeps everything, but
+first asks for a handoff, and jumps to the rest if it gets one.
+"""
 
 import dis
 import inspect
-from collections.abc import Callable
 from dataclasses import dataclass
 from types import CellType, CodeType, FunctionType
 from typing import Any
 
+import torch
 from torch._dynamo import bytecode_transformation as assembly
 from torch._dynamo.bytecode_transformation import Instruction, create_instruction
-from torch._dynamo.eval_frame import skip_code
 
-from ._versions import LOAD_CELL
+from ._C import take_handoff
 
-_OUTPUTS = "__graph_outputs"
+_BOX = "__graph_outputs"
 _PACKING_FLAGS = (inspect.CO_VARARGS, inspect.CO_VARKEYWORDS)
 _PROLOGUE = {"COPY_FREE_VARS", "MAKE_CELL", "NOP", "RESUME"}
 # These only move values between the stack, variables and lists of their own.
-_SHUFFLES = _PROLOGUE | {
+_SHUFFLES = {
     *("BINARY_SUBSCR", "BUILD_LIST", "BUILD_TUPLE", "COPY", "DELETE_FAST", "LIST_EXTEND"),
     *("LOAD_CONST", "LOAD_FAST", "POP_TOP", "RETURN_VALUE", "STORE_FAST", "SWAP"),
 }
+# Beside an accelerator, Dynamo calls these three before the graph, each on the next one's result.
+_STORE_STREAM = ["store_user_object_weakrefs", "get_current_stream", "device"]
 
 
 def parameters(code: CodeType) -> tuple[str, ...]:
@@ -28,44 +34,18 @@ def parameters(code: CodeType) -> tuple[str, ...]:
     return code.co_varnames[: code.co_argcount + code.co_kwonlyargcount + packed]
 
 
-def by_position(code: CodeType, extra: int = 0) -> CodeType:
-    """The same code, taking every parameter by position. Dynamo will not compile it again."""
+def _by_position(code: CodeType, extra: int = 0) -> CodeType:
+    """The same code, taking every parameter by position, and then `extra` of its locals."""
     flags = code.co_flags & ~sum(_PACKING_FLAGS)
     count = len(parameters(code)) + extra
-    code = code.replace(
+    return code.replace(
         co_argcount=count, co_posonlyargcount=0, co_kwonlyargcount=0, co_flags=flags
     )
-    skip_code(code)
-    return code
 
 
-def _rewritten(
-    code: CodeType, edit: Callable[[list[Instruction], dict[str, Any]], None]
-) -> CodeType:
-    # Dynamo remembers the code that it reads, and frees a graph only when its code dies.
-    return assembly.transform_code_object(code.replace(), edit)[0]
-
-
-def calling(code: CodeType, entrance: Callable[..., Any]) -> CodeType:
-    """Code with the same variables that only passes its parameters and closure to `entrance`."""
-
-    def edit(instructions: list[Instruction], _options: dict[str, Any]) -> None:
-        free = code.co_freevars
-        body = [create_instruction("COPY_FREE_VARS", arg=len(free))] if free else []
-        body += [
-            create_instruction("RESUME", arg=0),
-            *assembly.add_push_null(create_instruction("LOAD_CONST", argval=entrance)),
-            *(create_instruction("LOAD_FAST", argval=name) for name in parameters(code)),
-            *(create_instruction(LOAD_CELL, argval=name) for name in free),
-            create_instruction("BUILD_TUPLE", arg=len(free)),
-            create_instruction("CALL", arg=len(parameters(code)) + 1),
-            create_instruction("RETURN_VALUE"),
-        ]
-        for instruction in body:
-            instruction.starts_line = code.co_firstlineno
-        instructions[:] = body
-
-    return _rewritten(code, edit)
+def function_of(code: CodeType, globals: dict[str, Any]) -> FunctionType:
+    """With empty cells for a closure."""
+    return FunctionType(code, globals, closure=tuple(CellType() for _ in code.co_freevars))
 
 
 def graph_names(code: CodeType) -> list[str]:
@@ -77,74 +57,126 @@ def resume_names(code: CodeType) -> list[str]:
 
 
 @dataclass
-class Rest:
-    """What comes after the graph call. It takes the parameters, then the graph's outputs."""
+class Edited:
+    for_cache: CodeType
+    # It takes the parameters by position. If the graph is left out, it then takes a list with the
+    # graph's outputs as its one item, and empties that so as to own them.
+    for_native_calls: CodeType
+    leaves_out_graph: bool = False
+    # Set if what is left out also stores this device's current stream.
+    stream_device: torch.device | None = None
+    # Set if the rest only returns this one of the graph's outputs.
+    returned_output: int | None = None
 
-    code: CodeType
-    # Set if it only returns this one of them.
-    returned_output: int | None
+
+def edit(code: CodeType, graph: str | None, inputs: int) -> Edited:
+    """`graph` is None unless the check can hand that graph its inputs."""
+    # Dynamo's usual way in remembers code by its hash, and generated code may have a dict among
+    # its constants.
+    steps = list(assembly._cached_cleaned_instructions.__wrapped__(code, True))
+    start = next(i for i, step in enumerate(steps) if step.opname not in _PROLOGUE)
+    call = _find_call(steps, start, graph, inputs) if graph else None
+    prologue, body = steps[:start], steps[start:]
+    if not call:
+        return Edited(_assemble(code, prologue, _take_handoff(None), body), _by_position(code))
+
+    end, stream_device = call
+    for_cache = _assemble(code, prologue, _take_handoff(steps[end]), body)
+    own = parameters(code)
+    names = (*own, _BOX, *code.co_varnames[len(own) :])
+    rest = _by_position(_assemble(code, prologue, _unbox(), steps[end:], co_varnames=names), 1)
+    returned = _returned_output(rest) if _only_shuffles(steps[end:], code) else None
+    return Edited(for_cache, rest, True, stream_device, returned)
 
 
-class _UnusualError(Exception):
-    pass
+def _take_handoff(rest: Instruction | None) -> list[Instruction]:
+    """Goes to `rest` with the graph's outputs on the stack, if there are any."""
+    steps = assembly.add_push_null(create_instruction("LOAD_CONST", argval=take_handoff))
+    steps.append(create_instruction("CALL", arg=0))
+    if rest:
+        steps.append(create_instruction("COPY", arg=1))
+        steps.append(create_instruction("POP_JUMP_IF_NOT_NONE", target=rest))
+    return [*steps, create_instruction("POP_TOP")]
 
 
-def _find_call(instructions: list[Instruction], graph: str, inputs: int) -> slice:
-    """From the load of the graph to its call, if nothing else can depend on what lies between."""
-    start = next(i for i, step in enumerate(instructions) if step.opname not in _PROLOGUE)
-    if (instructions[start].opname, instructions[start].argval) != ("LOAD_GLOBAL", graph):
-        raise _UnusualError
+def _unbox() -> list[Instruction]:
+    return [
+        create_instruction("LOAD_FAST", argval=_BOX),
+        create_instruction("UNPACK_SEQUENCE", arg=1),
+        create_instruction("LOAD_FAST", argval=_BOX),
+        create_instruction("LOAD_CONST", argval=0),
+        create_instruction("DELETE_SUBSCR"),
+    ]
+
+
+def _assemble(
+    code: CodeType,
+    prologue: list[Instruction],
+    added: list[Instruction],
+    body: list[Instruction],
+    **changes: Any,
+) -> CodeType:
+    for step in added:
+        step.starts_line, step.positions = body[0].starts_line, body[0].positions
+    keys = assembly.get_code_keys()
+    fields = {key: getattr(code, key) for key in keys} | changes
+    # When Dynamo's code dies, it deletes its graph and its resume functions from the globals.
+    fields["co_consts"] += ((code,),)
+    return assembly.clean_and_assemble_instructions(prologue + added + body, keys, fields)[1]
+
+
+def _find_call(
+    steps: list[Instruction], start: int, graph: str, inputs: int
+) -> tuple[int, torch.device | None] | None:
+    """The step after the graph's call, and the device whose stream is stored before it.
+
+    None if the steps up to there do more than that, or if something later depends on them.
+    """
+    load = next(i for i, step in enumerate(steps) if _is(step, "LOAD_GLOBAL", graph))
+    # The empty place for `self` may lie below the graph on the stack.
+    load -= steps[load - 1].opname == "PUSH_NULL"
+    device = _stored_stream(steps[start:load])
+    if load > start and not device:
+        return None
     depth = 0
-    for end, step in enumerate(instructions[start:], start + 1):
+    for end, step in enumerate(steps[load:], load + 1):
         if step.target or step.exn_tab_entry:
-            break
+            return None
         depth += dis.stack_effect(step.opcode, step.arg)
         if depth == 1 and step.opname == "CALL":
-            temporaries = {s.argval for s in instructions[start:end] if s.opname == "STORE_FAST"}
-            while (
-                instructions[end].opname == "DELETE_FAST"
-                and instructions[end].argval in temporaries
-            ):
-                end += 1
-            later = {s.argval for s in instructions[end:] if s.opcode in dis.haslocal}
-            if step.arg == inputs and temporaries.isdisjoint(later):
-                return slice(start, end)
-            break
-    raise _UnusualError
+            temporaries = {s.argval for s in steps[start:end] if s.opname == "STORE_FAST"}
+            later = {s.argval for s in steps[end:] if s.opcode in dis.haslocal}
+            return (end, device) if step.arg == inputs and temporaries.isdisjoint(later) else None
+    return None
 
 
-def _returned_output(rest: CodeType, outputs: int) -> int | None:
-    """Runs code that can have no effect on stand-ins, and sees whether one comes back."""
-    own = parameters(rest)[:-1] + rest.co_freevars
-    steps = list(dis.get_instructions(rest))
-    if any(
-        s.opname not in _SHUFFLES or (s.opname == "LOAD_FAST" and s.argval in own) for s in steps
-    ):
+def _is(step: Instruction, opname: str, value: object) -> bool:
+    return step.opname == opname and step.argval == value
+
+
+def _stored_stream(steps: list[Instruction]) -> torch.device | None:
+    """The device, if these steps do nothing but store its current stream."""
+    others = [step for step in steps if step.opname not in _SHUFFLES | {"LOAD_GLOBAL", "PUSH_NULL"}]
+    found = [step.argval if step.opname == "LOAD_ATTR" else step.opname for step in others]
+    if found != _STORE_STREAM + ["CALL"] * len(_STORE_STREAM):
         return None
-    stand_ins = [object() for _ in range(outputs)]
-    cells = tuple(CellType() for _ in rest.co_freevars)
+    return torch.device(*(step.argval for step in steps if step.opname == "LOAD_CONST"))
+
+
+def _only_shuffles(steps: list[Instruction], code: CodeType) -> bool:
+    own = parameters(code) + code.co_freevars + code.co_cellvars
+    return all(
+        step.opname in _SHUFFLES and not (step.opname == "LOAD_FAST" and step.argval in own)
+        for step in steps
+    )
+
+
+def _returned_output(rest: CodeType) -> int | None:
+    """Runs code that can have no effect on stand-ins, and sees whether one comes back."""
+    indices = [constant for constant in rest.co_consts if type(constant) is int]
+    stand_ins = [object() for _ in range(min(max(indices) + 1, 1024))]
     try:
-        result = FunctionType(rest, {}, closure=cells)(*[None] * (rest.co_argcount - 1), stand_ins)
+        result = function_of(rest, {})(*[None] * (rest.co_argcount - 1), [stand_ins])
     except (TypeError, IndexError):
         return None
     return next((i for i, stand_in in enumerate(stand_ins) if stand_in is result), None)
-
-
-def after_graph(code: CodeType, graph: str, inputs: int) -> Rest | None:
-    """None if the code does more before the graph than fetch its inputs."""
-
-    def edit(instructions: list[Instruction], options: dict[str, Any]) -> None:
-        call = _find_call(instructions, graph, inputs)
-        load = create_instruction("LOAD_FAST", argval=_OUTPUTS)
-        load.starts_line, load.positions = code.co_firstlineno, instructions[call.start].positions
-        instructions[call] = [load, create_instruction("DELETE_FAST", argval=_OUTPUTS)]
-        own = parameters(code)
-        options["co_varnames"] = (*own, _OUTPUTS, *code.co_varnames[len(own) :])
-        options["co_nlocals"] += 1
-
-    try:
-        rest = by_position(_rewritten(code, edit), extra=1)
-    except _UnusualError:
-        return None
-    indices = [constant for constant in rest.co_consts if type(constant) is int]
-    return Rest(rest, _returned_output(rest, min(max(indices, default=0) + 1, 1024)))

@@ -9,6 +9,7 @@ from torch._C._dynamo import guards as stock
 from torch._dynamo.guards import GuardManagerWrapper
 
 from . import _C, _cross_check
+from ._ownership import with_closure
 from ._versions import report_caching
 
 _live: "weakref.WeakSet[Guards]" = weakref.WeakSet()
@@ -30,14 +31,15 @@ class Guards(GuardManagerWrapper):
     function: str
     # The functions under way at the graph break that ends it, outermost first.
     graph_break: tuple[str, ...] = ()
-    # Under guardjit.compile, its rank among the entries that fit.
+    # Its rank among the entries that fit.
     symbols: int | None = None
     cross_check: Any = None
     # What tells it of the deaths of the objects whose addresses it guards.
     lifelines: object
-    # Under guardjit.compile: the table that the entry joins once Dynamo has cached it, and how.
+    # The table that the entry joins once Dynamo has cached it, and what that is the table of.
     table: _C.CallTable | None = None
-    call: _C.Call | None = None
+    backend: Any = None
+    isolation_id = -1
 
     @classmethod
     def adopt(
@@ -53,9 +55,8 @@ class Guards(GuardManagerWrapper):
             wrapper.root = stock.RootGuardManager()
             if _cross_check.is_on():
                 wrapper.cross_check = _cross_check.checker(entry, wrapper.stock_root)
-                wrapper.root.add_lambda_guard(wrapper.cross_check, ["guardjit"], None)
-            # Called directly: it finds the frame's globals only with no Python frame in between.
-            wrapper.root.add_lambda_guard(entry.look_up, ["guardjit"], None)
+            # It finds the frame that is starting only with no Python frame in between.
+            wrapper.root.add_lambda_guard(_C.guard_for_lookup(entry), ["guardjit"], None)
             # skip_guard_eval_unsafe runs this root alone. Ours is cheap enough to run whole.
             wrapper.diff_guard_root = wrapper.root
         _live.add(wrapper)
@@ -83,7 +84,7 @@ class Guards(GuardManagerWrapper):
         # Counts the failure in the stock tree, from which stock entries learn what to tell apart.
         if not self.stock_root.check(x) or not self.entry:
             return self.stock_root.check_verbose(x)
-        reason = self.entry.explain(x)
+        reason = self.entry.explain(with_closure(x))
         info: Any = stock.GuardDebugInfo
         return info(reason is None, [reason] if reason else [], 0)
 

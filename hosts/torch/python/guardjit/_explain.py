@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import inspect
+import math
 from types import CodeType, FunctionType, MethodType
 from typing import Any
 
@@ -13,13 +14,12 @@ from torch._dynamo.eval_frame import OptimizedModule
 from torch._dynamo.resume_execution import ContinueExecutionCache
 
 from . import _history
-from ._C import Comparison, Explanation, FunctionLog
+from ._C import CLOSURE, Comparison, Explanation, FunctionLog, is_wrapper
 from ._comparing import compare
-from ._compile import is_dynamo_wrapper
 from ._lines import call_site
+from ._wrappers import variable_of
 
 _MODULE_CALLS = (torch.nn.Module._wrapped_call_impl, torch.nn.Module._call_impl)
-_FIRST = (-1, 0)
 
 
 def explain(compiled: Any, /, *args: Any, **kwargs: Any) -> Explanation:
@@ -44,17 +44,16 @@ def _judge(call: "_Call") -> Explanation:
         entries = [fitting[str(cached[0].compile_id)]]
     defined = _history.definition(code, scope)
     log = _history.find_log(code, region) or FunctionLog(defined)
-    # The call path serves its entries all the same.
-    if log.skip_reason and not (hits and _preference(cached[0]) != _FIRST):
+    if log.skip_reason:
         entries = [Comparison.skipped(entries[-1].entry if entries else "", log.skip_reason)]
     later = _later_frames(code, defined.function, cached)
     return log.explain(entries, call_site(), [*call.hooks, *later])
 
 
-def _preference(cached: Any) -> tuple[int, int]:
-    """The call path has a rule of its own. Otherwise the first wins."""
+def _preference(cached: Any) -> tuple[float, int]:
+    """Our entries come first, in the call path's order. Of Dynamo's own, the first wins."""
     symbols = getattr(cached.guard_manager, "symbols", None)
-    return _FIRST if symbols is None else (symbols, cached.compile_id.frame_compile_id)
+    return (math.inf, 0) if symbols is None else (symbols, cached.compile_id.frame_compile_id)
 
 
 def _later_frames(code: CodeType, name: str, cached: list[Any]) -> list[str]:
@@ -77,7 +76,7 @@ class _Call:
         self.context: Any = None
         self.hooks: list[str] = []
         given = target
-        while not isinstance(target, FunctionType) or is_dynamo_wrapper(target):
+        while not isinstance(target, FunctionType) or is_wrapper(target):
             if (target := self._step(target)) is None:
                 break
         if target is None or not hasattr(self.context, "_isolate_recompiles_id"):
@@ -89,9 +88,8 @@ class _Call:
 
     def _step(self, target: Any) -> Any:
         if isinstance(target, FunctionType):
-            cells = inspect.getclosurevars(target).nonlocals
-            self.context = cells["self"]
-            return cells["fn"]
+            self.context = variable_of(target, "self")
+            return variable_of(target, "fn")
         if isinstance(target, functools.partial):
             self.args, self.kwargs = (*target.args, *self.args), {**target.keywords, **self.kwargs}
             return target.func
@@ -120,7 +118,7 @@ class _Call:
         bare.__kwdefaults__ = function.__kwdefaults__
         bound = inspect.signature(bare).bind(*self.args, **self.kwargs)
         bound.apply_defaults()
-        scope = dict(bound.arguments)
+        scope = {**bound.arguments, CLOSURE: bare.__closure__}
         for name, cell in zip(bare.__code__.co_freevars, bare.__closure__ or (), strict=True):
             with contextlib.suppress(ValueError):
                 scope[name] = cell.cell_contents

@@ -1,11 +1,11 @@
 """Keeps a log of each frame that Dynamo compiles with our guards."""
 
 import collections
-import functools
+import contextlib
 import inspect
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import CodeType
 from typing import Any
 
@@ -15,12 +15,13 @@ from torch._dynamo import convert_frame, exc
 from torch._dynamo.resume_execution import ContinueExecutionCache
 from torch._dynamo.utils import ExactWeakKeyDictionary, _get_error_on_graph_break
 
-from . import _ownership, _patching
+from . import _failures, _ownership
 from ._C import Entry, FunctionLog, Line, Outcome, Report
 from ._comparing import compare
 from ._lines import call_site, make_line, short_name
 
 _MOST_FUNCTIONS = 1000
+_INCOMPLETE = "the report of recompiles is incomplete"
 _FORWARDS_ALL = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS
 
 
@@ -98,10 +99,11 @@ def _log_for(code: CodeType, scope: dict[str, Any]) -> FunctionLog:
 def note_entry(entry: Entry | None, compile_id: str, shape_env: Any) -> None:
     if not (log := _state.log):
         return
-    if entry:
-        log.add_entry(entry, compile_id)
-    fixed = [symbol for symbol, value in shape_env.replacements.items() if value.is_number]
-    log.pin([source.name for s in fixed for source in shape_env.var_to_sources.get(s, ())])
+    with _failures.tolerated(_INCOMPLETE):
+        if entry:
+            log.add_entry(entry, compile_id)
+        fixed = [symbol for symbol, value in shape_env.replacements.items() if value.is_number]
+        log.pin([source.name for s in fixed for source in shape_env.var_to_sources.get(s, ())])
 
 
 def _is_limit(error: BaseException) -> bool:
@@ -118,40 +120,41 @@ def _is_forgiven(error: BaseException) -> bool:
     return suppresses or isinstance(error, exc.Unsupported | exc.UserError)
 
 
-@_patching.around(convert_frame, "_compile")
-def _log_compiles(original: Callable[..., Any]) -> Callable[..., Any]:
-    bind = inspect.signature(original).bind
+@contextlib.contextmanager
+def logged(given: dict[str, Any]) -> Iterator[Callable[[Any], Any]]:
+    """`given` has the arguments of Dynamo's compile. This yields a function for its result."""
+    code, scope = given["code"], _ownership.with_closure(given["locals"])
+    log, older = None, []
+    with _failures.tolerated(_INCOMPLETE):
+        log = _log_for(code, scope)
+        entries = given["cache_entries_for_reasons"]
+        older = compare(entries, scope, given["globals"], given["compiler_fn"])
+    outcome, failure, is_skipped = Outcome.Compiled, "", False
 
-    def logged(*args: Any, skip: int = 0, **kwargs: Any) -> Any:
-        run = functools.partial(original, *args, skip=skip + 1, **kwargs)
-        given = bind(*args, **kwargs).arguments
-        backend, scope = given["compiler_fn"], given["locals"]
-        if given["export"] or not _ownership.owns(backend):
-            return run()
-        log = _log_for(given["code"], scope)
-        older = compare(given["cache_entries_for_reasons"], scope, given["globals"], backend)
-        outer, _state.log = _state.log, log
-        outcome, failure, start = Outcome.Compiled, "", time.perf_counter()
-        is_skipped = False
-        try:
-            result = run()
-            if result.guarded_code is None:
-                outcome, failure = Outcome.Failed, result.skip_reason or "Dynamo skipped it"
-                is_skipped = result.apply_to_code
-            return result
-        except BaseException as error:
-            outcome = Outcome.LimitHit if _is_limit(error) else Outcome.Failed
-            if outcome is Outcome.Failed:
-                failure = f"{type(error).__name__}: {error}".partition("\n")[0]
-                is_skipped = not given["one_graph"] and _is_forgiven(error)
-            raise
-        finally:
-            _state.log = outer
-            seconds = time.perf_counter() - start
-            failure = failure.encode(errors="replace").decode()
-            if is_skipped:
-                failure = log.skip_reason = f"runs eagerly from now on: {failure}"
-            name = str(given["compile_id"])
-            log.add_compile(name, outcome, start, seconds, failure, older, call_site())
+    def note(result: Any) -> Any:
+        nonlocal outcome, failure, is_skipped
+        if result.guarded_code is None:
+            outcome, failure = Outcome.Failed, result.skip_reason or "Dynamo skipped it"
+            is_skipped = result.apply_to_code
+        return result
 
-    return logged
+    outer, _state.log = _state.log, log
+    start = time.perf_counter()
+    try:
+        yield note
+    except BaseException as error:
+        outcome = Outcome.LimitHit if _is_limit(error) else Outcome.Failed
+        if outcome is Outcome.Failed:
+            failure = f"{type(error).__name__}: {error}".partition("\n")[0]
+            is_skipped = not given["one_graph"] and _is_forgiven(error)
+        raise
+    finally:
+        _state.log = outer
+        seconds = time.perf_counter() - start
+        if log:
+            with _failures.tolerated(_INCOMPLETE):
+                failure = failure.encode(errors="replace").decode()
+                if is_skipped:
+                    failure = log.skip_reason = f"runs eagerly from now on: {failure}"
+                name = str(given["compile_id"])
+                log.add_compile(name, outcome, start, seconds, failure, older, call_site())

@@ -12,7 +12,7 @@ import torch
 from torch._C._dynamo import eval_frame as stock
 from torch._dynamo.eval_frame import skip_code
 
-from . import _C
+from . import _C, _failures
 from ._entries import Guards
 
 _RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
@@ -60,6 +60,7 @@ def _reset_code(code: CodeType) -> None:
     # These never have entries, and nothing would show that one is being resumed.
     if code.co_flags & _RESUMABLE:
         return
+    _failures.forget_causes()
     owner = code.replace()
     _C.move_cache(code, owner)
     for cached in stock._debug_get_cache_entry_list(owner):
@@ -71,3 +72,4 @@ def _reset_code(code: CodeType) -> None:
 # Either may run inside a compiled region.
 skip_code(_died.__code__)
 skip_code(_reset_code.__code__)
+skip_code(_failures.forget_causes.__code__)

@@ -1,9 +1,15 @@
 """Which of Dynamo's compiles are ours."""
 
+import contextlib
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+from types import CellType
 from typing import Any
 
 import torch
-from torch._dynamo.eval_frame import innermost_backend
+
+from ._C import CLOSURE
 
 
 class OurBackend:
@@ -35,20 +41,53 @@ def mark(backend: Any) -> None:
     backend.__class__ = _MARKED[type(backend)]
 
 
-def our_backend(graph: Any) -> OurBackend | None:
-    """The backend of an OutputGraph, if guardjit.compile asked for it."""
-    backend = users_backend(getattr(graph, "compiler_fn", None))
-    return backend if isinstance(backend, OurBackend) else None
-
-
 def users_backend(compiler: Any) -> Any:
-    backend = innermost_backend(compiler)
-    # Inside DistributedDataParallel, Dynamo first splits the graph by buckets.
-    splits_for = getattr(getattr(backend, "__self__", None), "backend_compile_fn", None)
-    return innermost_backend(splits_for) if splits_for else backend
+    """What the user gave torch.compile, behind a callback or any of Dynamo's other layers."""
+    while True:
+        # Inside DistributedDataParallel, Dynamo first splits the graph by buckets.
+        splits_for = getattr(getattr(compiler, "__self__", None), "backend_compile_fn", None)
+        inner = getattr(compiler, "_torchdynamo_orig_backend", splits_for)
+        if inner is None:
+            return compiler
+        compiler = inner
 
 
 enabled = False
+
+
+@dataclass
+class Attempt:
+    """One compile of a frame for us."""
+
+    closure: tuple[CellType, ...]
+    # Once set, the frame is left to Dynamo.
+    is_abandoned: bool = False
+
+
+class _Thread(threading.local):
+    attempt: Attempt | None = None
+
+
+_thread = _Thread()
+
+
+@contextlib.contextmanager
+def attempt(closure: tuple[CellType, ...]) -> Iterator[Attempt]:
+    outer, _thread.attempt = _thread.attempt, Attempt(closure)
+    try:
+        yield _thread.attempt
+    finally:
+        _thread.attempt = outer
+
+
+def current_attempt() -> Attempt | None:
+    """None also while a function is compiled ahead of time."""
+    return _thread.attempt
+
+
+def with_closure(scope: dict[str, Any]) -> dict[str, Any]:
+    """Adds the closure of the frame being compiled to its variables, which Dynamo's leave out."""
+    return {**scope, CLOSURE: _thread.attempt.closure} if _thread.attempt else scope
 
 
 def is_ours(graph: Any) -> bool:
@@ -59,6 +98,8 @@ def is_ours(graph: Any) -> bool:
 
 def owns(compiler: Any) -> bool:
     """Whether what is compiled now for this backend gets our guards."""
-    if torch.compiler._is_non_strict_tracing():
+    if torch.compiler._is_non_strict_tracing() or (
+        _thread.attempt and _thread.attempt.is_abandoned
+    ):
         return False
     return enabled or isinstance(users_backend(compiler), OurBackend)

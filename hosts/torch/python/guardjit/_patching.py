@@ -2,19 +2,29 @@
 
 import functools
 import operator
+import threading
 from collections.abc import Callable
 from typing import Any
 
+import torch
 from torch._dynamo import symbolic_convert as convert
 
+from ._failures import Abandon, is_our_fault
+from ._ownership import current_attempt
 from ._strict.reads import Reads
 from ._versions import local_name
 
 type Hook = Callable[..., None]
+type Patch = Callable[[Any], Any]
+
+# Hides our own reads of tensors from the user's torch function modes and subclasses.
+unseen = torch._C.DisableTorchFunction
 
 # What to patch, and how to make the patch from the original. An owner may be a dict of handlers.
-_patches: list[tuple[Any, str, Callable[[Any], Any]]] = []
+_patches: list[tuple[Any, str, Patch]] = []
 _originals: list[tuple[Any, str, Any]] = []
+# The exception that is on its way from one of Dynamo's steps out through our patch of it.
+_from_dynamo = threading.local()
 
 
 def install() -> None:
@@ -62,20 +72,64 @@ def current() -> Reads | None:
     return reads_of(tracer.output) if tracer else None
 
 
-def around(owner: Any, *names: str) -> Callable[[Callable[[Any], Any]], None]:
+def replace(owner: Any, *names: str) -> Callable[[Patch], None]:
+    """The patch gets the original, and returns what stands in for it. It handles its own errors."""
     present = list(filter(None, map(local_name, names)))
     return lambda patch: _patches.extend((owner, name, patch) for name in present)
+
+
+def _abandon_for(error: Exception) -> None:
+    """Has Dynamo compile the frame alone, if `error` is a fault of ours."""
+    if current_attempt() and is_our_fault(error):
+        raise Abandon(error)
+
+
+def watch(hook: Hook, /, *args: Any, **kwargs: Any) -> None:
+    try:
+        hook(*args, **kwargs)
+    except Exception as error:
+        _abandon_for(error)
+        raise
+
+
+def around(owner: Any, *names: str) -> Callable[[Patch], None]:
+    """As replace(), for a step of a trace."""
+
+    def register(patch: Patch) -> None:
+        @replace(owner, *names)
+        def guard(original: Any) -> Any:
+            @functools.wraps(original)
+            def step(*args: Any, **kwargs: Any) -> Any:
+                try:
+                    return original(*args, **kwargs)
+                except Exception as error:
+                    _from_dynamo.error_id = id(error)
+                    raise
+
+            patched = patch(step)
+
+            def guarded(*args: Any, **kwargs: Any) -> Any:
+                try:
+                    return patched(*args, **kwargs)
+                except Exception as error:
+                    if vars(_from_dynamo).pop("error_id", None) != id(error):
+                        _abandon_for(error)
+                    raise
+
+            return guarded
+
+    return register
 
 
 def before(owner: Any, *names: str) -> Callable[[Hook], Hook]:
     """The hook gets the Reads, then the arguments."""
 
     def register(hook: Hook) -> Hook:
-        @around(owner, *names)
+        @replace(owner, *names)
         def patch(original: Any) -> Any:
             def watched(*args: Any, **kwargs: Any) -> Any:
                 if reads := current():
-                    hook(reads, *args, **kwargs)
+                    watch(hook, reads, *args, **kwargs)
                 return original(*args, **kwargs)
 
             return watched
@@ -89,12 +143,12 @@ def after(owner: Any, *names: str) -> Callable[[Hook], Hook]:
     """The hook gets the Reads, the result, then the arguments."""
 
     def register(hook: Hook) -> Hook:
-        @around(owner, *names)
+        @replace(owner, *names)
         def patch(original: Any) -> Any:
             def watched(*args: Any, **kwargs: Any) -> Any:
                 result = original(*args, **kwargs)
                 if reads := current():
-                    hook(reads, result, *args, **kwargs)
+                    watch(hook, reads, result, *args, **kwargs)
                 return result
 
             return watched

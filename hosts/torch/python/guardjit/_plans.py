@@ -1,51 +1,52 @@
-"""Tells the native call path how to run each entry that guardjit.compile makes."""
+"""Tells the native call path how to run each of our entries."""
 
-import functools
+import weakref
 from dataclasses import dataclass, field
 from types import CodeType, FunctionType
 from typing import Any
 
 import torch
 from torch._C._dynamo.eval_frame import get_eval_frame_isolate_recompiles_id
+from torch._dynamo import convert_frame
+from torch._dynamo.bytecode_debugger import BREAKPOINT_MARKER
 from torch._dynamo.codegen import PyCodegen
 from torch._dynamo.source import TensorProperty, TensorPropertySource
-from torch._dynamo.utils import ExactWeakKeyDictionary, orig_code_map
+from torch._dynamo.utils import orig_code_map
+from torch._guards import ChainedSource
 
-from . import _bytecode, _patching
-from ._C import Call, CallTable, Entry, Error, Expr, Region, Source
-from ._ownership import our_backend
+from . import _C, _bytecode, _failures, _patching
+from ._C import CallTable, Error, Expr, Source
+from ._entries import Guards
+from ._ownership import users_backend
+from ._strict.cached_sources import CachedCall
 from ._translate import Translator
 
-# For each code object, its tables with the backend and the region that each is for.
-_tables = ExactWeakKeyDictionary()
-# The profiler's marks would stand around code that the call path never runs.
-_WITHOUT_MARKS = torch._dynamo.config.patch(record_runtime_overhead=False)
+# By the id of a code object, weak references to the Guards of its entries, which own their tables.
+_guards_of: dict[int, list[weakref.ref[Guards]]] = {}
 
 
-def table_of(backend: Any, isolation_id: int, code: CodeType) -> CallTable:
-    if code not in _tables:
-        _tables[code] = []
-    known: list[tuple[Any, int, CallTable]] = _tables[code]
-    for their_backend, their_id, table in known:
-        if their_id == isolation_id and their_backend == backend:
-            return table
-    known.append((backend, isolation_id, CallTable()))
-    return known[-1][2]
+def find_table(code: CodeType, backend: Any, isolation_id: int) -> CallTable | None:
+    """`backend` may be a callback. As in Dynamo's lookup, equal backends share their entries."""
+    backend = users_backend(backend)
+    for reference in _guards_of.get(id(code), ()):
+        guards = reference()
+        is_alike = guards and guards.isolation_id == isolation_id
+        if guards and is_alike and (guards.backend is backend or guards.backend == backend):
+            return guards.table
+    return None
 
 
-@_patching.around(PyCodegen, "make_call_generated_code")
-def _note_graph_inputs(original: Any) -> Any:
+def _register(code: CodeType, guards: Guards) -> None:
+    if id(code) not in _guards_of:
+        weakref.finalize(code, _guards_of.pop, id(code))
+    alive = [reference for reference in _guards_of.get(id(code), ()) if reference()]
+    _guards_of[id(code)] = [*alive, weakref.ref(guards)]
+
+
+@_patching.before(PyCodegen, "make_call_generated_code")
+def _note_graph_inputs(_: object, codegen: PyCodegen, _name: str) -> None:
     # Dynamo forgets a graph's inputs before it builds the guards.
-    def make_call(codegen: PyCodegen, fn_name: str) -> None:
-        graph = codegen.tx.output
-        if not our_backend(graph):
-            original(codegen, fn_name)
-            return
-        vars(graph)["guardjit_inputs"] = graph.graphargs
-        with _WITHOUT_MARKS:
-            original(codegen, fn_name)
-
-    return make_call
+    vars(codegen.tx.output)["guardjit_inputs"] = codegen.tx.output.graphargs
 
 
 @dataclass
@@ -55,21 +56,18 @@ class Plan:
     backend: Any
     original: CodeType
     globals: dict[str, Any]
-    has_graph_break: bool
     symbols: int
     # None if the check cannot hand the graph its inputs.
     inputs: int | None = None
     conversions: list[tuple[int, bool]] = field(default_factory=list)
 
     @classmethod
-    def begin(cls, translator: Translator, code: CodeType, graph: Any, backend: Any) -> "Plan":
+    def begin(cls, translator: Translator, code: CodeType, graph: Any) -> "Plan":
         arguments = vars(graph).pop("guardjit_inputs", [])
         symbols = sum(
             arg.pass_arg_as_tensor or isinstance(arg._example, torch.SymInt) for arg in arguments
         )
-        plan = cls(
-            backend, code, graph.global_scope, graph.compile_subgraph_reason.graph_break, symbols
-        )
+        plan = cls(users_backend(graph.compiler_fn), code, graph.global_scope, symbols)
         try:
             outputs = [_output(translator, argument) for argument in arguments]
         except Error:
@@ -83,43 +81,49 @@ class Plan:
         ]
         return plan
 
-    def finish(
-        self, code: CodeType, entry: Entry, cross_check: Any
-    ) -> tuple[CodeType, CallTable, Call]:
-        """Returns the code for Dynamo's cache, and the table to add the entry to, with how."""
-        table_for = functools.partial(
-            table_of, self.backend, get_eval_frame_isolate_recompiles_id()
-        )
-        table = table_for(self.original)
-        graphs = _bytecode.graph_names(code)
-        rest = None
-        if len(graphs) == 1 and self.inputs is not None:
-            rest = _bytecode.after_graph(code, graphs[0], self.inputs)
-        for name in _bytecode.resume_names(code):
+    def finish(self, code: CodeType, guards: Guards) -> CodeType:
+        """Has the entry join its table once it is cached. Returns the code for Dynamo's cache."""
+        isolation_id = get_eval_frame_isolate_recompiles_id()
+        table = find_table(self.original, self.backend, isolation_id) or CallTable()
+        guards.backend, guards.isolation_id = self.backend, isolation_id
+        guards.table, guards.symbols = table, self.symbols
+        _register(self.original, guards)
+
+        how: dict[str, Any] = {"code": code}
+        # A bytecode hook may have changed anything, and Dynamo knows a breakpoint by its code.
+        has_breakpoint = any(constant is BREAKPOINT_MARKER for constant in code.co_consts)
+        if not convert_frame._bytecode_hooks and not has_breakpoint:
+            with _failures.tolerated(f"{self.original.co_qualname} takes Dynamo's call path"):
+                how = self._native_way(code, guards)
+        _C.set_plan(guards.entry, table, self.symbols, guards.cross_check, **how)
+        orig_code_map[how["code"]] = self.original
+        return how["code"]  # type: ignore[no-any-return]
+
+    def _native_way(self, code: CodeType, guards: Guards) -> dict[str, Any]:
+        graphs, resumes = _bytecode.graph_names(code), _bytecode.resume_names(code)
+        for name in resumes:
             # One with a closure is made anew on each call, and comes in through Dynamo's lookup.
             resume = self.globals.get(name)
             if isinstance(resume, FunctionType) and "resume_in" in resume.__code__.co_name:
-                Region(table_for).attach(resume)
+                vars(resume)["_isolate_recompiles_id"] = guards.isolation_id
+                _C.adopt(resume)
 
-        call = Call(
-            entry,
-            globals=self.globals,
-            code=code,
-            symbols=self.symbols,
-            graph=_unwrapped(self.globals[graphs[0]]) if rest else None,
-            conversions=self.conversions if rest else [],
-            rest=rest.code if rest else _bytecode.by_position(code),
-            returned_output=rest.returned_output if rest else None,
-            has_graph_break=self.has_graph_break or bool(_bytecode.resume_names(code)),
-            is_fallback=bool(graphs) and not rest,
-            cross_check=cross_check,
-        )
-        # Frames that Dynamo's own lookup finds take the call path from there on. The entrance holds
-        # only copies of the original, which owns the cache.
-        eager = _bytecode.by_position(self.original)
-        entrance = _bytecode.calling(code, table.entrance(eager, self.original.replace()))
-        orig_code_map[entrance] = self.original
-        return entrance, table, call
+        graph = graphs[0] if len(graphs) == 1 and self.inputs is not None else None
+        edited = _bytecode.edit(code, graph, self.inputs or 0)
+        how = {
+            "code": edited.for_cache,
+            "function": _bytecode.function_of(edited.for_native_calls, self.globals),
+            "has_graph_break": bool(guards.graph_break or resumes),
+            "is_fallback": bool(graphs) and not edited.leaves_out_graph,
+        }
+        if edited.leaves_out_graph:
+            how |= {
+                "graph": _unwrapped(self.globals[graphs[0]]),
+                "conversions": self.conversions,
+                "stream_device": edited.stream_device,
+                "returned_output": edited.returned_output,
+            }
+        return how
 
 
 def _output(translator: Translator, argument: Any) -> Source | Expr:
@@ -127,9 +131,10 @@ def _output(translator: Translator, argument: Any) -> Source | Expr:
     source = argument.source
     is_dimension = isinstance(source, TensorPropertySource)
     ours = source and translator.shapes.source((source.base if is_dimension else source).name)
-    if not ours:
+    # Dynamo's code may compute a value in another way than its guards do. Ours asks a cache alike.
+    if not ours or (translator.builder.is_computed(ours) and not _is_cached(source)):
         raise Error("an input has no plain source")
-    value = translator.builder.plain_value(ours)
+    value = translator.builder.value(ours)
     if is_dimension:
         if type(value) not in (torch.Tensor, torch.nn.Parameter) or not _is_plain(value):
             raise Error("an input is a dimension of a tensor with sizes of its own")
@@ -143,6 +148,12 @@ def _output(translator: Translator, argument: Any) -> Source | Expr:
     if not is_right:
         raise Error("an input is not what its source leads to")
     return ours
+
+
+def _is_cached(source: Any) -> bool:
+    return isinstance(source, ChainedSource) and (
+        isinstance(source, CachedCall) or _is_cached(source.base)
+    )
 
 
 def _is_plain(tensor: torch.Tensor) -> bool:

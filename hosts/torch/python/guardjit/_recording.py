@@ -10,6 +10,8 @@ from unittest import mock
 from torch._C._dynamo import guards as stock
 from torch._dynamo import guards as dynamo
 
+from ._patching import watch
+
 
 @dataclass(slots=True)
 class Call:
@@ -114,7 +116,7 @@ class Recorder:
         def spy(*args: Any, **kwargs: Any) -> Any:
             result = original(*args, **kwargs)
             if threading.get_ident() == self._thread:
-                listener(name, args, kwargs, result)
+                watch(listener, name, args, kwargs, result)
             return result
 
         return spy

@@ -1,79 +1,118 @@
-"""Takes over each frame's guards as Dynamo finishes building them."""
+"""Takes over each frame that Dynamo compiles for us: its trace, its guards and then its code."""
 
+import contextlib
 import functools
-import logging
+import inspect
 import threading
+from contextlib import AbstractContextManager
 from types import CodeType
 from typing import Any
 
 from torch._C._dynamo.eval_frame import code_framelocals_names
 from torch._dynamo import convert_frame
 from torch._dynamo.guards import CheckFunctionManager
-from torch._dynamo.types import GuardedCode
 from torch._guards import CompileContext
 
-from . import _history, _lifetimes, _ownership, _patching, _tracer_hooks  # noqa: F401 - its hooks
-from ._C import Builder, Entry, Error
+from . import (
+    _C,
+    _failures,
+    _history,
+    _lifetimes,
+    _ownership,
+    _patching,
+    _tracer_hooks,  # noqa: F401 - its hooks
+    _wrappers,
+)
 from ._entries import Guards
 from ._plans import Plan
 from ._recording import Recorder, Tree, census
 from ._translate import Translator
 
-log = logging.getLogger("guardjit")
-
 
 class _State:
     # A guardjit.compile may compile a frame at any later time.
     has_compiled = False
-    stock_init: Any = None
+    is_hooked = False
     # Recording patches classes, so one thread does it at a time.
     lock = threading.RLock()
 
 
-def enable() -> None:
-    """Takes over the guards of whatever torch.compile compiles from now on."""
-    _ownership.enabled = True
-    _update_hook()
+def enable() -> AbstractContextManager[object]:
+    """Takes over the guards and the calls of whatever torch.compile compiles from now on.
+
+    As a context manager, it goes back to how things were at the end of the block.
+    """
+    undo = contextlib.ExitStack()
+    undo.callback(set_enabled, _ownership.enabled)
+    set_enabled(True)
+    return undo
 
 
 def disable() -> None:
-    """Leaves later compiles to Dynamo. Entries that exist keep their guards."""
-    _ownership.enabled = False
-    _update_hook()
+    """Leaves later compiles to Dynamo. Entries that exist keep their guards and their call path."""
+    set_enabled(False)
+
+
+def set_enabled(enabled: bool) -> None:
+    _ownership.enabled = enabled
+    _update_hooks()
 
 
 def expect_our_backends() -> None:
-    with _State.lock:
-        if not _State.has_compiled:
-            _State.has_compiled = True
-            convert_frame.GuardedCode = _guarded_code  # type: ignore[assignment, misc]
-    _update_hook()
+    _State.has_compiled = True
+    _update_hooks()
 
 
-def _update_hook() -> None:
-    cls: Any = CheckFunctionManager
+def _update_hooks() -> None:
     with _State.lock:
         wanted = _ownership.enabled or _State.has_compiled
-        if wanted and not _State.stock_init:
-            _State.stock_init, cls.__init__ = cls.__init__, _hooked(cls.__init__)
+        if wanted and not _State.is_hooked:
             _patching.install()
-        elif _State.stock_init and not wanted:
-            cls.__init__, _State.stock_init = _State.stock_init, None
+            _wrappers.take_over_calls()
+        elif _State.is_hooked and not wanted:
             _patching.uninstall()
+        _State.is_hooked = wanted
 
 
-def _hooked(stock_init: Any) -> Any:
-    @functools.wraps(stock_init)
+def _without_our_guards(code: CodeType) -> str:
+    return f"{code.co_qualname} keeps Dynamo's guards, and gets none of ours"
+
+
+@_patching.replace(convert_frame, "_compile")
+def _compile_frames(original: Any) -> Any:
+    bind = inspect.signature(original).bind
+
+    def compile_frame(*args: Any, skip: int = 0, **kwargs: Any) -> Any:
+        run = functools.partial(original, *args, skip=skip + 1, **kwargs)
+        given = bind(*args, **kwargs).arguments
+        if given["export"] or not _ownership.owns(given["compiler_fn"]):
+            return run()
+        _C.adopt_caller()
+        with _ownership.attempt(given["closure"]) as attempt, _history.logged(given) as note:
+            try:
+                return note(run())
+            except _failures.Abandon as abandoned:
+                _failures.warn(_without_our_guards(given["code"]), abandoned.args[0])
+            # Some hooks change the trace, and rely on others to finish that. So it starts over.
+            attempt.is_abandoned = True
+            return note(run())
+
+    return compile_frame
+
+
+@_patching.replace(CheckFunctionManager, "__init__")
+def _build_guards(original: Any) -> Any:
     def init(self: Any, f_code: CodeType, output_graph: Any, *args: Any, **kwargs: Any) -> None:
-        # Guards loaded from a saved package come without a real frame to lower them against.
-        if not _ownership.is_ours(output_graph) or output_graph.skip_guards_check:
-            stock_init(self, f_code, output_graph, *args, **kwargs)
+        # Guards that are built ahead of time, or loaded from a package, have no real frame.
+        has_frame = _ownership.current_attempt() and not output_graph.skip_guards_check
+        if not has_frame or not _ownership.is_ours(output_graph):
+            original(self, f_code, output_graph, *args, **kwargs)
             return
         recorder = Recorder()
         _lifetimes.take_over_resets()
         lifelines = _lifetimes.watch_deaths(self)
         with _State.lock, recorder.listening():
-            stock_init(self, f_code, output_graph, *args, **kwargs)
+            original(self, f_code, output_graph, *args, **kwargs)
         self.guard_manager.lifelines = lifelines
         older = (args[0] if args else kwargs.get("cache_entries")) or []
         _take_over(self.guard_manager, f_code, recorder.tree, output_graph, older)
@@ -85,40 +124,46 @@ def _take_over(
     wrapper: Any, code: CodeType, tree: Tree | None, graph: Any, older: list[Any]
 ) -> None:
     compile_id = str(CompileContext.current_compile_id())
-    function = f"{code.co_qualname} [{compile_id}]"
     managers, total = census(wrapper.root)
-    scope = graph.local_scope
-    entry: Entry | None
-    plan = None
-    try:
+    entry, plan, fallbacks = None, None, total
+    with _failures.tolerated(_without_our_guards(code)):
         if not tree or (len(tree.nodes), tree.leaf_total()) != (managers, total):
-            raise Error("the recorded guards differ from Dynamo's tree")
-        builder = Builder(scope, tuple(code_framelocals_names(code)))
-        translator = Translator(tree, builder, {**wrapper.closure_vars, **wrapper.global_scope})
-        translator.translate()
-        if backend := _ownership.our_backend(graph):
-            plan = Plan.begin(translator, code, graph, backend)
-        entries = [getattr(e.guard_manager, "entry", None) for e in older]
-        entry = builder.finish([e for e in entries if e])
-        entry.expect_globals(code, graph.global_scope)
-        fallbacks = translator.fallbacks
-        if reason := entry.explain(scope):
-            raise Error(f"the guards fail on their own frame: {reason}")
-        entry.time_guards(scope)
-    except Error as error:
-        log.warning("%s keeps Dynamo's guards, and gets none of ours: %s", function, error)
-        entry, plan, fallbacks = None, None, total
-    Guards.adopt(wrapper, function, entry, total, fallbacks)
+            raise _C.Error("the recorded guards differ from Dynamo's tree")
+        entry, plan, fallbacks = _translate(wrapper, code, tree, graph, older)
+    _patching.take_reads(graph)
+    Guards.adopt(wrapper, f"{code.co_qualname} [{compile_id}]", entry, total, fallbacks)
     wrapper.plan = plan
-    wrapper.symbols = plan.symbols if plan else None
     reason = getattr(graph, "compile_subgraph_reason", None)
     if reason and reason.graph_break:
         wrapper.graph_break = tuple(frame.name for frame in reason.user_stack) or (code.co_name,)
     _history.note_entry(entry, compile_id, graph.shape_env)
 
 
-def _guarded_code(code: CodeType, guards: Any, *args: Any, **kwargs: Any) -> GuardedCode:
-    """Dynamo's last step before it makes the cache entry."""
-    if plan := vars(guards).pop("plan", None):
-        code, guards.table, guards.call = plan.finish(code, guards.entry, guards.cross_check)
-    return GuardedCode(code, guards, *args, **kwargs)
+def _translate(
+    wrapper: Any, code: CodeType, tree: Tree, graph: Any, older: list[Any]
+) -> tuple[_C.Entry, Plan, int]:
+    """Also returns how many of Dynamo's guards still run Dynamo's code."""
+    scope = _ownership.with_closure(graph.local_scope)
+    builder = _C.Builder(scope, (*code_framelocals_names(code), _C.CLOSURE))
+    translator = Translator(tree, builder, {**wrapper.closure_vars, **wrapper.global_scope})
+    with _patching.unseen():
+        translator.translate()
+        plan = Plan.begin(translator, code, graph)
+    entries = [getattr(e.guard_manager, "entry", None) for e in older]
+    entry = builder.finish([e for e in entries if e])
+    entry.expect_globals(code, graph.global_scope)
+    if reason := entry.explain(scope):
+        raise _C.Error(f"the guards fail on their own frame: {reason}")
+    entry.time_guards(scope)
+    return entry, plan, translator.fallbacks
+
+
+@_patching.replace(convert_frame, "wrap_guarded_code")
+def _finish_entries(original: Any) -> Any:
+    # This is Dynamo's last step before it makes the cache entry.
+    def finish(guarded: Any) -> Any:
+        if plan := vars(guarded.guard_manager).pop("plan", None):
+            guarded.code = plan.finish(guarded.code, guarded.guard_manager)
+        return original(guarded)
+
+    return finish

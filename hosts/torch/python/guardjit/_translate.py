@@ -3,6 +3,7 @@
 import cmath
 import inspect
 import itertools
+import json
 import operator
 import struct
 from collections.abc import Callable, Sequence
@@ -23,6 +24,13 @@ from ._strict import Frame, add_missing_guards
 from ._strict.dicts import iteration_order
 
 _MARKED = "_has_dynamo_dim_marking"
+# The settings that global_state.cpp reads.
+_GLOBAL_STATE = {
+    *("allow_bf16_reduce", "allow_fp16_reduce", "allow_tf32", "autocast_state"),
+    *("cuda_matmul_precision", "default_dtype", "deterministic_algorithms", "grad_mode"),
+    *("deterministic_algorithms_warn_only", "num_threads", "torch_function"),
+    "torch_function_all_disabled",
+}
 
 
 def _at(getter: Callable[[Any, int], Any]) -> Callable[[Source, Call], Source]:
@@ -321,6 +329,8 @@ class Translator:
         self.builder.callback(markings_are_covered, [source])
 
     def _add_global_state_guard(self, _: Source, state: Any) -> None:
+        if unknown := json.loads(state.__getstate__()).keys() - _GLOBAL_STATE:
+            raise Error(f"the global state has settings that guardjit does not know: {unknown}")
         self.builder.global_state(state.check)
 
     def _add_torch_function_mode_stack_guard(self, _: Source, modes: list[Any]) -> None:
