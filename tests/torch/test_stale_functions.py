@@ -262,3 +262,37 @@ def test_only_the_cells_that_a_method_read_are_guarded(program):
     p.ignores()
     scale = 3
     p.follows()
+
+
+@pytest.mark.parametrize("starts_shared", [False, True])
+@pytest.mark.parametrize("writer", ["the compiled function", "the callee"])
+def test_callee_shares_a_written_cell_with_the_compiled_function(program, starts_shared, writer):
+    def make():
+        scale = 1
+
+        def reset():
+            nonlocal scale
+            scale = 1
+
+        def write_then_call(x, callee):
+            nonlocal scale
+            scale = 5
+            return x * callee()
+
+        def call_then_read(x, callee):
+            return x * callee() * scale
+
+        def write():
+            nonlocal scale
+            scale = 5
+            return 1
+
+        if writer == "the callee":
+            return call_then_read, write, reset
+        return write_then_call, lambda: scale, reset
+
+    (f, own, reset), (_, other, reset_other) = make(), make()
+    first, second = (own, other) if starts_shared else (other, own)
+    p = program(f, first, reset=lambda: (reset(), reset_other()))
+    p.follows(second)
+    p.ignores(first)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
-from torch._dynamo.source import UnspecializedParamBufferSource
+from torch._dynamo.source import LocalCellSource, UnspecializedParamBufferSource
 from torch._dynamo.variables import ConstantVariable
 
 from .._C import Source
@@ -22,6 +22,9 @@ def guard_aliasing(frame: Frame) -> None:
     inputs = [i for i in frame.reads.inputs.values() if not getattr(i.source, "is_varkw", False)]
     mutated = frame.reads.mutated
     for group in _by_kind(inputs):
+        # The frame's own cells are never one another.
+        if all(isinstance(i.source, LocalCellSource) for i in group):
+            continue
         if written := [i for i in group if id(i.variable) in mutated]:
             others = [i for i in group if id(i.variable) not in mutated]
             frame.keep_apart(_sources(frame, written), _sources(frame, others))

@@ -11,7 +11,7 @@ from torch._dynamo.source import AttrSource, ClosureSource, GetItemSource, Local
 from torch._guards import GuardSource
 from torch._guards import Source as DynamoSource
 
-from .._C import Builder, Source
+from .._C import CLOSURE, Builder, Source
 from .._lines import short_name
 from .reads import Reads
 
@@ -65,7 +65,10 @@ class Frame:
 
     def reach(self, source: DynamoSource) -> Source | None:
         """None for what Dynamo keeps no guard on, such as what a guard filter took out."""
-        if isinstance(source, LocalCellSource) or source.guard_source is GuardSource.TEMP_LOCAL:
+        if isinstance(source, LocalCellSource):
+            index = self._dynamo.f_code.co_freevars.index(source.local_name)
+            return self.builder.local(CLOSURE).stored_item(index)
+        if source.guard_source is GuardSource.TEMP_LOCAL:
             return None
         if known := self._named(source.name):
             return known

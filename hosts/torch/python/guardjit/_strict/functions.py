@@ -99,17 +99,23 @@ class Functions:
 
     def _expect_cell(self, source: Source, cell: Any, variable: Any) -> None:
         """Where Dynamo has a source for the cell, it guards the contents, and may let them vary."""
-        contents = variable.pre_existing_contents
+        reads = self._frame.reads
         if not variable.source:
-            if id(variable) in self._frame.reads.loaded_cells:
+            if id(variable) in reads.loaded_cells:
                 self._expect_contents(source, cell)
-        elif not isinstance(variable.source, LocalCellSource):
+                self._frame.keep_apart([source], self._own_written_cells())
+        elif not isinstance(variable.source, LocalCellSource) or id(variable) in reads.mutated:
             if first := self._frame.reach(variable.source):
                 self._builder.same(source, first)
-        # Guards see the contents of the frame's own cells, and not the cells.
-        elif contents.source:
+        # If nothing writes to the frame's own cell, another with the same contents will do.
+        elif variable.pre_existing_contents.source:
             first = self._builder.local(variable.source.local_name)
             self._builder.same(source.attr("cell_contents"), first)
+
+    def _own_written_cells(self) -> list[Source]:
+        origins = [self._frame.reads.inputs[key].source for key in self._frame.reads.mutated]
+        own = [self._frame.reach(o) for o in origins if isinstance(o, LocalCellSource)]
+        return [source for source in own if source]
 
     def _expect_contents(self, source: Source, cell: Any) -> None:
         try:
