@@ -1,4 +1,4 @@
-"""Runs a Transformers model under unmodified torch.compile, with guardjit checking its guards."""
+"""Runs a Transformers model under unmodified torch.compile, on guardjit's call path."""
 
 import argparse
 import sys
@@ -15,7 +15,8 @@ def print_guard_counts() -> None:
     stats = guardjit.stats()
     print(
         f"Guards: {stats['guards']}, of which {stats['fallback_guards']} are left to Dynamo. "
-        f"Entries: {stats['entries']}, of which {stats['native_entries']} run as native code."
+        f"Entries: {stats['entries']}, of which {stats['native_entries']} run as native code.\n"
+        f"Calls: {stats['native_calls']} native, and {stats['fallback_calls']} left to Dynamo."
     )
 
 
@@ -39,8 +40,8 @@ def toy_llama() -> bool:
     print("Compiling a 32-layer Llama...")
     compiled = torch.compile(logits, backend="eager")
     compiled(tokens)
-    print_guard_counts()
     agrees = torch.equal(compiled(tokens), logits(tokens))
+    print_guard_counts()
     print(f"Outputs equal eager: {agrees}")
 
     print("\nChanging one attribute of layer 17...")

@@ -85,7 +85,7 @@ VISION: dict[str, dict[str, Any]] = {
 ALL = {**DECODERS, **TRANSLATORS, **ENCODERS, **VISION}
 
 
-def build(name: str) -> Any:
+def build(name: str, **options: Any) -> Any:
     auto = (
         hf.AutoModelForCausalLM
         if name in DECODERS
@@ -94,7 +94,7 @@ def build(name: str) -> Any:
         else hf.AutoModel
     )
     torch.manual_seed(0)
-    return auto.from_config(hf.AutoConfig.for_model(name, **{**TEXT, **ALL[name]}))
+    return auto.from_config(hf.AutoConfig.for_model(name, **{**TEXT, **ALL[name]}), **options)
 
 
 def inputs(name: str) -> dict[str, torch.Tensor]:
@@ -105,8 +105,8 @@ def inputs(name: str) -> dict[str, torch.Tensor]:
     return {"input_ids": tokens, "attention_mask": torch.ones_like(tokens), **decoder}
 
 
-def exercise(name: str, compile: Callable[[Any], Any]) -> list[torch.Tensor]:
-    """Inference, training and generation, each several times. Gives every result."""
+def exercise(name: str, compile: Callable[[Any], Any]) -> list[Any]:
+    """Inference, training, generation and inner results, each several times. Gives every result."""
     model = build(name)
     model.forward = compile(model.forward)
     results = []
@@ -126,4 +126,15 @@ def exercise(name: str, compile: Callable[[Any], Any]) -> list[torch.Tensor]:
         for _ in range(2):
             prompt = {k: v for k, v in inputs(name).items() if not k.startswith("decoder")}
             results.append(model.generate(**prompt, min_new_tokens=4, max_new_tokens=4))
+
+    # Only this kind of attention shows its weights. Transformers collects them through hooks.
+    model = build(name, attn_implementation="eager").eval()
+    compiled = compile(model)
+    wanted = ("hidden_states",) + ("attentions",) * (name not in ("resnet", "convnext"))
+    with torch.no_grad():
+        for _ in range(3):
+            outputs = compiled(**inputs(name), **{f"output_{kind}": True for kind in wanted})
+            inner = [value for key, value in outputs.items() if key.endswith(wanted)]
+            assert len(inner) >= len(wanted)
+            results += inner
     return results

@@ -1,4 +1,4 @@
-"""Real models give stock's results from stock's number of compiles, with native guards.
+"""Real models give stock's results from stock's number of compiles, on the call path.
 
 A few run by default. GUARDJIT_ALL_ARCHITECTURES=1 runs them all.
 """
@@ -9,6 +9,7 @@ import architectures
 import pytest
 import torch
 from stale_support import compile_with, frames_compiled
+from torch._dynamo.utils import counters
 
 import guardjit
 
@@ -17,20 +18,29 @@ NAMES = list(architectures.ALL) if os.environ.get("GUARDJIT_ALL_ARCHITECTURES") 
 
 
 def run(name, engine):
+    """The results, and how many frames were compiled and graphs broken."""
+    guardjit.disable()
     torch._dynamo.reset()
-    before = frames_compiled()
+    counters.clear()
     results = architectures.exercise(name, lambda f: compile_with(engine, f, backend="eager"))
-    return results, frames_compiled() - before
+    return results, (frames_compiled(), counters["graph_break"].total())
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_architecture(name, monkeypatch, record_property):
     monkeypatch.setenv("GUARDJIT_CROSS_CHECK", "1")
-    expected, stock_compiles = run(name, "stock")
-    results, compiles = run(name, "enable")
+    # What a model does once in a process, such as to warn, would count against the first engine.
+    architectures.exercise(name, lambda f: f)
+    expected, stock_counts = run(name, "stock")
+    before = guardjit.stats()
+    results, counts = run(name, "enable")
     stats = guardjit.stats()
-    record_property("counts", {"compiles": compiles, **stats})
+    record_property("counts", {"compiles": counts[0], **stats})
 
     torch.testing.assert_close(results, expected, rtol=0, atol=0)
-    assert compiles == stock_compiles
+    assert counts == stock_counts
     assert stats["fallback_guards"] < stats["guards"] / 100
+    assert stats["native_calls"] > before["native_calls"]
+    # Dynamo gives up on the frame in which some models install their hooks, and skips it from then.
+    is_skipped = counters["frames"]["ok"] < counters["frames"]["total"]
+    assert stats["fallback_calls"] - before["fallback_calls"] <= 2 * is_skipped
