@@ -235,15 +235,16 @@ Region::Outcome Region::choose(PyObject* target, const Call& call, PyObject* cal
 }
 
 CallTable* Region::table_for(PyObject* code, PyObject* callback) {
-  // A table that has lost its entries may have been replaced by now.
-  const bool is_stale = (!table_ || table_->is_empty()) && plans_seen_ != CallTable::plans_added;
-  if (code != code_.get() || is_stale) {
+  // A table that has lost its entries may have been replaced by now. Python code runs in the loop,
+  // and another thread may get here with other code meanwhile.
+  while (code != code_.get() ||
+         ((!table_ || table_->is_empty()) && plans_seen_ != CallTable::plans_added)) {
     static PyObject* const find_table = import_object("guardjit._plans", "find_table");
     const std::size_t plans = CallTable::plans_added;
     const Ref id = checked(PyLong_FromLong(isolation_id_));
     const Ref table = checked(call_object(find_table, std::array{code, callback, id.get()}));
-    table_ = table_in(table.get());
-    code_ = Ref::share(code);
+    const auto old_table = std::exchange(table_, table_in(table.get()));
+    const Ref old_code = std::exchange(code_, Ref::share(code));
     plans_seen_ = plans;
   }
   return table_.get();

@@ -93,7 +93,9 @@ void count_step() {
 void shorten_traceback() {
   Ref error = Ref::steal(PyErr_GetRaisedException());
   static PyObject* const shorten = import_object("guardjit._wrappers", "shorten_traceback");
-  if (Ref::steal(call_object(shorten, std::array{error.get()})))
+  static PyObject* const dynamos = import_object("torch._dynamo.exc", "TorchDynamoException");
+  if (!PyErr_GivenExceptionMatches(error.get(), dynamos) ||
+      Ref::steal(call_object(shorten, std::array{error.get()})))
     PyErr_SetRaisedException(error.release());
 }
 
