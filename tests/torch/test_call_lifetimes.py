@@ -131,6 +131,8 @@ def test_a_call_that_gets_in_between_the_check_and_the_code_takes_nothing_of_the
     compiled(X, {"y": None})
     with counted(fallbacks=2):
         sys.setprofile(on_event)
-        compiled(X, outer)
-        sys.setprofile(None)
+        try:
+            compiled(X, outer)
+        finally:
+            sys.setprofile(None)
     assert (outer["y"].tolist(), inner["y"].tolist()) == ([2, 4, 6], [20, 40, 60])

@@ -79,11 +79,22 @@ bool has_guard_collectives() {
   return hook.get() != Py_None;
 }
 
+bool is_exporting() {
+  if constexpr (!kSinceTorch216) {
+    static Variable flag("torch.compiler", "_is_exporting_flag");
+    return is_on(flag.get());
+  } else {
+    // This counts the compiles and exports of all threads.
+    static Variable sessions("torch.compiler", "_SESSIONS_ACTIVE");
+    static PyObject* const ask = import_object("torch.compiler", "is_exporting");
+    return is_on(sessions.get()) && is_on(checked(call_object(ask, {})).get());
+  }
+}
+
 /// Whether something is tracing this thread's Python code, or has turned compiling off.
 bool is_traced(std::uint64_t thread) {
-  static Variable is_exporting("torch.compiler", "_is_exporting_flag");
   static ThreadVariable context("torch._guards", "_TLS", "tracing_context");
-  if (is_on(is_exporting.get()) || is_on(context.get(thread)))
+  if (is_exporting() || is_on(context.get(thread)))
     return true;
   if constexpr (kSinceTorch214) {
     static ThreadVariable in_fx("torch.fx._symbolic_trace", "_is_fx_tracing_tls", "flag");

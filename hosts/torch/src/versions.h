@@ -29,6 +29,8 @@ namespace guardjit::python {
 /// Since then LocalState shows Dynamo's flag for dispatch modes, FX tracing is a matter of each
 /// thread, and a thread can turn compiling off.
 inline constexpr bool kSinceTorch214 = TORCH_VERSION_MINOR >= 14;
+/// Since then exporting is a matter of each thread.
+inline constexpr bool kSinceTorch216 = TORCH_VERSION_MINOR >= 16;
 
 #if PY_VERSION_HEX >= 0x030D0000
 

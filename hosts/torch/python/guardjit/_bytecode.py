@@ -145,6 +145,9 @@ def _find_call(
         depth += dis.stack_effect(step.opcode, step.arg)
         if depth == 1 and step.opname == "CALL":
             temporaries = {s.argval for s in steps[start:end] if s.opname == "STORE_FAST"}
+            # PyTorch 2.13 deletes them right after the call.
+            while steps[end].opname == "DELETE_FAST" and steps[end].argval in temporaries:
+                end += 1
             later = {s.argval for s in steps[end:] if s.opcode in dis.haslocal}
             return (end, device) if step.arg == inputs and temporaries.isdisjoint(later) else None
     return None
