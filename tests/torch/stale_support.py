@@ -9,7 +9,7 @@ from typing import Any
 import pytest
 import torch
 from torch._dynamo.backends.registry import lookup_backend
-from torch._dynamo.utils import counters
+from torch._dynamo.convert_frame import FRAME_COMPILE_COUNTER
 
 import guardjit
 
@@ -36,7 +36,8 @@ def show(value: Any) -> str:
 
 
 def frames_compiled() -> int:
-    return counters["frames"]["total"]
+    """Since the last reset. Dynamo's own count of frames leaves out those under `fullgraph`."""
+    return sum(FRAME_COMPILE_COUNTER.values())
 
 
 class Program:
