@@ -1,6 +1,7 @@
 #include "sequences.h"
 
 #include "dicts.h"
+#include "versions.h"
 
 namespace guardjit::python {
 namespace {
@@ -45,12 +46,15 @@ PyObject* referent(Watcher* watcher, PyObject* base, Site*) {
 
 Py_ssize_t plain_length(Watcher* watcher, PyObject* object) {
   PyTypeObject* type = type_of(watcher, object);
-  if (PyAnySet_Check(object))
-    return mutable_field(watcher, object, as<PySetObject>(object)->used);
-  const Py_ssize_t size = stored_size(watcher, object);
-  if (size < 0 || type == &PyTuple_Type || type == &PyList_Type)
+  const bool is_set = PyAnySet_Check(object);
+  const Py_ssize_t size = is_set ? mutable_field(watcher, object, as<PySetObject>(object)->used)
+                                 : stored_size(watcher, object);
+  // Since PyTorch 2.14, Dynamo's guard ignores the `__len__` of a set's subclass.
+  if (size < 0 || type == &PyTuple_Type || type == &PyList_Type || (is_set && kSinceTorch214))
     return size;
-  const PyTypeObject& builtin = PyTuple_Check(object) ? PyTuple_Type : PyList_Type;
+  const PyTypeObject& builtin = is_set                  ? PySet_Type
+                                : PyTuple_Check(object) ? PyTuple_Type
+                                                        : PyList_Type;
   const PySequenceMethods* methods = mutable_field(watcher, type, type->tp_as_sequence);
   const lenfunc length = mutable_field(watcher, methods, methods->sq_length);
   return length == builtin.tp_as_sequence->sq_length ? size : -1;
