@@ -39,6 +39,11 @@ PyObject* builtin_getter(Watcher* watcher, PyGetSetDescrObject* getter, PyObject
 
   if (owner == &PyFunction_Type) {
     const auto* function = as<PyFunctionObject>(object);
+    // Until they are first asked for, annotations are null or a tuple.
+    if (is("__annotations__")) {
+      PyObject* annotations = field(function->func_annotations);
+      return annotations && PyDict_Check(annotations) ? annotations : kUnknown;
+    }
     return is("__code__")         ? field(function->func_code)
            : is("__defaults__")   ? or_none(field(function->func_defaults))
            : is("__kwdefaults__") ? or_none(field(function->func_kwdefaults))

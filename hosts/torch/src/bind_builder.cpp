@@ -4,6 +4,7 @@
 #include "host.h"
 #include "numbers.h"
 #include "state.h"
+#include "storage.h"
 #include "tensor.h"
 
 #include <fmt/format.h>
@@ -23,6 +24,11 @@ Constant key_constant(nb::handle key, bool is_name = false) {
   if (PyUnicode_CheckExact(object))
     PyUnicode_InternInPlace(&object);
   return Object::make(Ref::steal(object).get(), is_name);
+}
+
+Source storage_of(const Source& tensor) {
+  return tensor.step(Access::Attr, key_constant(nb::str("untyped_storage"), true),
+                     std::uint16_t(Method::Storage));
 }
 
 Sources rest_of(const std::vector<Source>& sources) { return {sources.begin() + 1, sources.end()}; }
@@ -164,7 +170,7 @@ void bind_sources(nb::module_& module) {
   fixed("type_dict", "__dict__", Method::TypeDict);
   fixed("type_mro", "__mro__", Method::TypeMro);
   fixed("grad", "grad", Method::Grad);
-  fixed("storage", "untyped_storage", Method::Storage);
+  source.def("storage", storage_of);
   source.def("type", [](const Source& self) -> Source { return self.type(); })
       .def("referent", [](const Source& self) -> Source { return self.referent(); })
       .def("size", [](const Source& self, std::int64_t dim) { return ShapeExpr(self.size(dim)); })
@@ -194,6 +200,13 @@ void bind_builder(nb::module_& module) {
   bind_sources(module);
   bind_shapes(module);
   module.def("effective_keys", effective_keys);
+  module.def("memory_overlaps", [](const std::vector<nb::handle>& tensors, std::size_t written) {
+    std::vector<PyObject*> storages;
+    for (const nb::handle tensor : tensors)
+      if (const ir::Word storage = kTensorStorage.entry(ir::to_word(tensor.ptr()), 0, 0))
+        storages.push_back(ir::from_word<PyObject*>(storage));
+    return memory_overlaps(storages.data(), storages.size(), written);
+  });
 
   using B = Builder&;
   using S = const Source&;
@@ -255,6 +268,18 @@ void bind_builder(nb::module_& module) {
       .def("lacks_attr",
            [](B self, S source, std::string name) {
              self.add(source, HasAttr{std::move(name), false});
+           })
+      .def("lacks_own",
+           [](B self, S source, const nb::tuple& names) {
+             self.add(source, HostCheck{checks::kLacksOwn, Object::make(names.ptr())});
+           })
+      .def("overlap_is",
+           [](B self, const std::vector<Source>& tensors, std::int64_t written, bool overlaps) {
+             std::vector<Source> storages;
+             for (const Source& tensor : tensors)
+               storages.push_back(storage_of(tensor));
+             self.add(storages.at(0), HostCheck{checks::kOverlap, Constant::List{written, overlaps},
+                                                rest_of(storages)});
            })
       .def("same",
            [](B self, S a, S b) {

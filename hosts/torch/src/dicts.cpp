@@ -183,6 +183,22 @@ PyObject* instance_item(Watcher* watcher, PyObject* base, Site* site) {
   return dict ? dict_item(watcher, dict, site) : kUnknown;
 }
 
+namespace {
+
+bool lacks_own(Watcher* watcher, PyObject* base, PyObject* names) {
+  // Most tensors have no dict, or an empty one.
+  PyObject* const* pointer = dict_pointer(base, Py_TYPE(base));
+  if (!watcher && pointer && !bare_values(base) && (!*pointer || !PyDict_GET_SIZE(*pointer)))
+    return true;
+  for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(names); ++i)
+    if (Site site(PyTuple_GET_ITEM(names, i)); !absent<instance_item>(watcher, base, &site))
+      return false;
+  return true;
+}
+
+} // namespace
+
+constexpr ir::HostFunction kLacksOwn = reader<lacks_own>("lacks_own");
 constexpr ir::HostFunction kDictItem = reader<known<dict_item>>("dict_item");
 constexpr ir::HostFunction kDictLacks = reader<absent<dict_item>>("dict_lacks");
 constexpr ir::HostFunction kDictKeyAt = reader<dict_key_at>("dict_key_at");

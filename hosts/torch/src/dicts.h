@@ -32,5 +32,7 @@ Py_ssize_t dict_size(Watcher* watcher, PyObject* dict);
 
 extern const ir::HostFunction kDictItem, kDictLacks, kDictKeyAt, kDictValueAt, kInstanceDict,
     kDictSize;
+/// Of an object and a tuple of names: whether its own dict has none of them. Makes no dict.
+extern const ir::HostFunction kLacksOwn;
 
 } // namespace guardjit::python

@@ -60,6 +60,8 @@ std::string text_of_guard(const Entry& entry, const Guard& guard) {
           return setting;
         if (check.name == checks::kExists || check.name == checks::kOutput)
           return source.name();
+        if (!check.name.ends_with(checks::kCallback))
+          return guard.text();
         const auto& texts = entry.notes().texts;
         if (const auto found = texts.find(&guard - entry.program().guards->data());
             found != texts.end())

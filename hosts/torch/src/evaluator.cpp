@@ -84,6 +84,23 @@ PyObject* negated_if(bool negate, PyObject* answer) {
   return negate && answer != kUnknown ? boolean(answer == Py_False) : answer;
 }
 
+/// `abc.get_cache_token()`, which counts the calls of `register` on any abstract class.
+PyObject* abc_token(Watcher& watcher, PyObject* getter) {
+  struct ModuleState {
+    PyTypeObject* data_type;
+    unsigned long long token;
+  };
+  const auto* state = static_cast<ModuleState*>(PyModule_GetState(PyCFunction_GET_SELF(getter)));
+  const Ref token = Ref::steal(PyObject_CallNoArgs(getter));
+  // The layout is private to CPython, so it is checked against the public answer.
+  if (!token || PyLong_AsUnsignedLongLong(token.get()) != watcher.poll(state, state->token)) {
+    PyErr_Clear();
+    return kUnknown;
+  }
+  watcher.keep(token.get());
+  return token.get();
+}
+
 PyObject* call_function(Watcher& watcher, PyObject* function, std::span<PyObject* const> args);
 
 PyObject* call(Watcher& watcher, PyObject* callable, std::span<PyObject* const> args) {
@@ -91,6 +108,7 @@ PyObject* call(Watcher& watcher, PyObject* callable, std::span<PyObject* const> 
   static PyObject* const hasattr = import_object("builtins", "hasattr");
   static PyObject* const dict_get = import_object("builtins", "dict.get");
   static PyObject* const getattribute = import_object("builtins", "object.__getattribute__");
+  static PyObject* const get_cache_token = import_object("_abc", "get_cache_token");
 
   if (callable == PyExc_AttributeError)
     return kException;
@@ -98,6 +116,8 @@ PyObject* call(Watcher& watcher, PyObject* callable, std::span<PyObject* const> 
     return kUnknown;
   if (callable == as_object(&PyType_Type) && args.size() == 1)
     return type_step(&watcher, args[0], nullptr);
+  if (callable == get_cache_token && args.empty())
+    return abc_token(watcher, callable);
   if (type_of(&watcher, callable) == &PyFunction_Type)
     return call_function(watcher, callable, args);
 

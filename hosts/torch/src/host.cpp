@@ -8,6 +8,7 @@
 #include "numbers.h"
 #include "sequences.h"
 #include "state.h"
+#include "storage.h"
 #include "tensor.h"
 
 #include <algorithm>
@@ -234,6 +235,14 @@ private:
       const auto& hooks = *host.argument.get_if<Constant::List>();
       out_.require(out_.call(kInlinedHooksAre, out_.constant(*hooks[0].get_if<std::int64_t>()),
                              out_.constant(*hooks[1].get_if<std::int64_t>())));
+    } else if (host.name == checks::kLacksOwn) {
+      out_.require(out_.call(kLacksOwn, reach(guard.source()), argument()));
+    } else if (host.name == checks::kOverlap) {
+      const auto& facts = *host.argument.get_if<Constant::List>();
+      const auto storages = reach_all(guard.sources());
+      out_.expect(out_.call(kMemoryOverlaps, out_.list(storages), out_.constant(storages.size()),
+                            out_.constant(*facts[0].get_if<std::int64_t>())),
+                  out_.constant(*facts[1].get_if<bool>()));
     } else {
       const auto objects = reach_all(guard.sources());
       const Operand list = out_.list(objects);

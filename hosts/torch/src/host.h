@@ -22,6 +22,10 @@ inline constexpr const char* kModes = "torch_function_modes_unchanged";
 inline constexpr const char* kHooks = "saved_tensor_hooks_unchanged";
 /// None.
 inline constexpr const char* kNoFunctorch = "no_functorch_transform";
+/// A tuple of names, none of which is in the source's own dict.
+inline constexpr const char* kLacksOwn = "lacks_own_attributes";
+/// A list of how many of the guard's storages are written to, and what memory_overlaps() answers.
+inline constexpr const char* kOverlap = "memory_overlap_unchanged";
 /// A position. Stores the source's object there, or its number if it is a size or a stride.
 inline constexpr const char* kOutput = "output";
 } // namespace checks

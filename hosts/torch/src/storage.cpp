@@ -7,6 +7,9 @@
 #include <torch/csrc/Storage.h>
 #include <torch/csrc/autograd/python_variable.h>
 
+#include <algorithm>
+#include <vector>
+
 namespace guardjit::python {
 namespace {
 
@@ -31,8 +34,45 @@ PyObject* tensor_storage(Watcher* watcher, PyObject* base, Site*) {
   return follow<PyObject>(watcher, storage, storage->pyobj_slot_.pyobj_);
 }
 
+const c10::StorageImpl& impl_of(PyObject* storage) {
+  return *THPStorage_Unpack(storage).unsafeGetStorageImpl();
+}
+
+struct Extent {
+  ir::Word begin, end;
+  bool is_written;
+};
+
 } // namespace
 
+bool memory_overlaps(PyObject** storages, std::size_t count, std::size_t written) {
+  // A storage that can be resized has allocated its memory itself.
+  if (std::all_of(storages, storages + count, [](auto* s) { return impl_of(s).resizable_; }))
+    return false;
+
+  static std::vector<Extent> extents;
+  extents.clear();
+  for (std::size_t i = 0; i < count; ++i) {
+    const c10::StorageImpl& impl = impl_of(storages[i]);
+    const ir::Word begin = ir::to_word(impl.data_ptr_.get());
+    const std::int64_t size = impl.size_bytes_.maybe_as_int().value_or(0);
+    if (begin && size)
+      extents.push_back({begin, begin + size, i < written});
+  }
+  std::ranges::sort(extents, {}, &Extent::begin);
+  ir::Word end_of_any = 0, end_of_written = 0;
+  for (const auto [begin, end, is_written] : extents) {
+    if (begin < (is_written ? end_of_any : end_of_written))
+      return true;
+    end_of_any = std::max(end_of_any, end);
+    if (is_written)
+      end_of_written = std::max(end_of_written, end);
+  }
+  return false;
+}
+
 constexpr ir::HostFunction kTensorStorage = reader<tensor_storage>("tensor_storage");
+constexpr ir::HostFunction kMemoryOverlaps =
+    ir::host_function<memory_overlaps>("memory_overlaps", ir::Effect::Reads);
 
 } // namespace guardjit::python
