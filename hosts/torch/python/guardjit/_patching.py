@@ -4,15 +4,18 @@ import functools
 import operator
 import threading
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torch._dynamo import symbolic_convert as convert
 
 from ._failures import Abandon, is_our_fault
 from ._ownership import current_attempt
-from ._strict.reads import Reads
 from ._versions import local_name
+
+# The modules of _strict import this one, to register their hooks.
+if TYPE_CHECKING:
+    from ._strict.reads import Reads
 
 type Hook = Callable[..., None]
 type Patch = Callable[[Any], Any]
@@ -54,12 +57,12 @@ def uninstall() -> None:
         _store(*_originals.pop())
 
 
-def take_reads(graph: Any) -> Reads | None:
+def take_reads(graph: Any) -> "Reads | None":
     """Takes them from an OutputGraph, which must not keep the frame's values alive."""
     return vars(graph).pop("guardjit_reads") if reads_of(graph) else None
 
 
-def reads_of(graph: Any) -> Reads | None:
+def reads_of(graph: Any) -> "Reads | None":
     return getattr(graph, "guardjit_reads", None)
 
 
@@ -67,7 +70,7 @@ def _store(owner: Any, name: str, value: Any) -> None:
     (operator.setitem if isinstance(owner, dict) else setattr)(owner, name, value)
 
 
-def current() -> Reads | None:
+def current() -> "Reads | None":
     tracer = getattr(convert.tls, "current_tx", None)
     return reads_of(tracer.output) if tracer else None
 
@@ -92,10 +95,10 @@ def watch(hook: Hook, /, *args: Any, **kwargs: Any) -> None:
         raise
 
 
-def around(owner: Any, *names: str) -> Callable[[Patch], None]:
+def around(owner: Any, *names: str) -> Callable[[Patch], Patch]:
     """As replace(), for a step of a trace."""
 
-    def register(patch: Patch) -> None:
+    def register(patch: Patch) -> Patch:
         @replace(owner, *names)
         def guard(original: Any) -> Any:
             @functools.wraps(original)
@@ -117,6 +120,8 @@ def around(owner: Any, *names: str) -> Callable[[Patch], None]:
                     raise
 
             return guarded
+
+        return patch
 
     return register
 
