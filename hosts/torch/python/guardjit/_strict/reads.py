@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from types import FunctionType
+from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from torch._guards import Source
@@ -116,6 +116,40 @@ class Reads:
     draws: list[Draw] = field(default_factory=list)
     # The variables of generators that the trace made without a seed, by id.
     unseeded: dict[int, Any] = field(default_factory=dict)
+    # Inputs that go into text as they are, and the versions of the fake tensors at that moment.
+    shown_whole: list[tuple[Any, Any, Any, dict[int, int]]] = field(default_factory=list)
+
+    # What each of PyTorch's functions refers to, and those that the graph calls.
+    references: dict[Any, Any] = field(default_factory=dict)
+    operators: Ordered[FunctionType] = field(default_factory=dict)
+    # The globals that those read, by module and name.
+    operator_globals: Ordered[tuple[ModuleType, str]] = field(default_factory=dict)
+    # For each input tensor, the names that an attribute of its own would hide.
+    hideable: dict[Source, Ordered[str]] = field(default_factory=lambda: defaultdict(dict))
+    # One input for each storage, and whether a functionalized graph writes to that storage.
+    storages: list[tuple[Input, bool]] = field(default_factory=list)
+
+    # The functions that gave one of PyTorch's settings, each with its arguments.
+    settings: Ordered[tuple[Any, tuple[Any, ...]]] = field(default_factory=dict)
+    # Functions whose annotations Dynamo took as a constant.
+    annotated: Ordered[FunctionType] = field(default_factory=dict)
+
+    # Pairs of a class and an abstract class that it does not count as a subclass of.
+    unrelated: Ordered[tuple[type, type]] = field(default_factory=dict)
+    # Checks that could not be traced: isinstance or issubclass, the value, the class, the answer.
+    untraced_checks: list[tuple[Any, Input, Any, bool]] = field(default_factory=list)
+
+    # The tracer's views of each dict that may hold attributes, by its id, and those with several.
+    views: dict[int, list[Any]] = field(default_factory=dict)
+    shared_views: list[list[Any]] = field(default_factory=list)
+    # Immutable inputs that `is` compared.
+    compared_values: list[tuple[Input, Input]] = field(default_factory=list)
+    # The constants of code that are tuples, by the id of the variable. They have no source.
+    literal_tuples: dict[int, Input] = field(default_factory=dict)
+    # By the id of the variable: a tuple that Dynamo copied, and the one that Python gives instead.
+    copied_tuples: dict[int, tuple[Any, Any]] = field(default_factory=dict)
+    # For each deque from outside, its variable and the variable of its `maxlen`.
+    bounds: dict[Source, tuple[Any, Any]] = field(default_factory=dict)
 
     def look_up(self, cls: type, *names: str) -> None:
         for name in names:
