@@ -106,7 +106,9 @@ def _guard_missing(frame: Frame, source: Source, instance: object, name: str) ->
         return
     frame.builder.has_key(instance_dict(source, instance), name, False)
     if isinstance(instance, torch.nn.Module):
-        tables = [table for table in _MODULE_TABLES if isinstance(attributes.get(table), dict)]
-        if not any(name in attributes[table] for table in tables):
-            for table in tables:
+        # A module searches its tables in this order, so a name in one hides those that follow.
+        for table in _MODULE_TABLES:
+            if isinstance(members := attributes.get(table), dict):
+                if name in members:
+                    break
                 frame.builder.has_key(source.instance_dict().dict_item(table), name, False)
