@@ -46,6 +46,11 @@ _STEPS: dict[str, tuple[Any, Any, Any]] = {
     "dict_update": (None, None, ...),
     "object_generic_setattr_str": (None, None, ...),
     "list_extend": (None, None, ...),
+    "lookup_tp_getset_member": (None, ..., ...),
+    "source_of_annotations": ("SkipGuardSource", "SkipGuardSource", None),
+    "wrap_unbounded_deque": ("_wrap", "_wrap", None),
+    "call_deque_method": ("call_method", None, None),
+    "set_as_constant": ("as_python_constant", "as_python_constant", None),
 }
 
 
@@ -67,6 +72,11 @@ def builtin_part(variable: Any) -> Any:
     """Up to 2.14, the variable of a dict's subclass keeps that of the dict inside it."""
     is_outer = TORCH <= (2, 14) and isinstance(variable, user_defined.UserDefinedDictVariable)
     return variable._base_vt if is_outer else variable
+
+
+def builtin_exception(variable: Any) -> Any:
+    """The same for an exception of a user's class."""
+    return variable._base_vt if TORCH <= (2, 14) else variable
 
 
 RANDOM_METHODS = {
