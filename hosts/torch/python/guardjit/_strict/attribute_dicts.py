@@ -1,0 +1,295 @@
+"""A dict that is also an object's `__dict__`, or a module's.
+
+Dynamo keeps what a trace writes to the dict apart from what it writes to the object, and applies
+both after the graph. Here each write is copied to the other views of the same dict, before the next
+instruction. Guards keep together the views that were together, and apart those that could tell.
+"""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Mapping
+from types import FunctionType
+from typing import Any
+
+from torch._dynamo import symbolic_convert as convert
+from torch._dynamo import variables as vt
+from torch._dynamo.bytecode_transformation import create_instruction
+from torch._dynamo.output_graph import OutputGraph
+from torch._dynamo.side_effects import SideEffects
+from torch._dynamo.source import AttrSource
+from torch._dynamo.variables.builder import VariableBuilder
+from torch._dynamo.variables.dicts import DunderDictVariable
+from torch._dynamo.variables.user_defined import is_data_descriptor
+
+from .._C import Source
+from .._patching import after, around, before, current, reads_of
+from .._versions import builtin_part
+from .classes import class_attribute
+from .detours import break_graph, without_source
+from .frame import Frame, own_attributes
+from .reads import Input, Lookup, Reads
+from .variables import literals
+
+_MODULE_TABLES = ("_parameters", "_buffers", "_modules")
+
+
+class _View:
+    """One of the ways in which the trace reaches a dict."""
+
+    def __init__(self, item: Input, table: dict[str, Any]) -> None:
+        self.item, self.table = item, table
+        # The writes that the other views have too.
+        self.shared: dict[str, Any] = {}
+        # The names that the whole trace wrote.
+        self.written: list[str] = []
+
+    def writes(self, tx: Any) -> Mapping[str, Any]:
+        """The variable that each name was last given, which for a deletion is a DeletedVariable."""
+        raise NotImplementedError
+
+    def write(self, tx: Any, name: str, value: Any) -> None:
+        raise NotImplementedError
+
+    def would_see(self, reads: Reads, name: str, writer: "_View") -> bool:
+        """Whether the trace would have gone another way, had that write been to this dict."""
+        raise NotImplementedError
+
+    def source(self, frame: Frame) -> Source | None:
+        raise NotImplementedError
+
+
+class _Items(_View):
+    def writes(self, tx: Any) -> Mapping[str, Any]:
+        variable = builtin_part(self.item.variable)
+        if not tx.output.side_effects.is_modified(self.item.variable):
+            return {}
+        before, now = _by_name(variable.original_items), _by_name(variable.items)
+        changed = {
+            name: value
+            for name, value in now.items()
+            if name in self.shared or not _is(before.get(name), value)
+        }
+        return changed | dict.fromkeys({*before, *self.shared} - now.keys(), vt.DeletedVariable())
+
+    def write(self, tx: Any, name: str, value: Any) -> None:
+        variable = builtin_part(self.item.variable)
+        # The view that was written to repeats the write after the graph, so this one need not.
+        for key in variable.items:
+            if name in literals([key.vt]):
+                variable.items[key] = value
+                return
+        variable.call_method(tx, "__setitem__", [vt.ConstantVariable.create(name), value], {})
+
+    def would_see(self, reads: Reads, name: str, writer: _View) -> bool:
+        source = self.item.source
+        wholes = (reads.counted_dicts, reads.iterated_dicts, reads.copied_dicts)
+        is_probed = (source, name) in reads.probed_keys or any(source in each for each in wholes)
+        return is_probed or dict.__contains__(self.table, name)
+
+    def source(self, frame: Frame) -> Source | None:
+        return frame.reach(self.item.source)
+
+
+class _Attributes(_View):
+    def writes(self, tx: Any) -> Mapping[str, Any]:
+        stores = tx.output.side_effects.store_attr_mutations.get(self.item.variable, {})
+        cls = type(self.item.value)
+        return {
+            name: value
+            for name, value in stores.items()
+            if name == "__dict__" or not is_data_descriptor(class_attribute(cls, name))
+        }
+
+    def write(self, tx: Any, name: str, value: Any) -> None:
+        effects, variable = tx.output.side_effects, self.item.variable
+        # Dynamo begins to track a function at the first write to it.
+        if not effects.is_attribute_mutation(variable):
+            effects.track_object_existing(self.item.value, variable)
+        effects.store_instance_dict_attr(variable, name, value)
+
+    def would_see(self, reads: Reads, name: str, writer: _View) -> bool:
+        variable = self.item.variable
+        is_object = isinstance(variable, vt.UserDefinedObjectVariable)
+        is_open = is_object and variable.dict_vt is not None
+        if isinstance(writer, _Items) and (is_open or name in self.table):
+            return True
+        lookup = Lookup(type(self.item.value), name)
+        return lookup in reads.lookups or lookup in reads.overridden
+
+    def source(self, frame: Frame) -> Source | None:
+        return frame.reach(AttrSource(self.item.source, "__dict__"))
+
+
+class _Adopter(_Attributes):
+    """An object that was given the dict by the trace, and that guards therefore do not see."""
+
+    def writes(self, tx: Any) -> Mapping[str, Any]:
+        return {name: value for name, value in super().writes(tx).items() if name != "__dict__"}
+
+
+class _Module(_Attributes):
+    def write(self, tx: Any, name: str, value: Any) -> None:
+        tx.output.side_effects.store_attr(self.item.variable, name, value)
+
+    def would_see(self, reads: Reads, name: str, writer: _View) -> bool:
+        return isinstance(writer, _Items) and name in self.table
+
+    def source(self, frame: Frame) -> Source | None:
+        return frame.root(self.table, f"vars({self.table.get('__name__', 'globals')})")
+
+
+class _Globals(_Module):
+    """Those of the frame being compiled, for which Dynamo has no variable."""
+
+    def writes(self, tx: Any) -> Mapping[str, Any]:
+        effects, keys = tx.output.side_effects, tx.output.root_tx.symbolic_globals.values()
+        stores = (effects.store_attr_mutations.get(effects[k], {}) for k in keys if k in effects)
+        return {name: value for store in stores for name, value in store.items()}
+
+    def write(self, tx: Any, name: str, value: Any) -> None:
+        tx.output.root_tx.push(value)
+        tx.output.root_tx.STORE_GLOBAL(create_instruction("STORE_GLOBAL", argval=name))
+
+
+def _by_name(items: Mapping[Any, Any]) -> dict[str, Any]:
+    named = ((literals([getattr(key, "vt", key)]), value) for key, value in items.items())
+    return {name: value for names, value in named for name in names if type(name) is str}
+
+
+def _is(a: Any, b: Any) -> bool:
+    return a is not None and a.unwrap() is b.unwrap()
+
+
+def _views_of(tx: Any, item: Input) -> list[_View]:
+    source, value, variable = item
+    views: list[_View] = []
+    effects = tx.output.side_effects
+    is_settable = type(value) is FunctionType or effects.is_attribute_mutation(variable)
+    if type(variable) is vt.PythonModuleVariable:
+        views.append(_Module(item, vars(value)))
+    elif is_settable and not issubclass(type(value), type) and type(value).__dictoffset__:
+        views.append(_Attributes(item, own_attributes(value)))
+    # A frame's own **kwargs and a module's tables of members are never anyone's attributes.
+    is_table = getattr(source, "member", None) in _MODULE_TABLES
+    is_private = is_table or getattr(source, "is_varkw", False)
+    if isinstance(builtin_part(variable), vt.ConstDictVariable) and not is_private:
+        views.append(_Items(item, value))
+    return views
+
+
+def _add(reads: Reads, view: _View) -> None:
+    views = reads.views.setdefault(id(view.table), [])
+    if not any(type(v) is type(view) and v.item.variable is view.item.variable for v in views):
+        views.append(view)
+        if len(views) == 2:
+            reads.shared_views.append(views)
+
+
+@around(VariableBuilder, "__call__")
+def _build(original: Any) -> Any:
+    def build(builder: Any, value: Any) -> Any:
+        item = Input(builder.source, value, original(builder, value))
+        if item.variable.is_realized() and (reads := current()):
+            tx = builder.tx
+            if not reads.views:
+                _add(reads, _Globals(item._replace(variable=None), tx.output.global_scope))
+            for view in _views_of(tx, item._replace(variable=item.variable.unwrap())):
+                _add(reads, view)
+                _share_writes(tx, reads.views[id(view.table)])
+        return item.variable
+
+    return build
+
+
+@after(SideEffects, "store_attr")
+def _adopt(
+    reads: Reads, _: None, effects: Any, owner: Any, name: str, *rest: Any, **__: Any
+) -> None:
+    if name != "__dict__" or not isinstance(owner, vt.UserDefinedObjectVariable):
+        return
+    giver = rest[0].realize()
+    kind: type[_View] = _Items
+    if isinstance(giver, DunderDictVariable):
+        giver, kind = giver.items.item, _Attributes
+    elif not isinstance(builtin_part(giver), vt.ConstDictVariable):
+        return
+    views = (view for views in reads.views.values() for view in views)
+    known = next((v for v in views if isinstance(v, kind) and v.item.variable is giver), None)
+    # What the trace made has no dict yet, so an empty one stands for it.
+    first = known or kind(without_source(getattr(giver, "value", None), giver), {})
+    _add(reads, first)
+    _add(reads, adopter := _Adopter(without_source(owner.value, owner), first.table))
+    # Its earlier attributes went into the dict that it has just given up.
+    for earlier in adopter.writes(convert.tls.current_tx):
+        del effects.store_attr_mutations[owner][earlier]
+
+
+@around(vt.UserDefinedObjectVariable, "tp_getattro_impl")
+def _adopted_dict(original: Any) -> Any:
+    # Dynamo's own variable for it would come out of the graph as the dict that was given up.
+    def getattro(variable: Any, tx: Any, name: str) -> Any:
+        stores = tx.output.side_effects.store_attr_mutations
+        if name == "__dict__" and name in stores.get(variable, ()) and current():
+            return stores[variable][name]
+        return original(variable, tx, name)
+
+    return getattro
+
+
+@around(convert.InstructionTranslatorBase, "step")
+def _step(original: Any) -> Any:
+    def step(tx: Any) -> Any:
+        for views in reads.shared_views if (reads := reads_of(tx.output)) else ():
+            _share_writes(tx, views)
+        return original(tx)
+
+    return step
+
+
+def _share_writes(tx: Any, views: list[_View]) -> None:
+    for view in views if len(views) > 1 else ():
+        for name, value in view.writes(tx).items():
+            if name == "__dict__" or type(value) is vt.DeletedVariable:
+                break_graph(name, "It is removed from a dict that is also a `__dict__`.")
+            is_new = not _is(view.shared.get(name), value)
+            view.shared[name] = value
+            for other in views:
+                if other is not view and (is_new or name not in other.shared):
+                    other.shared[name] = value
+                    other.write(tx, name, value)
+
+
+@before(OutputGraph, "compile_subgraph")
+def _note_writes(reads: Reads, graph: Any, tx: Any, *_: Any, **__: Any) -> None:
+    for views in reads.views.values():
+        for view in views:
+            view.written = list(view.writes(tx))
+
+
+def guard_attribute_dicts(frame: Frame) -> None:
+    for views in frame.reads.shared_views:
+        if any(view.written for view in views):
+            for one, other in itertools.pairwise(_sources(frame, views)):
+                frame.builder.same(one, other)
+
+    existing = [view for views in frame.reads.views.values() for view in views if view.item.source]
+    writers: dict[tuple[str, type], list[_View]] = defaultdict(list)
+    for view in existing:
+        for name in view.written:
+            writers[name, type(view)].append(view)
+    # One view for each dict that has to stay apart from another.
+    apart: dict[int, _View] = {}
+    for (name, _), alike in writers.items():
+        readers = (view for view in existing if view.would_see(frame.reads, name, alike[0]))
+        involved = {id(view.table): view for view in (*readers, *alike)}
+        if len(involved) > 1:
+            apart |= {
+                key: view for key, view in involved.items() if view.written or key not in apart
+            }
+    written = [view for view in apart.values() if view.written]
+    others = [view for view in apart.values() if not view.written]
+    frame.keep_apart(_sources(frame, written), _sources(frame, others))
+
+
+def _sources(frame: Frame, views: list[_View]) -> list[Source]:
+    return [source for view in views if view.item.source and (source := view.source(frame))]
