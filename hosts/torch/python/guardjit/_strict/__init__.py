@@ -6,12 +6,20 @@ Each is read from the frame as it is now, so it holds on the frame that was comp
 from typing import Any
 
 from .aliasing import guard_aliasing
+from .attribute_dicts import guard_attribute_dicts
+from .borrowed_memory import guard_borrowed_memory
 from .classes import guard_classes
 from .dicts import guard_dicts
 from .frame import Frame
 from .functions import Functions
+from .immutables import guard_immutables
+from .members import guard_tensor_methods
+from .metaclasses import guard_class_checks
 from .module_hooks import guard_hooks
+from .operators import guard_operators
 from .overlap import guard_overlap
+from .settings import guard_settings
+from .trusted import guard_annotations
 
 __all__ = ["Frame", "add_missing_guards"]
 
@@ -29,3 +37,11 @@ def add_missing_guards(frame: Frame, graph: Any) -> None:
         add_guards(frame)
     guard_aliasing(frame)
     guard_overlap(frame, graph.aotautograd_guards)
+    guard_borrowed_memory(frame)
+    guard_attribute_dicts(frame)
+    guard_immutables(frame)
+    guard_class_checks(frame)
+    guard_tensor_methods(frame)
+    guard_operators(frame, functions)
+    guard_annotations(frame, functions)
+    guard_settings(frame)
