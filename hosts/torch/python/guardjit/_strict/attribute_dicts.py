@@ -24,13 +24,11 @@ from torch._dynamo.variables.user_defined import is_data_descriptor
 from .._C import Source
 from .._patching import after, around, before, current, reads_of
 from .._versions import builtin_part
-from .classes import class_attribute
-from .detours import break_graph, without_source
+from .classes import MODULE_TABLES, class_attribute, has_dict
+from .detours import without_source
 from .frame import Frame, own_attributes
 from .reads import Input, Lookup, Reads
-from .variables import literals
-
-_MODULE_TABLES = ("_parameters", "_buffers", "_modules")
+from .variables import literals, untraceable
 
 
 class _View:
@@ -167,10 +165,10 @@ def _views_of(tx: Any, item: Input) -> list[_View]:
     is_settable = type(value) is FunctionType or effects.is_attribute_mutation(variable)
     if type(variable) is vt.PythonModuleVariable:
         views.append(_Module(item, vars(value)))
-    elif is_settable and not issubclass(type(value), type) and type(value).__dictoffset__:
+    elif is_settable and not issubclass(type(value), type) and has_dict(value):
         views.append(_Attributes(item, own_attributes(value)))
     # A frame's own **kwargs and a module's tables of members are never anyone's attributes.
-    is_table = getattr(source, "member", None) in _MODULE_TABLES
+    is_table = getattr(source, "member", None) in MODULE_TABLES
     is_private = is_table or getattr(source, "is_varkw", False)
     if isinstance(builtin_part(variable), vt.ConstDictVariable) and not is_private:
         views.append(_Items(item, value))
@@ -250,7 +248,7 @@ def _share_writes(tx: Any, views: list[_View]) -> None:
     for view in views if len(views) > 1 else ():
         for name, value in view.writes(tx).items():
             if name == "__dict__" or type(value) is vt.DeletedVariable:
-                break_graph(name, "It is removed from a dict that is also a `__dict__`.")
+                untraceable(name, "It is removed from a dict that is also a `__dict__`.")
             is_new = not _is(view.shared.get(name), value)
             view.shared[name] = value
             for other in views:

@@ -15,7 +15,7 @@ from .functions import Functions
 from .reads import Lookup
 
 _IMMUTABLE = 1 << 8
-_MODULE_TABLES = ("_parameters", "_buffers", "_modules")
+MODULE_TABLES = ("_parameters", "_buffers", "_modules")
 
 
 def is_mutable(cls: type) -> bool:
@@ -107,7 +107,7 @@ def _guard_missing(frame: Frame, source: Source, instance: object, name: str) ->
     frame.builder.has_key(instance_dict(source, instance), name, False)
     if isinstance(instance, torch.nn.Module):
         # A module searches its tables in this order, so a name in one hides those that follow.
-        for table in _MODULE_TABLES:
+        for table in MODULE_TABLES:
             if isinstance(members := attributes.get(table), dict):
                 if name in members:
                     break

@@ -3,21 +3,20 @@
 import contextlib
 import functools
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import FunctionType, MethodType
-from typing import Any, NoReturn
+from typing import Any
 
-from torch._dynamo.exc import unimplemented
+from torch._dynamo import variables as vt
 
+from .._patching import around, current
 from .classes import class_attribute
 from .reads import Input
 
+type Handler = Callable[[Any, str, Any, Any], Any]
+
 # A mock does what the user told it to.
 _LIBRARIES = (sys.stdlib_module_names - {"unittest"}) | {"torch", "typing_extensions"}
-
-
-def break_graph(context: str, explanation: str) -> NoReturn:
-    unimplemented(gb_type="Untraceable fact", context=context, explanation=explanation, hints=[])
 
 
 def module_name(function: FunctionType) -> str:
@@ -58,3 +57,34 @@ def without_source(value: object, variable: Any) -> Input:
     """For what the trace made or took as a constant, where an input could stand as well."""
     nowhere: Any = None
     return Input(nowhere, value, variable)
+
+
+def unbound_calls(variable_class: type, owner: type) -> Callable[[Handler], None]:
+    """Hooks calls such as `dict.keys(d)`, whether Dynamo makes them by name or by a descriptor.
+
+    The handler gets the tracer, the method's name and the arguments. It returns None to decline.
+    """
+
+    def register(handler: Handler) -> None:
+        @around(variable_class, "call_method")
+        def by_name(original: Any) -> Any:
+            def call(variable: Any, tx: Any, name: str, args: Any, kwargs: Any) -> Any:
+                is_ours = args and variable.as_python_constant() is owner and current()
+                result = handler(tx, name, args, kwargs) if is_ours else None
+                return original(variable, tx, name, args, kwargs) if result is None else result
+
+            return call
+
+        def by_descriptor(original: Any) -> Any:
+            def call(variable: Any, tx: Any, args: Any, kwargs: Any) -> Any:
+                method = variable.descriptor
+                is_ours = args and method.__objclass__ is owner and current()
+                result = handler(tx, method.__name__, args, kwargs) if is_ours else None
+                return original(variable, tx, args, kwargs) if result is None else result
+
+            return call
+
+        for descriptor_class in (vt.MethodDescriptorVariable, vt.WrapperDescriptorVariable):
+            around(descriptor_class, "call_function")(by_descriptor)
+
+    return register

@@ -11,10 +11,9 @@ from torch._dynamo.variables.user_defined import is_data_descriptor
 
 from .._patching import around, current
 from .classes import class_attribute
-from .detours import break_graph
 from .frame import Frame, own_attributes
 from .reads import Input, Reads
-from .variables import fake_of
+from .variables import fake_of, untraceable
 
 # What Dynamo itself calls to learn about an input.
 _DESCRIBING = (
@@ -52,7 +51,7 @@ def _refuse_disguise(original: Any) -> Any:
     def wrap(builder: Any, value: Any) -> Any:
         if issubclass(type(value), torch.Tensor) and current():
             for name in filter(own_attributes(value).__contains__, _DESCRIBING):
-                break_graph(name, "An attribute of this tensor hides the method.")
+                untraceable(name, "An attribute of this tensor hides the method.")
         return original(builder, value)
 
     return wrap

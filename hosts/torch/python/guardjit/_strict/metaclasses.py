@@ -19,11 +19,11 @@ from torch._dynamo.guards import GuardBuilder
 from torch._dynamo.source import AttrSource, GetItemSource, TypeMROSource, TypeSource
 
 from .._patching import around, current
-from .classes import class_attribute
-from .detours import Bypass, break_graph, is_users
+from .classes import class_attribute, has_dict, mro_of
+from .detours import Bypass, is_users, unbound_calls
 from .frame import Frame
 from .reads import Lookup, Reads
-from .variables import fake_of, guard
+from .variables import guard, input_behind, untraceable
 
 _HOOKS: dict[Any, str] = {isinstance: "__instancecheck__", issubclass: "__subclasscheck__"}
 # A tensor with one of these attributes counts as an instance of that class.
@@ -78,7 +78,7 @@ def _trace_hook(tx: Any, cls: Any, name: str, args: Any, kwargs: Any, index: int
     """Calls the special method that the metaclass has for `cls`, or its base at that index has."""
     hook = class_attribute(type(cls.as_python_constant()).__mro__[index], name)
     if type(hook) is not FunctionType:
-        break_graph(name, "This method of a metaclass is not a function.")
+        untraceable(name, "This method of a metaclass is not a function.")
     meta = cls.source and TypeSource(cls.source)
     owner = GetItemSource(TypeMROSource(meta), index) if meta and index else meta
     function = vt.UserFunctionVariable(hook, source=owner and AttrSource(owner, name))
@@ -155,8 +155,8 @@ def _note_grounds(reads: Reads, question: Any, value: Any, cls: Any, answer: Any
         if answer.is_constant_match(False):
             _abstract_answer(reads, _class_of(question, value), cls)
     elif question is isinstance and isinstance(cls, type) and cls in _FLAGS:
-        is_tensor = issubclass(value.python_type(), torch.Tensor) and value.is_tensor()
-        item = reads.tensors.get(id(fake_of(value))) if is_tensor else None
+        is_tensor = issubclass(value.python_type(), torch.Tensor)
+        item = input_behind(reads, value.realize()) if is_tensor else None
         if item and hasattr(item.value, _FLAGS[cls]):
             guard(AttrSource(item.source, _FLAGS[cls]), GuardBuilder.CONSTANT_MATCH)
         elif item and not issubclass(type(item.value), cls):
@@ -174,7 +174,7 @@ def _class_of(question: Any, value: Any) -> Any:
 
 def _has_member(reads: Reads, tx: Any, value: Any, name: str) -> bool:
     reads.look_up(cls := value.python_type(), name)
-    if isinstance(value, vt.UserDefinedObjectVariable) and cls.__dictoffset__:
+    if isinstance(value, vt.UserDefinedObjectVariable) and has_dict(value.value):
         if value.source:
             reads.probed_keys[AttrSource(value.source, "__dict__"), name] = None
         if value.has_key_in_generic_dict(tx, name):
@@ -207,12 +207,12 @@ def _builtin_answer(reads: Reads, tx: Any, hook: Any, value: Any, cls: Any) -> A
     question = isinstance if hook.__name__ == "__instancecheck__" else issubclass
     real, kind = cls.as_python_constant(), _class_of(question, value)
     if not isinstance(kind, type):
-        break_graph(hook.__name__, "Its argument is not a class.")
+        untraceable(hook.__name__, "Its argument is not a class.")
     if hook in (type.__instancecheck__, type.__subclasscheck__):
         reads.look_up(kind, "__class__")
-        return vt.ConstantVariable.create(real in kind.__mro__)
+        return vt.ConstantVariable.create(real in mro_of(kind))
     if hook not in (abc.ABCMeta.__instancecheck__, abc.ABCMeta.__subclasscheck__):
-        break_graph(hook.__qualname__, "This check of a metaclass cannot be traced.")
+        untraceable(hook.__qualname__, "This check of a metaclass cannot be traced.")
     if question is isinstance and is_users(class_attribute(type(real), "__subclasscheck__")):
         kind = vt.BuiltinVariable(type).call_function(tx, [value], {})
         return _users_answer(reads, tx, issubclass, kind, cls)
@@ -251,7 +251,7 @@ def _delegate(reads: Reads, tx: Any, owner: type, name: str, args: Any, kwargs: 
         with _plain_call.once(cls):
             return cls.call_function(tx, rest, kwargs)
     if owner is not enum.EnumType or len(rest) != 1 or not rest[0].is_python_constant():
-        break_graph(f"{owner.__name__}.{name}", "This method of a metaclass cannot be traced.")
+        untraceable(f"{owner.__name__}.{name}", "This method of a metaclass cannot be traced.")
     return vt.VariableTracker.build(tx, hook(cls.value, rest[0].as_python_constant()))
 
 
@@ -270,29 +270,9 @@ def _delegate_by_super(original: Any) -> Any:
     return call
 
 
-def _delegate_to_type(tx: Any, owner: Any, name: str, args: Any, kwargs: Any) -> Any:
-    """As in `type.__call__(cls)`. None for any other call."""
-    reads = current() if owner is type and name in _DELEGATED and args else None
-    if reads and isinstance(args[0], vt.UserDefinedClassVariable):
+@unbound_calls(vt.BuiltinVariable, type)
+def _delegate_to_type(tx: Any, name: str, args: Any, kwargs: Any) -> Any:
+    reads = current()
+    if reads and name in _DELEGATED and isinstance(args[0], vt.UserDefinedClassVariable):
         return _delegate(reads, tx, type, name, [args[0].realize(), *args[1:]], kwargs)
     return None
-
-
-@around(vt.BuiltinVariable, "call_method")
-def _call_by_name(original: Any) -> Any:
-    def call(variable: Any, tx: Any, name: str, args: Any, kwargs: Any) -> Any:
-        result = _delegate_to_type(tx, variable.fn, name, args, kwargs)
-        return original(variable, tx, name, args, kwargs) if result is None else result
-
-    return call
-
-
-@around(vt.MethodDescriptorVariable, "call_function")
-@around(vt.WrapperDescriptorVariable, "call_function")
-def _call_descriptor(original: Any) -> Any:
-    def call(variable: Any, tx: Any, args: Any, kwargs: Any) -> Any:
-        name, owner = variable.descriptor.__name__, variable.descriptor.__objclass__
-        result = _delegate_to_type(tx, owner, name, args, kwargs)
-        return original(variable, tx, args, kwargs) if result is None else result
-
-    return call

@@ -21,13 +21,13 @@ from torch._functorch._aot_autograd.autograd_cache import AOTAutogradCacheDetail
 from .._lines import short_name
 from .._patching import after, around, before, current
 from .classes import class_attribute
-from .detours import Bypass, break_graph, is_users
+from .detours import Bypass, is_users
 from .frame import Frame
 from .functions import Functions
 from .members import hides, note_method
 from .reads import Input, Reads
 from .references import SYMBOLS, References, is_operator
-from .variables import fake_of
+from .variables import fake_of, untraceable
 
 _TENSORS = (torch.Tensor, torch.nn.Parameter)
 _METHODS_OF = {getattr(operator, methods[0]): methods for methods in SYMBOLS.values()}
@@ -80,7 +80,7 @@ def _trace_method(reads: Reads, tx: Any, name: str, args: Any, kwargs: Any) -> A
     cls = args[0].python_type()
     reads.look_up(cls, name)
     if type(method := class_attribute(cls, name)) is not FunctionType:
-        break_graph(name, "This method of tensors has been replaced, and not by a function.")
+        untraceable(name, "This method of tensors has been replaced, and not by a function.")
     source = AttrSource(AttrSource(tx.import_source(cls.__module__), cls.__name__), name)
     return vt.UserFunctionVariable(method, source=source).call_function(tx, args, kwargs)
 

@@ -18,10 +18,10 @@ from torch._dynamo.variables.user_defined import UserDefinedSetVariable
 
 from .._patching import after, around, current
 from .._strict.classes import class_attribute
-from .._strict.detours import Bypass, break_graph
+from .._strict.detours import Bypass, unbound_calls
 from .._strict.dicts import iteration_order
 from .._strict.reads import Reads
-from .._strict.variables import guard
+from .._strict.variables import guard, untraceable
 from .._versions import builtin_part
 
 # The `maxlen` of a deque from outside, which Dynamo takes to be None before PyTorch 2.16.
@@ -116,13 +116,13 @@ def _store_in_order(reads: Reads, variable: Any, builder: Any, value: Any) -> No
                 items.move_to_end(key)
 
 
+@unbound_calls(vt.DictBuiltinVariable, dict)
 def _read_in_stored_order(tx: Any, name: str, args: Any, kwargs: Any) -> Any:
-    """Calls a method of `dict`. None where the order makes no difference."""
     is_ordered = name in _ORDERED_READS or name == "popitem"
-    if not (is_ordered and args and current()) or (part := _ordered_part(args[0])) is None:
+    if not is_ordered or _own_method.take(args[0]) or (part := _ordered_part(args[0])) is None:
         return None
     if name == "popitem":
-        break_graph("dict.popitem", "Its argument is an OrderedDict.")
+        untraceable("dict.popitem", "Its argument is an OrderedDict.")
     part.call_method(tx, "keys", [], {})  # This guards both orders.
     # A copy is a plain dict too, but made by iterating.
     items = part.items if name in _COPIES else _StoredOrder(part)
@@ -131,27 +131,6 @@ def _read_in_stored_order(tx: Any, name: str, args: Any, kwargs: Any) -> Any:
         # A view shows later changes too. Dynamo finds what is alive through a variable's fields.
         plain.items, plain.shows = _StoredOrder(part), part
     return plain.call_method(tx, name, args[1:], kwargs)
-
-
-@around(vt.DictBuiltinVariable, "call_method")
-def _call_by_name(original: Any) -> Any:
-    def call(variable: Any, tx: Any, name: str, args: Any, kwargs: Any) -> Any:
-        is_own = args and _own_method.take(args[0])
-        result = None if is_own else _read_in_stored_order(tx, name, args, kwargs)
-        return original(variable, tx, name, args, kwargs) if result is None else result
-
-    return call
-
-
-@around(vt.MethodDescriptorVariable, "call_function")
-@around(vt.WrapperDescriptorVariable, "call_function")
-def _call_descriptor(original: Any) -> Any:
-    def call(variable: Any, tx: Any, args: Any, kwargs: Any) -> Any:
-        name, owner = variable.descriptor.__name__, variable.descriptor.__objclass__
-        result = _read_in_stored_order(tx, name, args, kwargs) if owner is dict else None
-        return original(variable, tx, args, kwargs) if result is None else result
-
-    return call
 
 
 @around(vt.UserDefinedClassVariable, "call_method")

@@ -18,8 +18,8 @@ from torch._dynamo.variables import misc
 from torch._dynamo.variables.user_defined import call_random_fn
 
 from .._patching import after, around, current
-from .._strict.detours import break_graph
 from .._strict.reads import Draw, Reads
+from .._strict.variables import untraceable
 from .._versions import RANDOM_METHODS
 
 _DRAWS = misc.RandomVariable._supported_fn_names
@@ -46,7 +46,7 @@ def _make_generator(original: Any) -> Any:
     def make(variable: Any, tx: Any, args: Any, kwargs: Any) -> Any:
         reads = current()
         if reads and not _are_constants(args, kwargs):
-            break_graph("random.Random", "The seed is not a constant.")
+            untraceable("random.Random", "The seed is not a constant.")
         generator = original(variable, tx, args, kwargs)
         if reads and not _is_seed(args, kwargs):
             reads.unseeded[id(generator)] = generator
@@ -73,7 +73,7 @@ def _use_generator(original: Any) -> Any:
         if reads := current():
             if name in ("seed", "setstate"):
                 if not _is_seed(args, kwargs):
-                    break_graph(name, "The generator's new state is not a constant.")
+                    untraceable(name, "The generator's new state is not a constant.")
                 reads.unseeded.pop(id(variable), None)
             elif name in RANDOM_METHODS and not _is_seeded(reads, tx, variable):
                 return _draw(reads, tx, variable, name, args, kwargs)
@@ -84,7 +84,7 @@ def _use_generator(original: Any) -> Any:
 
 def _draw(reads: Reads, tx: Any, generator: Any, name: str, args: Any, kwargs: Any) -> Any:
     if name not in _DRAWS or not generator.source or kwargs or not _are_constants(args, kwargs):
-        break_graph(
+        untraceable(
             name, "The result rests on a random generator's state, which each call changes."
         )
     example = getattr(copy.copy(generator.random), name)(*(a.as_python_constant() for a in args))

@@ -20,12 +20,11 @@ from torch._dynamo.variables.base import AttributeMutationNew
 from torch._guards import Source
 
 from .._patching import after, around, before, current
-from .._strict.classes import class_attribute, is_mutable
-from .._strict.detours import break_graph
+from .._strict.classes import class_attribute, is_mutable, mro_of
 from .._strict.frame import own_attributes
 from .._strict.overlap import storage_id
 from .._strict.reads import Reads, Shown
-from .._strict.variables import fake_of
+from .._strict.variables import fake_of, untraceable
 from .._versions import SetVariable
 
 _TEXT_METHODS = ("__format__", "__str__", "__repr__")
@@ -67,7 +66,7 @@ class _Lost(vt.VariableTracker):
     """A value that cannot be copied. That matters only if the text outlives the graph."""
 
     def reconstruct(self, codegen: Any) -> None:
-        break_graph("str.format", "The trace changes a value that goes into this text.")
+        untraceable("str.format", "The trace changes a value that goes into this text.")
 
 
 def _reachable(value: object) -> Iterator[object]:
@@ -169,7 +168,7 @@ class _Moment:
             return variable
 
         origin = (variable.cls_source or cls) if is_new else variable.source
-        bases = cls.__mro__[:-1]
+        bases = mro_of(cls)[:-1]
         is_plain = all(is_mutable(base) and not vars(base).get("__slots__") for base in bases)
         has_deletion = any(type(value) is vt.DeletedVariable for value in changes.values())
         if not is_plain or has_deletion or hasattr(cls, "__del__"):
@@ -202,7 +201,7 @@ def _format_one_value(original: Any) -> Any:
             given = args[1] if args[1:] else vt.ConstantVariable.create("")
             spec = given.as_python_constant() if given.is_python_constant() else None
             if type(spec) is not str or "{" in spec or "}" in spec:
-                break_graph("format", "Its specification is not a plain constant.")
+                untraceable("format", "Its specification is not a plain constant.")
             variable = vt.BuiltinVariable(str.format)
             args = [vt.ConstantVariable.create(f"{{:{spec}}}"), args[0]]
         return original(variable, tx, args, kwargs)
