@@ -1,15 +1,13 @@
-"""What a trace reads of the process: its table of modules, and its environment variables."""
+"""What a trace reads of the process: its table of modules."""
 
 import functools
-import os
 import sys
 from typing import Any
 
 from torch._dynamo import symbolic_convert as convert
-from torch._dynamo.source import AttrSource, GlobalSource, is_from_skip_guard_source
-from torch._dynamo.variables.builder import VariableBuilder
+from torch._dynamo.source import GlobalSource
 
-from .._patching import after, around, before, reads_of
+from .._patching import after, around, reads_of
 from .frame import Frame
 from .reads import Reads
 
@@ -44,12 +42,3 @@ def _guard_import(name: str, written: str, frame: Frame) -> None:
     # `import a.b` gives `a`, and runs `a.b` if that is missing.
     if written.startswith(f"{name}.") and written in sys.modules:
         frame.builder.not_none(modules.dict_item(written))
-
-
-@before(VariableBuilder, "__call__")
-def _environment(reads: Reads, builder: Any, value: Any) -> None:
-    # Dynamo guards nothing that it reaches through the standard library's globals, as getenv does.
-    for name in ("environ", "environb"):
-        if value is vars(os)[name] and is_from_skip_guard_source(builder.source):
-            builder.source = AttrSource(builder.tx.import_source("os"), name)
-            builder.name = builder.source.name
