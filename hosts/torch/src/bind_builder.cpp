@@ -276,6 +276,7 @@ void bind_builder(nb::module_& module) {
       .def("overlap_is",
            [](B self, const std::vector<Source>& tensors, std::int64_t written, bool overlaps) {
              std::vector<Source> storages;
+             storages.reserve(tensors.size());
              for (const Source& tensor : tensors)
                storages.push_back(storage_of(tensor));
              self.add(storages.at(0), HostCheck{checks::kOverlap, Constant::List{written, overlaps},
