@@ -206,11 +206,12 @@ SHARERS = {
 
 @pytest.mark.parametrize("share", SHARERS.values(), ids=SHARERS)
 @pytest.mark.parametrize("starts_shared", [False, True])
-def test_memory_of_separate_storages(program, share, starts_shared):
+def test_memory_of_separate_storages(program, our_warnings, share, starts_shared):
     one, other = torch.zeros(4), torch.zeros(4)
     pairs = [(share(one)[0], share(other)[1]), share(one)][:: -1 if starts_shared else 1]
     p = program(write_then_read, *pairs[0], reset=one.zero_, backend="aot_eager", fullgraph=True)
     p.follows(*pairs[1])
+    assert "runs without the backend" in our_warnings.pop()
 
 
 def test_borrowed_memory_that_stays_apart(program):

@@ -16,7 +16,7 @@ from torch._dynamo.variables.builder import VariableBuilder
 from torch._dynamo.variables.lazy import LazyCache
 from torch._dynamo.variables.user_defined import UserDefinedSetVariable
 
-from .._patching import after, around, current
+from .._patching import after, around, current, replace
 from .._strict.classes import class_attribute
 from .._strict.detours import Bypass, unbound_calls
 from .._strict.dicts import iteration_order
@@ -166,9 +166,10 @@ def _keep_attributes_in_place(original: Any) -> Any:
 _TRUTH = ("__bool__", "__len__")
 
 
-@around(UserDefinedSetVariable, "set_as_constant")
+@replace(UserDefinedSetVariable, "set_as_constant")
 def _ask_the_subclass(original: Any) -> Any:
-    # Dynamo's constant is a plain set, which has none of the subclass's methods.
+    # Dynamo's constant is a plain set, which has none of the subclass's methods. The error that
+    # says so is no fault of ours, though around() would take it for one.
     def as_constant(variable: Any) -> Any:
         if reads := current():
             reads.look_up(cls := type(variable.value), *_TRUTH)
