@@ -123,11 +123,19 @@ def test_context_variables_set_in_a_patched_call_stay_and_are_not_kept_alive():
 @pytest.mark.parametrize("f", [whole, broken, Net()])
 def test_each_call_is_one_step_for_cuda_graph_trees(f):
     def scenario():
-        start = GenerationTracker.generation
+        start = GenerationTracker.generation = 1000
         return observed(lambda: GenerationTracker.generation - start, f, calls=4)
 
     steps = as_under_stock(scenario)
     assert steps == sorted([1, 2, 3, 4] * (len(steps) // 4))
+
+
+def test_steps_are_counted_while_nothing_reads_them():
+    compiled = agrees(whole, lambda g: g(X))
+    start = GenerationTracker.generation
+    for _ in range(1000):
+        compiled(X)
+    assert GenerationTracker.generation - start == 1000
 
 
 def test_a_backends_context_and_other_options_get_the_wrapper():

@@ -6,13 +6,14 @@
 
 namespace guardjit::python {
 
-/// A module's global or a class's attribute that every call reads, so it must be cheap.
+/// A module's global that every call reads, so it must be cheap.
 class Variable {
 public:
   /// Throws Error if there is none.
   Variable(const char* module, const char* name)
-      : Variable(import_object(module, "__dict__"), name) {}
-  Variable(PyObject* dict, const char* name) : dict_(dict), name_(intern(name)) { get(); }
+      : dict_(import_object(module, "__dict__")), name_(intern(name)) {
+    get();
+  }
 
   PyObject* get() {
     PyObject* value = hot_dict_item(dict_, name_);

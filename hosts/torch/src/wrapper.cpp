@@ -1,10 +1,12 @@
 #include "wrapper.h"
 
+#include "dicts.h"
 #include "eval_hook.h"
 #include "interruptions.h"
 #include "stock_function.h"
-#include "variable.h"
 #include "versions.h"
+
+#include <guardjit/result.h>
 
 #include <algorithm>
 
@@ -31,6 +33,17 @@ long exchange_count(long count) {
   static PyObject* const none = PyLong_FromLong(-1);
   const Ref before = set(count < 0 ? none : Ref::steal(PyLong_FromLong(count)).get());
   return before.get() == none ? -1 : PyLong_AsLong(before.get());
+}
+
+/// Returns false unless the caller's is the only reference, so that nobody sees the int change.
+bool increment_in_place(PyObject* object) {
+  auto* number = as<PyLongObject>(object);
+  if (Py_REFCNT(object) != 1 || !PyLong_CheckExact(object) || !PyUnstable_Long_IsCompact(number))
+    return false;
+  const Py_ssize_t value = PyUnstable_Long_CompactValue(number);
+  const bool fits = value > 0 && value < Py_ssize_t(PyLong_MASK);
+  number->long_value.ob_digit[0] += fits;
+  return fits;
 }
 
 PyObject* variables_of(PyObject* context) { return as_object(as<PyContext>(context)->ctx_vars); }
@@ -72,22 +85,19 @@ PyObject* callback_of(PyObject* wrapper) {
 }
 
 void count_step() {
-  static auto* const tracker =
-      as<PyTypeObject>(import_object("torch._dynamo.mutation_guard", "GenerationTracker"));
-  static Variable step(tracker->tp_dict, "generation");
-  auto* number = as<PyLongObject>(step.get());
-  // Without a version tag, no cache knows this int. If nothing else holds it, nobody can see it
-  // change.
-  if (tracker->tp_version_tag == 0 && Py_REFCNT(number) == 1 && PyLong_CheckExact(number) &&
-      PyUnstable_Long_IsCompact(number)) {
-    if (const Py_ssize_t now = PyUnstable_Long_CompactValue(number); now > 0 && now < PyLong_MASK) {
-      ++number->long_value.ob_digit[0];
-      return;
-    }
-  }
-  const Ref next = checked(PyLong_FromLong(PyLong_AsLong(as_object(number)) + 1));
-  PyType_Modified(tracker);
-  step.set(next.get());
+  static PyObject* const tracker =
+      import_object("torch._dynamo.mutation_guard", "GenerationTracker");
+  static Site name(intern("generation"));
+  // The tracker is a class up to PyTorch 2.14. Without a version tag, no cache knows its values.
+  auto* cls = PyType_Check(tracker) ? as<PyTypeObject>(tracker) : nullptr;
+  PyObject* step = !cls                       ? known<instance_item>(nullptr, tracker, &name)
+                   : cls->tp_version_tag == 0 ? hot_dict_item(cls->tp_dict, name)
+                                              : nullptr;
+  if (step && increment_in_place(step))
+    return;
+  const long now = PyLong_AsLong(checked(PyObject_GetAttr(tracker, name.key)).get());
+  if (PyObject_SetAttr(tracker, name.key, checked(PyLong_FromLong(now + 1)).get()) < 0)
+    throw PythonError();
 }
 
 void shorten_traceback() {
