@@ -343,3 +343,10 @@ def test_base_of_a_symbolic_size(program):
     p.follows(torch.ones(7)[1:])
     assert frames_compiled() == before
     p.follows(torch.ones(9)[1:7])
+
+
+@pytest.mark.parametrize("divisor", [1, 1.0, 1.5])
+def test_branch_on_the_remainder_of_a_changing_float(program, divisor):
+    p = program(lambda x, k: x + 1 if k % divisor < 0.2 else x - 1, 0.5)
+    for k in (0.1, 0.6, 3.125, 2.5):
+        p.follows(k)

@@ -1,3 +1,10 @@
 """The patches of Dynamo's tracer that change a trace, where no guard could make it right."""
 
-from . import containers, exceptions, randomness, sources, text  # noqa: F401 - their patches
+from . import (  # noqa: F401 - their patches
+    containers,
+    exceptions,
+    randomness,
+    remainders,
+    sources,
+    text,
+)
