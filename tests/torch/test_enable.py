@@ -5,6 +5,7 @@ import dataclasses
 import functools
 import random
 import signal
+import sys
 
 import pytest
 import torch
@@ -12,8 +13,9 @@ from call_support import X, counted, python_files_of
 from torch import nn
 
 import guardjit
-from guardjit import _bytecode, _history, _recording, _tracer_fixes, _translate
+from guardjit import _bytecode, _history, _recording, _translate
 from guardjit._strict.reads import Reads
+from guardjit._tracer_fixes import randomness
 
 
 class Net(nn.Module):
@@ -91,6 +93,16 @@ def test_a_wrapper_that_is_given_anothers_attributes_keeps_its_own_backend():
     assert second(X) is X
 
 
+def test_hooks_do_not_limit_how_deeply_calls_are_inlined(compiler):
+    model = nn.Identity()
+    for _ in range(60):
+        model = type("Outer", (nn.Sequential,), {"forward": lambda self, x: self[0](x) + 1})(model)
+    limit = sys.getrecursionlimit()
+    assert torch.equal(compiler(model, backend="eager", fullgraph=True)(X), X + 60)
+    assert guardjit.stats()["entries"] == 1
+    assert sys.getrecursionlimit() == limit
+
+
 def fail(*_, **__):
     raise ZeroDivisionError("on purpose")
 
@@ -99,7 +111,7 @@ def fail(*_, **__):
     ("owner", "name", "consequence"),
     [
         (Reads, "look_up", "keeps Dynamo's guards"),
-        (_tracer_fixes, "_is_seed", "keeps Dynamo's guards"),
+        (randomness, "_is_seed", "keeps Dynamo's guards"),
         (_recording.Recorder, "_on_leaf", "keeps Dynamo's guards"),
         (_translate.Translator, "translate", "keeps Dynamo's guards"),
         (_bytecode, "edit", "takes Dynamo's call path"),

@@ -33,6 +33,9 @@ NB_MODULE(_C, module) {
     python::free_moved_caches();
     python::free_now();
   });
+  // Unlike sys.setrecursionlimit(), this is for one thread.
+  module.def("allow_recursion",
+             [](int frames) { PyThreadState_Get()->py_recursion_remaining += frames; });
   module.def("wait", orc::wait, nb::call_guard<nb::gil_scoped_release>());
   module.def("set_orc_enabled", orc::set_enabled);
   module.def("orc_stats", [] {

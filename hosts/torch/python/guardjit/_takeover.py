@@ -3,7 +3,9 @@
 import contextlib
 import functools
 import inspect
+import sys
 import threading
+from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from types import CodeType
 from typing import Any
@@ -78,6 +80,17 @@ def _without_our_guards(code: CodeType) -> str:
     return f"{code.co_qualname} keeps Dynamo's guards, and gets none of ours"
 
 
+@contextlib.contextmanager
+def _room_for_hooks() -> Iterator[None]:
+    """Our hooks lie between the tracer's frames, and must not limit how deeply it can inline."""
+    frames = min(sys.getrecursionlimit(), 1 << 20)
+    _C.allow_recursion(frames)
+    try:
+        yield
+    finally:
+        _C.allow_recursion(-frames)
+
+
 @_patching.replace(convert_frame, "_compile")
 def _compile_frames(original: Any) -> Any:
     bind = inspect.signature(original).bind
@@ -88,7 +101,11 @@ def _compile_frames(original: Any) -> Any:
         if given["export"] or not _ownership.owns(given["compiler_fn"]):
             return run()
         _C.adopt_caller()
-        with _ownership.attempt(given["closure"]) as attempt, _history.logged(given) as note:
+        with (
+            _ownership.attempt(given["closure"]) as attempt,
+            _history.logged(given) as note,
+            _room_for_hooks(),
+        ):
             try:
                 return note(run())
             except _failures.Abandon as abandoned:
