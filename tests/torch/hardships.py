@@ -225,6 +225,21 @@ def recursion_through_a_break_goes_as_deep_as_under_stock(compile_with):
 
 
 @hardship
+def eager_recursion_on_a_small_stack(compile_with):
+    walk = compile_with(lambda x, depth: walk(x, depth - 1) if depth else x + 1)
+    walk(X, 0)
+
+    def go_deep(_):
+        with contextlib.suppress(RecursionError):
+            assert torch.equal(walk(X, 3000), X + 1)
+
+    sys.setrecursionlimit(100_000)
+    threading.stack_size(1 << 20)
+    with torch.compiler.set_stance("force_eager"):
+        in_threads(1, go_deep)
+
+
+@hardship
 def no_watcher_slot_is_left(compile_with):
     callback = ctypes.cast(ctypes.pythonapi.PyErr_CheckSignals, ctypes.c_void_p)
     for add in (ctypes.pythonapi.PyDict_AddWatcher, ctypes.pythonapi.PyType_AddWatcher):

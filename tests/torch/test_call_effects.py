@@ -2,10 +2,12 @@
 
 import contextlib
 import contextvars
+import functools
 import gc
 import sys
 import traceback
 import weakref
+from unittest import mock
 
 import pytest
 import torch
@@ -289,6 +291,27 @@ def test_a_replaced_call_runs_once(owner, monkeypatch):
         for _ in range(3):
             assert torch.equal(compiled(X), (X + 1) * 10)
     assert torch.equal(compiled(X), X + 1)
+
+
+@pytest.mark.parametrize(
+    "replacement",
+    [
+        mock.Mock(return_value=X * 9),
+        torch.no_grad()(lambda _, x: x * 9),
+        torch.compiler.disable(lambda _, x: x * 9),
+        functools.partialmethod(lambda _, k, x: x * k, 9),
+    ],
+)
+@pytest.mark.parametrize("is_own", [True, False])
+def test_a_call_that_is_no_plain_method_ends_with_its_patch(replacement, is_own):
+    model = type("Model", (Net,), {})()
+    compiled = agrees(model, lambda g: g(X))
+    with mock.patch.object(type(model) if is_own else nn.Module, "__call__", replacement):
+        for _ in range(3):
+            assert torch.equal(compiled(X), X * 9)
+    assert torch.equal(compiled(X), X + 1)
+    with counted():
+        compiled(X)
 
 
 def test_a_lazy_module_is_initialized_first():

@@ -6,6 +6,7 @@ import functools
 import inspect
 import pickle
 import random
+import subprocess
 import sys
 
 import numpy as np
@@ -181,7 +182,7 @@ def test_a_float_tensor_is_reused_and_is_right_after_the_graph_wrote_to_it():
 
 
 def test_random_draws_and_numpy_inputs_are_fresh_and_counted():
-    compiled = ours(lambda x, array: x * random.random() + torch.from_numpy(array))
+    compiled = ours(lambda x, array: x * random.uniform(0, 1) + torch.from_numpy(array))
     array = np.zeros(3)
     compiled(X, array)
     with counted(fallbacks=3):
@@ -190,7 +191,7 @@ def test_random_draws_and_numpy_inputs_are_fresh_and_counted():
             random.seed(seed)
             found = compiled(X, array)
             random.seed(seed)
-            torch.testing.assert_close(found, X * random.random() + torch.from_numpy(array))
+            torch.testing.assert_close(found, X * random.uniform(0, 1) + torch.from_numpy(array))
 
 
 def test_a_cached_functions_tensors_reach_the_graph():
@@ -254,6 +255,16 @@ def test_a_builtin_module_can_be_copied_and_pickled():
     compiled = agrees(model, lambda g: g(X))
     for clone in (copy.deepcopy(compiled), pickle.loads(pickle.dumps(compiled))):
         assert torch.equal(clone(X), model(X))
+
+
+def test_a_module_keeps_our_guards_in_the_process_that_loads_it():
+    program = """
+import pickle, sys, torch
+pickle.load(sys.stdin.buffer)(torch.ones(3))
+print(sys.modules["guardjit"].stats()["entries"])
+"""
+    saved = pickle.dumps(guardjit.compile(nn.Tanh(), backend="eager"))
+    assert subprocess.check_output([sys.executable, "-c", program], input=saved) == b"1\n"
 
 
 def test_an_outer_compile_traces_through(counter):

@@ -73,7 +73,7 @@ def test_disable_takes_every_hook_out(monkeypatch):
         return [(owner if type(owner) is dict else vars(owner))[name] for owner, name in places]
 
     # The hooks stay for good once guardjit.compile has been used, as it has by other tests.
-    monkeypatch.setattr(guardjit._takeover._State, "has_compiled", False)
+    monkeypatch.setattr(guardjit._takeover._State, "expects_our_backends", False)
     guardjit.disable()
     stock = patched()
     guardjit.enable()

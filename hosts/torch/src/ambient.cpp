@@ -34,7 +34,7 @@ public:
     return hot_dict_item(dict_, name_);
   }
 
-  /// Of a counter. Returns the value before.
+  /// Returns the value before, or zero if there was none.
   Ref exchange(PyObject* value) {
     PyObject* found = get(PyThreadState_Get()->id);
     Ref before = Ref::share(found ? found : zero());

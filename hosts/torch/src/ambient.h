@@ -8,7 +8,8 @@ namespace guardjit::python {
 
 enum class Ambient : std::uint8_t {
   Ordinary,
-  /// A stance that only changes what happens on a miss, as in a frame after a graph break.
+  /// A stance that only changes what happens on a miss. After a graph break, another frame may
+  /// miss.
   OnlyWholeGraphs,
   /// Something that Dynamo's wrapper acts on: a tracer, a profiler, another stance.
   NeedsDynamo,

@@ -81,7 +81,7 @@ void set_cache_entry(nb::handle guards, nb::handle cache_entry) {
 }
 
 void set_plan(EntryHandle& handle, nb::handle table, std::size_t symbols, nb::handle cross_check,
-              nb::handle code, nb::handle function, bool has_graph_break, bool is_fallback,
+              nb::handle code, nb::handle function, bool has_graph_break, bool fetches_inputs,
               nb::handle graph, const std::vector<std::pair<std::size_t, bool>>& conversions,
               nb::handle stream_device, std::optional<Py_ssize_t> returned_output) {
   handle.table = table_in(table.ptr());
@@ -92,7 +92,7 @@ void set_plan(EntryHandle& handle, nb::handle table, std::size_t symbols, nb::ha
       .code = Ref::share(code.ptr()),
       .function = unless_none(function),
       .has_graph_break = has_graph_break,
-      .is_fallback = is_fallback,
+      .fetches_inputs = fetches_inputs,
       .graph = unless_none(graph),
       .conversions = {},
       .stream_device = unless_none(stream_device),
@@ -132,7 +132,7 @@ void bind_calls(nb::module_& module) {
 
   module.def("set_plan", set_plan, "entry"_a, "table"_a, "symbols"_a, "cross_check"_a.none(),
              "code"_a, "function"_a = nb::none(), "has_graph_break"_a = false,
-             "is_fallback"_a = false, "graph"_a = nb::none(), "conversions"_a = nb::tuple(),
+             "fetches_inputs"_a = false, "graph"_a = nb::none(), "conversions"_a = nb::tuple(),
              "stream_device"_a = nb::none(), "returned_output"_a = nb::none());
   module.def("guard_for_lookup", [](nb::handle_t<EntryHandle> entry) {
     static PyMethodDef method{"look_up", look_up, METH_O, nullptr};

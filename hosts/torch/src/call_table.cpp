@@ -105,7 +105,7 @@ bool CallTable::Choice::passes(const Plan& plan) {
 
 void CallTable::Choice::hand_off(PyObject* locals) {
   const Plan& plan = **plan_;
-  ++(plan.is_fallback ? fallback_calls : native_calls);
+  ++(plan.fetches_inputs ? fallback_calls : native_calls);
   if (plan.graph)
     inputs_.keep(plan);
   holds_.reset();
@@ -114,7 +114,7 @@ void CallTable::Choice::hand_off(PyObject* locals) {
 
 PyObject* CallTable::Choice::run(PyObject* callback) {
   Plan& plan = **plan_;
-  ++(plan.is_fallback ? fallback_calls : native_calls);
+  ++(plan.fetches_inputs ? fallback_calls : native_calls);
   Ref box;
   if (plan.graph) {
     Ref outputs = GraphInputs(std::move(inputs_)).pass_to_graph(plan);

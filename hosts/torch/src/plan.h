@@ -29,7 +29,7 @@ struct Plan {
   /// Whether the code may start frames that Dynamo should compile.
   bool has_graph_break = false;
   /// Whether the code has a graph and must fetch the inputs itself.
-  bool is_fallback = false;
+  bool fetches_inputs = false;
 
   /// Null if there is no graph, or if the code must call it.
   Ref graph;

@@ -35,7 +35,11 @@ vectorcallfunc stock_call = nullptr;
 
 PyObject* call_as_python(PyObject* function, PyObject* const* args, std::size_t count,
                          PyObject* names) {
-  return run_python([&] { return stock_call(function, args, count, names); });
+  return without_throwing([&] {
+    // Without us, a call from Python to Python would take none of the C stack.
+    check_stack();
+    return run_python([&] { return stock_call(function, args, count, names); });
+  });
 }
 
 bool is_called_by(PyObject* function, vectorcallfunc call) {
@@ -67,14 +71,26 @@ std::pair<Ref, Ref> resolve(PyObject* target, bool through_module = true) {
   return {Ref::share(PyFunction_Check(function) ? function : nullptr), Ref::share(self)};
 }
 
+/// Whether calling `target` runs the `__call__` that the module's class has now.
+bool is_current_call(PyObject* target) {
+  static PyObject* const name = intern("__call__");
+  static PyObject* const module_class = import_object("torch.nn", "Module");
+  static PyObject* const inlining_code = import_object(kGlue, "INLINING_CODE");
+  if (PyMethod_Check(target))
+    return class_attribute(nullptr, Py_TYPE(PyMethod_GET_SELF(target)), name) ==
+           PyMethod_GET_FUNCTION(target);
+  // Dynamo calls its own modules from a closure over the module, which looks `__call__` up anew.
+  if (!PyFunction_Check(target) || PyFunction_GET_CODE(target) != inlining_code)
+    return false;
+  PyObject* held = PyCell_GET(PyTuple_GET_ITEM(PyFunction_GET_CLOSURE(target), 0));
+  return held && PyObject_TypeCheck(held, as<PyTypeObject>(module_class));
+}
+
 /// A compiled module binds its module's `__call__` once, and would miss a change to the class.
 void follow_class_call(PyObject* compiled) {
   static Site forward(intern("forward"));
-  static PyObject* const name = intern("__call__");
   PyObject* wrapper = known<instance_item>(nullptr, compiled, &forward);
-  PyObject* target = is_wrapper(wrapper) ? target_of(wrapper) : Py_None;
-  if (!PyMethod_Check(target) || class_attribute(nullptr, Py_TYPE(PyMethod_GET_SELF(target)),
-                                                 name) == PyMethod_GET_FUNCTION(target))
+  if (!is_wrapper(wrapper) || is_current_call(target_of(wrapper)))
     return;
   static PyObject* const rebind = import_object(kGlue, "rebind_call");
   const EvalHook off(Py_None);
@@ -113,7 +129,8 @@ PyObject* Region::call_function(PyObject* function, PyObject* const* args, std::
   const Call call{{args, std::size_t(PyVectorcall_NARGS(count))}, names};
   if (const Outcome outcome = without_throwing([&] { return try_call(function, call); }))
     return *outcome;
-  // A call that compiles had to go this way, and a resume function has no wrapper to go through.
+  // It does not count as a fallback if it compiles, nor for a resume function, which has no
+  // wrapper.
   const std::size_t plans = CallTable::plans_added;
   PyObject* result = call_as_python(function, args, count, names);
   CallTable::fallback_calls += plans == CallTable::plans_added && is_wrapper(function);

@@ -6,7 +6,8 @@
 
 namespace guardjit::python {
 
-/// What Dynamo's evaluator has been told to do with the frames of a code object.
+/// What Dynamo's evaluator has been told to do with the frames of a code object. Each value
+/// allows less than the one before it.
 enum class Strategy : std::uint8_t {
   LookUp,
   /// The same, but the frames that they start are skipped or compile nothing new.

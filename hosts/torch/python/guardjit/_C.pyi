@@ -220,7 +220,7 @@ def set_plan(
     code: CodeType,
     function: Callable[..., Any] | None = None,
     has_graph_break: bool = False,
-    is_fallback: bool = False,
+    fetches_inputs: bool = False,
     graph: Callable[..., Any] | None = None,
     conversions: Sequence[tuple[int, bool]] = (),
     stream_device: object = None,

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from torch._C._dynamo import guards as stock
 from torch._dynamo.guards import GuardManagerWrapper
 
-from . import _C, _cross_check
+from . import _C, _cross_check, _failures
 from ._ownership import with_closure
 from ._versions import report_caching
 
@@ -82,11 +82,12 @@ class Guards(GuardManagerWrapper):
     def check_verbose(self, x: Any) -> Any:
         _cross_check.raise_pending()
         # Counts the failure in the stock tree, from which stock entries learn what to tell apart.
-        if not self.stock_root.check(x) or not self.entry:
-            return self.stock_root.check_verbose(x)
-        reason = self.entry.explain(with_closure(x))
-        info: Any = stock.GuardDebugInfo
-        return info(reason is None, [reason] if reason else [], 0)
+        if self.stock_root.check(x) and self.entry:
+            with _failures.tolerated("the reason for a recompile is incomplete"):
+                reason = self.entry.explain(with_closure(x))
+                info: Any = stock.GuardDebugInfo
+                return info(reason is None, [reason] if reason else [], 0)
+        return self.stock_root.check_verbose(x)
 
 
 report_caching(Guards)

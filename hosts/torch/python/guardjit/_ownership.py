@@ -15,6 +15,13 @@ from ._C import CLOSURE
 class OurBackend:
     """Marks the backend of a guardjit.compile, whose frames are ours even without enable()."""
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # The process that unpickles it may not have called guardjit.compile.
+        from ._takeover import expect_our_backends
+
+        vars(self).update(state)
+        expect_our_backends()
+
 
 def _marked(stock: Any) -> type:
     def equals(self: Any, other: Any) -> bool:

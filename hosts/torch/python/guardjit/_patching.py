@@ -96,7 +96,7 @@ def watch(hook: Hook, /, *args: Any, **kwargs: Any) -> None:
 
 
 def around(owner: Any, *names: str) -> Callable[[Patch], Patch]:
-    """As replace(), for a step of a trace."""
+    """As replace(), for a step of a compile. If it fails, Dynamo compiles the frame alone."""
 
     def register(patch: Patch) -> Patch:
         @replace(owner, *names)
@@ -112,6 +112,8 @@ def around(owner: Any, *names: str) -> Callable[[Patch], Patch]:
             patched = patch(step)
 
             def guarded(*args: Any, **kwargs: Any) -> Any:
+                if (attempt := current_attempt()) and attempt.is_abandoned:
+                    return original(*args, **kwargs)
                 try:
                     return patched(*args, **kwargs)
                 except Exception as error:

@@ -114,7 +114,7 @@ class Plan:
             "code": edited.for_cache,
             "function": _bytecode.function_of(edited.for_native_calls, self.globals),
             "has_graph_break": bool(guards.graph_break or resumes),
-            "is_fallback": bool(graphs) and not edited.leaves_out_graph,
+            "fetches_inputs": bool(graphs) and not edited.leaves_out_graph,
         }
         if edited.leaves_out_graph:
             how |= {

@@ -33,7 +33,7 @@ from ._translate import Translator
 
 class _State:
     # A guardjit.compile may compile a frame at any later time.
-    has_compiled = False
+    expects_our_backends = False
     is_hooked = False
     # Recording patches classes, so one thread does it at a time.
     lock = threading.RLock()
@@ -61,13 +61,13 @@ def set_enabled(enabled: bool) -> None:
 
 
 def expect_our_backends() -> None:
-    _State.has_compiled = True
+    _State.expects_our_backends = True
     _update_hooks()
 
 
 def _update_hooks() -> None:
     with _State.lock:
-        wanted = _ownership.enabled or _State.has_compiled
+        wanted = _ownership.enabled or _State.expects_our_backends
         if wanted and not _State.is_hooked:
             _patching.install()
             _wrappers.take_over_calls()
@@ -101,6 +101,7 @@ def _compile_frames(original: Any) -> Any:
         if given["export"] or not _ownership.owns(given["compiler_fn"]):
             return run()
         _C.adopt_caller()
+        _lifetimes.take_over_resets()
         with (
             _ownership.attempt(given["closure"]) as attempt,
             _history.logged(given) as note,
@@ -117,7 +118,7 @@ def _compile_frames(original: Any) -> Any:
     return compile_frame
 
 
-@_patching.replace(CheckFunctionManager, "__init__")
+@_patching.around(CheckFunctionManager, "__init__")
 def _build_guards(original: Any) -> Any:
     def init(self: Any, f_code: CodeType, output_graph: Any, *args: Any, **kwargs: Any) -> None:
         # Guards that are built ahead of time, or loaded from a package, have no real frame.
@@ -126,7 +127,6 @@ def _build_guards(original: Any) -> Any:
             original(self, f_code, output_graph, *args, **kwargs)
             return
         recorder = Recorder()
-        _lifetimes.take_over_resets()
         lifelines = _lifetimes.watch_deaths(self)
         with _State.lock, recorder.listening():
             original(self, f_code, output_graph, *args, **kwargs)
@@ -175,7 +175,7 @@ def _translate(
     return entry, plan, translator.fallbacks
 
 
-@_patching.replace(convert_frame, "wrap_guarded_code")
+@_patching.around(convert_frame, "wrap_guarded_code")
 def _finish_entries(original: Any) -> Any:
     # This is Dynamo's last step before it makes the cache entry.
     def finish(guarded: Any) -> Any:

@@ -6,15 +6,18 @@ from typing import Any
 
 import torch
 from torch._C._dynamo import eval_frame as stock
-from torch._dynamo import exc
+from torch._dynamo import exc, external_utils
 from torch._dynamo.eval_frame import OptimizedModule
 
-from . import _C, _ownership
+from . import _C, _failures, _ownership
+from ._strict.classes import class_attribute
 
 _CONFIG: Any = torch._dynamo.config
 STRICT_FULLGRAPH = _CONFIG._config[
     "error_on_dynamo_callback_in_fullgraph_compiled_code"
 ].user_override
+# The frame that Dynamo adds around a callable that it would otherwise skip.
+INLINING_CODE = external_utils.wrap_inline(print).__code__
 # What Dynamo's bytecode debugger has registered, which is too slow to ask for on each call.
 bytecode_debugger: Callable[[CodeType], None] | None = None
 
@@ -31,7 +34,13 @@ def make_region(function: Any) -> _C.Region:
     """`function` is a wrapper or a resume function."""
     if not _C.is_wrapper(function):
         return _C.Region(function._isolate_recompiles_id)
-    context = variable_of(function, "self")
+    with _failures.tolerated("a compiled function takes Dynamo's call path"):
+        return _region_of_wrapper(function)
+    return _C.Region(-1, needs_wrapper=True)
+
+
+def _region_of_wrapper(wrapper: FunctionType) -> _C.Region:
+    context = variable_of(wrapper, "self")
     hooks = context.enter_exit_hooks
     names = [getattr(hook, "__qualname__", None) for hook in hooks]
     return _C.Region(
@@ -64,12 +73,15 @@ def rebind_call(compiled: Any) -> None:
     is_ours = "_guardjit_region" in vars(wrapper) or _ownership.owns(context.callback)
     if not is_ours or context is not compiled.dynamo_ctx:
         return
-    call = module.__call__
+    base = vars(torch.nn.Module)
+    call = class_attribute(type(module), "__call__")
+    # Dynamo wraps or unwraps some callables, so the wrapper's target cannot tell which was bound.
+    bound = vars(wrapper).get("_guardjit_call")
     # What replaces `nn.Module.__call__` itself already runs around the compiled module.
-    function = getattr(call, "__func__", None)
-    runs_anyway = function is torch.nn.Module.__call__ is not torch.nn.Module._wrapped_call_impl
-    if call != variable_of(wrapper, "fn") and not runs_anyway:
+    runs_anyway = call is base["__call__"] is not base["_wrapped_call_impl"]
+    if call is not bound and not (runs_anyway and bound in (None, base["_wrapped_call_impl"])):
         compiled._initialize()
+        vars(compiled.forward)["_guardjit_call"] = call
 
 
 _stock_set_debugger = stock.set_bytecode_debugger_callback
