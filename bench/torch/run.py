@@ -13,19 +13,19 @@ from workloads import WORKLOADS
 
 from guardjit._benchmark import ENGINES, Timing, Timings, benchmark_calls
 
-# The least speed-up over stock of a whole warm call: under enable, and under compile.
+# The least speed-up over stock of a whole warm call, under enable and under compile alike.
 TARGETS = {
-    "add": (1.0, 6),
-    "shapes": (1.1, 8),
-    "mlp": (1.8, 10),
-    "bert12": (7, 30),
-    "llama32": (8, 35),
-    "decode": (1.7, 10),
-    "regional": (1.6, 7),
-    "entries64": (2, 30),
-    "adam": (1.6, 2.5),
+    "add": 6,
+    "shapes": 8,
+    "mlp": 10,
+    "bert12": 30,
+    "llama32": 35,
+    "decode": 10,
+    "regional": 7,
+    "entries64": 30,
+    "adam": 2.5,
 }
-OTHER_MODELS = (5, 20)
+OTHER_MODELS = 20
 
 
 def measure(name: str, engine: str) -> Timing:
@@ -37,8 +37,8 @@ def measure(name: str, engine: str) -> Timing:
 
 
 def verdicts(name: str, timings: Timings) -> str:
-    parts = []
-    for engine, target in zip(("enable", "compile"), TARGETS.get(name, OTHER_MODELS), strict=True):
+    parts, target = [], TARGETS.get(name, OTHER_MODELS)
+    for engine in ("enable", "compile"):
         if engine in timings and "stock" in timings:
             is_met = timings["stock"].call_warm / timings[engine].call_warm >= target
             parts.append(f"{engine} {target}x {'met' if is_met else 'MISSED'}")

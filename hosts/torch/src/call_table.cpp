@@ -34,6 +34,8 @@ void add_to_traceback(const Plan& plan) {
 struct CallTable::Choice::State {
   std::vector<std::shared_ptr<Plan>> plans;
   Selector selector;
+  /// The entry that Dynamo's lookup found last.
+  mutable const Entry* last_found = nullptr;
 };
 
 void CallTable::add(std::shared_ptr<Plan> plan) {
@@ -75,7 +77,9 @@ CallTable::Choice::Choice(CallTable& table, Frame& frame, const Entry* only)
     const auto asked =
         std::ranges::find(candidates, only, [&](std::uint32_t i) { return plans[i]->entry.get(); });
     // An entry that fails says so at once. Else a lookup would check the best entries many times.
-    if (asked == candidates.end() || (asked != candidates.begin() && !passes(*plans[*asked])))
+    // The one that was found last will most likely pass, and so is spared that second check.
+    if (asked == candidates.end() ||
+        (asked != candidates.begin() && only != state_->last_found && !passes(*plans[*asked])))
       return;
     candidates = {candidates.begin(), asked + 1};
   }
@@ -83,6 +87,8 @@ CallTable::Choice::Choice(CallTable& table, Frame& frame, const Entry* only)
       std::ranges::find_if(candidates, [&](std::uint32_t i) { return passes(*plans[i]); });
   if (best != candidates.end() && (!only || plans[*best]->entry.get() == only))
     plan_ = &plans[*best];
+  if (plan_ && only)
+    state_->last_found = only;
 }
 
 bool CallTable::Choice::passes(const Plan& plan) {

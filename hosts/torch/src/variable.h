@@ -17,13 +17,20 @@ public:
 
   PyObject* get() {
     PyObject* value = hot_dict_item(dict_, name_);
-    return value ? value : throw Error("PyTorch has no " + text_of(name_.key, true));
+    if (!value)
+      throw_missing();
+    return value;
   }
 
   /// The key is there already, so this allocates nothing and cannot fail.
   void set(PyObject* value) { PyDict_SetItem(dict_, name_.key, value); }
 
 private:
+  /// Out of line, so that get() is small enough to be inlined.
+  [[noreturn, gnu::noinline]] void throw_missing() const {
+    throw Error("PyTorch has no " + text_of(name_.key, true));
+  }
+
   PyObject* dict_;
   Site name_;
 };

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import sys
 import weakref
 from collections.abc import Iterator
 from types import WrapperDescriptorType
@@ -14,8 +13,6 @@ from torch._dynamo.eval_frame import skip_code
 from torch._dynamo.variables import base, dicts, lists, misc, object_protocol, sets, user_defined
 
 TORCH = tuple(map(int, torch.__version__.split(".")[:2]))
-
-LOAD_CELL = "LOAD_FAST" if sys.version_info >= (3, 13) else "LOAD_CLOSURE"
 
 # The steps of the tracer that we hook, where they differ: the name that our hook uses, and then the
 # name in 2.13, 2.14 and 2.16. An ellipsis is the same name, and None no such step.
