@@ -354,3 +354,19 @@ def test_reference_counts_stay_flat():
             compiled(x, y, z=z)
         counts.append([sys.getrefcount(thing) for thing in (x, y, z, X, f, compiled)])
     assert counts[1] == counts[2]
+
+
+def test_a_closure_over_new_cells_of_two_frames_can_be_returned():
+    def f(x):
+        y = x + 1
+
+        def make():
+            z = x * 2
+            return lambda: y + z
+
+        return make()
+
+    compiled = ours(f)
+    compiled(X)
+    with counted():
+        assert torch.equal(compiled(X)(), f(X)())

@@ -39,6 +39,7 @@ from torch._dynamo.variables import (
     object_protocol,
     user_defined,
 )
+from torch._dynamo.variables.base import AttributeMutationExisting
 from torch._dynamo.variables.builder import VariableBuilder
 from torch._dynamo.variables.hashable import HashableTracker
 from torch._functorch._aot_autograd.autograd_cache import AOTAutogradCacheDetails
@@ -84,7 +85,9 @@ def _finish(original: Any) -> Any:
         if reads := reads_of(graph):
             effects = graph.side_effects
             for variable in effects.id_to_variable.values():
-                if type(variable) is vt.CellVariable and variable.source:
+                # A cell that the trace made has a source by now too, if it outlives the graph.
+                is_input = isinstance(variable.mutation_type, AttributeMutationExisting)
+                if type(variable) is vt.CellVariable and variable.source and is_input:
                     reads.inputs[id(variable)] = Input(variable.source, CellType(), variable)
             reads.mutated = {k for k, i in reads.inputs.items() if effects.is_modified(i.variable)}
             metas = (node.meta for node in graph.placeholders)
