@@ -73,10 +73,15 @@ def test_tracers_get_the_wrapper():
     compiled = agrees(whole, lambda g: g(X))
     with counted(fallbacks=1), pytest.raises(RuntimeError, match="FX to symbolically trace"):
         torch.fx.symbolic_trace(lambda x: compiled(X) + x)
-    with counted(fallbacks=1), pytest.warns(), pytest.raises(RuntimeError, match=r"jit\.trace"):
-        torch.jit.trace(lambda x: compiled(x), X)
     outer = type("Outer", (nn.Module,), {"forward": lambda _, x: compiled(x)})()
     assert "aten.add" in str(torch.export.export(outer, (X,), strict=False).graph)
+
+
+@pytest.mark.skipif(not hasattr(torch.jit, "trace"), reason="this PyTorch has no TorchScript")
+def test_torchscripts_tracer_gets_the_wrapper():
+    compiled = agrees(whole, lambda g: g(X))
+    with counted(fallbacks=1), pytest.warns(), pytest.raises(RuntimeError, match=r"jit\.trace"):
+        torch.jit.trace(lambda x: compiled(x), X)
 
 
 @pytest.mark.parametrize("f", [whole, broken])

@@ -23,7 +23,8 @@ __all__ = ["machine"]
 @pytest.mark.parametrize("f", [lambda x: x + 1, lambda x: {"y": x + 1}, nn.Tanh()])
 def test_a_hit_starts_no_frame_of_dynamos(f):
     compiled = ours(f)
-    compiled(X)
+    # The first hit of a process asks Dynamo where it keeps its state.
+    compiled(X), compiled(X)
     files = python_files_of(lambda: compiled(X))
     assert files
     assert not [file for file in files if "_dynamo" in file]

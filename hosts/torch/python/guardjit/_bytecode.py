@@ -139,11 +139,16 @@ def _find_call(
     if load > start and not device:
         return None
     depth = 0
+    # PyTorch 2.16 jumps over its calls to the profiler. This has the depth where each jump lands.
+    landings: dict[int, int] = {}
     for end, step in enumerate(steps[load:], load + 1):
-        if step.target or step.exn_tab_entry:
+        if step.exn_tab_entry:
             return None
-        depth += dis.stack_effect(step.opcode, step.arg)
-        if depth == 1 and step.opname == "CALL":
+        depth = landings.pop(id(step), depth)
+        if step.target:
+            landings[id(step.target)] = depth + dis.stack_effect(step.opcode, step.arg, jump=True)
+        depth += dis.stack_effect(step.opcode, step.arg, jump=False)
+        if depth == 1 and step.opname == "CALL" and not landings:
             temporaries = {s.argval for s in steps[start:end] if s.opname == "STORE_FAST"}
             # PyTorch 2.13 deletes them right after the call.
             while steps[end].opname == "DELETE_FAST" and steps[end].argval in temporaries:
