@@ -175,12 +175,34 @@ def _views_of(tx: Any, item: Input) -> list[_View]:
     return views
 
 
+class _Group(list[_View]):
+    """The views of one dict. A module such as `torch` has one for each time that it is read."""
+
+    def __init__(self) -> None:
+        self.keys: set[tuple[type, int]] = set()
+        # Only these are asked for their writes before each instruction.
+        self.writers: list[_View] = []
+
+
 def _add(reads: Reads, view: _View) -> None:
-    views = reads.views.setdefault(id(view.table), [])
-    if not any(type(v) is type(view) and v.item.variable is view.item.variable for v in views):
-        views.append(view)
-        if len(views) == 2:
-            reads.shared_views.append(views)
+    views, variable = reads.views.setdefault(id(view.table), _Group()), view.item.variable
+    if (key := (type(view), id(variable))) in views.keys:
+        return
+    views.keys.add(key)
+    views.append(view)
+    if len(views) == 2:
+        reads.shared_views.append(views)
+    stores = convert.tls.current_tx.output.side_effects.store_attr_mutations
+    if type(view) in (_Attributes, _Module) and variable not in stores:
+        reads.unwritten_views.setdefault(variable, []).append(view)
+    else:
+        views.writers.append(view)
+
+
+@after(SideEffects, "store_attr")
+def _note_writer(reads: Reads, _: None, effects: Any, owner: Any, *__: Any, **___: Any) -> None:
+    for view in reads.unwritten_views.pop(owner, ()):
+        reads.views[id(view.table)].writers.append(view)
 
 
 @around(VariableBuilder, "__call__")
@@ -244,8 +266,8 @@ def _step(original: Any) -> Any:
     return step
 
 
-def _share_writes(tx: Any, views: list[_View]) -> None:
-    for view in views if len(views) > 1 else ():
+def _share_writes(tx: Any, views: _Group) -> None:
+    for view in views.writers if len(views) > 1 else ():
         for name, value in view.writes(tx).items():
             if name == "__dict__" or type(value) is vt.DeletedVariable:
                 untraceable(name, "It is removed from a dict that is also a `__dict__`.")

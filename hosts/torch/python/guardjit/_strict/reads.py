@@ -140,8 +140,10 @@ class Reads:
     untraced_checks: list[tuple[Any, Input, Any, bool]] = field(default_factory=list)
 
     # The tracer's views of each dict that may hold attributes, by its id, and those with several.
-    views: dict[int, list[Any]] = field(default_factory=dict)
-    shared_views: list[list[Any]] = field(default_factory=list)
+    views: dict[int, Any] = field(default_factory=dict)
+    shared_views: list[Any] = field(default_factory=list)
+    # By their variable, the views of attributes that the trace has not written to yet.
+    unwritten_views: dict[Any, list[Any]] = field(default_factory=dict)
     # Immutable inputs that `is` compared.
     compared_values: list[tuple[Input, Input]] = field(default_factory=list)
     # The constants of code that are tuples, by the id of the variable. They have no source.
