@@ -9,7 +9,7 @@ namespace guardjit::bench {
 namespace {
 
 constexpr double kLeastOverInterpreter = 5;
-constexpr double kMostOverHand = 1.25;
+constexpr double kMaxOverHand = 1.25;
 
 using Make = std::unique_ptr<Workload> (*)(std::size_t);
 
@@ -72,7 +72,7 @@ public:
         name_, workload_->guards.size(), show_time(interpreter), show_time(native), show_time(hand),
         show_time(times.at(prefix_ + "lookup")),
         show_ratio(interpreter / native, interpreter >= kLeastOverInterpreter * native),
-        show_ratio(native / hand, native <= kMostOverHand * hand), show_time(compile_time_.count()),
+        show_ratio(native / hand, native <= kMaxOverHand * hand), show_time(compile_time_.count()),
         native < interpreter ? fmt::format("{:.0f}", compile_time_.count() / (interpreter - native))
                              : "never");
   }
@@ -112,7 +112,7 @@ void run() {
   fmt::print(
       "\nTargets: native at least {}x the interpreter, and within {}x of hand-written code.\n"
       "Break-even: the calls after which native code has repaid its compile time.\n",
-      kLeastOverInterpreter, kMostOverHand);
+      kLeastOverInterpreter, kMaxOverHand);
   print_dispatch_summary(reporter.times);
 }
 

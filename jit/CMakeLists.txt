@@ -1,5 +1,10 @@
-set(llvm_sources src/codegen.cpp src/orc.cpp)
-guardjit_library(jit src/engine.cpp src/selector.cpp src/watched_checker.cpp ${llvm_sources})
+set(llvm_sources src/orc/codegen.cpp src/orc/orc.cpp)
+guardjit_library(jit
+  src/orc/engine.cpp
+  src/tiers/ranked_table.cpp
+  src/tiers/selector.cpp
+  src/tiers/watched_checker.cpp
+  ${llvm_sources})
 
 # The static archives, so that a process may also hold the LLVM of Triton or Numba.
 llvm_map_components_to_libnames(llvm_libraries orcjit nativecodegen)

@@ -62,7 +62,7 @@ void collect_reads(const ShapeExpr& expr, std::vector<const ShapeExpr*>& out) {
 
 /// "L['a'] = 1, L['b'] = 0.5"
 std::string values_text(const ShapeExpr& expr, std::span<const Word> words) {
-  constexpr std::size_t kMostShown = 8;
+  constexpr std::size_t kMaxShown = 8;
   std::vector<const ShapeExpr*> reads;
   collect_reads(expr, reads);
   std::unordered_set<Source> seen;
@@ -70,7 +70,7 @@ std::string values_text(const ShapeExpr& expr, std::span<const Word> words) {
   for (std::size_t i = 0; i < words.size(); ++i) {
     if (!seen.insert(reads[i]->source()).second)
       continue;
-    if (values.size() == kMostShown)
+    if (values.size() == kMaxShown)
       return join(values, std::identity()) + ", ...";
     const auto show = reads[i]->type() == NumberType::Float  ? show_float
                       : reads[i]->type() == NumberType::Bool ? show_bool

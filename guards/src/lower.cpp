@@ -125,12 +125,12 @@ Result<ir::Program> build_program(GuardsSet guards, const Host& host,
 }
 
 void require_distinct(std::span<const ir::Operand> addresses, ir::Builder& out) {
-  constexpr std::size_t kMostForPairs = 6;
+  constexpr std::size_t kMaxForPairs = 6;
   for (const ir::Operand address : addresses)
     out.note_reading(address);
   if (addresses.size() < 2)
     return out.always_true();
-  if (addresses.size() > kMostForPairs) {
+  if (addresses.size() > kMaxForPairs) {
     const ir::Operand list = out.list(addresses);
     out.require(out.call(ir::builtins::kDistinct, list, out.constant(addresses.size())),
                 &aspects::kAliased);

@@ -392,7 +392,7 @@ def discarded_models_and_their_code_are_freed(compile_with):
     (resident, blocks, counts), after = readings
     print(f"{(after[0] - resident) / cycles:.0f} bytes, {(after[1] - blocks) / cycles:.0f} objects")
     assert not models and guardjit.stats()["orc_live"] == 0
-    assert not [kept for kept in gc.get_objects() if type(kept) is guardjit._entries.Guards]
+    assert not [kept for kept in gc.get_objects() if type(kept) is guardjit._guards.entries.Guards]
     assert after[2] == counts
     # PyTorch keeps each graph's source text and some metrics. Until 200 cycles, its caches fill.
     assert cycles < 200 or after[0] - resident < 8000 * cycles

@@ -17,7 +17,8 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import guardjit
-from guardjit import _entries, _translate
+from guardjit._guards import entries as our_entries
+from guardjit._guards import translate
 
 X = torch.arange(3.0)
 
@@ -235,7 +236,7 @@ def test_shape_guards_that_inductor_compiles_are_translated(counter, cross_check
 def test_an_entry_that_cannot_be_vouched_for_keeps_dynamos_guards(
     compiler, monkeypatch, our_warnings
 ):
-    monkeypatch.delitem(_translate._STEPS, "list_getitem_manager")
+    monkeypatch.delitem(translate._STEPS, "list_getitem_manager")
     compiled = compiler(lambda x, ks: x * len(ks[0]), backend="eager")
     for ks in (["a"], ["bb"], ["a"]):
         assert torch.equal(compiled(X, ks), X * len(ks[0]))
@@ -246,7 +247,7 @@ def test_an_entry_that_cannot_be_vouched_for_keeps_dynamos_guards(
 
 
 def test_the_cross_check_catches_a_dropped_guard(compiler, cross_check, monkeypatch):
-    monkeypatch.setattr(_translate.Translator, "_add_equals_match_guard", lambda *_: None)
+    monkeypatch.setattr(translate.Translator, "_add_equals_match_guard", lambda *_: None)
     compiled = compiler(lambda x, k: x * len(k), backend="eager")
     compiled(X, "a")
     with pytest.raises(guardjit.CrossCheckError, match="accepted a frame that Dynamo rejects"):
@@ -280,7 +281,7 @@ def test_an_entry_goes_when_a_guarded_class_dies(compiler):
     compiled = compiler(lambda x, o: x * o.k, backend="eager")
     compiled(X, type("Short", (), {"k": 2})())
     gc.collect()
-    assert _entries.live() == []
+    assert our_entries.live() == []
     assert torch.equal(compiled(X, type("Short", (), {"k": 3})()), X * 3)
 
 

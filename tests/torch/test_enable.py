@@ -13,10 +13,13 @@ from call_support import X, counted, python_files_of
 from torch import nn
 
 import guardjit
-from guardjit import _bytecode, _history, _plans, _recording, _takeover, _translate, _wrappers
+from guardjit import _takeover
+from guardjit._call import bytecode, routes, wrappers
+from guardjit._explain import history
+from guardjit._guards import recording, translate
 from guardjit._strict import autograd_functions
+from guardjit._strict.fixes import randomness
 from guardjit._strict.reads import Reads
-from guardjit._tracer_fixes import randomness
 
 
 class Net(nn.Module):
@@ -113,14 +116,14 @@ def fail(*_, **__):
     [
         (Reads, "look_up", "keeps Dynamo's guards"),
         (randomness, "_is_seed", "keeps Dynamo's guards"),
-        (_recording.Recorder, "_on_leaf", "keeps Dynamo's guards"),
+        (recording.TreeRecorder, "_on_leaf", "keeps Dynamo's guards"),
         (autograd_functions, "_is_stock", "keeps Dynamo's guards"),
         (_takeover, "census", "keeps Dynamo's guards"),
-        (_plans, "_register", "keeps Dynamo's guards"),
-        (_translate.Translator, "translate", "keeps Dynamo's guards"),
-        (_wrappers, "_region_of_wrapper", "takes Dynamo's call path"),
-        (_bytecode, "edit", "takes Dynamo's call path"),
-        (_history, "compare", "the report of recompiles is incomplete"),
+        (routes, "_register", "keeps Dynamo's guards"),
+        (translate.Translator, "translate", "keeps Dynamo's guards"),
+        (wrappers, "_gate_of_wrapper", "takes Dynamo's call path"),
+        (bytecode, "edit", "takes Dynamo's call path"),
+        (history, "compare", "the report of recompiles is incomplete"),
     ],
 )
 def test_a_fault_of_ours_costs_one_warning(
@@ -136,7 +139,7 @@ def test_a_fault_of_ours_costs_one_warning(
     for k in ("a", "a", "bb", "a"):
         torch.testing.assert_close(compiled(X, k), f(X, k))
     # A trace that is abandoned while its guards are built has reached the backend already.
-    assert counter.frame_count == (6 if owner in (_recording.Recorder, _takeover, _plans) else 3)
+    assert counter.frame_count == (6 if owner in (recording.TreeRecorder, _takeover, routes) else 3)
     (warning,) = our_warnings
     assert consequence in warning
     assert warning.endswith("ZeroDivisionError: on purpose")
@@ -145,7 +148,7 @@ def test_a_fault_of_ours_costs_one_warning(
 
 def test_a_signal_handlers_exception_is_no_fault_of_ours(compiler, monkeypatch):
     monkeypatch.setattr(
-        _translate.Translator, "translate", lambda _: signal.raise_signal(signal.SIGUSR1)
+        translate.Translator, "translate", lambda _: signal.raise_signal(signal.SIGUSR1)
     )
     before = signal.signal(signal.SIGUSR1, fail)
     try:

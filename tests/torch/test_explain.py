@@ -303,7 +303,7 @@ def test_explain_follows_every_way_to_compile(compiler):
         assert guardjit.explain(compiled, x.double()).causes[0].endswith("float32 -> float64")
     with pytest.raises(TypeError, match="not a Block"):
         guardjit.explain(Block(), x)
-    with pytest.raises(TypeError, match="missing a required argument"):
+    with pytest.raises(TypeError, match="the arguments do not fit"):
         guardjit.explain(in_place)
 
 

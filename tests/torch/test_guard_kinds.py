@@ -14,8 +14,8 @@ from torch._dynamo.guards import GuardManagerType
 
 import guardjit
 from guardjit import _C
-from guardjit._recording import Recorder, census
-from guardjit._translate import _STEPS, Translator
+from guardjit._guards.recording import TreeRecorder, census
+from guardjit._guards.translate import _STEPS, Translator
 
 TEXT = (["guard"], None)
 
@@ -366,7 +366,7 @@ if SINCE_2_16:
 def translated(build, example, ordered=False):
     """Builds a tree as Dynamo would, and returns it with our entry and our count of fallbacks."""
     root = stock.RootGuardManager()
-    recorder = Recorder()
+    recorder = TreeRecorder()
     with recorder.listening():
         owner = Box(guard_manager=Box(root=root), _cached_guard_managers={})
         owner.check_fn_manager = Box(output_graph=Box())

@@ -8,7 +8,7 @@ import torch
 
 import guardjit
 from guardjit import _C
-from guardjit._shapes import ShapeTranslator
+from guardjit._guards.shapes import ShapeTranslator
 
 INTS = [0, 1, -1, 2, -3, 7, 64, 2**31, 2**53 + 1, 2**62, -(2**63), 2**63 - 1]
 FLOATS = [0.0, -0.0, 0.1, 0.5, -2.5, 3.0, 1e300, math.inf, math.nan]

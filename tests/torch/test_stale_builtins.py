@@ -6,7 +6,7 @@ import dataclasses
 import pytest
 import torch
 
-from guardjit._versions import TORCH
+from guardjit._compat.versions import TORCH
 
 pytest_plugins = ["stale_support"]
 

@@ -11,7 +11,7 @@ from torch import nn
 from torch._dynamo.testing import CompileCounter
 
 import guardjit
-from guardjit import _patching
+from guardjit._compat import patching
 
 pytest_plugins = ["stale_support"]
 
@@ -69,7 +69,7 @@ def test_other_compiles_keep_stock_guards():
 
 def test_disable_takes_every_hook_out(monkeypatch):
     def patched():
-        places = ((_patching._home(owner, name), name) for owner, name, _ in _patching._patches)
+        places = ((patching._home(owner, name), name) for owner, name, _ in patching._patches)
         return [(owner if type(owner) is dict else vars(owner))[name] for owner, name in places]
 
     # The hooks stay for good once guardjit.compile has been used, as it has by other tests.

@@ -28,4 +28,4 @@ def test_refusal(monkeypatch, owner, name, value, message):
             with pytest.raises(fresh.UnsupportedError, match=message):
                 function()
         loaded = {m for m in sys.modules if m.startswith("guardjit.")}
-    assert loaded == {"guardjit._build", "guardjit._support"}
+    assert loaded == {"guardjit._build", "guardjit._compat", "guardjit._compat.support"}

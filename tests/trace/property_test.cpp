@@ -155,14 +155,14 @@ TEST_F(Generated, CachedCallsEqualEagerOnes) {
 
 #ifndef __SANITIZE_ADDRESS__
 TEST_F(Generated, EachKindOfGuardIsNeeded) {
-  constexpr int kMostPrograms = 2000;
+  constexpr int kMaxPrograms = 2000;
   for (const std::string_view kind : guard_kinds) {
     Tally tally;
     int seed = 0;
-    while (seed < kMostPrograms && compare(seed, tally, kind).empty())
+    while (seed < kMaxPrograms && compare(seed, tally, kind).empty())
       ++seed;
     fmt::print("without {}: wrong after {} calls\n", kind, tally.calls);
-    EXPECT_LT(seed, kMostPrograms) << kind;
+    EXPECT_LT(seed, kMaxPrograms) << kind;
   }
 }
 #endif

@@ -54,7 +54,7 @@ std::size_t expectation_length(std::string_view text) {
 }
 
 std::string show(const Token& token) {
-  constexpr std::size_t kMostShown = 40;
+  constexpr std::size_t kMaxShown = 40;
   if (token.kind == Token::Newline)
     return "the end of the line";
   if (token.kind == Token::End)
@@ -63,8 +63,8 @@ std::string show(const Token& token) {
   if (first < ' ' || first > '~')
     return fmt::format("the byte {:#04x}", first);
   const std::string_view quote = token.kind == Token::String ? "" : "'";
-  return fmt::format("{0}{1}{2}{0}", quote, token.text.substr(0, kMostShown),
-                     token.text.size() > kMostShown ? "..." : "");
+  return fmt::format("{0}{1}{2}{0}", quote, token.text.substr(0, kMaxShown),
+                     token.text.size() > kMaxShown ? "..." : "");
 }
 
 } // namespace

@@ -14,7 +14,7 @@ namespace {
 
 constexpr string_view kComment = "  # ";
 /// As many as PyTorch's operators take.
-constexpr std::size_t kMostDimensions = 64;
+constexpr std::size_t kMaxDimensions = 64;
 
 /// Whether a shortened path is one of PyTorch's, which lose their first folder.
 bool is_in_torch(string_view path) {
@@ -173,7 +173,7 @@ std::optional<TensorFacts> TensorFacts::parse(string_view code) {
   const string_view index = take_until(code, ", requires_grad=");
   facts.requires_grad = take_until(code, ", size=[");
   facts.sizes = items(take_until(code, "], stride=["));
-  if (facts.sizes.size() > kMostDimensions || !eat_end(code, "])"))
+  if (facts.sizes.size() > kMaxDimensions || !eat_end(code, "])"))
     return {};
   facts.strides = items(code);
 

@@ -12,7 +12,7 @@ using Outcome = Compile::Outcome;
 namespace {
 
 /// Dynamo's own default for the compiles of one frame.
-constexpr std::size_t kMostEntries = 256;
+constexpr std::size_t kMaxEntries = 256;
 
 /// PyTorch shortens the paths in guards. One that is the end of a known path is that path.
 void lengthen(Line& line, const Line& known) {
@@ -64,7 +64,7 @@ void History::add_time(const CompileId& id, double seconds) {
 /// An id tells of the compiles before it, which some logs do not mention.
 void History::add_unlogged(Frame& frame, const Attempt& attempt) {
   const auto [id, number] = *attempt.id.frame();
-  for (std::uint64_t i = frame.next; i < number && number <= kMostEntries; ++i) {
+  for (std::uint64_t i = frame.next; i < number && number <= kMaxEntries; ++i) {
     Compile compile{.id = CompileId(id, i).text(), .start = attempt.compile.start};
     if (i > 0) {
       const MissedEntry before{CompileId(id, i - 1).text(), nullptr, nullptr};
@@ -133,7 +133,7 @@ void History::end(Frame& frame) {
   if (compile.outcome == Outcome::Compiled && (attempt.has_guards || !attempt.inputs.are_traced)) {
     ++function.entries;
     frame.entries.emplace_back(compile.id, attempt.snapshot);
-    if (frame.entries.size() > kMostEntries)
+    if (frame.entries.size() > kMaxEntries)
       frame.entries.pop_front();
   }
   if (!attempt.reasons.empty() && compile.outcome == Outcome::Compiled)

@@ -129,9 +129,9 @@ Interest interest_in(string_view envelope) {
 
 std::optional<Envelope> parse_envelope(string_view text, const FileNames& files) try {
   // Each costs some eighty bytes once parsed. A real record has one for each frame of a stack.
-  constexpr std::ptrdiff_t kMostContainers = 100'000;
+  constexpr std::ptrdiff_t kMaxContainers = 100'000;
   const auto opens = [](char c) { return c == '[' || c == '{'; };
-  if (std::ssize(text) > kMostContainers && std::ranges::count_if(text, opens) > kMostContainers)
+  if (std::ssize(text) > kMaxContainers && std::ranges::count_if(text, opens) > kMaxContainers)
     return {};
   const json all = json::parse(text);
   Envelope envelope{number_at<std::uint32_t>(all, "rank"), {}, {}};

@@ -12,8 +12,8 @@ using std::string_view;
 
 namespace {
 
-constexpr std::size_t kMostProcesses = 20'000;
-constexpr std::size_t kMostOpenRecords = 256;
+constexpr std::size_t kMaxProcesses = 20'000;
+constexpr std::size_t kMaxOpenRecords = 256;
 constexpr string_view kOtherOutput = "line of other output";
 
 bool is_envelope(const LogLine& line) {
@@ -102,7 +102,7 @@ void LogReader::take_record(const LogLine& line) {
   if (open_.empty() || open_[0].prefix != line.prefix) {
     std::erase_if(open_, [&](const OpenRecord& record) { return record.prefix == line.prefix; });
     open_.push_front({std::string(line.prefix), nullptr});
-    open_.resize(std::min(open_.size(), kMostOpenRecords));
+    open_.resize(std::min(open_.size(), kMaxOpenRecords));
   }
   open_[0].process = nullptr;
 
@@ -137,8 +137,8 @@ ProcessLog& LogReader::process(const LogLine& line, bool is_trace,
       known = rank ? rank : known;
       return *each;
     }
-  if (processes_.size() == kMostProcesses)
-    throw Error(fmt::format("expected at most {} processes in one file", kMostProcesses));
+  if (processes_.size() == kMaxProcesses)
+    throw Error(fmt::format("expected at most {} processes in one file", kMaxProcesses));
   candidates.insert(
       candidates.begin(),
       &processes_.emplace_back(collector_, report::Process{rank, line.pid, name_}, line.time));

@@ -14,8 +14,8 @@ using Outcome = report::Compile::Outcome;
 namespace {
 
 /// Of one compile. Further ones only go without their values.
-constexpr std::size_t kMostInputs = 100'000;
-constexpr std::size_t kMostReasons = 4096;
+constexpr std::size_t kMaxInputs = 100'000;
+constexpr std::size_t kMaxReasons = 4096;
 
 /// From "path:line".
 Line definition(string_view name, string_view place) {
@@ -24,7 +24,7 @@ Line definition(string_view name, string_view place) {
 }
 
 void add_reason(Attempt& attempt, string_view line) {
-  if (attempt.reasons.size() < kMostReasons)
+  if (attempt.reasons.size() < kMaxReasons)
     add_reason_line(attempt.reasons, line);
 }
 
@@ -127,7 +127,7 @@ void ProcessLog::take_detail(Attempt& attempt, Envelope& envelope) {
       compile.seconds = metrics->seconds;
     }
     history_.end(*envelope.id);
-  } else if (inputs.tensors.size() + inputs.symbols.size() + inputs.pinned.size() > kMostInputs) {
+  } else if (inputs.tensors.size() + inputs.symbols.size() + inputs.pinned.size() > kMaxInputs) {
     collector_.skip("description of an input");
   } else if (auto* tensor = std::get_if<record::Tensor>(&content)) {
     tensors_.push_front(std::move(*tensor));

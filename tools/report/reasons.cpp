@@ -16,7 +16,7 @@ namespace {
 
 constexpr string_view kInvalidated = "Cache line invalidated because ";
 /// PyTorch has about thirty.
-constexpr std::size_t kMostSettings = 256;
+constexpr std::size_t kMaxSettings = 256;
 
 Difference change(string_view source, Kind kind, string_view expected, string_view actual) {
   return {.source = string(source),
@@ -123,7 +123,7 @@ std::vector<Difference> Reason::differences() const {
   const GuardText guard(text);
   std::vector<Difference> result;
   if (string_view names = guard.code; eat(names, "GLOBAL_STATE changed: ")) {
-    while (!names.empty() && result.size() < kMostSettings) {
+    while (!names.empty() && result.size() < kMaxSettings) {
       string name(take_until(names, " "));
       if (const std::size_t at = name.find(")_"); at != name.npos)
         name[at + 1] = '.';

@@ -148,9 +148,9 @@ private:
   }
 
   [[noreturn]] void expected(std::string_view what) const {
-    constexpr std::size_t kMostShown = 40;
+    constexpr std::size_t kMaxShown = 40;
     const std::string found =
-        token_.empty() ? "the end of the line" : Constant(token_.substr(0, kMostShown)).text();
+        token_.empty() ? "the end of the line" : Constant(token_.substr(0, kMaxShown)).text();
     throw Error({file_, line_number_, column()}, fmt::format("expected {}, found {}", what, found));
   }
 

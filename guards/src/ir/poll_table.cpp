@@ -10,7 +10,7 @@ namespace {
 static_assert(std::endian::native == std::endian::little);
 
 /// A long array of polled words is cut into records of this many, which are all of one shape.
-constexpr std::size_t kMostFields = 16;
+constexpr std::size_t kMaxFields = 16;
 
 Word read(Word address, std::size_t size) {
   Word word = 0;
@@ -58,7 +58,7 @@ std::uint32_t PollTable::record_for(Word base, Rank earliest) {
     // payloads could need a new depth for each of its records.
     const bool follows = earliest.record == object.last_record && earliest.depth == last.depth + 1;
     if ((follows || last.depth >= earliest.depth) &&
-        last.fields.size() < (follows ? 2 : 1) * kMostFields)
+        last.fields.size() < (follows ? 2 : 1) * kMaxFields)
       return object.last_record;
   }
   // What does not fit goes further down, and so still comes after the object's first fields.
@@ -113,7 +113,7 @@ void PollTable::emit_run(std::span<const Record* const> records, Builder& out) {
     return out.emit(Op::Or, out.constant(word), out.literal(0));
   };
   const auto& shape = records.front()->fields;
-  boost::container::small_vector<Operand, kMostFields> common(shape.size()), masks(shape.size());
+  boost::container::small_vector<Operand, kMaxFields> common(shape.size()), masks(shape.size());
   for (std::size_t i = 0; i < shape.size(); ++i) {
     const auto is_alike = [&](const Record* r) {
       return r->fields[i].expected == shape[i].expected;

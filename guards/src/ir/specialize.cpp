@@ -452,9 +452,9 @@ std::optional<Residual> specialize(const Program& program, const Word* roots,
                                    const WatchFactory& make_watch, Experience& experience,
                                    const Fingerprints& before) {
   // Each try stops skipping at least one instruction, and nearly always the last that needs it.
-  constexpr int kMostTries = 6;
+  constexpr int kMaxTries = 6;
   const Fingerprints counted_already;
-  for (int tries = 0; tries < kMostTries; ++tries) {
+  for (int tries = 0; tries < kMaxTries; ++tries) {
     Specializer specializer(program, roots, make_watch(), experience,
                             tries ? counted_already : before);
     if (!specializer.follow())

@@ -22,12 +22,12 @@ bool may_rest_on(const Approach& approach, const Origin& exit) {
 } // namespace
 
 std::vector<SwitchPoint> find_switch_points(const Program& program) {
-  constexpr std::size_t kMostPoints = 512;
+  constexpr std::size_t kMaxPoints = 512;
   std::vector<SwitchPoint> points;
   std::vector<std::size_t> hashes;
   for (const Instruction& instruction : program.code.instructions) {
     // A probe must be cheap, and may be run for nothing.
-    if (points.size() == kMostPoints || program.code.signature(instruction).effect == Effect::Runs)
+    if (points.size() == kMaxPoints || program.code.signature(instruction).effect == Effect::Runs)
       break;
     const auto id = ValueId(hashes.size());
     std::size_t& hash = hashes.emplace_back(std::size_t(instruction.op));

@@ -2,8 +2,6 @@
 
 #include <guardjit/dispatch/dispatcher.h>
 
-#include <deque>
-
 namespace guardjit::trace {
 
 /// Exact from any thread. The first to count has a word to itself, and so needs no locked
@@ -57,7 +55,6 @@ public:
     only_ = nullptr;
     table_ = nullptr;
     tables_.clear();
-    entries_.clear();
     learns_ = false;
     Dispatcher::clear();
   }
@@ -87,18 +84,19 @@ private:
       return std::make_shared<const Artifact>(compile(context));
     });
     if (is_new)
-      publish(*lease.operator->());
+      publish();
     return lease ? lease.operator->() : nullptr;
   }
 
   /// An entry that learns does remove its fast paths, so with one, every lookup goes the slow way.
-  void publish(const Entry& entry) {
+  void publish() {
     const std::lock_guard hold(mutex_);
-    learns_ |= bool(host_.watch_factory(entry.checker.program()));
-    // The dispatcher owns it.
-    entries_.emplace_back(std::shared_ptr<void>(), &entry);
-    table_ = learns_ ? nullptr : &tables_.emplace_back(entries_);
-    only_ = !learns_ && entries_.size() == 1 ? &entry : nullptr;
+    const std::size_t known = tables_.empty() ? 0 : tables_.back()->entries().size();
+    const EntryTable& table = *tables_.emplace_back(snapshot());
+    for (const auto& entry : std::span(table.entries()).subspan(known))
+      learns_ |= bool(host_.watch_factory(entry->program()));
+    table_ = learns_ ? nullptr : &table;
+    only_ = !learns_ && table.entries().size() == 1 ? table.entries()[0].get() : nullptr;
   }
 
   std::atomic<const Entry*> only_ = nullptr;
@@ -107,9 +105,8 @@ private:
 
   const Host& host_;
   std::mutex mutex_;
-  EntryTable::Entries entries_;
   /// A reader may still be in any of them.
-  std::deque<EntryTable> tables_;
+  std::vector<std::shared_ptr<const EntryTable>> tables_;
   bool learns_ = false;
 };
 

@@ -40,7 +40,7 @@ public:
   auto with_frame(Input input, Use use) const {
     const std::size_t bytes = (registers_ + most_operands_) * sizeof(Var);
     std::unique_ptr<std::byte[]> heap;
-    if (bytes > kMostOnStack) [[unlikely]]
+    if (bytes > kMaxOnStack) [[unlikely]]
       heap.reset(new std::byte[bytes]);
     Var* frame = static_cast<Var*>(heap ? heap.get() : alloca(bytes));
 
@@ -67,7 +67,7 @@ public:
   }
 
 private:
-  static constexpr std::size_t kMostOnStack = std::size_t(128) << 10;
+  static constexpr std::size_t kMaxOnStack = std::size_t(128) << 10;
 
   struct Call {
     Kernel kernel;

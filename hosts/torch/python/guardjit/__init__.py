@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, NoReturn
 
 from ._build import VERSION as __version__
-from ._support import UnsupportedError, find_problem
+from ._compat.support import UnsupportedError, find_problem
 
 __all__ = [
     "CrossCheckError",
@@ -28,10 +28,10 @@ if TYPE_CHECKING or not _problem:
     from ._benchmark import benchmark
     from ._C import Explanation, Report
     from ._compile import compile
-    from ._cross_check import CrossCheckError
-    from ._entries import dump, stats, wait
-    from ._explain import explain
-    from ._history import report
+    from ._explain.calls import explain
+    from ._explain.history import report
+    from ._guards.cross_check import CrossCheckError
+    from ._guards.entries import dump, stats, wait
     from ._takeover import disable, enable
 else:
     # Not even the extension may load.

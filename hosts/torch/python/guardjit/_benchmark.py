@@ -16,7 +16,7 @@ from torch.utils import _pytree as pytree
 
 from . import _C, _ownership, _takeover
 from ._compile import compile
-from ._entries import wait
+from ._guards.entries import wait
 
 Job = Callable[[], object]
 

@@ -10,9 +10,9 @@ from torch._dynamo.types import FrameAction, FrameExecStrategy
 from torch.compiler import is_dynamo_compiling
 
 from . import _C
+from ._call.wrappers import variable_of
 from ._ownership import OurBackend, mark, users_backend
 from ._takeover import expect_our_backends
-from ._wrappers import variable_of
 
 
 def compile(model: Any = None, **options: Any) -> Any:

@@ -15,20 +15,15 @@ from torch._dynamo import convert_frame
 from torch._dynamo.guards import CheckFunctionManager
 from torch._guards import CompileContext
 
-from . import (
-    _C,
-    _failures,
-    _history,
-    _lifetimes,
-    _ownership,
-    _patching,
-    _tracer_hooks,  # noqa: F401 - its hooks
-    _wrappers,
-)
-from ._entries import Guards
-from ._plans import Plan
-from ._recording import Recorder, Tree, census
-from ._translate import Translator
+from . import _C, _failures, _ownership, _tracer_hooks  # noqa: F401 - its hooks
+from ._call import wrappers
+from ._call.routes import RouteBuilder
+from ._compat import patching
+from ._explain import history
+from ._guards import lifetimes
+from ._guards.entries import Guards
+from ._guards.recording import Tree, TreeRecorder, census
+from ._guards.translate import Translator
 
 
 class _State:
@@ -69,10 +64,11 @@ def _update_hooks() -> None:
     with _State.lock:
         wanted = _ownership.enabled or _State.expects_our_backends
         if wanted and not _State.is_hooked:
-            _patching.install()
-            _wrappers.take_over_calls()
+            _C.find_mode_flag()
+            patching.install()
+            wrappers.take_over_calls()
         elif _State.is_hooked and not wanted:
-            _patching.uninstall()
+            patching.uninstall()
         _State.is_hooked = wanted
 
 
@@ -91,7 +87,7 @@ def _room_for_hooks() -> Iterator[None]:
         _C.allow_recursion(-frames)
 
 
-@_patching.replace(convert_frame, "_compile")
+@patching.replace(convert_frame, "_compile")
 def _compile_frames(original: Any) -> Any:
     bind = inspect.signature(original).bind
 
@@ -101,10 +97,10 @@ def _compile_frames(original: Any) -> Any:
         if given["export"] or not _ownership.owns(given["compiler_fn"]):
             return run()
         _C.adopt_caller()
-        _lifetimes.take_over_resets()
+        lifetimes.take_over_resets()
         with (
             _ownership.attempt(given["closure"]) as attempt,
-            _history.logged(given) as note,
+            history.logged(given) as note,
             _room_for_hooks(),
         ):
             try:
@@ -118,7 +114,7 @@ def _compile_frames(original: Any) -> Any:
     return compile_frame
 
 
-@_patching.around(CheckFunctionManager, "__init__")
+@patching.around(CheckFunctionManager, "__init__")
 def _build_guards(original: Any) -> Any:
     def init(self: Any, f_code: CodeType, output_graph: Any, *args: Any, **kwargs: Any) -> None:
         # Guards that are built ahead of time, or loaded from a package, have no real frame.
@@ -126,8 +122,8 @@ def _build_guards(original: Any) -> Any:
         if not has_frame or not _ownership.is_ours(output_graph):
             original(self, f_code, output_graph, *args, **kwargs)
             return
-        recorder = Recorder()
-        lifelines = _lifetimes.watch_deaths(self)
+        recorder = TreeRecorder()
+        lifelines = lifetimes.watch_deaths(self)
         with _State.lock, recorder.listening():
             original(self, f_code, output_graph, *args, **kwargs)
         self.guard_manager.lifelines = lifelines
@@ -142,45 +138,45 @@ def _take_over(
 ) -> None:
     compile_id = str(CompileContext.current_compile_id())
     managers, total = census(wrapper.root)
-    entry, plan, fallbacks = None, None, total
+    entry, route, fallbacks = None, None, total
     with _failures.tolerated(_without_our_guards(code)):
         if not tree or (len(tree.nodes), tree.leaf_total()) != (managers, total):
             raise _C.Error("the recorded guards differ from Dynamo's tree")
-        entry, plan, fallbacks = _translate(wrapper, code, tree, graph, older)
-    _patching.take_reads(graph)
+        entry, route, fallbacks = _translate(wrapper, code, tree, graph, older)
+    patching.take_reads(graph)
     Guards.adopt(wrapper, f"{code.co_qualname} [{compile_id}]", entry, total, fallbacks)
-    wrapper.plan = plan
+    wrapper.route = route
     reason = getattr(graph, "compile_subgraph_reason", None)
     if reason and reason.graph_break:
         wrapper.graph_break = tuple(frame.name for frame in reason.user_stack) or (code.co_name,)
-    _history.note_entry(entry, compile_id, graph.shape_env)
+    history.note_entry(entry, compile_id, graph.shape_env)
 
 
 def _translate(
     wrapper: Any, code: CodeType, tree: Tree, graph: Any, older: list[Any]
-) -> tuple[_C.Entry, Plan, int]:
+) -> tuple[_C.Entry, RouteBuilder, int]:
     """Also returns how many of Dynamo's guards still run Dynamo's code."""
     scope = _ownership.with_closure(graph.local_scope)
     builder = _C.Builder(scope, (*code_framelocals_names(code), _C.CLOSURE))
     translator = Translator(tree, builder, {**wrapper.closure_vars, **wrapper.global_scope})
-    with _patching.unseen():
+    with patching.unseen():
         translator.translate()
-        plan = Plan.begin(translator, code, graph)
+        route = RouteBuilder.begin(translator, code, graph)
     entries = [getattr(e.guard_manager, "entry", None) for e in older]
     entry = builder.finish([e for e in entries if e])
     entry.expect_globals(code, graph.global_scope)
     if reason := entry.explain(scope):
         raise _C.Error(f"the guards fail on their own frame: {reason}")
     entry.time_guards(scope)
-    return entry, plan, translator.fallbacks
+    return entry, route, translator.fallbacks
 
 
-@_patching.around(convert_frame, "wrap_guarded_code")
+@patching.around(convert_frame, "wrap_guarded_code")
 def _finish_entries(original: Any) -> Any:
     # This is Dynamo's last step before it makes the cache entry.
     def finish(guarded: Any) -> Any:
-        if plan := vars(guarded.guard_manager).pop("plan", None):
-            guarded.code = plan.finish(guarded.code, guarded.guard_manager)
+        if route := vars(guarded.guard_manager).pop("route", None):
+            guarded.code = route.finish(guarded.code, guarded.guard_manager)
         return original(guarded)
 
     return finish

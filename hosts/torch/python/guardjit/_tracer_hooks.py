@@ -45,9 +45,12 @@ from torch._dynamo.variables.hashable import HashableTracker
 from torch._functorch._aot_autograd.autograd_cache import AOTAutogradCacheDetails
 from torch._functorch._aot_autograd.runtime_wrappers import RuntimeWrapper
 
-from . import _tracer_fixes, _versions  # noqa: F401 - the first registers patches, which ours wrap
+from ._strict import fixes  # noqa: F401 - it registers patches, which ours wrap
+
+# isort: split
+from ._compat import versions
+from ._compat.patching import after, around, before, current, reads_of, take_reads
 from ._ownership import is_ours
-from ._patching import after, around, before, current, reads_of, take_reads
 from ._strict import (  # noqa: F401 - their hooks
     autograd_functions,
     cached_calls,
@@ -72,7 +75,7 @@ def _start(original: Any) -> Any:
         original(graph, *args, **kwargs)
         if is_ours(graph):
             graph.guardjit_reads = Reads()
-            for cache in _versions.CLASS_CACHES:
+            for cache in versions.CLASS_CACHES:
                 cache.cache_clear()
 
     return init
@@ -371,7 +374,7 @@ class _WatchedSlots:
         if name.startswith("tp_as_"):
             return _WatchedSlots(self._reads, self._cls, slot)
         if slot is None:
-            self._reads.look_up(self._cls, *_versions.methods_of_slot(name))
+            self._reads.look_up(self._cls, *versions.methods_of_slot(name))
         return slot
 
 
@@ -387,13 +390,13 @@ def _slots(original: Any) -> Any:
 @after(object_protocol, "type_implements_nb_slot")
 def _operator(reads: Reads, is_present: bool, cls: type, slot: int) -> None:
     if not is_present:
-        reads.look_up(cls, *_versions.methods_of_number_slot(slot))
+        reads.look_up(cls, *versions.methods_of_number_slot(slot))
 
 
 @before(object_protocol, "_get_cached_slots")
 def _any_slot(reads: Reads, cls: type) -> None:
     if is_mutable(cls):
-        reads.look_up(cls, *(n for n in _versions.SLOT_METHODS if class_attribute(cls, n) is None))
+        reads.look_up(cls, *(n for n in versions.SLOT_METHODS if class_attribute(cls, n) is None))
 
 
 @before(object_protocol, "type_implements_tp_call")

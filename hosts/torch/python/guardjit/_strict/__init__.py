@@ -10,7 +10,7 @@ from .attribute_dicts import guard_attribute_dicts
 from .borrowed_memory import guard_borrowed_memory
 from .classes import guard_classes
 from .dicts import guard_dicts
-from .frame import Frame
+from .frame import TracedFrame
 from .functions import Functions
 from .immutables import guard_immutables
 from .members import guard_tensor_methods
@@ -21,10 +21,10 @@ from .overlap import guard_overlap
 from .settings import guard_settings
 from .trusted import guard_annotations
 
-__all__ = ["Frame", "add_missing_guards"]
+__all__ = ["TracedFrame", "add_missing_guards"]
 
 
-def add_missing_guards(frame: Frame, graph: Any) -> None:
+def add_missing_guards(frame: TracedFrame, graph: Any) -> None:
     """`graph` is Dynamo's OutputGraph."""
     functions = Functions(frame)
     guard_classes(frame, functions)

@@ -9,11 +9,11 @@ from torch._dynamo.source import LocalCellSource, UnspecializedParamBufferSource
 from torch._dynamo.variables import ConstantVariable
 
 from .._C import Source
-from .frame import Frame
+from .frame import TracedFrame
 from .reads import Input
 
 
-def guard_aliasing(frame: Frame) -> None:
+def guard_aliasing(frame: TracedFrame) -> None:
     _guard_compared(frame)
     for group in _by_kind(frame.reads.hashed.values()):
         frame.keep_apart(_sources(frame, group), [])
@@ -30,7 +30,7 @@ def guard_aliasing(frame: Frame) -> None:
             frame.keep_apart(_sources(frame, written), _sources(frame, others))
 
 
-def _guard_compared(frame: Frame) -> None:
+def _guard_compared(frame: TracedFrame) -> None:
     for a, b in frame.reads.compared:
         if _kind(a) is None or _kind(a) != _kind(b):
             continue
@@ -66,5 +66,5 @@ def _by_kind(inputs: Iterable[Input]) -> list[list[Input]]:
     return [list(group.values()) for kind, group in groups.items() if kind is not None]
 
 
-def _sources(frame: Frame, inputs: Iterable[Input]) -> list[Source]:
+def _sources(frame: TracedFrame, inputs: Iterable[Input]) -> list[Source]:
     return [source for item in inputs if (source := frame.reach(item.source))]

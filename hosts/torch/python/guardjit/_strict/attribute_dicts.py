@@ -22,11 +22,11 @@ from torch._dynamo.variables.dicts import DunderDictVariable
 from torch._dynamo.variables.user_defined import is_data_descriptor
 
 from .._C import Source
-from .._patching import after, around, before, current, reads_of
-from .._versions import builtin_part
+from .._compat.patching import after, around, before, current, reads_of
+from .._compat.versions import builtin_part
 from .classes import MODULE_TABLES, class_attribute, has_dict
 from .detours import without_source
-from .frame import Frame, own_attributes
+from .frame import TracedFrame, own_attributes
 from .reads import Input, Lookup, Reads
 from .variables import literals, untraceable
 
@@ -52,7 +52,7 @@ class _View:
         """Whether the trace would have gone another way, had that write been to this dict."""
         raise NotImplementedError
 
-    def source(self, frame: Frame) -> Source | None:
+    def source(self, frame: TracedFrame) -> Source | None:
         raise NotImplementedError
 
 
@@ -84,7 +84,7 @@ class _Items(_View):
         is_probed = (source, name) in reads.probed_keys or any(source in each for each in wholes)
         return is_probed or dict.__contains__(self.table, name)
 
-    def source(self, frame: Frame) -> Source | None:
+    def source(self, frame: TracedFrame) -> Source | None:
         return frame.reach(self.item.source)
 
 
@@ -114,7 +114,7 @@ class _Attributes(_View):
         lookup = Lookup(type(self.item.value), name)
         return lookup in reads.lookups or lookup in reads.overridden
 
-    def source(self, frame: Frame) -> Source | None:
+    def source(self, frame: TracedFrame) -> Source | None:
         return frame.reach(AttrSource(self.item.source, "__dict__"))
 
 
@@ -132,7 +132,7 @@ class _Module(_Attributes):
     def would_see(self, reads: Reads, name: str, writer: _View) -> bool:
         return isinstance(writer, _Items) and name in self.table
 
-    def source(self, frame: Frame) -> Source | None:
+    def source(self, frame: TracedFrame) -> Source | None:
         return frame.root(self.table, f"vars({self.table.get('__name__', 'globals')})")
 
 
@@ -286,7 +286,7 @@ def _note_writes(reads: Reads, graph: Any, tx: Any, *_: Any, **__: Any) -> None:
             view.written = list(view.writes(tx))
 
 
-def guard_attribute_dicts(frame: Frame) -> None:
+def guard_attribute_dicts(frame: TracedFrame) -> None:
     for views in frame.reads.shared_views:
         if any(view.written for view in views):
             for one, other in itertools.pairwise(_sources(frame, views)):
@@ -311,5 +311,5 @@ def guard_attribute_dicts(frame: Frame) -> None:
     frame.keep_apart(_sources(frame, written), _sources(frame, others))
 
 
-def _sources(frame: Frame, views: list[_View]) -> list[Source]:
+def _sources(frame: TracedFrame, views: list[_View]) -> list[Source]:
     return [source for view in views if view.item.source and (source := view.source(frame))]

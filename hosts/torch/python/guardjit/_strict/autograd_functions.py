@@ -11,7 +11,7 @@ from torch._dynamo.source import AttrSource
 from torch._dynamo.variables.builder import VariableBuilder
 from torch.autograd.function import FunctionMeta
 
-from .._patching import around, before, current
+from .._compat.patching import around, before, current
 from .classes import mro_of
 from .reads import Lookup, Reads
 from .variables import guard, leads_to

@@ -12,15 +12,15 @@ import torch
 from torch._dynamo.output_graph import OutputGraph
 
 from .._C import memory_overlaps
-from .._patching import around, current
-from .frame import Frame
+from .._compat.patching import around, current
+from .frame import TracedFrame
 from .overlap import storage_id
 from .reads import Input, Reads
 
 log = logging.getLogger("guardjit")
 
 
-def guard_borrowed_memory(frame: Frame) -> None:
+def guard_borrowed_memory(frame: TracedFrame) -> None:
     storages = [pair for pair in frame.reads.storages if frame.reach(pair[0].source)]
     written = sum(is_written for _, is_written in storages)
     if written and len(storages) > 1:

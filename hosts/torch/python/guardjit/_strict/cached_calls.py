@@ -25,8 +25,8 @@ from torch._dynamo.source import AttrSource
 from torch._dynamo.utils import ExactWeakKeyDictionary
 from torch._dynamo.variables import base, dicts, functions
 
-from .._patching import after, around, before, current
-from .._versions import as_if_not_compiling
+from .._compat.patching import after, around, before, current
+from .._compat.versions import as_if_not_compiling
 from .cached_sources import CachedCall, guard_presence, is_literal, key_of, table_of
 from .frame import own_attributes
 from .reads import Reads

@@ -11,8 +11,8 @@ import torch
 from torch._dynamo.guards import GuardBuilder, _get_closure_vars
 from torch._guards import ChainedSource, GuardSource, Source
 
-from .._patching import around
-from .frame import Frame
+from .._compat.patching import around
+from .frame import TracedFrame
 
 # The cache.
 
@@ -130,6 +130,6 @@ def _call_from_locals(builder: Any, source: CachedCall) -> Any:
     return eval(f"lambda L: {call}", names)
 
 
-def guard_presence(cached: Any, key: object, frame: Frame) -> None:
+def guard_presence(cached: Any, key: object, frame: TracedFrame) -> None:
     table = frame.root(table_of(cached), f"cache of {cached.__qualname__}")
     frame.builder.has_key(table, key, True)

@@ -10,7 +10,7 @@ from types import GetSetDescriptorType, MemberDescriptorType
 import torch
 
 from .._C import Source
-from .frame import Frame, instance_dict, is_thread_local, of_class, own_attributes
+from .frame import TracedFrame, instance_dict, is_thread_local, of_class, own_attributes
 from .functions import Functions
 from .reads import Lookup
 
@@ -37,7 +37,7 @@ def class_attribute(cls: type, name: str) -> object:
     return next((table[name] for table in tables if name in table), None)
 
 
-def guard_classes(frame: Frame, functions: Functions) -> None:
+def guard_classes(frame: TracedFrame, functions: Functions) -> None:
     reads = frame.reads
     for cls in {**reads.classes, **{lookup.cls: None for lookup in reads.lookups}}:
         _guard_bases(frame, cls)
@@ -54,7 +54,7 @@ def guard_classes(frame: Frame, functions: Functions) -> None:
             _guard_missing(frame, source, frame.value_of(instance), name)
 
 
-def _guard_bases(frame: Frame, cls: type) -> None:
+def _guard_bases(frame: TracedFrame, cls: type) -> None:
     # Python lets no class that derives directly from `object` be given another base of its own.
     if not is_mutable(cls) or of_class(cls, "__bases__") == (object,):
         return
@@ -77,7 +77,7 @@ def _steps(lookup: Lookup) -> list[tuple[type, str]]:
 
 
 def _guard_entry(
-    frame: Frame, functions: Functions, cls: type, name: str, *, is_constant: bool
+    frame: TracedFrame, functions: Functions, cls: type, name: str, *, is_constant: bool
 ) -> None:
     entries = frame.class_root(cls).type_dict()
     if name not in of_class(cls, "__dict__"):
@@ -100,7 +100,7 @@ def _guard_entry(
         frame.builder.exists(source)
 
 
-def _guard_missing(frame: Frame, source: Source, instance: object, name: str) -> None:
+def _guard_missing(frame: TracedFrame, source: Source, instance: object, name: str) -> None:
     attributes = own_attributes(instance)
     if not has_dict(instance) or name in attributes:
         return

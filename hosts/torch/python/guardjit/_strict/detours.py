@@ -9,7 +9,7 @@ from typing import Any
 
 from torch._dynamo import variables as vt
 
-from .._patching import around, current
+from .._compat.patching import around, current
 from .classes import class_attribute
 from .reads import Input
 

@@ -7,8 +7,8 @@ from torch._dynamo import variables as vt
 from torch._dynamo.variables import base, dicts
 from torch._dynamo.variables.hashable import is_hashable
 
-from .. import _versions
-from .._patching import after, before
+from .._compat import versions
+from .._compat.patching import after, before
 from .classes import is_mutable
 from .reads import Reads
 from .variables import is_written, literals
@@ -65,9 +65,9 @@ def count(reads: Reads, variable: Any, *_: Any) -> None:
 
 @before(vt.ConstDictVariable, "tp_iter_impl", "unpack_var_sequence", "tp_repr_impl")
 @before(vt.ConstDictVariable, "as_proxy", "install_dict_order_guard")
-@before(_versions.OrderedDictVariable, "tp_repr_impl")
+@before(versions.OrderedDictVariable, "tp_repr_impl")
 def iterate(reads: Reads, variable: Any, *_: Any) -> None:
-    if not isinstance(variable := _versions.builtin_part(variable), vt.ConstDictVariable):
+    if not isinstance(variable := versions.builtin_part(variable), vt.ConstDictVariable):
         return
     if variable.source and isinstance(variable, dicts.NNModuleHooksDictVariable):
         reads.iterated_hooks[variable.source] = None
@@ -90,7 +90,7 @@ def _view(reads: Reads, _: None, view: Any, *__: Any, **___: Any) -> None:
     iterate(reads, view.dv_dict)
 
 
-@before(_versions.SetVariable, "_operand_keys", "_iter_operand_keys")
+@before(versions.SetVariable, "_operand_keys", "_iter_operand_keys")
 @before(vt.DictBuiltinVariable, "call_custom_dict_fromkeys")
 def _take_keys(reads: Reads, _: Any, __: Any, *operands: Any, **___: Any) -> None:
     for operand in operands[:1]:
@@ -104,10 +104,10 @@ def _rebuild(reads: Reads, variable: Any, *_: Any) -> None:
 
 
 @before(vt.ConstDictVariable, "call_method")
-@before(_versions.OrderedDictVariable, "call_method")
+@before(versions.OrderedDictVariable, "call_method")
 @before(dicts.DunderDictVariable, "call_method")
 def _dict_method(reads: Reads, variable: Any, tx: Any, name: str, args: Any, kwargs: Any) -> None:
-    variable = _versions.builtin_part(variable)
+    variable = versions.builtin_part(variable)
     is_dunder_copy = name == "copy" and isinstance(variable, dicts.DunderDictVariable)
     if name in ("__reversed__", "popitem", "move_to_end") or is_dunder_copy:
         iterate(reads, variable)
@@ -137,13 +137,13 @@ def _builtin_method(reads: Reads, _: Any, variable: Any, *arguments: Any) -> Non
         _dict_method(reads, variable, *arguments)
 
 
-@before(_versions.ListVariable, "call_method")
+@before(versions.ListVariable, "call_method")
 @before(vt.DictBuiltinVariable, "call_method")
 def _other_method(reads: Reads, variable: Any, tx: Any, name: str, args: Any, kwargs: Any) -> None:
     if name in ("extend", "fromkeys"):
         _extend(reads, variable, tx, args)
 
 
-@before(_versions.ListVariable, "list_extend")
+@before(versions.ListVariable, "list_extend")
 def _extend(reads: Reads, variable: Any, tx: Any, args: Any, *_: Any) -> None:
     _take_keys(reads, variable, tx, *args)

@@ -8,10 +8,10 @@ from torch._dynamo.variables import ConstantVariable
 from torch._guards import Source as DynamoSource
 
 from .._C import Source
-from .frame import Frame
+from .frame import TracedFrame
 
 
-def guard_dicts(frame: Frame) -> None:
+def guard_dicts(frame: TracedFrame) -> None:
     reads, builder = frame.reads, frame.builder
     for origin, key in reads.probed_keys:
         for source, value in _dicts(frame, [origin]):
@@ -35,7 +35,7 @@ def guard_dicts(frame: Frame) -> None:
         _guard_moves(frame, source, value)
 
 
-def _dicts(frame: Frame, origins: Iterable[DynamoSource]) -> Iterator[tuple[Source, Any]]:
+def _dicts(frame: TracedFrame, origins: Iterable[DynamoSource]) -> Iterator[tuple[Source, Any]]:
     for origin in origins:
         if (source := frame.reach(origin)) and isinstance(value := frame.value_of(origin), dict):
             yield source, value
@@ -58,7 +58,7 @@ def iteration_order(value: OrderedDict[Any, Any]) -> tuple[int, ...]:
     return tuple(stored[id(key)] for key in OrderedDict.__iter__(value))
 
 
-def _guard_moves(frame: Frame, source: Source, value: dict[Any, Any]) -> None:
+def _guard_moves(frame: TracedFrame, source: Source, value: dict[Any, Any]) -> None:
     """move_to_end changes a list that an OrderedDict keeps beside the dict that guards read."""
     if isinstance(value, OrderedDict) and dict.__len__(value) > 1:
         frame.builder.equals(source.apply(iteration_order), iteration_order(value))

@@ -12,7 +12,7 @@ from torch._guards import GuardSource
 from torch._guards import Source as DynamoSource
 
 from .._C import CLOSURE, Builder, Source
-from .._lines import short_name
+from .._explain.lines import short_name
 from .reads import Reads
 
 # Past this many, one guard keeps all the objects apart in place of one guard for each.
@@ -47,7 +47,7 @@ def instance_dict(source: Source, instance: object) -> Source:
     return source.attr("__dict__") if is_thread_local(instance) else source.instance_dict()
 
 
-class Frame:
+class TracedFrame:
     def __init__(
         self,
         builder: Builder,

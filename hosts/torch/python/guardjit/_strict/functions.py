@@ -8,7 +8,7 @@ from torch._dynamo.source import ClosureSource, GetItemSource, LocalCellSource
 from torch._dynamo.variables import ConstantVariable
 
 from .._C import Source
-from .frame import Frame
+from .frame import TracedFrame
 
 
 def _is_dynamos(scope: dict[str, Any]) -> bool:
@@ -19,7 +19,7 @@ def _is_dynamos(scope: dict[str, Any]) -> bool:
 class Functions:
     """Holds a function to what it does and not to its address, so an equal one compiles nothing."""
 
-    def __init__(self, frame: Frame) -> None:
+    def __init__(self, frame: TracedFrame) -> None:
         self._frame = frame
         self._builder = frame.builder
         self._guarded: set[FunctionType] = set()

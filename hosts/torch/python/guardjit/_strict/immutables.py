@@ -9,9 +9,9 @@ from torch._dynamo import symbolic_convert as convert
 from torch._dynamo import variables as vt
 
 from .._C import Source
-from .._patching import after, around, current
+from .._compat.patching import after, around, current
 from .detours import without_source
-from .frame import Frame
+from .frame import TracedFrame
 from .reads import Input, Reads
 
 _BY_VALUE = (tuple, torch.Size, frozenset, range, slice, str, bytes, int, float, complex)
@@ -19,7 +19,7 @@ _BY_VALUE = (tuple, torch.Size, frozenset, range, slice, str, bytes, int, float,
 _MAY_KEEP = (tuple, operator.getitem, operator.add, operator.iadd, operator.mul, operator.imul)
 
 
-def guard_immutables(frame: Frame) -> None:
+def guard_immutables(frame: TracedFrame) -> None:
     for a, b in frame.reads.compared_values:
         if (left := _source(frame, a)) and (right := _source(frame, b)):
             if a.value is b.value:
@@ -28,7 +28,7 @@ def guard_immutables(frame: Frame) -> None:
                 frame.builder.distinct([left, right])
 
 
-def _source(frame: Frame, item: Input) -> Source | None:
+def _source(frame: TracedFrame, item: Input) -> Source | None:
     return frame.reach(item.source) if item.source else frame.root(item.value, "literal")
 
 

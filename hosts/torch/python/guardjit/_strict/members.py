@@ -9,9 +9,9 @@ from torch._dynamo.utils import unpatched_nn_module_call
 from torch._dynamo.variables.builder import VariableBuilder
 from torch._dynamo.variables.user_defined import is_data_descriptor
 
-from .._patching import around, current
+from .._compat.patching import around, current
 from .classes import class_attribute
-from .frame import Frame, own_attributes
+from .frame import TracedFrame, own_attributes
 from .reads import Input, Reads
 from .variables import fake_of, untraceable
 
@@ -27,7 +27,7 @@ _DESCRIBING = (
 )
 
 
-def guard_tensor_methods(frame: Frame) -> None:
+def guard_tensor_methods(frame: TracedFrame) -> None:
     for origin, names in frame.reads.hideable.items():
         if source := frame.reach(origin):
             frame.builder.lacks_own(source, tuple(names))

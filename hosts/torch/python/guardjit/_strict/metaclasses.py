@@ -18,10 +18,10 @@ from torch._dynamo.exc import Unsupported
 from torch._dynamo.guards import GuardBuilder
 from torch._dynamo.source import AttrSource, GetItemSource, TypeMROSource, TypeSource
 
-from .._patching import around, current
+from .._compat.patching import around, current
 from .classes import class_attribute, has_dict, mro_of
 from .detours import Bypass, is_users, unbound_calls
-from .frame import Frame
+from .frame import TracedFrame
 from .reads import Lookup, Reads
 from .variables import guard, input_behind, untraceable
 
@@ -32,7 +32,7 @@ _FLAGS: dict[Any, str] = {torch.nn.Parameter: "_is_param", torch.nn.Buffer: "_is
 _plain_call = Bypass()
 
 
-def guard_class_checks(frame: Frame) -> None:
+def guard_class_checks(frame: TracedFrame) -> None:
     if pairs := frame.reads.unrelated:
         frame.builder.is_(frame.root(_Unrelated(pairs), "abstract_classes").attr("unchanged"), True)
     for question, item, cls, answer in frame.reads.untraced_checks:

@@ -6,7 +6,7 @@ from torch._dynamo.guards import GuardBuilder
 from torch._guards import Guard, Source
 from torch.nn.modules import module as module_globals
 
-from .frame import Frame, own_attributes
+from .frame import TracedFrame, own_attributes
 
 _GLOBAL_HOOKS = (
     "_global_forward_pre_hooks",
@@ -16,7 +16,7 @@ _GLOBAL_HOOKS = (
 )
 
 
-def guard_hooks(frame: Frame, dynamo_guards: Iterable[Guard]) -> None:
+def guard_hooks(frame: TracedFrame, dynamo_guards: Iterable[Guard]) -> None:
     if frame.reads.calls_modules:
         scope = frame.root(module_globals, "nn.modules.module")
         for name in _GLOBAL_HOOKS:
@@ -29,7 +29,7 @@ def guard_hooks(frame: Frame, dynamo_guards: Iterable[Guard]) -> None:
             _guard_table(frame, table.base, table.member)  # type: ignore[attr-defined]
 
 
-def _guard_table(frame: Frame, module: Source, name: str) -> None:
+def _guard_table(frame: TracedFrame, module: Source, name: str) -> None:
     if not (source := frame.reach(module)):
         return
     tables = own_attributes(frame.value_of(module))

@@ -18,11 +18,11 @@ from torch._dynamo.output_graph import OutputGraph
 from torch._dynamo.source import AttrSource
 from torch._functorch._aot_autograd.autograd_cache import AOTAutogradCacheDetails
 
-from .._lines import short_name
-from .._patching import after, around, before, current
+from .._compat.patching import after, around, before, current
+from .._explain.lines import short_name
 from .classes import class_attribute
 from .detours import Bypass, is_users
-from .frame import Frame
+from .frame import TracedFrame
 from .functions import Functions
 from .members import hides, note_method
 from .reads import Input, Reads
@@ -35,7 +35,7 @@ _METHODS_OF = {getattr(operator, methods[0]): methods for methods in SYMBOLS.val
 _unbound_call = Bypass()
 
 
-def guard_operators(frame: Frame, functions: Functions) -> None:
+def guard_operators(frame: TracedFrame, functions: Functions) -> None:
     for module, name in frame.reads.operator_globals:
         scope = frame.root(vars(module), f"vars({module.__name__})")
         if name not in vars(module):

@@ -13,7 +13,7 @@ import torch
 from torch._guards import StorageOverlap
 
 from .._C import Expr, Op, Source
-from .frame import Frame
+from .frame import TracedFrame
 
 
 class _Tensor(NamedTuple):
@@ -38,7 +38,7 @@ def shared_memory(inputs: Sequence[Any]) -> list[list[tuple[int, str]]]:
     return [group for group in groups.values() if len(group) > 1]
 
 
-def guard_overlap(frame: Frame, aot_guards: Sequence[object]) -> None:
+def guard_overlap(frame: TracedFrame, aot_guards: Sequence[object]) -> None:
     if not any(map(any, frame.reads.writes)):
         return
     by_storage: dict[int | None, list[_Tensor]] = defaultdict(list)
@@ -60,7 +60,7 @@ def guard_overlap(frame: Frame, aot_guards: Sequence[object]) -> None:
     frame.keep_apart(written, others)
 
 
-def _tensors(frame: Frame) -> list[_Tensor]:
+def _tensors(frame: TracedFrame) -> list[_Tensor]:
     reads = frame.reads
     inputs = [item for item in reads.tensors.values() if storage_id(item.value)]
     # Where AOTAutograd adds or merges inputs its positions are not Dynamo's, so assume the worst.
@@ -74,7 +74,7 @@ def _tensors(frame: Frame) -> list[_Tensor]:
     ]
 
 
-def _guard_layout(frame: Frame, group: Sequence[_Tensor]) -> None:
+def _guard_layout(frame: TracedFrame, group: Sequence[_Tensor]) -> None:
     """Tensors side by side may move as long as they stay so. Any others stay where they are."""
     ordered = sorted(group, key=lambda tensor: tensor.value.storage_offset())
     apart = [_ends_before(a, b) for a, b in itertools.pairwise(ordered)]

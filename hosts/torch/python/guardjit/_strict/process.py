@@ -7,8 +7,8 @@ from typing import Any
 from torch._dynamo import symbolic_convert as convert
 from torch._dynamo.source import GlobalSource
 
-from .._patching import after, around, reads_of
-from .frame import Frame
+from .._compat.patching import after, around, reads_of
+from .frame import TracedFrame
 from .reads import Reads
 
 _Tracer = convert.InstructionTranslatorBase
@@ -35,7 +35,7 @@ def _import(reads: Reads, _: Any, tracer: Any, name: str, *__: Any) -> None:
         reads.later.append(functools.partial(_guard_import, name, instruction.argval))
 
 
-def _guard_import(name: str, written: str, frame: Frame) -> None:
+def _guard_import(name: str, written: str, frame: TracedFrame) -> None:
     """`name` is the module that the statement gave, and `written` the one that it spells out."""
     modules = frame.root(sys.modules, "sys.modules")
     frame.expect_object(modules.dict_item(name), sys.modules[name])

@@ -109,7 +109,7 @@ class Reads:
     # The symbols of the numbers that the graph now being compiled takes as tensors.
     scalars: list[Any] = field(default_factory=list)
 
-    # Each adds guards to the Frame that it is given.
+    # Each adds guards to the TracedFrame that it is given.
     later: list[Callable[[Any], None]] = field(default_factory=list)
 
     shown: list[Shown] = field(default_factory=list)

@@ -16,7 +16,7 @@ from torch._functorch._aot_autograd.schemas import AOTAutogradCacheInfo
 from torch._subclasses.fake_tensor import FakeTensor
 from torch.fx.experimental.symbolic_shapes import ShapeEnv
 
-from .._patching import after, around, current
+from .._compat.patching import after, around, current
 from .reads import Reads
 
 # No NaN is ever symbolic, and to ask a symbol would specialize it.

@@ -7,8 +7,8 @@ from typing import Any
 import torch
 from torch._dynamo import variables as vt
 
-from .._patching import after
-from .frame import Frame
+from .._compat.patching import after
+from .frame import TracedFrame
 from .reads import Reads
 
 _ATTENTION_KERNELS = ("cudnn", "flash", "math", "mem_efficient", "overrideable")
@@ -34,7 +34,7 @@ def _read(reads: Reads, _: Any, variable: Any, tx: Any, args: Any, kwargs: Any) 
         reads.settings[variable.value, arguments] = None
 
 
-def guard_settings(frame: Frame) -> None:
+def guard_settings(frame: TracedFrame) -> None:
     for getter, arguments in frame.reads.settings:
         if getter in _DISTRIBUTED:
             _guard_process_group(frame, getter)
@@ -43,7 +43,7 @@ def guard_settings(frame: Frame) -> None:
             frame.builder.equals(frame.root(read, getter.__name__).apply(operator.call), read())
 
 
-def _guard_process_group(frame: Frame, getter: Any) -> None:
+def _guard_process_group(frame: TracedFrame, getter: Any) -> None:
     scope = vars(torch.distributed.distributed_c10d)
     source = frame.root(scope, "vars(distributed_c10d)").dict_item("_world").attr("default_pg")
     group = scope["_world"].default_pg

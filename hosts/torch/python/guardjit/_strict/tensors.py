@@ -9,7 +9,7 @@ from torch._dynamo.source import AttrSource, CallFunctionNoArgsSource, GetItemSo
 from torch._dynamo.variables.builder import TrackedFake
 from torch._guards import Source
 
-from .._patching import after
+from .._compat.patching import after
 from .overlap import storage_id
 from .reads import Reads
 from .variables import fake_of, guard, input_behind, untraceable

@@ -12,7 +12,7 @@ from torch._dynamo.eval_frame import skip_code
 from torch._dynamo.source import AttrSource
 from torch._dynamo.variables.user_defined import UserDefinedObjectVariable, is_data_descriptor
 
-from .._patching import around, current
+from .._compat.patching import around, current
 from .classes import class_attribute
 from .frame import is_thread_local
 

@@ -7,14 +7,14 @@ from torch._dynamo import symbolic_convert as convert
 from torch._dynamo import variables as vt
 from torch._dynamo.variables import builder, functions
 
-from .._lines import short_name
-from .._patching import around, before, current
-from .frame import Frame
+from .._compat.patching import around, before, current
+from .._explain.lines import short_name
+from .frame import TracedFrame
 from .functions import Functions
 from .reads import Reads
 
 
-def guard_annotations(frame: Frame, guards: Functions) -> None:
+def guard_annotations(frame: TracedFrame, guards: Functions) -> None:
     for function in frame.reads.annotated:
         source = frame.root(function, short_name(function.__qualname__), weak=True)
         guards.expect(source.attr("__annotations__"), function.__annotations__)

@@ -1,0 +1,105 @@
+#pragma once
+
+// What differs between the supported versions of CPython, and its internal headers.
+
+#include "python.h"
+
+#include <opcode.h>
+
+#ifdef Py_GIL_DISABLED
+#error "guardjit needs the GIL, and this is a free-threaded build of Python"
+#endif
+
+// With these, the internal headers of 3.12 are not C++.
+#undef HAVE_STD_ATOMIC
+#undef _PyGC_FINALIZED
+#undef _PyObject_LookupSpecial
+#define Py_BUILD_CORE
+#include <internal/pycore_context.h>
+#include <internal/pycore_dict.h>
+#include <internal/pycore_frame.h>
+#include <internal/pycore_object.h>
+#include <internal/pycore_pystate.h>
+#undef Py_BUILD_CORE
+
+namespace guardjit::python {
+
+#if PY_VERSION_HEX >= 0x030D0000
+
+/// 3.13.0 misses stores to instance attributes.
+inline bool can_watch_dicts() { return Py_Version >> 8 != 0x030D00; }
+inline bool is_finalizing() { return Py_IsFinalizing(); }
+inline int has_attribute(PyObject* object, PyObject* name) {
+  return PyObject_HasAttrWithError(object, name);
+}
+
+inline _PyInterpreterFrame* top_frame(const PyThreadState& thread) { return thread.current_frame; }
+inline PyObject* code_of(const _PyInterpreterFrame& frame) { return frame.f_executable; }
+inline const _Py_CODEUNIT* next_instruction(const _PyInterpreterFrame& frame) {
+  return frame.instr_ptr;
+}
+
+inline PyObject* const* managed_dict(PyObject* object) {
+  return reinterpret_cast<PyObject* const*>(_PyObject_ManagedDictPointer(object));
+}
+/// An instance's attributes while no dict wraps them; else null.
+inline PyDictValues* bare_values(PyObject* object) {
+  const bool is_bare = PyType_HasFeature(Py_TYPE(object), Py_TPFLAGS_INLINE_VALUES) &&
+                       !*managed_dict(object) && _PyObject_InlineValues(object)->valid;
+  return is_bare ? _PyObject_InlineValues(object) : nullptr;
+}
+inline bool has_room_for(const PyDictValues* values, Py_ssize_t index) {
+  return index < values->capacity;
+}
+
+/// Whether the empty place for `self` lies below a callable on the stack.
+inline constexpr bool kNullBelowCallable = false;
+inline constexpr int kComparisonShift = 5;
+/// The instructions of other versions, with numbers that none of this one has.
+enum OtherOpcode : std::int16_t { FORMAT_VALUE = 1000 };
+
+#else
+
+inline bool can_watch_dicts() { return true; }
+inline bool is_finalizing() { return _Py_IsFinalizing(); }
+inline int has_attribute(PyObject* object, PyObject* name) {
+  PyObject* value = nullptr;
+  const int found = _PyObject_LookupAttr(object, name, &value);
+  Py_XDECREF(value);
+  return found;
+}
+
+inline _PyInterpreterFrame* top_frame(const PyThreadState& thread) {
+  return thread.cframe->current_frame;
+}
+inline PyObject* code_of(const _PyInterpreterFrame& frame) { return as_object(frame.f_code); }
+inline const _Py_CODEUNIT* next_instruction(const _PyInterpreterFrame& frame) {
+  return frame.prev_instr + 1;
+}
+
+/// One word holds the dict or, tagged, the bare values.
+inline PyObject* const* managed_dict(PyObject* object) {
+  return &_PyObject_DictOrValuesPointer(object)->dict;
+}
+inline PyDictValues* bare_values(PyObject* object) {
+  if (!PyType_HasFeature(Py_TYPE(object), Py_TPFLAGS_MANAGED_DICT))
+    return nullptr;
+  const PyDictOrValues either = *_PyObject_DictOrValuesPointer(object);
+  return _PyDictOrValues_IsValues(either) ? _PyDictOrValues_GetValues(either) : nullptr;
+}
+/// Values are made with room for every key that their class can still share.
+inline bool has_room_for(const PyDictValues*, Py_ssize_t) { return true; }
+
+inline constexpr bool kNullBelowCallable = true;
+inline constexpr int kComparisonShift = 4;
+enum OtherOpcode : std::int16_t {
+  CONVERT_VALUE = 1000,
+  FORMAT_SIMPLE,
+  LOAD_FAST_LOAD_FAST,
+  STORE_FAST_LOAD_FAST,
+  TO_BOOL,
+};
+
+#endif
+
+} // namespace guardjit::python

@@ -1,0 +1,226 @@
+#include "lowering.h"
+
+#include "readers/attributes.h"
+#include "readers/dicts.h"
+#include "readers/equality.h"
+#include "readers/numbers.h"
+#include "readers/running.h"
+#include "readers/sequences.h"
+
+#include <guardjit/host.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace guardjit::python {
+namespace {
+
+using ir::Aspect;
+using ir::Op;
+using ir::Operand;
+
+std::string show_object(ir::Word word) { return text_of(ir::from_word<PyObject*>(word)); }
+
+constexpr Aspect kUnreachable = ir::missing("cannot be reached as it was when compiled");
+constexpr Aspect kValue{"", show_object};
+constexpr Aspect kInt{"", ir::show_int};
+constexpr Aspect kFloat{"", ir::show_float};
+constexpr Aspect kOwnedType{"type", show_object};
+constexpr Aspect kLength{"length", ir::show_int};
+constexpr Aspect kNotWord{"expected an int of 64 bits"};
+
+/// Deeper strings are mostly the keys of a model's dicts, which do not tell entries apart.
+constexpr std::uint32_t kMaxDepthToSwitchOn = 2;
+
+const void* address_of(const Constant& constant) {
+  return (*constant.get_if<Constant::Object>())->address();
+}
+
+struct OwnedQuery {
+  Query query;
+  Ref key;
+};
+
+} // namespace
+
+void Lowering::lower(const Guard& guard) {
+  std::visit([&](const auto& predicate) { check(guard, predicate); }, guard.predicate());
+}
+
+template <class Other>
+void Lowering::check(const Guard& guard, const Other&) {
+  throw Error(guard.text() + " is no guard on a Python object");
+}
+
+void Lowering::expect_class(Operand object, PyTypeObject* type) {
+  expect_type(object, type, &kOwnedType);
+}
+
+Operand Lowering::number(const Source& source, NumberType type) {
+  const Operand object = reach(source);
+  if (type == NumberType::Int) {
+    out_.require(out_.call(kIsWord, object), &kNotWord);
+    return out_.call(kIntValue, object);
+  }
+  const bool is_float = type == NumberType::Float;
+  expect_class(object, is_float ? &PyFloat_Type : &PyBool_Type);
+  return is_float ? out_.call(kFloatValue, object)
+                  : out_.emit(Op::Eq, object, out_.constant(Py_True));
+}
+
+Operand Lowering::reach(const Source& source) {
+  const Examples::Example& example = examples_[source];
+  if (!source.base()) {
+    out_.blame(source);
+    if (const auto index = examples_.root_index(source))
+      return out_.require(out_.root(*index), &kUnreachable);
+    return owned(example.value.get());
+  }
+  // What a method only passes on from its function is read without making the method.
+  const Source& base = source.base();
+  if (examples_[base].is_bound_method && example.function == &kAttribute) {
+    PyObject* name = key_of(source);
+    if (has_text(name, "__func__"))
+      return step(kMethodFunction, reach(base.base()), base);
+    if (!class_attribute(nullptr, &PyMethod_Type, name))
+      return step(kAttribute, step(kMethodFunction, reach(base.base()), base), source);
+  }
+  return step(*example.function, reach(base), source);
+}
+
+Operand Lowering::step(const ir::HostFunction& function, Operand base, const Source& source) {
+  out_.blame(source);
+  return out_.require(out_.call(function, base, query(key_of(source))), &kUnreachable);
+}
+
+bool Lowering::runs_code(const Source& source) {
+  return source.base() && (examples_[source].function->signature.effect == ir::Effect::Runs ||
+                           runs_code(source.base()));
+}
+
+/// All at once: code that runs on the way to one must not free another.
+std::vector<Operand> Lowering::reach_all(const Sources& sources) {
+  const bool needs_holds = std::ranges::any_of(sources, [&](auto& s) { return runs_code(s); });
+  std::vector<Operand> objects;
+  for (const Source& source : sources) {
+    const Operand object = reach(source);
+    objects.push_back(needs_holds ? out_.call(kHold, object) : object);
+  }
+  return objects;
+}
+
+/// One for each key: the dicts of like objects keep a key at the same place, and a query for each
+/// step would not fit in the processor's caches.
+Operand Lowering::query(PyObject* key) {
+  return out_.data<OwnedQuery>(key, [&] { return OwnedQuery{Query(key), Ref::share(key)}; });
+}
+
+Operand Lowering::owned(PyObject* object) {
+  query(object);
+  return out_.constant(object);
+}
+
+void Lowering::expect_type(Operand object, const void* type, const Aspect* aspect) {
+  out_.expect(out_.load(Op::LoadI64, object, offsetof(PyObject, ob_type)), out_.constant(type),
+              aspect);
+}
+
+PyObject* Lowering::example(const Guard& guard) { return examples_[guard.source()].value.get(); }
+
+void Lowering::check(const Guard& guard, const TypeIs& is) {
+  expect_type(reach(guard.source()), address_of(is.type));
+}
+
+void Lowering::check(const Guard& guard, const IdIs& is) {
+  // An Identity may be dead by the time of an explanation.
+  out_.expect(reach(guard.source()), out_.constant(address_of(is.object)),
+              is.object.get_if<Object>() ? &kValue : nullptr);
+}
+
+void Lowering::check(const Guard& guard, const IsNone& is) {
+  out_.require(out_.emit(is.none ? Op::Eq : Op::Ne, reach(guard.source()), out_.constant(Py_None)));
+}
+
+void Lowering::check(const Guard& guard, const LengthIs& is) {
+  const ir::HostFunction& length = PyDict_Check(example(guard))                 ? kDictSize
+                                   : plain_length(nullptr, example(guard)) >= 0 ? kPlainLength
+                                                                                : kRunLength;
+  out_.expect(out_.call(length, reach(guard.source())), out_.constant(is.length), &kLength);
+}
+
+void Lowering::check(const Guard& guard, const Equals& is) {
+  PyObject* expected = Object::in(is.value);
+  // Numbers and the hashes of strings are compared as words, which entries can be switched on.
+  if (is_word(nullptr, expected))
+    return out_.expect(number(guard.source(), NumberType::Int),
+                       out_.constant(PyLong_AsLongLong(expected)), &kInt);
+  if (PyFloat_CheckExact(expected) && !std::isnan(PyFloat_AS_DOUBLE(expected)))
+    return out_.expect(number(guard.source(), NumberType::Float),
+                       out_.constant(PyFloat_AS_DOUBLE(expected)), &kFloat);
+  if (PyUnicode_CheckExact(expected) && guard.source().depth() <= kMaxDepthToSwitchOn)
+    out_.expect(out_.call(kTextHash, reach(guard.source())),
+                out_.constant(PyObject_Hash(expected)));
+  const ir::HostFunction& equal = is_plain(expected) ? kEquals : kRunEquals;
+  Operand object = reach(guard.source());
+  if (&equal == &kRunEquals)
+    object = out_.call(kHold, object);
+  out_.require(out_.call(equal, object, out_.constant(expected)), &kValue);
+}
+
+void Lowering::check(const Guard& guard, const HasAttr& has) {
+  check_presence(guard, has.present, Ref::steal(intern(has.name.c_str())).get(), attribute,
+                 {&kLacksAttribute, &kAttribute, &kRunLacksAttribute, &kRunAttribute});
+}
+
+void Lowering::check(const Guard& guard, const HasKey& has) {
+  check_presence(guard, has.present, Object::in(has.key), dict_item,
+                 {&kDictLacks, &kDictItem, &kRunDictLacks, &kRunDictItem});
+}
+
+/// `functions`: to test absence and presence by reading, then the same by running.
+void Lowering::check_presence(const Guard& guard, bool present, PyObject* key, Step* read,
+                              std::array<const ir::HostFunction*, 4> functions) {
+  Query trial(key);
+  const bool runs = read(nullptr, example(guard), &trial) == kUnknown;
+  out_.require(out_.call(*functions[runs * 2 + present], reach(guard.source()), query(key)));
+}
+
+void Lowering::check(const Guard& guard, const DuplicateInputs&) {
+  const auto objects = reach_all(guard.sources());
+  out_.expect(objects[0], objects[1]);
+}
+
+void Lowering::check(const Guard& guard, const NoAliasing&) {
+  require_distinct(reach_all(guard.sources()), out_);
+}
+
+void Lowering::check(const Guard& guard, const HostCheck& host) {
+  const Source& source = guard.source();
+  const auto argument = [&] { return out_.constant(Object::in(host.argument)); };
+  if (host.name == checks::kExists) {
+    examples_[source].is_bound_method ? step(kMethodFunction, reach(source.base()), source)
+                                      : reach(source);
+    // The entry owns a root that is no local of the frame.
+    if (!source.base() && !examples_.root_index(source))
+      out_.always_true();
+  } else if (host.name == checks::kOutput) {
+    const Operand object = reach(source);
+    store_output(host, runs_code(source) ? out_.call(kHold, object) : object);
+  } else if (host.name == checks::kLacksOwn) {
+    out_.require(out_.call(kLacksOwn, reach(source), argument()));
+  } else if (host.name == checks::kCallback || host.name == checks::kUnmutedCallback) {
+    const auto objects = reach_all(guard.sources());
+    const Operand list = out_.list(objects);
+    out_.require(out_.call(host.name == checks::kCallback ? kRunCheck : kRunUnmutedCheck,
+                           argument(), list, out_.constant(objects.size())));
+  } else {
+    throw Error("there is no check called " + host.name);
+  }
+}
+
+void Lowering::store_output(const HostCheck& output, Operand word) {
+  const auto position = std::int32_t(*output.argument.get_if<std::int64_t>());
+  out_.store(out_.root(roots::kOutput), position * std::int32_t(sizeof(ir::Word)), word);
+}
+
+} // namespace guardjit::python

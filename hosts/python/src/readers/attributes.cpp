@@ -1,0 +1,323 @@
+#include "attributes.h"
+
+#include "dicts.h"
+#include "evaluator.h"
+#include "framework.h"
+#include "sequences.h"
+
+#include <cstring>
+
+namespace guardjit::python {
+namespace {
+
+bool is_immutable(PyTypeObject* type) { return PyType_HasFeature(type, Py_TPFLAGS_IMMUTABLETYPE); }
+
+/// A slot of a class, which follows assignments to its special methods.
+template <class T>
+T slot(Watcher* watcher, PyTypeObject* type, const T& field) {
+  return is_immutable(type) ? field : mutable_field(watcher, type, field);
+}
+
+PyObject* or_none(PyObject* object) { return object ? object : Py_None; }
+
+/// Code objects never change, but make some of their attributes on demand.
+PyObject* code_attribute(Watcher* watcher, PyObject* descriptor, PyObject* code) {
+  const Ref value = Ref::steal(Py_TYPE(descriptor)->tp_descr_get(descriptor, code, nullptr));
+  PyErr_Clear();
+  if (value && watcher) {
+    watcher->keep(code);
+    watcher->keep(value.get());
+  }
+  return value && Py_REFCNT(value.get()) > 1 ? value.get() : kUnknown;
+}
+
+/// The getters of builtin types whose answer is a field.
+PyObject* builtin_getter(Watcher* watcher, PyGetSetDescrObject* getter, PyObject* object) {
+  const PyTypeObject* owner = PyDescr_TYPE(getter);
+  const auto is = [&](const char* name) { return std::strcmp(getter->d_getset->name, name) == 0; };
+  const auto field = [&](PyObject* const& at) { return mutable_field(watcher, object, at); };
+
+  if (owner == &PyFunction_Type) {
+    const auto* function = as<PyFunctionObject>(object);
+    // Until they are first asked for, annotations are null or a tuple.
+    if (is("__annotations__")) {
+      PyObject* annotations = field(function->func_annotations);
+      return annotations && PyDict_Check(annotations) ? annotations : kUnknown;
+    }
+    return is("__code__")         ? field(function->func_code)
+           : is("__defaults__")   ? or_none(field(function->func_defaults))
+           : is("__kwdefaults__") ? or_none(field(function->func_kwdefaults))
+           : is("__name__")       ? field(function->func_name)
+           : is("__qualname__")   ? field(function->func_qualname)
+           : is("__dict__")       ? instance_dict(watcher, object, nullptr)
+                                  : kUnknown;
+  }
+  if (owner == &PyCell_Type) {
+    PyObject* contents = field(as<PyCellObject>(object)->ob_ref);
+    return contents ? contents : kUnknown;
+  }
+  if (owner == &PyBaseObject_Type && is("__class__"))
+    return type_step(watcher, object, nullptr);
+  if (owner == &PyType_Type) {
+    if (is("__mro__"))
+      return type_mro(watcher, object, nullptr);
+    if (!PyType_HasFeature(as<PyTypeObject>(object), Py_TPFLAGS_HEAPTYPE))
+      return kUnknown;
+    const auto* type = as<PyHeapTypeObject>(object);
+    return is("__name__")       ? field(type->ht_name)
+           : is("__qualname__") ? field(type->ht_qualname)
+                                : kUnknown;
+  }
+  if (owner == &PyCode_Type && (is("co_varnames") || is("co_cellvars") || is("co_freevars")))
+    return code_attribute(watcher, as_object(getter), object);
+  if (is("__dict__") && owner->tp_flags & Py_TPFLAGS_MANAGED_DICT && !PyType_Check(object))
+    return instance_dict(watcher, object, nullptr);
+  return framework->read_getter(watcher, *getter, object);
+}
+
+PyObject* member(Watcher* watcher, const PyMemberDef& definition, PyObject* object) {
+  if (definition.type != Py_T_OBJECT_EX && definition.type != _Py_T_OBJECT)
+    return kUnknown;
+  const auto& field = *reinterpret_cast<PyObject**>(as<char>(object) + definition.offset);
+  const bool is_fixed = PyFunction_Check(object) || PyMethod_Check(object);
+  PyObject* value = is_fixed && definition.flags & Py_READONLY
+                        ? fixed_field(watcher, object, field)
+                        : mutable_field(watcher, object, field);
+  return definition.type == _Py_T_OBJECT ? or_none(value) : value;
+}
+
+PyObject* own_member(Watcher* watcher, PyObject* object, PyObject* name) {
+  Query query(name);
+  return generic_attribute(watcher, object, &query);
+}
+
+/// `descriptor.__get__(object, ...)`, where a null object means access on the class.
+PyObject* bind(Watcher* watcher, PyObject* descriptor, PyObject* object) {
+  static PyObject* const func = intern("__func__");
+  static PyObject* const fget = intern("fget");
+  static PyObject* const field_type = import_object("_collections", "_tuplegetter");
+
+  const PyTypeObject* kind = Py_TYPE(descriptor);
+  if (kind == &PyStaticMethod_Type)
+    return own_member(watcher, descriptor, func);
+  if (!object) {
+    const bool gives_itself = kind == &PyFunction_Type || kind == &PyProperty_Type ||
+                              kind == &PyMethodDescr_Type || kind == &PyWrapperDescr_Type ||
+                              kind == &PyGetSetDescr_Type || kind == &PyMemberDescr_Type;
+    return gives_itself ? descriptor : kUnknown;
+  }
+  if (kind == &PyGetSetDescr_Type || kind == &PyMemberDescr_Type) {
+    if (!PyObject_TypeCheck(object, PyDescr_TYPE(descriptor)))
+      return kUnknown;
+    if (kind == &PyMemberDescr_Type && PyCode_Check(object))
+      return code_attribute(watcher, descriptor, object);
+    return kind == &PyGetSetDescr_Type
+               ? builtin_getter(watcher, as<PyGetSetDescrObject>(descriptor), object)
+               : member(watcher, *as<PyMemberDescrObject>(descriptor)->d_member, object);
+  }
+  if (as_object(Py_TYPE(descriptor)) == field_type) {
+    // A named tuple's field. Its position is private, but pickling gives it away.
+    const Ref reduced = Ref::steal(PyObject_CallMethod(descriptor, "__reduce__", nullptr));
+    if (!reduced) {
+      PyErr_Clear();
+      return kUnknown;
+    }
+    Query query(PyTuple_GET_ITEM(PyTuple_GET_ITEM(reduced.get(), 1), 0));
+    PyObject* item = PyTuple_Check(object) ? stored_item(watcher, object, &query) : nullptr;
+    return item ? item : kUnknown;
+  }
+  if (kind == &PyProperty_Type && watcher)
+    return evaluate(*watcher, own_member(watcher, descriptor, fget), {object});
+  return kUnknown;
+}
+
+/// By the rule of CPython's own cache: a class gets another tag whenever it or a base is written
+/// to.
+PyObject* remembered(PyTypeObject* type, Query* query) {
+  if (!type->tp_version_tag || query->type_version != type->tp_version_tag) {
+    query->offered = _PyType_Lookup(type, query->key);
+    query->type_version = type->tp_version_tag;
+  }
+  return query->offered;
+}
+
+/// What a class offers under a name.
+struct Offer {
+  PyObject* value;
+  bool is_descriptor = false;
+  /// A data descriptor, which the instance cannot hide.
+  bool comes_first = false;
+
+  Offer(Watcher* watcher, PyTypeObject* type, Query* query)
+      : value(watcher ? class_attribute(watcher, type, query->key) : remembered(type, query)) {
+    if (!is_object(value)) {
+      comes_first = value == kUnknown;
+      return;
+    }
+    PyTypeObject* kind = type_of(watcher, value);
+    is_descriptor = slot(watcher, kind, kind->tp_descr_get) != nullptr;
+    comes_first = is_descriptor && slot(watcher, kind, kind->tp_descr_set);
+  }
+
+  PyObject* bound_to(Watcher* watcher, PyObject* object) const {
+    return is_descriptor ? bind(watcher, value, object) : value;
+  }
+};
+
+PyObject* attribute_of_class(Watcher* watcher, PyObject* base, Query* query) {
+  const Offer meta(watcher, type_of(watcher, base), query);
+  if (meta.comes_first)
+    return meta.bound_to(watcher, base);
+  const Offer own(watcher, as<PyTypeObject>(base), query);
+  return own.value ? own.bound_to(watcher, nullptr) : meta.bound_to(watcher, base);
+}
+
+PyObject* attribute_of_module(Watcher* watcher, PyObject* base, Query* query) {
+  static Query hook(intern("__getattr__"));
+  if (PyObject* value = generic_attribute(watcher, base, query))
+    return value;
+  return instance_item(watcher, base, &hook) ? kUnknown : nullptr;
+}
+
+/// A bound method shows its function's attributes.
+PyObject* attribute_of_method(Watcher* watcher, PyObject* base, Query* query) {
+  const Offer offer(watcher, &PyMethod_Type, query);
+  if (offer.value)
+    return offer.bound_to(watcher, base);
+  return attribute(watcher, fixed_field(watcher, base, as<PyMethodObject>(base)->im_func), query);
+}
+
+/// The reader that does what a C implementation of `__getattribute__` does, if there is one.
+Step* reader_for(getattrofunc getattribute) {
+  return getattribute == PyObject_GenericGetAttr     ? generic_attribute
+         : getattribute == PyModule_Type.tp_getattro ? attribute_of_module
+         : getattribute == PyType_Type.tp_getattro   ? attribute_of_class
+         : getattribute == PyMethod_Type.tp_getattro ? attribute_of_method
+                                                     : nullptr;
+}
+
+/// For a class that defines `__getattribute__` or `__getattr__`: the former, or its C function.
+std::pair<PyObject*, Step*> getattribute_of(Watcher* watcher, PyTypeObject* type) {
+  static PyObject* const name = intern("__getattribute__");
+  PyObject* method = class_attribute(watcher, type, name);
+  if (!is_object(method) || !Py_IS_TYPE(method, &PyWrapperDescr_Type))
+    return {method, nullptr};
+  const auto wrapped = reinterpret_cast<getattrofunc>(as<PyWrapperDescrObject>(method)->d_wrapped);
+  return {method, PyType_IsSubtype(type, PyDescr_TYPE(method)) ? reader_for(wrapped) : nullptr};
+}
+
+} // namespace
+
+PyObject* class_attribute(Watcher* watcher, PyTypeObject* type, PyObject* name, PyObject* after) {
+  if (!watcher && !after)
+    return _PyType_Lookup(type, name);
+  PyObject* mro = type_mro(watcher, as_object(type), nullptr);
+  Query position(Py_None), key(name);
+  for (; PyObject* base = stored_item(watcher, mro, &position); ++position.position) {
+    if (after) {
+      after = base == after ? nullptr : after;
+      continue;
+    }
+    const bool is_fixed = is_immutable(as<PyTypeObject>(base));
+    PyObject* dict = type_dict(is_fixed ? nullptr : watcher, base, nullptr);
+    if (PyObject* value = dict_item(is_fixed ? nullptr : watcher, dict, &key)) {
+      if (watcher)
+        watcher->anchor(value);
+      return value;
+    }
+  }
+  return after ? kUnknown : nullptr;
+}
+
+PyObject* generic_attribute(Watcher* watcher, PyObject* base, Query* query) {
+  const Offer offer(watcher, type_of(watcher, base), query);
+  if (!offer.comes_first)
+    if (PyObject* own = instance_item(watcher, base, query))
+      return own;
+  return offer.bound_to(watcher, base);
+}
+
+PyObject* attribute(Watcher* watcher, PyObject* base, Query* query) {
+  static PyObject* const fallback_name = intern("__getattr__");
+  PyTypeObject* type = type_of(watcher, base);
+  if (Step* read = reader_for(slot(watcher, type, type->tp_getattro)))
+    return read(watcher, base, query);
+  if (is_immutable(type))
+    return kUnknown;
+
+  const auto call = [&](PyObject* method) {
+    return watcher ? evaluate(*watcher, method, {base, query->key}) : kUnknown;
+  };
+  const auto [getattribute, read] = getattribute_of(watcher, type);
+  if (PyObject* value = read ? read(watcher, base, query) : call(getattribute))
+    return value;
+  PyObject* fallback = class_attribute(watcher, type, fallback_name);
+  return fallback ? call(fallback) : nullptr;
+}
+
+PyObject* method_function(Watcher* watcher, PyObject* base, Query* query) {
+  static PyObject* const func = intern("__func__");
+  PyTypeObject* type = type_of(watcher, base);
+  Step* read = reader_for(slot(watcher, type, type->tp_getattro));
+  if (!read && !is_immutable(type))
+    read = getattribute_of(watcher, type).second;
+
+  PyObject* found = kUnknown;
+  if (read == generic_attribute && !instance_item(watcher, base, query))
+    found = class_attribute(watcher, type, query->key);
+  else if (read == attribute_of_class && !class_attribute(watcher, type, query->key))
+    found = class_attribute(watcher, as<PyTypeObject>(base), query->key);
+  if (!is_object(found))
+    return kUnknown;
+  if (Py_IS_TYPE(found, &PyClassMethod_Type))
+    found = own_member(watcher, found, func);
+  else if (read == attribute_of_class)
+    return kUnknown;
+  return is_object(found) && type_of(watcher, found) == &PyFunction_Type ? found : kUnknown;
+}
+
+PyObject* type_step(Watcher* watcher, PyObject* base, Query*) {
+  return as_object(type_of(watcher, base));
+}
+
+PyObject* type_dict(Watcher* watcher, PyObject* base, Query*) {
+  if (!PyType_FastSubclass(type_of(watcher, base), Py_TPFLAGS_TYPE_SUBCLASS))
+    return nullptr;
+  // Builtin types keep theirs elsewhere.
+  PyObject* dict = fixed_field(watcher, base, as<PyTypeObject>(base)->tp_dict);
+  return dict ? dict : Ref::steal(PyType_GetDict(as<PyTypeObject>(base))).get();
+}
+
+PyObject* type_mro(Watcher* watcher, PyObject* base, Query*) {
+  if (!PyType_FastSubclass(type_of(watcher, base), Py_TPFLAGS_TYPE_SUBCLASS))
+    return nullptr;
+  auto* type = as<PyTypeObject>(base);
+  if (watcher && !PyType_HasFeature(type, Py_TPFLAGS_HEAPTYPE))
+    watcher->anchor(type->tp_mro);
+  else
+    mutable_field(watcher, type, type->tp_mro);
+  return type->tp_mro;
+}
+
+namespace {
+
+/// As the IR calls a step that the example could take without running code. Watching must not see
+/// further than the check would.
+template <Step* step>
+PyObject* without_code(Watcher* watcher, PyObject* base, Query* query) {
+  return watcher && step(nullptr, base, query) == kUnknown ? kUnknown : step(watcher, base, query);
+}
+
+} // namespace
+
+using ir::HostFunction;
+constexpr HostFunction kAttribute = reader<known<without_code<attribute>>>("attribute");
+constexpr HostFunction kLacksAttribute = reader<absent<without_code<attribute>>>("lacks_attribute");
+constexpr HostFunction kGenericAttribute =
+    reader<known<without_code<generic_attribute>>>("generic_attribute");
+constexpr HostFunction kMethodFunction = reader<known<method_function>>("method_function");
+constexpr HostFunction kTypeOf = reader<type_step>("type_of");
+constexpr HostFunction kTypeDict = reader<type_dict>("type_dict");
+constexpr HostFunction kTypeMro = reader<type_mro>("type_mro");
+
+} // namespace guardjit::python

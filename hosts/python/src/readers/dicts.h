@@ -1,0 +1,38 @@
+#pragma once
+
+#include "base/versions.h"
+#include "reader.h"
+
+// Dicts and instance dicts, read through CPython's own layout. Overrides in subclasses are ignored,
+// as Dynamo's guards ignore them.
+
+namespace guardjit::python {
+
+/// `dict.__getitem__(base, key)`
+Step dict_item;
+/// The key and the value at a position in insertion order.
+Step dict_key_at, dict_value_at;
+/// The dict behind `base.__dict__`, made if need be.
+Step instance_dict;
+/// `base.__dict__[key]` for a str key. Absent if there is no dict.
+Step instance_item;
+
+/// As dict_item() without a watcher, for what every call reads. It is null if it cannot tell.
+inline PyObject* hot_dict_item(PyObject* dict, Query& query) {
+  const auto* fields = as<PyDictObject>(dict);
+  if (PyDictKeysObject* keys = fields->ma_keys;
+      DK_IS_UNICODE(keys) && !fields->ma_values && query.hint < std::size_t(keys->dk_nentries))
+    if (const auto& entry = DK_UNICODE_ENTRIES(keys)[query.hint]; entry.me_key == query.key)
+      return entry.me_value;
+  return fields->ma_used == 0 ? nullptr : known<dict_item>(nullptr, dict, &query);
+}
+
+/// -1 if it is no dict.
+Py_ssize_t dict_size(Watcher* watcher, PyObject* dict);
+
+extern const ir::HostFunction kDictItem, kDictLacks, kDictKeyAt, kDictValueAt, kInstanceDict,
+    kDictSize;
+/// Of an object and a tuple of names: whether its own dict has none of them. Makes no dict.
+extern const ir::HostFunction kLacksOwn;
+
+} // namespace guardjit::python

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "reader.h"
+
+namespace guardjit::python {
+
+/// What a library such as PyTorch teaches the readers about its own objects. The base class knows
+/// of none.
+class Framework {
+public:
+  /// A class that is immutable, refers to nothing, and is compared by C code. May be null.
+  const PyTypeObject* atom_type = nullptr;
+  /// A subclass of tuple that compares as a tuple does. May be null.
+  const PyTypeObject* tuple_type = nullptr;
+  /// Whether a guard on a set's length ignores the `__len__` of a subclass.
+  bool ignores_set_overrides = false;
+
+  virtual ~Framework() = default;
+
+  /// Whether each call is likely to bring another such object, so that watching it would not pay.
+  virtual bool is_transient(PyObject*) const { return false; }
+  /// Reads an attribute that a C class defines. Returns kUnknown if its getter must run.
+  virtual PyObject* read_getter(Watcher*, const PyGetSetDescrObject&, PyObject*) const {
+    return kUnknown;
+  }
+  /// The reader of a step whose Source::method() is Method::FirstOfFramework or later.
+  virtual const ir::HostFunction* reader_for(std::uint16_t) const { return nullptr; }
+
+  /// Turns off the hooks by which the program could see the code that a guard runs. Returns what
+  /// unmute() needs to turn them on again.
+  virtual int mute() const { return 0; }
+  virtual void unmute(int) const {}
+};
+
+/// It may be replaced only before the first guard is built.
+inline const Framework* framework = new Framework;
+
+} // namespace guardjit::python

@@ -1,0 +1,70 @@
+#include "sequences.h"
+
+#include "base/versions.h"
+#include "dicts.h"
+#include "framework.h"
+
+namespace guardjit::python {
+namespace {
+
+/// Of a list or a tuple; else -1.
+Py_ssize_t stored_size(Watcher* watcher, PyObject* object) {
+  PyTypeObject* type = type_of(watcher, object);
+  if (PyType_HasFeature(type, Py_TPFLAGS_TUPLE_SUBCLASS))
+    return fixed_field(watcher, object, as<PyVarObject>(object)->ob_size);
+  if (PyType_HasFeature(type, Py_TPFLAGS_LIST_SUBCLASS))
+    return mutable_field(watcher, object, as<PyVarObject>(object)->ob_size);
+  return -1;
+}
+
+} // namespace
+
+PyObject* stored_item(Watcher* watcher, PyObject* base, Query* query) {
+  const Py_ssize_t size = stored_size(watcher, base);
+  const Py_ssize_t index = query->position < 0 ? query->position + size : query->position;
+  if (index < 0 || index >= size)
+    return nullptr;
+  if (PyTuple_Check(base))
+    return fixed_field(watcher, base, PyTuple_GET_ITEM(base, index));
+  PyObject** items = mutable_field(watcher, base, as<PyListObject>(base)->ob_item);
+  return mutable_field(watcher, static_cast<void*>(items), items[index]);
+}
+
+PyObject* plain_item(Watcher* watcher, PyObject* base, Query* query) {
+  PyTypeObject* type = type_of(watcher, base);
+  if (type == &PyDict_Type || type == &PyODict_Type)
+    return dict_item(watcher, base, query);
+  const bool is_sequence = type == &PyTuple_Type || type == &PyList_Type;
+  return is_sequence && PyLong_CheckExact(query->key) ? stored_item(watcher, base, query)
+                                                      : kUnknown;
+}
+
+PyObject* referent(Watcher* watcher, PyObject* base, Query*) {
+  if (!PyType_IsSubtype(type_of(watcher, base), &_PyWeakref_RefType))
+    return nullptr;
+  PyObject* object = mutable_field(watcher, base, as<PyWeakReference>(base)->wr_object);
+  return Py_REFCNT(object) > 0 ? object : Py_None;
+}
+
+Py_ssize_t plain_length(Watcher* watcher, PyObject* object) {
+  PyTypeObject* type = type_of(watcher, object);
+  const bool is_set = PyAnySet_Check(object);
+  const Py_ssize_t size = is_set ? mutable_field(watcher, object, as<PySetObject>(object)->used)
+                                 : stored_size(watcher, object);
+  if (size < 0 || type == &PyTuple_Type || type == &PyList_Type ||
+      (is_set && framework->ignores_set_overrides))
+    return size;
+  const PyTypeObject& builtin = is_set                  ? PySet_Type
+                                : PyTuple_Check(object) ? PyTuple_Type
+                                                        : PyList_Type;
+  const PySequenceMethods* methods = mutable_field(watcher, type, type->tp_as_sequence);
+  const lenfunc length = mutable_field(watcher, methods, methods->sq_length);
+  return length == builtin.tp_as_sequence->sq_length ? size : -1;
+}
+
+constexpr ir::HostFunction kStoredItem = reader<stored_item>("stored_item");
+constexpr ir::HostFunction kPlainItem = reader<known<plain_item>>("plain_item");
+constexpr ir::HostFunction kReferent = reader<referent>("referent");
+constexpr ir::HostFunction kPlainLength = reader<plain_length>("plain_length");
+
+} // namespace guardjit::python

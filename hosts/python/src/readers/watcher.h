@@ -1,0 +1,49 @@
+#pragma once
+
+#include "base/python.h"
+
+#include <guardjit/ir/watch.h>
+
+#include <unordered_set>
+#include <vector>
+
+namespace guardjit::python {
+
+/// Watches dicts by key, through CPython's dict watcher. That covers instance attributes, globals
+/// and, through their dicts, classes. Everything else that can change is polled.
+///
+/// An object is *anchored* if it cannot die without tripping the watch, as the value of a watched
+/// key cannot. Only then may its immutable parts go unpolled.
+class Watcher final : public ir::Watch {
+public:
+  ~Watcher() override;
+
+  bool covers(ir::Word base, std::int32_t offset, std::size_t size) override;
+  bool is_lasting(ir::Word address) const override;
+  bool outlives(ir::Word address) const override {
+    return anchored_.contains(ir::from_word<const void*>(address));
+  }
+
+  /// Trips when `key` is added, removed or given another value. Anchors `value`, which may be null.
+  void watch_key(PyObject* dict, PyObject* key, PyObject* value);
+  /// Trips when any key is added or removed.
+  void watch_keys(PyObject* dict);
+
+  void anchor(const void* object);
+  /// Anchors an object by owning it. Only for those that refer to nothing of the user's.
+  void keep(PyObject* object);
+  bool is_anchored(PyObject* object) const;
+  /// Whether the object is anchored, and refuses assignment to `__class__`.
+  bool has_fixed_type(PyObject* object) const;
+
+private:
+  void finish() override { anchored_ = {}; }
+  void subscribe(PyObject* dict, Py_hash_t topic, PyObject* value);
+
+  std::unordered_set<const void*> anchored_;
+  std::vector<Ref> kept_;
+  /// Not owned, and perhaps dead.
+  std::vector<PyObject*> dicts_;
+};
+
+} // namespace guardjit::python

@@ -1,0 +1,1 @@
+"""What the native call path needs to know of Dynamo and its generated code."""

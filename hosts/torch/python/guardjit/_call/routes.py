@@ -1,0 +1,178 @@
+"""Tells the native call path how to run each of our entries."""
+
+import weakref
+from dataclasses import dataclass, field
+from types import CodeType, FunctionType
+from typing import Any
+
+import torch
+from torch._C._dynamo.eval_frame import get_eval_frame_isolate_recompiles_id
+from torch._dynamo import convert_frame
+from torch._dynamo.bytecode_debugger import BREAKPOINT_MARKER
+from torch._dynamo.codegen import PyCodegen
+from torch._dynamo.source import TensorProperty, TensorPropertySource
+from torch._dynamo.utils import orig_code_map
+from torch._guards import ChainedSource
+
+from .. import _C, _failures
+from .._C import CallTable, Error, Expr, Source
+from .._compat import patching
+from .._guards.entries import Guards
+from .._guards.translate import Translator
+from .._ownership import users_backend
+from .._strict.cached_sources import CachedCall
+from . import bytecode
+
+# By the id of a code object, weak references to the Guards of its entries, which own their tables.
+_guards_of: dict[int, list[weakref.ref[Guards]]] = {}
+
+
+def find_table(code: CodeType, backend: Any, isolation_id: int) -> CallTable | None:
+    """`backend` may be a callback. As in Dynamo's lookup, equal backends share their entries."""
+    backend = users_backend(backend)
+    for reference in _guards_of.get(id(code), ()):
+        guards = reference()
+        is_alike = guards and guards.isolation_id == isolation_id
+        if guards and is_alike and (guards.backend is backend or guards.backend == backend):
+            return guards.table
+    return None
+
+
+def _register(code: CodeType, guards: Guards) -> None:
+    if id(code) not in _guards_of:
+        weakref.finalize(code, _guards_of.pop, id(code))
+    alive = [reference for reference in _guards_of.get(id(code), ()) if reference()]
+    _guards_of[id(code)] = [*alive, weakref.ref(guards)]
+
+
+@patching.before(PyCodegen, "make_call_generated_code")
+def _note_graph_inputs(_: object, codegen: PyCodegen, _name: str) -> None:
+    # Dynamo forgets a graph's inputs before it builds the guards.
+    vars(codegen.tx.output)["guardjit_inputs"] = codegen.tx.output.graphargs
+
+
+@dataclass
+class RouteBuilder:
+    """Begun while Dynamo builds the guards, and finished when it has the code."""
+
+    backend: Any
+    original: CodeType
+    globals: dict[str, Any]
+    # The Python numbers that the graph takes as inputs.
+    numbers: list[Source]
+    # None if the check cannot hand the graph its inputs.
+    inputs: int | None = None
+    conversions: list[tuple[int, bool]] = field(default_factory=list)
+
+    @classmethod
+    def begin(cls, translator: Translator, code: CodeType, graph: Any) -> "RouteBuilder":
+        arguments = vars(graph).pop("guardjit_inputs", [])
+        names = [
+            arg.source.name
+            for arg in arguments
+            if _is_number(arg) and arg.source and not isinstance(arg.source, TensorPropertySource)
+        ]
+        numbers = list(filter(None, map(translator.shapes.source, names)))
+        route = cls(users_backend(graph.compiler_fn), code, graph.global_scope, numbers)
+        try:
+            outputs = [_output(translator, argument) for argument in arguments]
+        except Error:
+            return route
+        translator.builder.outputs(outputs)
+        route.inputs = len(outputs)
+        route.conversions = [
+            (i, argument.pass_arg_as_tensor)
+            for i, (argument, output) in enumerate(zip(arguments, outputs, strict=True))
+            if argument.pass_arg_as_tensor or isinstance(output, Expr)
+        ]
+        return route
+
+    def finish(self, code: CodeType, guards: Guards) -> CodeType:
+        """Has the entry join its table once it is cached. Returns the code for Dynamo's cache."""
+        isolation_id = get_eval_frame_isolate_recompiles_id()
+        table = find_table(self.original, self.backend, isolation_id) or CallTable()
+        guards.backend, guards.isolation_id = self.backend, isolation_id
+        guards.table = table
+        _register(self.original, guards)
+
+        how: dict[str, Any] = {"code": code}
+        # A bytecode hook may have changed anything, and Dynamo knows a breakpoint by its code.
+        has_breakpoint = any(constant is BREAKPOINT_MARKER for constant in code.co_consts)
+        if not convert_frame._bytecode_hooks and not has_breakpoint:
+            with _failures.tolerated(f"{self.original.co_qualname} takes Dynamo's call path"):
+                how = self._native_way(code, guards)
+        _C.set_route(guards.entry, table, self.numbers, guards.cross_check, **how)
+        orig_code_map[how["code"]] = self.original
+        return how["code"]  # type: ignore[no-any-return]
+
+    def _native_way(self, code: CodeType, guards: Guards) -> dict[str, Any]:
+        graphs, resumes = bytecode.graph_names(code), bytecode.resume_names(code)
+        for name in resumes:
+            # One with a closure is made anew on each call, and comes in through Dynamo's lookup.
+            resume = self.globals.get(name)
+            if isinstance(resume, FunctionType) and "resume_in" in resume.__code__.co_name:
+                vars(resume)["_isolate_recompiles_id"] = guards.isolation_id
+                _C.adopt(resume)
+
+        graph = graphs[0] if len(graphs) == 1 and self.inputs is not None else None
+        edited = bytecode.edit(code, graph, self.inputs or 0)
+        how = {
+            "code": edited.for_cache,
+            "function": bytecode.function_of(edited.for_native_calls, self.globals),
+            "has_graph_break": bool(guards.graph_break or resumes),
+            "fetches_inputs": bool(graphs) and not edited.leaves_out_graph,
+        }
+        if edited.leaves_out_graph:
+            how |= {
+                "graph": _unwrapped(self.globals[graphs[0]]),
+                "conversions": self.conversions,
+                "stream_device": edited.stream_device,
+                "returned_output": edited.returned_output,
+            }
+        return how
+
+
+def _output(translator: Translator, argument: Any) -> Source | Expr:
+    """Raises Error unless the check can read the same thing that Dynamo's code would."""
+    source = argument.source
+    is_dimension = isinstance(source, TensorPropertySource)
+    ours = source and translator.shapes.source((source.base if is_dimension else source).name)
+    # Dynamo's code may compute a value in another way than its guards do. Ours asks a cache alike.
+    if not ours or (translator.builder.is_computed(ours) and not _is_cached(source)):
+        raise Error("an input has no plain source")
+    value = translator.builder.value(ours)
+    if is_dimension:
+        if type(value) not in (torch.Tensor, torch.nn.Parameter) or not _is_plain(value):
+            raise Error("an input is a dimension of a tensor with sizes of its own")
+        if source.prop is TensorProperty.STORAGE_OFFSET:
+            return ours.storage_offset()
+        return (ours.size if source.prop is TensorProperty.SIZE else ours.stride)(source.idx)
+    if _is_number(argument):
+        is_right = type(value) in (int, float, bool)
+    else:
+        is_right = value is argument.example
+    if not is_right:
+        raise Error("an input is not what its source leads to")
+    return ours
+
+
+def _is_number(argument: Any) -> bool:
+    return argument.pass_arg_as_tensor or isinstance(argument._example, torch.SymInt)
+
+
+def _is_cached(source: Any) -> bool:
+    return isinstance(source, ChainedSource) and (
+        isinstance(source, CachedCall) or _is_cached(source.base)
+    )
+
+
+def _is_plain(tensor: torch.Tensor) -> bool:
+    return tensor.layout is torch.strided and not tensor.is_nested
+
+
+def _unwrapped(graph: Any) -> Any:
+    """Without the wrapper that turns Dynamo off, as the call path has done already."""
+    is_wrapper = isinstance(graph, FunctionType) and vars(graph).get("_torchdynamo_disable")
+    if is_wrapper and vars(graph).get("_torchdynamo_wrapper_id") == id(graph):
+        return graph._torchdynamo_orig_callable
+    return graph

@@ -1,0 +1,33 @@
+"""Which PyTorch and CPython this package works with. It reads their memory and patches Dynamo."""
+
+import sys
+import sysconfig
+
+import torch
+
+from .. import _build
+
+_SUPPORTED_PYTHON = ((3, 12), (3, 13))
+_SUPPORTED_TORCH = ("2.13.", "2.14.", "2.16.")
+
+
+class UnsupportedError(RuntimeError, ImportError):
+    """guardjit cannot work with this PyTorch or Python, and has changed nothing."""
+
+
+def find_problem() -> str | None:
+    built_for, commit = _build.TORCH
+    if sysconfig.get_config_var("Py_GIL_DISABLED"):
+        return "guardjit needs the GIL, and this is a free-threaded build of Python"
+    if sys.version_info[:2] not in _SUPPORTED_PYTHON:
+        supported = " or ".join(f"{major}.{minor}" for major, minor in _SUPPORTED_PYTHON)
+        return f"guardjit needs Python {supported}, and this is {sys.version.split()[0]}"
+    if not torch.__version__.startswith(_SUPPORTED_TORCH):
+        supported = " or ".join(f"{prefix}x" for prefix in _SUPPORTED_TORCH)
+        return f"guardjit needs PyTorch {supported}, and this is {torch.__version__}"
+    if (torch.__version__, torch.version.git_version) != (built_for, commit):
+        return (
+            f"guardjit was built for PyTorch {built_for} ({commit}), and this is "
+            f"{torch.__version__} ({torch.version.git_version}). Build guardjit again"
+        )
+    return None

@@ -1,0 +1,1 @@
+"""Why a call missed: explain() and report()."""

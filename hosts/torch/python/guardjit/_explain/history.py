@@ -1,0 +1,160 @@
+"""Keeps a log of each frame that Dynamo compiles with our guards."""
+
+import collections
+import contextlib
+import inspect
+import threading
+import time
+from collections.abc import Callable, Iterator
+from types import CodeType
+from typing import Any
+
+import torch
+from torch._C._dynamo.eval_frame import get_eval_frame_isolate_recompiles_id
+from torch._dynamo import convert_frame, exc
+from torch._dynamo.resume_execution import ContinueExecutionCache
+from torch._dynamo.utils import ExactWeakKeyDictionary, _get_error_on_graph_break
+
+from .. import _failures, _ownership
+from .._C import Entry, FunctionLog, Line, Outcome, Report
+from .comparing import compare
+from .lines import call_site, make_line, short_name
+
+_MAX_FUNCTIONS = 1000
+_INCOMPLETE = "the report of recompiles is incomplete"
+_FORWARDS_ALL = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS
+
+
+class _History:
+    def __init__(self) -> None:
+        # For each code object, by region: its log, and the name of what it first ran.
+        self.by_code = ExactWeakKeyDictionary()
+        self.logs: collections.deque[FunctionLog] = collections.deque(maxlen=_MAX_FUNCTIONS)
+        self.count = 0
+        # torch._dynamo.reset() forgets this code object with all the others.
+        self.mark = compile("", "<guardjit>", "exec")
+        convert_frame.input_codes.add(self.mark)
+
+
+class _State(threading.local):
+    # Of the compile under way.
+    log: FunctionLog | None = None
+
+
+_state = _State()
+_history = _History()
+
+
+def _current() -> _History:
+    global _history
+    if _history.mark not in convert_frame.input_codes:
+        _history = _History()
+    return _history
+
+
+def report() -> Report:
+    """Each function's entries, hits, misses and recompiles, since Dynamo was last reset."""
+    with convert_frame.compile_lock:
+        history = _current()
+        return Report(list(history.logs), history.count - len(history.logs))
+
+
+def find_log(code: CodeType, region: int) -> FunctionLog | None:
+    regions: dict[int, tuple[FunctionLog, str]] = _current().by_code.get(code) or {}
+    return regions[region][0] if region in regions else None
+
+
+def definition(code: CodeType, scope: dict[str, Any]) -> Line:
+    """Of the user's function, where the frame is a decorator's wrapper or comes after a break."""
+    name = short_name(code.co_qualname)
+    held = [scope.get(variable) for variable in code.co_freevars]
+    wrapped: list[Any] = [f for f in held if inspect.isroutine(f) or isinstance(f, torch.nn.Module)]
+    if resumed := ContinueExecutionCache.generated_code_metadata.get(code):
+        name = f"{short_name(resumed.code.co_qualname)} after a graph break"
+    elif code.co_flags & _FORWARDS_ALL == _FORWARDS_ALL and len(wrapped) == 1:
+        is_module = isinstance(wrapped[0], torch.nn.Module)
+        function = inspect.unwrap(type(wrapped[0]).forward if is_module else wrapped[0])
+        if inner := getattr(function, "__code__", None):
+            code, name = inner, f"{short_name(inner.co_qualname)} via {code.co_name}"
+    return make_line(code.co_filename, code.co_firstlineno, name)
+
+
+def _log_for(code: CodeType, scope: dict[str, Any]) -> FunctionLog:
+    history, line = _current(), definition(code, scope)
+    if code not in history.by_code:
+        history.by_code[code] = {}
+    regions, region = history.by_code[code], get_eval_frame_isolate_recompiles_id()
+    if region not in regions:
+        regions[region] = FunctionLog(line), line.function
+        history.logs.append(regions[region][0])
+        history.count += 1
+    log: FunctionLog
+    log, first = regions[region]
+    # Dynamo has one cache for a wrapper's code, whatever it wraps.
+    if first != line.function:
+        log.rename(f"{first} and others")
+    return log
+
+
+def note_entry(entry: Entry | None, compile_id: str, shape_env: Any) -> None:
+    if not (log := _state.log):
+        return
+    with _failures.tolerated(_INCOMPLETE):
+        if entry:
+            log.add_entry(entry, compile_id)
+        fixed = [symbol for symbol, value in shape_env.replacements.items() if value.is_number]
+        log.pin([source.name for s in fixed for source in shape_env.var_to_sources.get(s, ())])
+
+
+def _is_limit(error: BaseException) -> bool:
+    return isinstance(error, exc.FailOnRecompileLimitHit) or (
+        getattr(error, "gb_type", None) == "Dynamo recompile limit exceeded"
+    )
+
+
+def _is_forgiven(error: BaseException) -> bool:
+    """Whether Dynamo answers it by skipping the frame."""
+    if isinstance(error, exc.UncapturedHigherOrderOpError) or _get_error_on_graph_break():
+        return False
+    suppresses = torch._dynamo.config.suppress_errors and isinstance(error, Exception)
+    return suppresses or isinstance(error, exc.Unsupported | exc.UserError)
+
+
+@contextlib.contextmanager
+def logged(given: dict[str, Any]) -> Iterator[Callable[[Any], Any]]:
+    """`given` has the arguments of Dynamo's compile. This yields a function for its result."""
+    code, scope = given["code"], _ownership.with_closure(given["locals"])
+    log, older = None, []
+    with _failures.tolerated(_INCOMPLETE):
+        log = _log_for(code, scope)
+        entries = given["cache_entries_for_reasons"]
+        older = compare(entries, scope, given["globals"], given["compiler_fn"])
+    outcome, failure, is_skipped = Outcome.Compiled, "", False
+
+    def note(result: Any) -> Any:
+        nonlocal outcome, failure, is_skipped
+        if result.guarded_code is None:
+            outcome, failure = Outcome.Failed, result.skip_reason or "Dynamo skipped it"
+            is_skipped = result.apply_to_code
+        return result
+
+    outer, _state.log = _state.log, log
+    start = time.perf_counter()
+    try:
+        yield note
+    except BaseException as error:
+        outcome = Outcome.LimitHit if _is_limit(error) else Outcome.Failed
+        if outcome is Outcome.Failed:
+            failure = f"{type(error).__name__}: {error}".partition("\n")[0]
+            is_skipped = not given["one_graph"] and _is_forgiven(error)
+        raise
+    finally:
+        _state.log = outer
+        seconds = time.perf_counter() - start
+        if log:
+            with _failures.tolerated(_INCOMPLETE):
+                failure = failure.encode(errors="replace").decode()
+                if is_skipped:
+                    failure = log.skip_reason = f"runs eagerly from now on: {failure}"
+                name = str(given["compile_id"])
+                log.add_compile(name, outcome, start, seconds, failure, older, call_site())

@@ -1,0 +1,59 @@
+"""Finds the user's line in a stack."""
+
+import linecache
+import re
+import sys
+import traceback
+from collections.abc import Iterable
+
+from .._C import Builder, Line, user_line
+
+# As Dynamo ends the text of a shape guard.
+_PLACE = re.compile(r"# (\S+):(\d+) in (\S+)")
+
+
+def without_comment(guard_text: str) -> str:
+    return guard_text.partition("  #")[0].strip()
+
+
+def short_name(qualified: str) -> str:
+    return qualified.rpartition("<locals>.")[2]
+
+
+def make_line(file: str, number: int, function: str) -> Line:
+    # A file's name need not be valid Unicode.
+    return Line(file.encode(errors="replace").decode(), number, function)
+
+
+def _pick(frames: Iterable[tuple[str, int, str]]) -> Line:
+    line = user_line([make_line(*frame) for frame in frames])
+    line.code = linecache.getline(line.file, line.number).strip()
+    return line
+
+
+def call_site() -> Line:
+    frames = [
+        (frame.f_code.co_filename, number or 0, frame.f_code.co_name)
+        for frame, number in traceback.walk_stack(sys._getframe())
+    ]
+    return _pick(reversed(frames))
+
+
+class GuardLines:
+    """Tells a builder where the guards that come next were made."""
+
+    def __init__(self, builder: Builder) -> None:
+        self._builder = builder
+        self._known: dict[tuple[tuple[str, int, str], ...], int] = {(): 0}
+
+    def use_stack(self, stack: traceback.StackSummary | None) -> None:
+        self._use(tuple((frame.filename, frame.lineno or 0, frame.name) for frame in stack or ()))
+
+    def use_comment(self, text: str) -> None:
+        place = _PLACE.search(text)
+        self._use(((place[1], int(place[2]), place[3]),) if place else ())
+
+    def _use(self, frames: tuple[tuple[str, int, str], ...]) -> None:
+        if frames not in self._known:
+            self._known[frames] = self._builder.add_line(_pick(frames))
+        self._builder.use_line(self._known[frames])

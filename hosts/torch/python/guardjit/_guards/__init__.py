@@ -1,0 +1,1 @@
+"""Turns Dynamo's guards into ours, and keeps ours in its cache."""

@@ -1,0 +1,50 @@
+"""GUARDJIT_CROSS_CHECK=1: has every engine, and Dynamo's own guards, judge every call."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+from .._C import Entry
+
+
+class CrossCheckError(RuntimeError):
+    """guardjit's engines disagreed, or accepted a frame that Dynamo's guards reject."""
+
+
+# Dynamo swallows what a guard raises. So every entry misses until the recompile that follows asks
+# for a reason, and gets this.
+_pending: list[CrossCheckError] = []
+
+
+def is_on() -> bool:
+    return os.environ.get("GUARDJIT_CROSS_CHECK", "0") not in ("", "0")
+
+
+def raise_pending() -> None:
+    if _pending:
+        raise _pending.pop()
+
+
+def checker(entry: Entry, stock_root: Any) -> Callable[[dict[str, Any]], bool]:
+    """Of whether all agree. The entry's own check comes after it, and decides."""
+    check = entry.check
+
+    def cross_check(scope: dict[str, Any]) -> bool:
+        if _pending:
+            return False
+        passed = check(scope)
+        native, interpreted = (entry.failing_instruction(scope, i) for i in (False, True))
+        if native != interpreted or passed != (interpreted is None):
+            fault = (
+                f"the engines disagree: the check gave {passed}, native code stopped at "
+                f"{native}, and the interpreter at {interpreted} ({entry.explain(scope)})"
+            )
+        elif passed and not stock_root.check(scope):
+            reasons = stock_root.check_verbose(scope).verbose_code_parts
+            fault = f"guardjit accepted a frame that Dynamo rejects: {reasons}"
+        else:
+            return True
+        _pending.append(CrossCheckError(fault))
+        return False
+
+    return cross_check

@@ -1,0 +1,132 @@
+"""What stands in Dynamo's cache in place of its guard tree, and the count of those."""
+
+import atexit
+import gc
+import weakref
+from typing import Any, Literal
+
+from torch._C._dynamo import guards as stock
+from torch._dynamo.guards import GuardManagerWrapper
+
+from .. import _C, _failures
+from .._compat.versions import report_caching
+from .._ownership import with_closure
+from . import cross_check
+
+_live: "weakref.WeakSet[Guards]" = weakref.WeakSet()
+
+# Dropped entries wait for a point where Python code may run, and a collection is one.
+gc.callbacks.append(_C.free_dropped)
+# Any use of LLVM on the main thread has it stop before that thread ends.
+atexit.register(_C.orc_stats)
+
+
+class Guards(GuardManagerWrapper):
+    """Dynamo's wrapper, with its root replaced. The stock tree stays, for logs and reasons."""
+
+    stock_root: Any
+    # None where the stock tree could not be vouched for, and still does the checking.
+    entry: _C.Entry | None
+    total: int
+    fallbacks: int
+    function: str
+    # The functions under way at the graph break that ends it, outermost first.
+    graph_break: tuple[str, ...] = ()
+    cross_check: Any = None
+    # What tells it of the deaths of the objects whose addresses it guards.
+    lifelines: object
+    # The table that the entry joins once Dynamo has cached it, and what that is the table of.
+    table: _C.CallTable | None = None
+    backend: Any = None
+    isolation_id = -1
+
+    @classmethod
+    def adopt(
+        cls, wrapper: Any, function: str, entry: _C.Entry | None, total: int, fallbacks: int
+    ) -> None:
+        """Must come before the cache entry is made, which keeps raw pointers to the roots."""
+        vars(wrapper)["cache_entry"] = None
+        wrapper.__class__ = cls
+        wrapper.stock_root = wrapper.root
+        wrapper.function, wrapper.entry = function, entry
+        wrapper.total, wrapper.fallbacks = total, fallbacks
+        if entry:
+            wrapper.root = stock.RootGuardManager()
+            if cross_check.is_on():
+                wrapper.cross_check = cross_check.checker(entry, wrapper.stock_root)
+            # It finds the frame that is starting only with no Python frame in between.
+            wrapper.root.add_lambda_guard(_C.guard_for_lookup(entry), ["guardjit"], None)
+            # skip_guard_eval_unsafe runs this root alone. Ours is cheap enough to run whole.
+            wrapper.diff_guard_root = wrapper.root
+        _live.add(wrapper)
+
+    # None while Dynamo's cache does not hold the entry.
+    cache_entry = property(lambda self: vars(self)["cache_entry"], _C.set_cache_entry)
+
+    def _as_stock(self) -> GuardManagerWrapper:
+        wrapper = GuardManagerWrapper(self.stock_root)
+        wrapper.diff_guard_sources = self.diff_guard_sources
+        return wrapper
+
+    def __str__(self) -> str:
+        return str(self._as_stock())
+
+    def collect_diff_guard_sources(self) -> Any:
+        return self._as_stock().collect_diff_guard_sources()
+
+    def populate_diff_guard_manager(self) -> None:
+        if not self.entry:
+            super().populate_diff_guard_manager()
+
+    def check_verbose(self, x: Any) -> Any:
+        cross_check.raise_pending()
+        # Counts the failure in the stock tree, from which stock entries learn what to tell apart.
+        if self.stock_root.check(x) and self.entry:
+            with _failures.tolerated("the reason for a recompile is incomplete"):
+                reason = self.entry.explain(with_closure(x))
+                info: Any = stock.GuardDebugInfo
+                return info(reason is None, [reason] if reason else [], 0)
+        return self.stock_root.check_verbose(x)
+
+
+report_caching(Guards)
+
+
+def live() -> list[Guards]:
+    """Those in Dynamo's caches, which a precompiled function's never are."""
+    return [guards for guards in list(_live) if guards.cache_entry is not None]
+
+
+def _is_native(guards: Guards) -> bool:
+    table_is_native = not guards.table or guards.table.is_native
+    return bool(guards.entry and guards.entry.is_native and table_is_native)
+
+
+def wait() -> None:
+    """Blocks until every live entry has native code, or LLVM has failed on it."""
+    # Asking builds the decision structures that are out of date.
+    for guards in live():
+        _is_native(guards)
+    _C.wait()
+    cross_check.raise_pending()
+
+
+def stats() -> dict[str, Any]:
+    """Counts over the live entries, and the work of LLVM so far."""
+    cross_check.raise_pending()
+    entries = live()
+    return {
+        "entries": len(entries),
+        "native_entries": sum(map(_is_native, entries)),
+        "fast_paths": sum(e.entry.fast_paths for e in entries if e.entry),
+        "guards": sum(e.total for e in entries),
+        "fallback_guards": sum(e.fallbacks for e in entries),
+        **dict(zip(("native_calls", "fallback_calls"), _C.call_counts(), strict=True)),
+        **_C.orc_stats(),
+    }
+
+
+def dump(stage: Literal["ir", "llvm", "asm"] = "asm") -> str:
+    """The checks of every live entry, as check IR, LLVM IR or assembly."""
+    entries = sorted(live(), key=lambda e: e.function)
+    return "\n".join(f"; {e.function}\n{e.entry.listing(stage)}" for e in entries if e.entry)

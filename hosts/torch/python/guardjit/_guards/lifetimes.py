@@ -1,0 +1,75 @@
+"""How entries leave Dynamo's cache: by a reset, or as an object dies whose address they guard."""
+
+import contextlib
+import functools
+import inspect
+import sys
+import weakref
+from types import CodeType
+from typing import Any
+
+import torch
+from torch._C._dynamo import eval_frame as stock
+from torch._dynamo.eval_frame import skip_code
+
+from .. import _C, _failures
+from .entries import Guards
+
+_RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+
+
+def watch_deaths(manager: Any) -> object:
+    """Of the objects whose addresses a CheckFunctionManager takes, while the result lasts.
+
+    Dynamo's own finalizers would keep the guards for as long as any one of those objects lives.
+    """
+    lifelines: dict[int, weakref.ref[object]] = {}
+
+    def id_ref(value: object, name: str) -> int:
+        if id(value) not in lifelines:
+            with contextlib.suppress(TypeError):
+                lifelines[id(value)] = weakref.ref(value, functools.partial(_died, manager, name))
+                manager._weakrefs[id(value)] = weakref.ref(value)
+        return id(value)
+
+    manager.id_ref = id_ref
+    return lifelines
+
+
+def _died(manager: Any, name: str, _: object, is_exiting: Any = sys.is_finalizing) -> None:
+    # By then the globals of modules, ours among them, may be gone.
+    if is_exiting():
+        return
+    guards = getattr(manager, "guard_manager", None)
+    manager.invalidate(name)
+    if isinstance(guards, Guards):
+        guards.cache_entry = None
+
+
+def take_over_resets() -> None:
+    """For good, as entries outlive disable()."""
+    for module in (stock, torch._dynamo, torch._dynamo.eval_frame):
+        vars(module)["reset_code"] = _reset_code
+
+
+def _reset_code(code: CodeType) -> None:
+    """Dynamo's lookup and its compiles keep raw pointers into a cache, and let other threads run.
+
+    So the cache is only taken off its code object here, and is freed once it is out of use.
+    """
+    # These never have entries, and nothing would show that one is being resumed.
+    if code.co_flags & _RESUMABLE:
+        return
+    _failures.forget_causes()
+    owner = code.replace()
+    _C.move_cache(code, owner)
+    for cached in stock._debug_get_cache_entry_list(owner):
+        if isinstance(cached.guard_manager, Guards):
+            cached.guard_manager.cache_entry = None
+    _C.free_moved_caches()
+
+
+# Either may run inside a compiled region.
+skip_code(_died.__code__)
+skip_code(_reset_code.__code__)
+skip_code(_failures.forget_causes.__code__)

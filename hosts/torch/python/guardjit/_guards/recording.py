@@ -1,0 +1,157 @@
+"""Records how Dynamo builds a guard tree. The finished tree does not show what it expects."""
+
+import contextlib
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+from unittest import mock
+
+from torch._C._dynamo import guards as stock
+from torch._dynamo import guards as dynamo
+
+from .._compat.patching import watch
+
+
+@dataclass(slots=True)
+class Call:
+    method: str
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def key(self) -> Any:
+        """An accessor's first argument, whatever it is called."""
+        if self.args:
+            return self.args[0]
+        return next(v for k, v in self.kwargs.items() if k not in _ACCESSOR_BOILERPLATE)
+
+
+_ACCESSOR_BOILERPLATE = ("source", "example_value", "guard_manager_enum")
+
+
+@dataclass(slots=True, eq=False)
+class Node:
+    """One GuardManager, with the call that made it."""
+
+    manager: Any
+    accessor: Call
+    children: list["Node"] = field(default_factory=list)
+    leaves: list[Call] = field(default_factory=list)
+    # Relational guards are leaves too, on each node that they touch.
+    leaf_count: int = 0
+
+
+@dataclass
+class Tree:
+    root: Node
+    # Dynamo's GuardBuilder, which knows the value of every source, and the trace that it serves.
+    builder: Any
+    graph: Any
+    nodes: dict[int, Node] = field(default_factory=dict)
+    relations: list[Call] = field(default_factory=list)
+    epilogue: list[Call] = field(default_factory=list)
+    # Dynamo's name for each source, as shape guards spell it.
+    named: dict[str, Any] = field(default_factory=dict)
+    # The expressions behind each generated lambda, by the lambda's id.
+    lambda_parts: dict[int, list[str]] = field(default_factory=dict)
+
+    def node(self, manager: Any) -> Node:
+        return self.nodes[id(manager)]
+
+    def leaf_total(self) -> int:
+        return sum(node.leaf_count for node in self.nodes.values()) + len(self.epilogue)
+
+
+def census(manager: Any) -> tuple[int, int]:
+    """How many managers and leaves a finished tree has."""
+    children = manager.get_child_managers()
+    leaves = len(manager.get_leaf_guards())
+    if isinstance(manager, stock.DictGuardManager):
+        pairs = manager.get_key_value_managers().values()
+        children += [child for pair in pairs for child in pair if child is not None]
+    if isinstance(manager, stock.RootGuardManager):
+        leaves += len(manager.get_epilogue_lambda_guards())
+    counts = [census(child) for child in children]
+    return 1 + sum(c[0] for c in counts), leaves + sum(c[1] for c in counts)
+
+
+def _managers_in(args: tuple[Any, ...]) -> list[Any]:
+    items = [item for arg in args for item in (arg if isinstance(arg, list) else [arg])]
+    return [item for item in items if isinstance(item, stock.GuardManager)]
+
+
+class TreeRecorder:
+    """Listens on one thread. With a guard filter the tree is built twice, and the last counts."""
+
+    def __init__(self) -> None:
+        self.tree: Tree | None = None
+        self._thread = threading.get_ident()
+
+    @contextlib.contextmanager
+    def listening(self) -> Iterator[None]:
+        targets: list[tuple[Any, str, Callable[..., None]]] = [
+            (dynamo.GuardBuilder, "__init__", self._on_builder),
+            (dynamo.GuardBuilder, "add_python_lambda_leaf_guard_to_root", self._on_generated),
+        ]
+        # Found by name, so that a kind that we do not know is seen all the same.
+        for cls in (stock.GuardManager, stock.DictGuardManager, stock.RootGuardManager):
+            for name in vars(cls):
+                if name.startswith("add_"):
+                    targets.append((cls, name, self._on_leaf))
+                elif name.endswith("_manager") and name != "clone_manager":
+                    targets.append((cls, name, self._on_accessor))
+        targets += [
+            (dynamo, name, self._on_relation)
+            for name in vars(stock)
+            if name.startswith("install_") and hasattr(dynamo, name)
+        ]
+        with contextlib.ExitStack() as patches:
+            for owner, name, listener in targets:
+                spy = self._spy(getattr(owner, name), name, listener)
+                patches.enter_context(mock.patch.object(owner, name, spy))
+            yield
+
+    def _spy(self, original: Any, name: str, listener: Callable[..., None]) -> Any:
+        def spy(*args: Any, **kwargs: Any) -> Any:
+            result = original(*args, **kwargs)
+            if threading.get_ident() == self._thread:
+                watch(listener, name, args, kwargs, result)
+            return result
+
+        return spy
+
+    def _on_builder(self, _name: str, args: Any, _kwargs: Any, _result: Any) -> None:
+        root = args[0].guard_manager.root
+        node = Node(root, Call("root", ()))
+        graph = args[0].check_fn_manager.output_graph
+        self.tree = Tree(node, args[0], graph, {id(root): node})
+        self.tree.named = args[0]._cached_guard_managers
+
+    def _on_accessor(self, name: str, args: Any, kwargs: Any, child: Any) -> None:
+        nodes = self.tree.nodes if self.tree else {}
+        if id(args[0]) in nodes and id(child) not in nodes:
+            nodes[id(child)] = Node(child, Call(name, args[1:], kwargs))
+            nodes[id(args[0])].children.append(nodes[id(child)])
+
+    def _on_leaf(self, name: str, args: Any, kwargs: Any, _result: Any) -> None:
+        if not self.tree or not (node := self.tree.nodes.get(id(args[0]))):
+            return
+        call = Call(name, args[1:], kwargs)
+        if name == "add_epilogue_lambda_guard":
+            self.tree.epilogue.append(call)
+        # A manager ignores guards of a kind that it already has.
+        elif len(node.manager.get_leaf_guards()) > node.leaf_count:
+            node.leaves.append(call)
+            node.leaf_count += 1
+
+    def _on_relation(self, name: str, args: Any, kwargs: Any, _result: Any) -> None:
+        nodes = [self.tree.nodes.get(id(m)) for m in _managers_in(args)] if self.tree else []
+        if self.tree and all(nodes):
+            self.tree.relations.append(Call(name, args, kwargs))
+            for node in filter(None, nodes):
+                node.leaf_count += 1
+
+    def _on_generated(self, _name: str, args: Any, kwargs: Any, _result: Any) -> None:
+        if self.tree and len(args) == 3 and kwargs.get("is_epilogue", True):
+            self.tree.lambda_parts[id(self.tree.epilogue[-1].args[0])] = list(args[1])

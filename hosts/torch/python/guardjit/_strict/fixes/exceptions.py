@@ -1,0 +1,34 @@
+"""Exceptions that outlive the graph, and must keep the chain that led to them."""
+
+from typing import Any
+
+from torch._dynamo import variables as vt
+from torch._dynamo.output_graph import OutputGraph
+from torch._dynamo.variables.user_defined import UserDefinedExceptionObjectVariable
+
+from ..._compat.patching import after, before
+from ..._compat.versions import builtin_exception
+from ..reads import Reads
+
+
+@after(vt.ExceptionVariable, "reconstruct")
+def _keep_suppression(reads: Reads, _: None, error: Any, codegen: Any) -> None:
+    if error.__suppress_context__.is_constant_match(True):
+        codegen.dup_top()
+        codegen(error.__suppress_context__)
+        codegen.extend_output(codegen.rot_n(2))
+        codegen.store_attr("__suppress_context__")
+
+
+@before(OutputGraph, "compile_subgraph")
+def _keep_chains(reads: Reads, graph: Any, *_: Any, **__: Any) -> None:
+    # Dynamo rebuilds an instance of a user's class from its stored attributes alone.
+    effects = graph.side_effects
+    for error in list(effects.id_to_variable.values()):
+        if isinstance(error, UserDefinedExceptionObjectVariable):
+            # To set the cause also sets the flag, so the flag comes last.
+            for name in ("__context__", "__cause__", "__suppress_context__"):
+                value = getattr(builtin_exception(error), name)
+                is_due = effects.has_pending_mutation_of_attr(error, "__cause__")
+                if is_due or not value.is_constant_match(None, False):
+                    effects.store_attr(error, name, value)

@@ -1,0 +1,34 @@
+"""`%` of symbolic numbers, if one is a float. PyTorch reasons about it as if it gave an integer."""
+
+import operator
+from typing import Any
+
+from torch._dynamo import variables as vt
+
+from ..._compat.patching import around, current
+
+_REMAINDERS = (operator.mod, operator.imod, divmod)
+
+
+@around(vt.BuiltinVariable, "call_function")
+def _specialize_operands(original: Any) -> Any:
+    def call(variable: Any, tx: Any, args: Any, kwargs: Any) -> Any:
+        if variable.fn in _REMAINDERS and current() and _is_of_floats(args):
+            args = [_constant(tx, operand.realize()) for operand in args]
+        return original(variable, tx, args, kwargs)
+
+    return call
+
+
+def _is_of_floats(operands: Any) -> bool:
+    if not all(isinstance(o, vt.SymNodeVariable | vt.ConstantVariable) for o in operands):
+        return False
+    kinds = {operand.python_type() for operand in operands}
+    return float in kinds and kinds <= {float, int, bool}
+
+
+def _constant(tx: Any, number: Any) -> Any:
+    # A number that comes from a tensor's data has no value yet, and cannot be branched on.
+    if isinstance(number, vt.SymNodeVariable) and number.sym_num.node.has_hint():
+        return vt.ConstantVariable.create(number.evaluate_expr(tx.output))
+    return number

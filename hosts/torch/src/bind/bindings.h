@@ -1,0 +1,48 @@
+#pragma once
+
+#include "call/call_table.h"
+
+#include <nanobind/nanobind.h>
+
+namespace guardjit::python {
+
+namespace nb = nanobind;
+
+/// What Python holds. Dynamo's guard objects outlive their cache entry, so it can be closed early.
+struct EntryHandle {
+  static constexpr const char* kGone = "this entry has left Dynamo's cache";
+
+  explicit EntryHandle(std::shared_ptr<Entry> held) : entry(std::move(held)) {}
+  EntryHandle(EntryHandle&&) = default;
+  ~EntryHandle() { leave_table(); }
+
+  std::shared_ptr<Entry> entry;
+  /// Of the frame that was compiled. Dynamo's cache entry dies with the one and holds the other.
+  const PyCodeObject* code = nullptr;
+  PyObject* globals = nullptr;
+  bool met_other_globals = false;
+  /// The route waits here until Dynamo has cached the entry, and then joins the table.
+  std::shared_ptr<Route> route;
+  std::shared_ptr<CallTable> table;
+
+  /// A copy, as a guard may run code that drops the entry.
+  std::shared_ptr<Entry> open() const { return entry ? entry : throw Error(kGone); }
+  /// Runs no Python code.
+  void close() {
+    leave_table();
+    free_later(std::exchange(entry, {}));
+  }
+
+private:
+  void leave_table() const {
+    if (table && entry)
+      table->remove(entry.get());
+  }
+};
+
+void bind_builder(nb::module_& module);
+void bind_calls(nb::module_& module);
+void bind_entry(nb::module_& module);
+void bind_report(nb::module_& module);
+
+} // namespace guardjit::python

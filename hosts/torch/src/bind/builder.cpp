@@ -1,0 +1,329 @@
+#include "bindings.h"
+
+#include "c10/state.h"
+#include "c10/storage.h"
+#include "c10/tensor.h"
+#include "c10/torch_framework.h"
+#include "c10/torch_host.h"
+#include "readers/numbers.h"
+#include "readers/running.h"
+
+#include <fmt/format.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/variant.h>
+#include <nanobind/stl/vector.h>
+
+namespace guardjit::python {
+namespace {
+
+using Dims = std::vector<std::optional<std::int64_t>>;
+
+/// Equal strings become one object: sources are then shared, and dicts match keys by address.
+Constant key_constant(nb::handle key, bool is_name = false) {
+  PyObject* object = Py_NewRef(key.ptr());
+  if (PyUnicode_CheckExact(object))
+    PyUnicode_InternInPlace(&object);
+  return Object::make(Ref::steal(object).get(), is_name);
+}
+
+Source storage_of(const Source& tensor) {
+  return tensor.step(Access::Attr, key_constant(nb::str("untyped_storage"), true),
+                     std::uint16_t(kStorageMethod));
+}
+
+Sources rest_of(const std::vector<Source>& sources) { return {sources.begin() + 1, sources.end()}; }
+
+/// Collects the guards of one frame.
+class Builder {
+public:
+  Builder(const nb::dict& locals, const nb::tuple& names) : examples(locals.ptr(), names.ptr()) {}
+
+  void add(Source source, Predicate predicate) {
+    add(Guard(std::move(source), std::move(predicate)));
+  }
+
+  void add(Guard guard) {
+    const auto* is = std::get_if<Equals>(&guard.predicate());
+    const Source owner =
+        is && PyLong_CheckExact(Object::in(is->value)) ? owner_of(guard.source()) : Source();
+    const auto* check = std::get_if<HostCheck>(&guard.predicate());
+    const bool is_callback = check && check->name.ends_with(checks::kCallback);
+    const std::size_t index = guards_.size();
+    if (!guards_.add(std::move(guard), {}))
+      return;
+    notes.line_of_guard.push_back(line);
+    if (owner)
+      notes.owners.emplace(index, examples.find(owner));
+    if (is_callback && !text.empty())
+      notes.texts.emplace(index, text);
+  }
+
+  /// An address that Dynamo took from `object`, named while that is at hand.
+  static Constant identity(std::uintptr_t address, PyObject* object) {
+    const auto* pointer = ir::from_word<const void*>(address);
+    return std::make_shared<Identity>(pointer, object == pointer
+                                                   ? identity_text(object)
+                                                   : fmt::format("the object at {}", pointer));
+  }
+
+  /// Returns false for a tensor whose metadata is not plain fields.
+  bool add_tensor(const Source& source, nb::handle value, nb::handle type, std::uint64_t keys,
+                  bool has_python_key, const Dims& sizes, const Dims& strides) {
+    const auto facts = plain_tensor_facts(value.ptr());
+    if (!facts || !plain_tensor_facts(examples[source].value.get()) ||
+        std::ssize(sizes) != facts->rank || strides.size() != sizes.size())
+      return false;
+    python_tensors_ |= has_python_key;
+    add(source, TensorMatch{facts->dtype,
+                            facts->device_index,
+                            facts->requires_grad,
+                            {sizes.begin(), sizes.end()},
+                            {strides.begin(), strides.end()},
+                            Constant::List{Object::make(type.ptr()), keys}});
+    return true;
+  }
+
+  std::optional<ShapeExpr> number(const Source& source) {
+    PyObject* value = examples.find(source);
+    if (value && (PyFloat_CheckExact(value) || PyBool_Check(value)))
+      return ShapeExpr(source, PyBool_Check(value) ? NumberType::Bool : NumberType::Float);
+    return value && is_word(nullptr, value) ? std::optional(ShapeExpr(source)) : std::nullopt;
+  }
+
+  /// Returns false unless it holds in this frame, which it may not where Python needs a big int.
+  bool add_shape(const ShapeExpr& condition) {
+    const auto program = lower({condition}, TorchHost(examples, false));
+    if (!program)
+      return false;
+    const Holds holds;
+    if (!ir::Interpreter(program.value()).run(examples.roots().data()))
+      return false;
+    add(condition);
+    return true;
+  }
+
+  /// Has the check hand out these objects, or sizes and strides, in order.
+  void add_outputs(const std::vector<std::variant<Source, ShapeExpr>>& outputs) {
+    for (const auto& output : outputs) {
+      const auto* number = std::get_if<ShapeExpr>(&output);
+      add(number ? number->source() : std::get<Source>(output),
+          HostCheck{checks::kOutput, outputs_++});
+    }
+  }
+
+  /// Whether reaching a source calls a function of Dynamo's.
+  static bool is_computed(const Source& source) {
+    return source && (source.access() == Access::Apply || is_computed(source.base()));
+  }
+
+  EntryHandle finish(const std::vector<const EntryHandle*>& older) {
+    ir::Suspects suspects;
+    for (const EntryHandle* handle : older)
+      for (const Source& source : handle->entry ? handle->entry->suspects() : Sources())
+        suspects.insert(source);
+    auto program =
+        build_program(std::move(guards_), TorchHost(examples, python_tensors_), suspects);
+    notes.bound = examples.bound();
+    notes.settings = implicit_settings();
+    return EntryHandle(std::make_shared<Entry>(std::move(program).value(), examples.names(),
+                                               outputs_, std::move(notes)));
+  }
+
+  Examples examples;
+  Notes notes;
+  /// For the guards that come next: their place among the notes' lines, and a callback's text.
+  std::uint32_t line = 0;
+  std::string text;
+
+private:
+  GuardsSet guards_;
+  bool python_tensors_ = false;
+  std::size_t outputs_ = 0;
+};
+
+void bind_sources(nb::module_& module) {
+  nb::class_<Source> source(module, "Source");
+  source.def("__repr__", &Source::name);
+  const auto keyed = [&](const char* name, Access access, Method method) {
+    source.def(
+        name,
+        [=](const Source& self, nb::handle key) -> Source {
+          return self.step(access, key_constant(key, access == Access::Attr),
+                           std::uint16_t(method));
+        },
+        nb::arg("key").none());
+  };
+  const auto fixed = [&](const char* name, const char* attribute, Method method) {
+    source.def(name, [=](const Source& self) -> Source {
+      return self.step(Access::Attr, key_constant(nb::str(attribute), true), std::uint16_t(method));
+    });
+  };
+  keyed("attr", Access::Attr, Method::Plain);
+  keyed("generic_attr", Access::Attr, Method::Generic);
+  keyed("item", Access::Item, Method::Plain);
+  keyed("dict_item", Access::Item, Method::Dict);
+  keyed("stored_item", Access::Item, Method::Stored);
+  keyed("key_at", Access::KeyAt, Method::Plain);
+  keyed("value_at", Access::ValueAt, Method::Plain);
+  keyed("apply", Access::Apply, Method::Plain);
+  fixed("instance_dict", "__dict__", Method::InstanceDict);
+  fixed("type_dict", "__dict__", Method::TypeDict);
+  fixed("type_mro", "__mro__", Method::TypeMro);
+  fixed("grad", "grad", kGradMethod);
+  source.def("storage", storage_of);
+  source.def("type", [](const Source& self) -> Source { return self.type(); })
+      .def("referent", [](const Source& self) -> Source { return self.referent(); })
+      .def("size", [](const Source& self, std::int64_t dim) { return ShapeExpr(self.size(dim)); })
+      .def("stride",
+           [](const Source& self, std::int64_t dim) { return ShapeExpr(self.stride(dim)); })
+      .def("storage_offset", [](const Source& self) { return ShapeExpr(self.storage_offset()); });
+}
+
+void bind_shapes(nb::module_& module) {
+  nb::enum_<ShapeOp> ops(module, "Op");
+#define OP(name, arity, pattern) ops.value(#name, ShapeOp::name);
+  GUARDJIT_SHAPE_OPS(OP)
+#undef OP
+  nb::class_<ShapeExpr>(module, "Expr")
+      .def(nb::init<bool>(), nb::arg().noconvert())
+      .def(nb::init<std::int64_t>(), nb::arg().noconvert())
+      .def(nb::init<double>(), nb::arg().noconvert())
+      .def_static("apply", &ShapeExpr::apply)
+      .def_prop_ro("is_bool", [](const ShapeExpr& self) { return self.type() == NumberType::Bool; })
+      .def_prop_ro("is_float",
+                   [](const ShapeExpr& self) { return self.type() == NumberType::Float; });
+}
+
+} // namespace
+
+void bind_builder(nb::module_& module) {
+  bind_sources(module);
+  bind_shapes(module);
+  module.def("find_mode_flag", find_mode_flag);
+  module.def("effective_keys", effective_keys);
+  module.def("memory_overlaps", [](const std::vector<nb::handle>& tensors, std::size_t written) {
+    std::vector<PyObject*> storages;
+    for (const nb::handle tensor : tensors)
+      if (const ir::Word storage = kTensorStorage.entry(ir::to_word(tensor.ptr()), 0, 0))
+        storages.push_back(ir::from_word<PyObject*>(storage));
+    return memory_overlaps(storages.data(), storages.size(), written);
+  });
+
+  using B = Builder&;
+  using S = const Source&;
+  const auto any = nb::arg().none();
+  const auto on_state = [](B self, const char* name, Constant argument) {
+    self.add(Source::state("torch"), HostCheck{name, std::move(argument)});
+  };
+  nb::class_<Builder>(module, "Builder")
+      .def(nb::init<const nb::dict&, const nb::tuple&>())
+      .def_prop_ro("frame", [](B) { return Examples::frame(); })
+      .def("local", [](B self, const std::string& name) { return self.examples.local(name); })
+      .def("bind", [](B self, const std::string& name,
+                      nb::handle object) { return self.examples.bind(name, object.ptr()); })
+      .def("add_line",
+           [](B self, report::Line line) {
+             self.notes.lines.push_back(std::move(line));
+             return self.notes.lines.size() - 1;
+           })
+      .def(
+          "use_line",
+          [](B self, std::uint32_t line) { self.line = line < self.notes.lines.size() ? line : 0; })
+      .def_rw("text", &Builder::text)
+      .def("number", &Builder::number)
+      .def("exists", [](B self, S source) { self.add(source, HostCheck{checks::kExists}); })
+      .def("type_id_is",
+           [](B self, S source, std::uintptr_t id) {
+             self.add(source, TypeIs{Builder::identity(
+                                  id, as_object(Py_TYPE(self.examples[source].value.get())))});
+           })
+      .def("type_is",
+           [](B self, S source, const nb::type_object& type) {
+             self.add(source, TypeIs{Object::make(type.ptr())});
+           })
+      .def("id_is",
+           [](B self, S source, std::uintptr_t id) {
+             self.add(source, IdIs{Builder::identity(id, self.examples[source].value.get())});
+           })
+      .def(
+          "is_",
+          [](B self, S source, nb::handle object) {
+            self.add(source, IdIs{Object::make(object.ptr())});
+          },
+          nb::arg(), any)
+      .def("not_none", [](B self, S source) { self.add(source, IsNone{false}); })
+      .def(
+          "equals",
+          [](B self, S source, nb::handle value) {
+            self.add(source, Equals{Object::make(value.ptr())});
+          },
+          nb::arg(), any)
+      .def("length_is",
+           [](B self, S source, std::int64_t length) { self.add(source, LengthIs{length}); })
+      .def(
+          "has_key",
+          [](B self, S source, nb::handle key, bool present) {
+            self.add(source, HasKey{key_constant(key), present});
+          },
+          nb::arg(), any, nb::arg())
+      .def("lacks_attr",
+           [](B self, S source, std::string name) {
+             self.add(source, HasAttr{std::move(name), false});
+           })
+      .def("lacks_own",
+           [](B self, S source, const nb::tuple& names) {
+             self.add(source, HostCheck{checks::kLacksOwn, Object::make(names.ptr())});
+           })
+      .def("overlap_is",
+           [](B self, const std::vector<Source>& tensors, std::int64_t written, bool overlaps) {
+             std::vector<Source> storages;
+             storages.reserve(tensors.size());
+             for (const Source& tensor : tensors)
+               storages.push_back(storage_of(tensor));
+             self.add(storages.at(0), HostCheck{checks::kOverlap, Constant::List{written, overlaps},
+                                                rest_of(storages)});
+           })
+      .def("same",
+           [](B self, S a, S b) {
+             self.add(a, a == b ? Predicate(HostCheck{checks::kExists}) : DuplicateInputs{b});
+           })
+      .def("distinct",
+           [](B self, const std::vector<Source>& sources) {
+             self.add(sources.at(0), NoAliasing{rest_of(sources)});
+           })
+      .def("callback",
+           [](B self, const nb::callable& check, const std::vector<Source>& sources) {
+             self.add(sources.at(0),
+                      HostCheck{checks::kCallback, Object::make(check.ptr()), rest_of(sources)});
+           })
+      .def("unmuted_callback",
+           [](B self, const nb::callable& check) {
+             self.add(Examples::frame(),
+                      HostCheck{checks::kUnmutedCallback, Object::make(check.ptr())});
+           })
+      .def("global_state",
+           [=](B self, nb::handle check) {
+             if (!PyCFunction_Check(check.ptr()) ||
+                 PyCFunction_GET_FLAGS(check.ptr()) != METH_NOARGS)
+               throw Error("GlobalStateGuard.check is not a C method without arguments");
+             on_state(self, checks::kGlobalState, Object::make(check.ptr()));
+           })
+      .def("modes_are",
+           [=](B self, const nb::tuple& classes) {
+             on_state(self, checks::kModes, Object::make(classes.ptr()));
+           })
+      .def("inlined_hooks_are",
+           [=](B self, std::uintptr_t pack, std::uintptr_t unpack) {
+             on_state(self, checks::kHooks, Constant::List{pack, unpack});
+           })
+      .def("no_functorch", [=](B self) { on_state(self, checks::kNoFunctorch, {}); })
+      .def("tensor", &Builder::add_tensor)
+      .def("shape", &Builder::add_shape)
+      .def_static("is_computed", &Builder::is_computed)
+      .def("value", [](B self, S source) { return nb::borrow(self.examples[source].value.get()); })
+      .def("outputs", &Builder::add_outputs)
+      .def("finish", &Builder::finish);
+}
+
+} // namespace guardjit::python

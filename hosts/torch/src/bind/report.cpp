@@ -1,0 +1,159 @@
+#include "bindings.h"
+
+#include "explain/differences.h"
+#include "explain/function_log.h"
+
+#include <guardjit/report/render.h>
+
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+namespace guardjit::python {
+namespace {
+
+using namespace nb::literals;
+using namespace report;
+using std::string;
+
+/// A name or a value may have been cut in the middle of a character.
+nb::object decoded(const string& text) {
+  return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
+}
+
+template <class T>
+void bind_forms(nb::class_<T>& cls) {
+  const auto text = [](const T& self) { return decoded(to_text(self)); };
+  cls.def("__str__", text)
+      .def("__repr__", text)
+      .def(
+          "to_text",
+          [](const T& self, bool full) { return decoded(to_text(self, {.full = full})); },
+          "full"_a = false)
+      .def("to_json", [](const T& self) { return decoded(to_json(self)); })
+      .def("to_dict",
+           [](const T& self) {
+             return nb::module_::import_("json").attr("loads")(decoded(to_json(self)));
+           })
+      .def("to_html", [](const T& self) { return decoded(to_html(self, Html::Page)); })
+      .def("_repr_html_", [](const T& self) { return decoded(to_html(self, Html::Fragment)); });
+}
+
+void bind_results(nb::module_& module) {
+  nb::class_<Explanation> explanation(module, "Explanation");
+  bind_forms(explanation);
+  explanation.def_ro("hit", &Explanation::hit)
+      .def_ro("unchecked", &Explanation::unchecked)
+      .def_prop_ro("causes", [](const Explanation& self) {
+        nb::list causes;
+        for (const Cause& cause : self.causes)
+          causes.append(decoded(cause.text()));
+        return causes;
+      });
+
+  nb::class_<Report> whole(module, "Report");
+  bind_forms(whole);
+  whole
+      .def("__init__",
+           [](Report* self, const std::vector<const FunctionLog*>& logs, std::uint64_t forgotten) {
+             new (self) Report;
+             for (const FunctionLog* log : logs)
+               self->functions.push_back(log->snapshot());
+             if (forgotten)
+               self->skipped.push_back({"earlier function", forgotten});
+           })
+      .def_prop_ro("recompiles", [](const Report& self) { return self.totals().recompiles; });
+}
+
+void bind_comparisons(nb::module_& module) {
+  nb::class_<Comparison>(module, "Comparison")
+      .def_static("with_entry",
+                  [](string id, const EntryHandle& handle, const nb::dict& locals) {
+                    const std::shared_ptr<Entry> entry = handle.open();
+                    return Comparison{std::move(id), differences(*entry, locals.ptr())};
+                  })
+      .def_static("logged",
+                  [](string id, const std::vector<string>& reasons) {
+                    Comparison comparison{std::move(id), {}, !reasons.empty()};
+                    for (const string& reason : reasons)
+                      comparison.differences.push_back({.source = reason});
+                    return comparison;
+                  })
+      .def_static("died",
+                  [](string id, string source, bool is_function, bool is_recreated) {
+                    return Comparison{std::move(id),
+                                      {{.source = std::move(source),
+                                        .kind = is_function ? Kind::Function : Kind::Identity,
+                                        .expected = "one that has been freed",
+                                        .actual = "a new one",
+                                        .is_recreated = is_recreated}}};
+                  })
+      .def_static("skipped",
+                  [](string id, string why) {
+                    return Comparison{std::move(id), {{.actual = std::move(why)}}};
+                  })
+      .def("add_backend",
+           [](Comparison& self, const string& expected, const string& actual) {
+             self.differences.push_back({.source = "backend",
+                                         .kind = Kind::Function,
+                                         .expected = expected,
+                                         .actual = actual,
+                                         .is_recreated = expected == actual});
+           })
+      .def("add_setting",
+           [](Comparison& self, string name, string expected, string actual) {
+             self.differences.push_back({.source = std::move(name),
+                                         .kind = Kind::Setting,
+                                         .expected = std::move(expected),
+                                         .actual = std::move(actual)});
+           })
+      .def_ro("entry", &Comparison::entry)
+      .def_prop_ro("fits", [](const Comparison& self) { return self.differences.empty(); });
+}
+
+} // namespace
+
+void bind_report(nb::module_& module) {
+  nb::class_<Line>(module, "Line")
+      .def(nb::init<string, std::uint32_t, string>())
+      .def_ro("file", &Line::file)
+      .def_ro("number", &Line::number)
+      .def_ro("function", &Line::function)
+      .def_rw("code", &Line::code);
+  module.def("user_line", [](const std::vector<Line>& stack) { return user_line(stack); });
+  bind_comparisons(module);
+  bind_results(module);
+
+  nb::enum_<Compile::Outcome>(module, "Outcome")
+      .value("Compiled", Compile::Outcome::Compiled)
+      .value("LimitHit", Compile::Outcome::LimitHit)
+      .value("Failed", Compile::Outcome::Failed);
+  nb::class_<FunctionLog>(module, "FunctionLog")
+      .def(nb::init<Line>())
+      .def("rename", &FunctionLog::rename)
+      .def_rw("skip_reason", &FunctionLog::skip_reason)
+      .def("pin", &FunctionLog::pin)
+      .def("add_entry", [](FunctionLog& self, const EntryHandle& handle,
+                           string id) { self.add_entry(handle.open(), std::move(id)); })
+      .def("explain",
+           [](const FunctionLog& self, std::vector<Comparison> entries, Line call_site,
+              std::vector<string> unchecked) {
+             Explanation explanation = self.explain(std::move(entries));
+             explanation.call_site = std::move(call_site);
+             explanation.unchecked = std::move(unchecked);
+             return explanation;
+           })
+      .def("add_compile",
+           [](FunctionLog& self, string id, Compile::Outcome outcome, double start, double seconds,
+              string failure, std::vector<Comparison> entries, Line call_site) {
+             self.add_compile({std::move(id),
+                               outcome,
+                               start,
+                               seconds,
+                               std::move(failure),
+                               {.call_site = std::move(call_site)}},
+                              std::move(entries));
+           });
+}
+
+} // namespace guardjit::python

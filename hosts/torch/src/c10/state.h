@@ -1,0 +1,52 @@
+#pragma once
+
+#include "base/python.h"
+
+#include <guardjit/ir/code.h>
+
+// PyTorch's thread-local and global settings. Nothing watches them, so they are read on every call.
+
+namespace guardjit::python {
+
+/// Finds out where Dynamo keeps a flag that kKeptKeys reads. It must be called before a guard is
+/// built. Throws Error if there is no such flag.
+void find_mode_flag();
+
+/// Undoes what a graph that stops half way leaves behind: dispatch keys and functorch layers.
+class DispatchStateKeeper {
+public:
+  DispatchStateKeeper();
+  DispatchStateKeeper(const DispatchStateKeeper&) = delete;
+  ~DispatchStateKeeper();
+
+private:
+  std::uint64_t included_, excluded_;
+};
+
+/// Whether `torch.jit.trace` or a functorch transform is under way.
+bool is_in_transform();
+
+/// Whether a profiler, or any other observer of operators, is recording.
+bool is_profiled();
+
+/// The keys by which a tensor with `keys` would dispatch now: `(keys | included) & kept`.
+std::uint64_t effective_keys(std::uint64_t keys);
+bool has_python_keys(std::uint64_t keys);
+
+// For explanations.
+/// The settings that guards see only through dispatch keys, as names and values.
+std::vector<std::pair<std::string, std::string>> implicit_settings();
+/// A tuple of the classes of the torch function modes.
+Ref mode_classes();
+
+extern const ir::HostFunction kIncludedKeys;
+/// Of whether tensors have Python keys of their own; if not, the answer is much cheaper.
+extern const ir::HostFunction kKeptKeys;
+/// Of a tuple of classes: whether the torch function modes are of exactly those.
+extern const ir::HostFunction kModesAre;
+/// Of two addresses: whether those are the saved-tensor hooks that Dynamo would inline, or both
+/// are null and there are none such.
+extern const ir::HostFunction kInlinedHooksAre;
+extern const ir::HostFunction kNoFunctorchLayers;
+
+} // namespace guardjit::python

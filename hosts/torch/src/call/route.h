@@ -1,0 +1,49 @@
+#pragma once
+
+#include "lowering/entry.h"
+
+#include <guardjit/ir/switch_points.h>
+
+namespace guardjit::python {
+
+/// How to run one cache entry without Dynamo's wrapper or its bytecode before the graph.
+struct Route {
+  /// An input that the check does not find ready as an object.
+  struct Conversion {
+    std::size_t index;
+    /// From a number object; else from a 64-bit integer to an int.
+    bool to_tensor;
+    /// Used again whenever nothing else holds it.
+    Ref tensor = {};
+  };
+
+  std::shared_ptr<Entry> entry;
+  Ref globals;
+  std::size_t symbol_count = 0;
+  /// What Dynamo's cache holds: its own code, edited to take a handoff if `function` is set.
+  Ref code;
+  /// What a native call runs. It takes each parameter by position, and then, if `graph` is set, a
+  /// list that holds the graph's outputs. It borrows the closure of each call. Null if only
+  /// Dynamo's evaluator may run the entry.
+  Ref function;
+  /// Whether the code may start frames that Dynamo should compile.
+  bool has_graph_break = false;
+  /// Whether the code has a graph and must fetch the inputs itself.
+  bool fetches_inputs = false;
+
+  /// Null if there is no graph, or if the code must call it.
+  Ref graph;
+  std::vector<Conversion> conversions;
+  /// Null, or the device whose current stream is stored before the graph runs.
+  Ref stream_device;
+  /// Set if all that the code does after the graph is to return this output.
+  std::optional<Py_ssize_t> returned_output;
+
+  /// Null, or a function of the locals that must agree with the check.
+  Ref cross_check;
+  std::vector<ir::SwitchPoint> switch_points;
+
+  const ir::Program& program() const { return entry->program(); }
+};
+
+} // namespace guardjit::python

@@ -1,0 +1,163 @@
+#pragma once
+
+#include <guardjit/context/tracing_context.h>
+#include <guardjit/dispatch/compile_lock.h>
+#include <guardjit/dispatch/entry_table.h>
+#include <guardjit/dispatch/reclaimer.h>
+#include <guardjit/explain.h>
+#include <guardjit/host.h>
+#include <guardjit/report/render.h>
+
+#include <cassert>
+#include <functional>
+#include <mutex>
+#include <span>
+
+namespace guardjit {
+
+struct CacheOptions {
+  /// Of the function, for error messages.
+  std::string name = "<anonymous>";
+  /// The most entries there may be, counting those being compiled. Removing one makes room.
+  std::size_t recompile_limit = 8;
+};
+
+/// Exact when no lookup is under way; one that is counts as a hit until it has missed.
+struct CacheStats {
+  std::uint64_t hits = 0;
+  /// Includes the calls that went on to compile, or were past the limit.
+  std::uint64_t misses = 0;
+  /// Entries ever added.
+  std::uint64_t compiles = 0;
+  std::uint64_t calls_past_limit = 0;
+  /// Entries ever removed.
+  std::uint64_t invalidations = 0;
+  std::size_t entries = 0;
+  std::size_t native_entries = 0;
+  /// In use now. An entry with watched facts has one for each instance that it has met often.
+  std::size_t fast_paths = 0;
+};
+
+struct EntryVerdict {
+  CompileId id;
+  /// Empty if the entry passes.
+  std::optional<Failure> failure;
+};
+
+/// All of CodeCache that does not depend on the artifact's type.
+///
+/// Readers choose from an immutable table. A writer publishes a changed copy and retires the
+/// old one; an entry goes with the last table that lists it.
+class Dispatcher {
+public:
+  using Roots = std::span<const ir::Word>;
+  using Entry = CacheEntry;
+  using Compiler = std::function<std::shared_ptr<const void>(TracingContext&)>;
+
+  /// An entry, and the pin that keeps it.
+  class Lease {
+  public:
+    Lease() = default;
+    Lease(Reclaimer::Pin pin, const Entry& entry) : pin_(std::move(pin)), entry_(&entry) {}
+
+    explicit operator bool() const { return bool(pin_); }
+    const Entry* operator->() const {
+      assert(pin_);
+      return entry_;
+    }
+
+  private:
+    Reclaimer::Pin pin_;
+    const Entry* entry_ = nullptr;
+  };
+
+  /// Throws Error if there is no host.
+  Dispatcher(std::shared_ptr<const Host> host, CacheOptions options);
+  ~Dispatcher();
+
+  Lease find(Roots roots) {
+    return search(roots, [](std::size_t) {});
+  }
+
+  /// A template only so that a hit does not pay for making a Compiler.
+  template <class Compile>
+  Lease find_or_compile(Roots roots, const Compile& compile) {
+    bool full = false;
+    Lease lease = search(roots, [&](std::size_t size) { full = size >= options_.recompile_limit; });
+    if (!lease) [[unlikely]]
+      return full ? refuse() : compile_entry(roots, compile);
+    return lease;
+  }
+
+  /// Returns whether there was such an entry. Calls in progress keep it until they finish.
+  bool invalidate(const CompileId& id);
+  /// Invalidates every entry. Compiles in progress still add theirs.
+  void clear();
+
+  /// Each entry's first failure on `roots`, oldest entry first. Counts as no lookup.
+  std::vector<EntryVerdict> explain(Roots roots) const;
+  /// Whether a lookup would hit, or else every cause of its miss. report::to_text() prints it.
+  /// Counts as no lookup, and may be called from a compile callback to learn why that runs.
+  report::Explanation
+  explain_call(Roots roots, std::source_location caller = std::source_location::current()) const;
+  CacheStats stats() const;
+  const CacheOptions& options() const { return options_; }
+
+protected:
+  /// The entries as they are now. Holding the table keeps them alive.
+  std::shared_ptr<const EntryTable> snapshot() const;
+
+private:
+  using Entries = EntryTable::Entries;
+
+  /// Hits have no counter: they are the pins that these do not account for.
+  struct Tallies {
+    std::atomic<std::uint64_t> misses, own_pins, past_limit;
+  };
+
+  template <class OnMiss>
+  Lease search(Roots roots, OnMiss on_miss) {
+    Reclaimer::Pin pin = reclaimer_.pin();
+    const EntryTable& table = *table_.load();
+    if (roots.size() < table.root_count()) [[unlikely]]
+      reject_lookup(table, roots);
+    if (const Entry* entry = table.select(roots.data()))
+      return {std::move(pin), *entry};
+    ++tallies_.local().misses;
+    on_miss(table.entries().size());
+    return {};
+  }
+
+  [[noreturn]] void reject_lookup(const EntryTable& table, Roots roots);
+  Lease refuse();
+  Lease compile_entry(Roots roots, const Compiler& compile);
+  Lease find_again(Roots roots, ir::Suspects& suspects);
+  std::shared_ptr<const Entry> trace(Roots roots, const Compiler& compile,
+                                     const ir::Suspects& suspects);
+  void require_roots(const CompileId& id, std::size_t count, Roots roots) const;
+  Error too_few_roots(const CompileId& id, std::size_t count, Roots roots) const;
+  Error error(const CompileId& id, std::string_view message) const;
+  Reclaimer::Pin own_pin();
+  template <class Edit>
+  std::size_t update(Edit edit);
+
+  // What lookups read.
+  std::atomic<const EntryTable*> table_ = nullptr;
+  PerCpu<Tallies> tallies_;
+  const CacheOptions options_;
+  Reclaimer reclaimer_;
+
+  /// Orders writers of table_. Never held while the embedder's code runs, destructors included.
+  mutable std::mutex mutex_;
+  std::shared_ptr<const EntryTable> owned_table_ = std::make_shared<EntryTable>();
+  std::uint64_t added_ = 0;
+
+  const std::shared_ptr<const Host> host_;
+  const std::uint64_t frame_;
+  /// Guards the two below.
+  CompileLock compile_lock_;
+  std::uint64_t next_compile_ = 0;
+  std::size_t compiling_ = 0;
+};
+
+} // namespace guardjit

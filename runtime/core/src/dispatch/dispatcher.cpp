@@ -1,0 +1,229 @@
+#include <guardjit/dispatch/dispatcher.h>
+
+#include <guardjit/context/compile_context.h>
+#include <guardjit/report/failures.h>
+
+#include <fmt/format.h>
+
+#include <unordered_set>
+
+namespace guardjit {
+namespace {
+
+constinit std::atomic<std::uint64_t> next_frame = 0;
+
+/// A table or a fast path that lookups may still be reading.
+struct Retired final : Reclaimer::Garbage {
+  explicit Retired(std::shared_ptr<const void> object) : object(std::move(object)) {}
+  std::shared_ptr<const void> object;
+};
+
+void add_suspects(const ir::Program& program, ir::ValueId exit, ir::Suspects& suspects) {
+  const Guard& guard = program.guard(exit);
+  // A relation that blames none of its sources casts doubt on them all.
+  const Source& blamed = program.origin(exit).source;
+  const Sources sources = blamed ? Sources{blamed, guard.source()} : guard.sources();
+  suspects.insert(sources.begin(), sources.end());
+}
+
+std::vector<report::Difference> differences(const ir::Program& program, Dispatcher::Roots roots) {
+  const std::vector<Failure> failures = explain_all(program, roots.data());
+  const report::Describer describer(*program.guards);
+  std::vector<report::Difference> found;
+  for (const Failure& failure : failures) {
+    found.push_back(describer.difference(failure));
+    // The hints are about PyTorch.
+    found.back().is_pinned = true;
+  }
+  report::Describer::join_strides(failures, found);
+  return found;
+}
+
+} // namespace
+
+Dispatcher::Dispatcher(std::shared_ptr<const Host> host, CacheOptions options)
+    : options_(std::move(options)), host_(std::move(host)), frame_(next_frame++) {
+  if (!host_)
+    throw Error(options_.name + ": a code cache needs a host");
+  table_ = owned_table_.get();
+}
+
+Dispatcher::~Dispatcher() {
+  // This comes first, so that an artifact's destructor finds the cache in working order.
+  clear();
+}
+
+/// Publishes what `edit` makes of the entries, and returns how many it removed.
+template <class Edit>
+std::size_t Dispatcher::update(Edit edit) {
+  std::unique_lock hold(mutex_);
+  Entries entries = table_.load()->entries();
+  const std::size_t removed = edit(entries);
+  auto old = std::exchange(owned_table_, std::make_shared<EntryTable>(std::exchange(entries, {})));
+  table_ = owned_table_.get();
+  hold.unlock();
+  reclaimer_.retire(std::make_unique<Retired>(std::move(old)));
+  return removed;
+}
+
+bool Dispatcher::invalidate(const CompileId& id) {
+  return update([&](Entries& entries) {
+    return std::erase_if(entries, [&](const auto& entry) { return entry->id == id; });
+  });
+}
+
+void Dispatcher::clear() {
+  update([](Entries& entries) { return std::exchange(entries, {}).size(); });
+}
+
+Dispatcher::Lease Dispatcher::compile_entry(Roots roots, const Compiler& compile) {
+  const std::lock_guard hold(compile_lock_);
+  ir::Suspects suspects;
+  if (Lease lease = find_again(roots, suspects))
+    return lease;
+  // Counting the compiles that we are nested in also bounds a recursive function.
+  if (snapshot()->entries().size() + compiling_ >= options_.recompile_limit)
+    return refuse();
+
+  const Patch nested(compiling_, compiling_ + 1);
+  const auto entry = trace(roots, compile, suspects);
+  // Pinned before anyone can see the entry, and so before anyone can remove it.
+  Lease lease(own_pin(), *entry);
+  update([&](Entries& entries) {
+    entries.push_back(entry);
+    ++added_;
+    return 0;
+  });
+  return lease;
+}
+
+/// Another thread may have compiled for these roots while we waited for the lock.
+Dispatcher::Lease Dispatcher::find_again(Roots roots, ir::Suspects& suspects) {
+  Reclaimer::Pin pin = own_pin();
+  for (const auto& entry : table_.load()->ranked()) {
+    require_roots(entry->id, entry->root_count, roots);
+    const ir::Verdict verdict = entry->checker.full().check(roots.data());
+    if (verdict)
+      return {std::move(pin), *entry};
+    add_suspects(entry->program(), verdict.failed_at(), suspects);
+  }
+  return {};
+}
+
+std::shared_ptr<const Dispatcher::Entry> Dispatcher::trace(Roots roots, const Compiler& compile,
+                                                           const ir::Suspects& suspects) {
+  const CompileId id(frame_, next_compile_++);
+  CompileContext compile_context(id);
+  const CompileContext::Scope compile_scope(&compile_context);
+  TracingContext context;
+  const TracingContext::Scope tracing_scope(&context);
+  auto artifact = compile(context);
+
+  auto program = build_program(std::move(context.guards_context.guards), *host_, suspects);
+  if (!program)
+    throw error(id, program.error().what());
+  require_roots(id, program->root_count(), roots);
+  // Such an entry would be compiled again on every call, until the limit hid the mistake.
+  if (const auto failure = guardjit::explain(program.value(), roots.data()))
+    throw error(id, fmt::format("the guard {} fails on the input that it was traced from: {}",
+                                failure->guard.text(), failure->message));
+
+  const std::size_t symbols = context.symbol_count.value_or(count_symbols(*program->guards));
+  ir::WatchFactory make_watch = host_->watch_factory(program.value());
+  // Called within a lookup, and under a lock that an artifact's destructor could want.
+  const auto retire = [this](std::shared_ptr<const void> paths) {
+    reclaimer_.retire_later(std::make_unique<Retired>(std::move(paths)));
+  };
+  return std::shared_ptr<const Entry>(new Entry{
+      std::move(artifact),
+      WatchedChecker(std::move(program).value(), std::move(make_watch), retire), id, symbols});
+}
+
+std::vector<EntryVerdict> Dispatcher::explain(Roots roots) const {
+  std::vector<EntryVerdict> verdicts;
+  const auto table = snapshot();
+  for (const auto& entry : table->entries()) {
+    require_roots(entry->id, entry->root_count, roots);
+    verdicts.push_back({entry->id, guardjit::explain(entry->program(), roots.data())});
+  }
+  return verdicts;
+}
+
+report::Explanation Dispatcher::explain_call(Roots roots, std::source_location caller) const {
+  std::vector<report::Comparison> comparisons;
+  const auto table = snapshot();
+  std::unordered_set<const Entry*> fitting;
+  for (const auto& entry : table->entries()) {
+    require_roots(entry->id, entry->root_count, roots);
+    comparisons.push_back({entry->id.text(), differences(entry->program(), roots)});
+    if (comparisons.back().differences.empty())
+      fitting.insert(entry.get());
+  }
+  const auto fits = [&](const auto& entry) { return fitting.contains(entry.get()); };
+  if (const auto hit = std::ranges::find_if(table->ranked(), fits); hit != table->ranked().end())
+    comparisons = {{(*hit)->id.text()}};
+  report::Explanation explanation = report::analyze(options_.name, comparisons);
+  explanation.call_site = report::line_of({StackFrame::at(caller)});
+  return explanation;
+}
+
+CacheStats Dispatcher::stats() const {
+  CacheStats stats;
+  std::uint64_t own_pins = 0;
+  for (const Tallies& tallies : tallies_.all()) {
+    stats.misses += tallies.misses;
+    stats.calls_past_limit += tallies.past_limit;
+    own_pins += tallies.own_pins;
+  }
+  // Read last, as a pin is made before it is tallied: the difference cannot go below zero.
+  stats.hits = reclaimer_.pin_count() - stats.misses - own_pins;
+
+  const std::lock_guard hold(mutex_);
+  const Entries& entries = table_.load()->entries();
+  stats.compiles = added_;
+  stats.invalidations = added_ - entries.size();
+  stats.entries = entries.size();
+  for (const auto& entry : entries) {
+    stats.native_entries += entry->checker.is_native();
+    stats.fast_paths += entry->checker.fast_paths().size();
+  }
+  return stats;
+}
+
+std::shared_ptr<const EntryTable> Dispatcher::snapshot() const {
+  const std::lock_guard hold(mutex_);
+  return owned_table_;
+}
+
+Reclaimer::Pin Dispatcher::own_pin() {
+  Reclaimer::Pin pin = reclaimer_.pin();
+  ++tallies_.local().own_pins;
+  return pin;
+}
+
+Dispatcher::Lease Dispatcher::refuse() {
+  ++tallies_.local().past_limit;
+  return {};
+}
+
+void Dispatcher::reject_lookup(const EntryTable& table, Roots roots) {
+  ++tallies_.local().misses;
+  const Entry& entry = **std::ranges::find(table.ranked(), table.root_count(), &Entry::root_count);
+  throw too_few_roots(entry.id, entry.root_count, roots);
+}
+
+Error Dispatcher::too_few_roots(const CompileId& id, std::size_t count, Roots roots) const {
+  return error(id, fmt::format("too few roots: the guards read {}, but the call has {}", count,
+                               roots.size()));
+}
+
+void Dispatcher::require_roots(const CompileId& id, std::size_t count, Roots roots) const {
+  if (roots.size() < count)
+    throw too_few_roots(id, count, roots);
+}
+
+Error Dispatcher::error(const CompileId& id, std::string_view message) const {
+  return Error(fmt::format("{} [{}]: {}", options_.name, id.text(), message));
+}
+
+} // namespace guardjit
