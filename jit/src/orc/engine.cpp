@@ -38,7 +38,7 @@ public:
 
   std::shared_ptr<const Routine> submit(const ir::Code& code) {
     const std::size_t hash = code.hash();
-    // Declared before the lock, which dropping a job takes.
+    // Dropping a job takes the lock, so this must be destroyed after the lock is released.
     std::shared_ptr<Job> job;
     const std::lock_guard lock(mutex_);
     if (!enabled_)
@@ -127,7 +127,7 @@ private:
   void wake() {
     if (working_ || !has_work())
       return;
-    // It inherits this mask, and so never takes a signal meant for the program.
+    // The new thread inherits this mask, so it never receives a signal meant for the program.
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
@@ -226,13 +226,15 @@ private:
   Stats stats_;
 };
 
-/// atexit is too late for the statics that LLVM makes while compiling, which are destroyed first.
-/// The main thread's own objects go before them all.
+/// LLVM makes static objects while it compiles. They are newer than our atexit handler, so they are
+/// destroyed before it runs. The main thread's thread_local objects are destroyed before any static
+/// one, so one of those stops the engine in time.
 struct StopOnExit {
   ~StopOnExit() { Engine::get().stop(); }
 };
 
-/// On every use too: the library may be loaded on another thread, or that may fork.
+/// This runs on every use, and not only as the library loads. Another thread may have loaded the
+/// library, and a thread that forks becomes the main thread of the child.
 void stop_with_main_thread() {
   if (gettid() == getpid()) [[maybe_unused]]
     static thread_local const StopOnExit stop_on_exit;

@@ -11,17 +11,18 @@ namespace {
 /// Trying this few entries in turn is as quick as a probe.
 constexpr std::size_t kFewEntries = 2;
 
-/// How the entries of one node divide on a subject.
+/// How the entries of one node would be divided by a subject: a word that some of them test.
 struct Division {
-  /// By expected word.
+  /// The entries that test the subject, by the word that they expect.
   std::map<ir::Word, std::vector<std::uint32_t>> cases;
+  /// How many entries test the subject.
   std::size_t having = 0;
   /// The first entry that has the subject, and its exit.
   std::uint32_t entry = 0;
   ir::ValueId exit{};
   std::uint32_t last_entry = 0;
 
-  /// The most entries that one word would leave.
+  /// How many entries would still need checking after the probe, in the worst case.
   std::size_t worst(std::size_t total) const {
     std::size_t largest = 0;
     for (const auto& [word, entries] : cases)
@@ -53,7 +54,8 @@ std::optional<Division> best_division(std::span<const std::uint32_t> members,
   if (best == in_order.end() || worst(*best) == members.size())
     return std::nullopt;
 
-  // The probe repeats the checks that lead to its word. If entries differ in one, that goes first.
+  // A probe repeats one entry's checks on the way to its word, and narrows nothing if they fail. So
+  // if the entries disagree on one of those checks, they are divided by that check first.
   const Selector::Entry& entry = entries[(*best)->entry];
   for (const ir::SwitchPoint& point : entry.points) {
     Division& earlier = divisions[point.subject];
@@ -68,7 +70,8 @@ std::optional<Division> best_division(std::span<const std::uint32_t> members,
 Selector::Selector(std::span<const Entry> entries, std::size_t scratch_root)
     : scratch_root_(scratch_root), top_{std::vector<std::uint32_t>(entries.size())} {
   std::iota(top_.entries.begin(), top_.entries.end(), 0);
-  // Entries that lack a subject go under every case, so without a budget the tree could explode.
+  // An entry that does not test a node's subject is copied into every child of the node. Without a
+  // budget, the tree could grow exponentially.
   std::size_t budget = 16 * entries.size();
   split(top_, entries, budget);
   for (std::size_t i = 0; i < nodes_.size(); ++i) // NOLINT(modernize-loop-convert): it grows

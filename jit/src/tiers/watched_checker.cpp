@@ -8,15 +8,18 @@ namespace {
 
 using Kind = ir::Residual::Exit::Kind;
 
-/// Fast paths at once, as for the layers of a model that is compiled layer by layer.
+/// How many fast paths one checker may have. A model that is compiled layer by layer needs one for
+/// each layer.
 constexpr std::size_t kMaxInstances = 256;
-/// Building costs a few hundred full checks, so at worst it adds a tenth.
+/// The longest wait between builds, in full checks. A build costs as much as a few hundred of them,
+/// so a checker whose fast paths never last is about a tenth slower than one without any.
 constexpr std::uint32_t kMaxPatience = 4096;
-/// A fast path with fewer hits met state that changes on every call.
+/// If a fast path ends after fewer hits than this, what ended it probably changes on every call.
 constexpr std::uint32_t kShortLife = 8;
-/// Routines that one checker keeps for fast paths to come.
+/// How many routines of ended fast paths one checker keeps, so that later ones need no compile.
 constexpr std::size_t kMaxSpareRoutines = 8;
 
+/// A rough measure of the time that the code takes, in simple instructions.
 std::size_t cost(const ir::Code& code) {
   constexpr std::size_t kCall = 8, kHostCode = 200;
   std::size_t total = 0;
@@ -66,7 +69,7 @@ ir::Verdict WatchedChecker::check_and_learn(const ir::Word* roots) noexcept {
     try {
       learn(roots);
     } catch (const std::exception&) {
-      // Out of memory, or past a limit. The full check still serves.
+      // The build ran out of memory or passed a limit. The full check still works.
       is_learning_ = false;
     }
   }
@@ -79,7 +82,8 @@ ir::Verdict WatchedChecker::after_exit(FastPath& path, ir::Verdict verdict,
   if (exit.kind == Kind::Check)
     return ir::Verdict(std::uint32_t(exit.instruction));
   verdict = full_.check(roots);
-  // If the call is for another entry, this path is good again when the old state comes back.
+  // If the full check fails too, the call is meant for another entry. The path is then kept, as it
+  // is valid again once the old state is back. A tripped watch never recovers, though.
   if (verdict || exit.kind == Kind::Tripped)
     if (const std::unique_lock lock(mutex_, std::try_to_lock); lock)
       drop(path, exit);
@@ -111,7 +115,7 @@ void WatchedChecker::build(const ir::Word* roots, const ir::Fingerprints& before
   std::vector<std::shared_ptr<FastPath>> paths;
   if (std::ranges::equal(assumed_roots_, residual->assumed_roots)) {
     paths = current_ ? current_->paths : paths;
-    // Most of these belong to instances that have died.
+    // A path whose instance has died is never looked up again, so it must be removed here.
     if (paths.size() >= kMaxInstances / 8)
       std::erase_if(paths, [](const auto& path) { return !path->watch->is_intact(); });
   } else {
@@ -139,7 +143,8 @@ void WatchedChecker::drop(FastPath& path, ir::Residual::Exit exit) {
   for (std::size_t i = 0; exit.kind == Kind::Tripped && i < path.fingerprints.bits.size(); ++i)
     if (path.watch->was_tripped_by(ir::ValueId(i)))
       experience_.saw_write(i, strikes);
-  // An exit shows only the first thing that changed. The next build finds the rest.
+  // An exit shows only the first fact that changed. The next build finds the others, by comparing
+  // what it reads with these fingerprints.
   sightings_[path.instance] = {0, {std::move(path.fingerprints.bits), strikes}};
   keep_routine(path);
   publish(std::move(paths));
@@ -153,7 +158,7 @@ void WatchedChecker::keep_routine(const FastPath& path) {
   spare_routines_.push_back(path.checker.routine());
 }
 
-/// Stops assuming the root that has been the most different objects.
+/// Stops assuming the root that has held the largest number of different objects.
 void WatchedChecker::forget_restless_root() {
   std::vector<std::unordered_set<ir::Word>> seen(assumed_roots_.size());
   const auto count = [&](const Instance& instance) {
@@ -192,7 +197,8 @@ void WatchedChecker::publish(std::vector<std::shared_ptr<FastPath>> paths) {
     table.by_key.insert(key, path.get());
   }
   auto old = std::exchange(current_, std::make_shared<const Table>(std::move(table)));
-  // Sequentially consistent, as is the load: whoever retires the old one then counts its readers.
+  // The store and the load in find() are sequentially consistent. So a check that retire_ does not
+  // see running is sure to get the new table.
   table_.store(current_.get());
   if (old)
     retire_(std::move(old));

@@ -12,7 +12,7 @@ namespace {
 
 bool is_immutable(PyTypeObject* type) { return PyType_HasFeature(type, Py_TPFLAGS_IMMUTABLETYPE); }
 
-/// A slot of a class, which follows assignments to its special methods.
+/// Reads a C slot of a class. CPython rewrites the slot when a special method is assigned.
 template <class T>
 T slot(Watcher* watcher, PyTypeObject* type, const T& field) {
   return is_immutable(type) ? field : mutable_field(watcher, type, field);
@@ -116,7 +116,7 @@ PyObject* bind(Watcher* watcher, PyObject* descriptor, PyObject* object) {
                : member(watcher, *as<PyMemberDescrObject>(descriptor)->d_member, object);
   }
   if (as_object(Py_TYPE(descriptor)) == field_type) {
-    // A named tuple's field. Its position is private, but pickling gives it away.
+    // This is a field of a named tuple. Its index is private, but `__reduce__` returns it.
     const Ref reduced = Ref::steal(PyObject_CallMethod(descriptor, "__reduce__", nullptr));
     if (!reduced) {
       PyErr_Clear();
@@ -131,8 +131,8 @@ PyObject* bind(Watcher* watcher, PyObject* descriptor, PyObject* object) {
   return kUnknown;
 }
 
-/// By the rule of CPython's own cache: a class gets another tag whenever it or a base is written
-/// to.
+/// Looks a name up in a class, and caches the answer in the query. As in CPython's own cache, the
+/// answer holds while the class keeps its version tag, which a write to it or to a base changes.
 PyObject* remembered(PyTypeObject* type, Query* query) {
   if (!type->tp_version_tag || query->type_version != type->tp_version_tag) {
     query->offered = _PyType_Lookup(type, query->key);
@@ -141,11 +141,11 @@ PyObject* remembered(PyTypeObject* type, Query* query) {
   return query->offered;
 }
 
-/// What a class offers under a name.
+/// The attribute that a class or one of its bases has under a name, before any descriptor acts.
 struct Offer {
   PyObject* value;
   bool is_descriptor = false;
-  /// A data descriptor, which the instance cannot hide.
+  /// Whether it is a data descriptor, which wins over an attribute of the instance.
   bool comes_first = false;
 
   Offer(Watcher* watcher, PyTypeObject* type, Query* query)
@@ -196,7 +196,8 @@ Step* reader_for(getattrofunc getattribute) {
                                                      : nullptr;
 }
 
-/// For a class that defines `__getattribute__` or `__getattr__`: the former, or its C function.
+/// Returns a class's `__getattribute__`. If that only wraps a C function which we have a reader
+/// for, it returns that reader too.
 std::pair<PyObject*, Step*> getattribute_of(Watcher* watcher, PyTypeObject* type) {
   static PyObject* const name = intern("__getattribute__");
   PyObject* method = class_attribute(watcher, type, name);
@@ -283,7 +284,7 @@ PyObject* type_step(Watcher* watcher, PyObject* base, Query*) {
 PyObject* type_dict(Watcher* watcher, PyObject* base, Query*) {
   if (!PyType_FastSubclass(type_of(watcher, base), Py_TPFLAGS_TYPE_SUBCLASS))
     return nullptr;
-  // Builtin types keep theirs elsewhere.
+  // A builtin type has no tp_dict, as the interpreter keeps its dict.
   PyObject* dict = fixed_field(watcher, base, as<PyTypeObject>(base)->tp_dict);
   return dict ? dict : Ref::steal(PyType_GetDict(as<PyTypeObject>(base))).get();
 }
@@ -301,8 +302,8 @@ PyObject* type_mro(Watcher* watcher, PyObject* base, Query*) {
 
 namespace {
 
-/// As the IR calls a step that the example could take without running code. Watching must not see
-/// further than the check would.
+/// Keeps a step from seeing through Python code when it is given a watcher. The full check has no
+/// watcher and fails on such code, and a fast path must not pass where the full check fails.
 template <Step* step>
 PyObject* without_code(Watcher* watcher, PyObject* base, Query* query) {
   return watcher && step(nullptr, base, query) == kUnknown ? kUnknown : step(watcher, base, query);

@@ -89,7 +89,7 @@ std::pair<PyObject*, PyObject*> entry_at(Watcher* watcher, PyObject* object, Py_
     std::uint64_t version;
     Py_ssize_t position, cursor;
   } last;
-  // No two states of any dicts share a version.
+  // Each change to any dict gives it a version that no dict has had before.
   _Py_COMP_DIAG_PUSH _Py_COMP_DIAG_IGNORE_DEPR_DECLS;
   const std::uint64_t version = dict->ma_version_tag;
   _Py_COMP_DIAG_POP;
@@ -176,7 +176,8 @@ PyObject* instance_item(Watcher* watcher, PyObject* base, Query* query) {
   PyDictValues* bare = bare_values(base);
   if (!*pointer && !bare)
     return mutable_field(watcher, base, *pointer);
-  // Stores to bare values are reported only once a dict wraps them.
+  // CPython may keep an instance's attributes in a bare array, without a dict. It reports no stores
+  // to such an array, so a watcher goes on to have the dict made.
   if (bare && !watcher)
     return value_in(reinterpret_cast<PyHeapTypeObject*>(type)->ht_cached_keys, bare, query);
   PyObject* dict = instance_dict(watcher, base, query);

@@ -17,7 +17,8 @@ Step instance_dict;
 /// `base.__dict__[key]` for a str key. Absent if there is no dict.
 Step instance_item;
 
-/// As dict_item() without a watcher, for what every call reads. It is null if it cannot tell.
+/// An inline form of dict_item() without a watcher, for lookups that are made on every call. It
+/// returns null in place of kUnknown.
 inline PyObject* hot_dict_item(PyObject* dict, Query& query) {
   const auto* fields = as<PyDictObject>(dict);
   if (PyDictKeysObject* keys = fields->ma_keys;
@@ -27,12 +28,13 @@ inline PyObject* hot_dict_item(PyObject* dict, Query& query) {
   return fields->ma_used == 0 ? nullptr : known<dict_item>(nullptr, dict, &query);
 }
 
-/// -1 if it is no dict.
+/// Returns -1 if the object is not a dict.
 Py_ssize_t dict_size(Watcher* watcher, PyObject* dict);
 
 extern const ir::HostFunction kDictItem, kDictLacks, kDictKeyAt, kDictValueAt, kInstanceDict,
     kDictSize;
-/// Of an object and a tuple of names: whether its own dict has none of them. Makes no dict.
+/// Takes an object and a tuple of names, and says whether the object's own dict has none of them.
+/// It does not create a dict for an object that has none.
 extern const ir::HostFunction kLacksOwn;
 
 } // namespace guardjit::python

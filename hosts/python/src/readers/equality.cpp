@@ -13,7 +13,7 @@ namespace {
 /// Deeper constants are compared by Python, which has a recursion limit.
 constexpr int kMaxDepth = 64;
 
-/// Immutable, referring to nothing, and compared by C code.
+/// Whether objects of this type are immutable, refer to no others, and are compared by C code.
 bool is_atom(const PyTypeObject* type) {
   return type == &PyLong_Type || type == &PyUnicode_Type || type == &PyFloat_Type ||
          type == &PyBytes_Type || type == &PyComplex_Type || type == &PyRange_Type ||
@@ -55,7 +55,7 @@ bool is_plain_within(PyObject* value, int depth) {
          type->tp_richcompare == PyBaseObject_Type.tp_richcompare;
 }
 
-/// Python finds one NaN equal to no other, and a guard may not be looser than that.
+/// Unlike `==`, this tells 0.0 from -0.0. A NaN equals nothing, as in Python.
 bool same_float(double a, double b) { return a == b && std::signbit(a) == std::signbit(b); }
 
 bool same_atom(PyObject* a, PyObject* b) {

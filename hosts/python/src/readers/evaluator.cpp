@@ -25,7 +25,8 @@ constexpr int kMaxCallDepth = 24;
 bool is_real(PyObject* value) { return ir::to_word(value) > ir::to_word(kException); }
 PyObject* boolean(bool value) { return value ? Py_True : Py_False; }
 
-/// None, a bool, an int or a str, which is then kept so that its value may be relied on.
+/// Whether the value is None, a bool, an int or a str. If so, the watcher keeps it alive, so that
+/// its address always stands for the same value.
 bool is_simple(Watcher& watcher, PyObject* value) {
   const bool simple = value == Py_None || PyBool_Check(value) || PyLong_CheckExact(value) ||
                       PyUnicode_CheckExact(value);
@@ -50,7 +51,7 @@ PyObject* compare(Watcher& watcher, PyObject* a, PyObject* b, int op) {
              : kUnknown;
 }
 
-/// Of a plain dict, list or tuple; else -1.
+/// Returns the length of a plain dict, list or tuple, and -1 for anything else.
 Py_ssize_t length(Watcher& watcher, PyObject* value) {
   const PyTypeObject* type = type_of(&watcher, value);
   return type == &PyDict_Type                            ? dict_size(&watcher, value)
@@ -259,7 +260,7 @@ private:
       return Outcome::Returns;
 
     case FORMAT_VALUE:
-      // With a format on the stack, which may be wrong for the value.
+      // There is a format on the stack, and applying it to the value may raise.
       if (argument & 4)
         return Outcome::Unknown;
       [[fallthrough]];
@@ -300,13 +301,13 @@ private:
     return is_real(value) ? truth(watcher_, value) : kUnknown;
   }
 
-  /// Of what a reader answers: null is an AttributeError.
+  /// Pushes a reader's answer. Null means that the lookup raises AttributeError.
   Outcome push(PyObject* value) {
     stack_.push_back(value);
     return !value ? Outcome::Raises : value == kUnknown ? Outcome::Unknown : Outcome::Continues;
   }
 
-  /// Where null would be some other exception.
+  /// Pushes the answer of a lookup that raises some other exception if it finds nothing.
   Outcome push_existing(PyObject* value) { return push(value ? value : kUnknown); }
 
   /// Gives the callable that was just pushed an empty place for `self`.
@@ -401,7 +402,7 @@ private:
     const auto* at =
         reinterpret_cast<const std::uint8_t*>(PyBytes_AS_STRING(code_->co_exceptiontable));
     const auto* end = at + PyBytes_GET_SIZE(code_->co_exceptiontable);
-    // Six bits to a byte, highest first. Bit 6 says that more follow.
+    // The table stores a number in six bits per byte, highest first. Bit 6 says that more follow.
     const auto number = [&] {
       std::size_t value = *at & 63;
       while (*at++ & 64)

@@ -9,7 +9,7 @@
 namespace guardjit::python {
 namespace {
 
-/// Of a plain object, whose depth is limited.
+/// The object must be plain, which limits the depth of the recursion.
 bool has_builtin_repr(PyObject* object) {
   if (PyType_Check(object))
     return Py_TYPE(object)->tp_repr == PyType_Type.tp_repr;

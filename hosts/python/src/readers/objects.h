@@ -11,8 +11,8 @@ namespace guardjit::python {
 /// A short repr(), or the name of a class or function. Never throws or leaves an error set.
 std::string text_of(PyObject* object, bool is_name = false);
 
-/// The same, with what tells it from others of its class: where code is defined, or a member's
-/// name.
+/// Like text_of(), but it tells the object from others of its class. It shows where a function is
+/// defined, and the name of an enum's member.
 std::string identity_text(PyObject* object);
 
 /// A Python object as a key or an expected value.

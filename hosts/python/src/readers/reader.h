@@ -15,28 +15,31 @@ inline PyObject* const kUnknown = reinterpret_cast<PyObject*>(1);
 
 inline bool is_object(PyObject* answer) { return answer && answer != kUnknown; }
 
-/// The key of one step, with a guess at where a dict keeps it.
+/// The key that a reader looks up, with what earlier lookups found out about where it lies.
 struct Query {
   explicit Query(PyObject* key);
 
   PyObject* key;
-  /// -1 if hashing the key would run code.
+  /// The key's hash, or -1 if hashing it would run Python code.
   Py_hash_t hash;
-  /// The key itself, if it is an int; else where it was last found.
+  /// The key as an index, if it is an int.
   Py_ssize_t position = 0;
+  /// Where among a dict's entries the key was last found. The next lookup tries there first.
   std::size_t hint = 0;
-  /// What the class with this version tag offers under the key. No class has the tag 0.
+  /// The version tag of the class that the key was last looked up in, and the attribute that was
+  /// found there. No class has the tag 0.
   unsigned type_version = 0;
   PyObject* offered = nullptr;
 };
 
-/// Reads a field that may change, of an object that is alive.
+/// Reads a field that may change. A watcher polls it.
 template <class T>
 T mutable_field(Watcher* watcher, const void* object, const T& field) {
   return watcher ? watcher->poll(object, field) : field;
 }
 
-/// Reads a field that is fixed for the life of its object.
+/// Reads a field that never changes while its object lives. A watcher must still poll it unless the
+/// object is anchored, because another object may take the address.
 template <class T>
 T fixed_field(Watcher* watcher, PyObject* object, const T& field) {
   if (!watcher)
@@ -79,7 +82,8 @@ constexpr ir::HostFunction reader(std::string_view name) {
 
 using Step = PyObject*(Watcher*, PyObject* base, Query*);
 
-/// A step as the IR calls it: where it cannot tell, the guard fails and Dynamo compiles again.
+/// Adapts a step for the check IR, which has no kUnknown. If only running code would give the
+/// answer, it returns null. The guard then fails, and the frame is compiled again.
 template <Step* step>
 PyObject* known(Watcher* watcher, PyObject* base, Query* query) {
   PyObject* answer = step(watcher, base, query);

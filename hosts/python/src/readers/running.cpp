@@ -92,7 +92,7 @@ constexpr ir::HostFunction running(std::string_view name) {
   return ir::host_function<function>(name, ir::Effect::Runs);
 }
 
-/// With a reader that may see through the code while watching.
+/// Declares a call that a fast path can leave out, if `read` finds that the code only reads.
 template <auto function, auto read>
 constexpr ir::HostFunction running(std::string_view name) {
   ir::HostFunction declared = running<function>(name);

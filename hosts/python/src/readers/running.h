@@ -4,7 +4,8 @@
 
 #include <optional>
 
-// The general forms of steps and checks, which run Python code. An exception means "no".
+// The steps and checks that run Python code, for cases that no reader can decide. If the code
+// raises an exception, the guard fails.
 
 namespace guardjit::python {
 
@@ -19,18 +20,19 @@ private:
   std::size_t mark_;
 };
 
-/// For explain_all(): runs the JIT's own checks, but no accessor of the user's.
+/// Stands in for one of the calls below while a failure is explained. It runs the JIT's own checks,
+/// but returns nothing where it would have to run the user's code.
 std::optional<ir::Word> run_without_user_code(const ir::HostFunction& function,
                                               std::array<ir::Word, 3> arguments);
 
-/// Of an object and a Query.
+/// Each takes an object and a Query.
 extern const ir::HostFunction kRunAttribute, kRunLacksAttribute, kRunGenericAttribute, kRunItem,
     kRunDictItem, kRunDictLacks;
-/// Of an object and a Query whose key is a callable: `key(object)`.
+/// Takes an object and a Query whose key is a callable, and returns `key(object)`.
 extern const ir::HostFunction kRunApply;
-/// Of an object; -1 if it has none.
+/// Returns the length of an object, or -1 if it has none.
 extern const ir::HostFunction kRunLength;
-/// Of an object and the expected one: the same type, and `==`.
+/// Says whether an object has the type of the expected one, and is `==` to it.
 extern const ir::HostFunction kRunEquals;
 /// Takes a callable, a list of arguments and their count, and says whether the result is true.
 /// Only kRunUnmutedCheck leaves the framework's hooks on.

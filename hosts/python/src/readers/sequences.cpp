@@ -7,7 +7,7 @@
 namespace guardjit::python {
 namespace {
 
-/// Of a list or a tuple; else -1.
+/// Returns the size of a list or a tuple, and -1 for anything else.
 Py_ssize_t stored_size(Watcher* watcher, PyObject* object) {
   PyTypeObject* type = type_of(watcher, object);
   if (PyType_HasFeature(type, Py_TPFLAGS_TUPLE_SUBCLASS))

@@ -11,14 +11,14 @@
 namespace guardjit::python {
 namespace {
 
-// A topic is the hash of a str key, or one of these. No hash is -1; a clash with -2 only trips
-// more.
+// A subscription's topic says which changes of a dict matter to it. It is the hash of a str key, or
+// one of these two. No hash is -1. A key may hash to -2, which at worst trips a watch needlessly.
 constexpr Py_hash_t kAnyChange = -1;
 constexpr Py_hash_t kKeySet = -2;
 
 struct Subscription {
   Py_hash_t topic;
-  /// Storing this same object again changes nothing. Compared, never read.
+  /// The key's value. Storing it again is no change. It may be dead, so only its address is used.
   PyObject* value;
   Watcher* watcher;
   ir::ValueId subject;
@@ -27,7 +27,7 @@ struct Subscription {
 /// Sorted by topic.
 using Subscriptions = boost::container::small_vector<Subscription, 2>;
 
-/// Never destroyed: dicts die after static objects do.
+/// The subscriptions to each dict. It is never destroyed, as dicts may die after static objects do.
 auto& registry = *new std::unordered_map<PyObject*, Subscriptions>;
 
 Py_hash_t topic_of(PyObject* key) {
@@ -43,7 +43,8 @@ int on_dict_event(PyDict_WatchEvent event, PyObject* dict, PyObject* key, PyObje
     return std::ranges::equal_range(found->second, topic, {}, &Subscription::topic);
   };
 
-  // A key that is not a str may still equal one. Events on the whole dict have no key, or a dict.
+  // A key that is not a str may still equal any str, so it counts as a change to all keys. So does
+  // an event on the whole dict, whose `key` is null or another dict.
   const Py_hash_t topic = topic_of(key);
   if (topic == kAnyChange) {
     std::ranges::for_each(found->second, trip);
@@ -60,7 +61,8 @@ int on_dict_event(PyDict_WatchEvent event, PyObject* dict, PyObject* key, PyObje
   return 0;
 }
 
-/// Negative if CPython has no slot left, or misses events.
+/// The id of our dict watcher. It is negative if CPython has no slot left for one, or if this
+/// version of CPython fails to report some changes.
 int watcher_id() {
   static const int id = [] {
     const int added = can_watch_dicts() ? PyDict_AddWatcher(on_dict_event) : -1;
@@ -112,7 +114,7 @@ void Watcher::watch_key(PyObject* dict, PyObject* key, PyObject* value) {
 void Watcher::watch_keys(PyObject* dict) { subscribe(dict, kKeySet, nullptr); }
 
 void Watcher::anchor(const void* object) {
-  // With no dict watcher, nothing tells of a death.
+  // Without a dict watcher, an object could die without tripping the watch.
   if (watcher_id() >= 0)
     anchored_.insert(object);
 }
@@ -140,7 +142,7 @@ void Watcher::subscribe(PyObject* dict, Py_hash_t topic, PyObject* value) {
               {topic, value, this, subject()});
   if (dicts_.empty() || dicts_.back() != dict)
     dicts_.push_back(dict);
-  // Its death is an event too.
+  // CPython reports the dict's death too, so the dict is now anchored.
   anchor(dict);
 }
 

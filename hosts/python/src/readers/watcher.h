@@ -30,7 +30,8 @@ public:
   void watch_keys(PyObject* dict);
 
   void anchor(const void* object);
-  /// Anchors an object by owning it. Only for those that refer to nothing of the user's.
+  /// Anchors an object by holding a reference to it. This must not keep the user's data alive, so
+  /// it is only for objects such as numbers, strings and code.
   void keep(PyObject* object);
   bool is_anchored(PyObject* object) const;
   /// Whether the object is anchored, and refuses assignment to `__class__`.
@@ -42,7 +43,7 @@ private:
 
   std::unordered_set<const void*> anchored_;
   std::vector<Ref> kept_;
-  /// Not owned, and perhaps dead.
+  /// The dicts that it has subscribed to. It does not own them, so some may be dead.
   std::vector<PyObject*> dicts_;
 };
 
