@@ -99,6 +99,40 @@ TEST(Engine, SharesOneRoutineBetweenEqualCode) {
   EXPECT_TRUE(one.is_native() && tells_apart(one, 1) && two.is_native() && tells_apart(two, 2));
 }
 
+void heat(const Checker& checker, std::uint32_t times) {
+  for (const Word root = 0; times > 0; --times)
+    checker.check(&root);
+}
+
+/// Without orc::wait(), which would ask for the code.
+bool becomes_native(const Checker& checker) {
+  for (int i = 0; i < 200'000 && !checker.is_native(); ++i)
+    std::this_thread::sleep_for(std::chrono::microseconds(100));
+  return checker.is_native();
+}
+
+TEST(Engine, CompilesColdCodeOnlyWhenWaitedFor) {
+  const Checker cold(root_is(1, 5)), hot(root_is(1, 6));
+  heat(cold, orc::Routine::kHotRuns - 1);
+  heat(hot, orc::Routine::kHotRuns);
+  EXPECT_TRUE(becomes_native(hot));
+  EXPECT_FALSE(cold.is_native());
+  orc::wait();
+  EXPECT_TRUE(cold.is_native());
+}
+
+TEST(Engine, CompilesTheHottestCodeFirst) {
+  std::deque<Checker> warm;
+  for (int form = 0; form < 100; ++form)
+    warm.emplace_back(root_is(1, 100 + form));
+  const Checker hottest(root_is(1, 7));
+  for (const Checker& checker : warm)
+    heat(checker, orc::Routine::kHotRuns);
+  heat(hottest, 4 * orc::Routine::kHotRuns);
+  EXPECT_TRUE(becomes_native(hottest));
+  EXPECT_FALSE(warm.back().is_native());
+}
+
 bool is_executable(Word address) {
   std::ifstream maps("/proc/self/maps");
   Word begin = 0, end = 0;
@@ -209,7 +243,7 @@ TEST_F(EngineProcess, InterpretsAndReportsWhenLlvmFails) {
 std::deque<Checker> queue_work() {
   std::deque<Checker> checkers;
   for (int form = 100; form < 108; ++form)
-    checkers.emplace_back(root_is(1, form));
+    heat(checkers.emplace_back(root_is(1, form)), orc::Routine::kHotRuns);
   return checkers;
 }
 
@@ -236,10 +270,7 @@ TEST_F(EngineProcess, CarriesOnInBothProcessesAfterAFork) {
     });
   };
   const auto a_request_restarts_the_queue = [&] {
-    const Checker again(checkers.back().program());
-    for (int i = 0; i < 20'000 && !again.is_native(); ++i)
-      std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    return again.is_native();
+    return becomes_native(Checker(checkers.back().program()));
   };
   EXPECT_TRUE(holds_in_child(a_request_restarts_the_queue));
   const auto more = Checker(root_is(1, 300));

@@ -6,7 +6,8 @@
 
 namespace guardjit {
 
-/// A program in its fastest form so far: interpreted at first, native once ORC is done.
+/// A program in its fastest form so far: interpreted at first, and native once it is hot and ORC
+/// is done.
 /// Any number of threads may check at once. The owner keeps it alive until they finish.
 class Checker {
 public:
@@ -15,10 +16,12 @@ public:
       : program_(std::move(program)), interpreter_(program_),
         routine_(orc::compile(program_.code)) {}
 
-  /// Takes no lock and allocates nothing. `roots` has program().root_count() words or more.
+  /// Takes no lock and allocates nothing, except to queue hot code for ORC. `roots` has
+  /// program().root_count() words or more.
   ir::Verdict check(const ir::Word* roots) const noexcept {
     if (const auto entry = routine_->entry()) [[likely]]
       return ir::Verdict(entry(program_.pool.data(), roots));
+    routine_->count_run();
     return interpret(roots);
   }
   ir::Verdict interpret(const ir::Word* roots) const noexcept { return interpreter_.run(roots); }

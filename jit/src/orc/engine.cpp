@@ -5,10 +5,10 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <condition_variable>
 #include <csignal>
 #include <cstdlib>
-#include <deque>
 #include <mutex>
 #include <optional>
 #include <thread>
@@ -17,15 +17,20 @@
 namespace guardjit::orc {
 namespace {
 
-struct Job : Routine {
+struct Job final : Routine, std::enable_shared_from_this<Job> {
+  enum class State : std::uint8_t { Cold, Queued, Taken };
+
   explicit Job(ir::Code code) : code(std::move(code)) {}
   void publish(const Orc::Unit& compiled) {
     unit = compiled;
     entry_.store(unit.entry, std::memory_order_release);
   }
+  void request() const noexcept override;
 
   const ir::Code code;
   Orc::Unit unit;
+  /// The engine's lock guards it.
+  State state = State::Cold;
 };
 
 class Engine {
@@ -44,8 +49,8 @@ public:
     if (!enabled_)
       return std::make_shared<Routine>();
     for (auto [at, last] = jobs_.equal_range(hash); at != last; ++at) {
-      if (at->second.job->code == code)
-        job = at->second.handle.lock();
+      if (at->second->code == code)
+        job = at->second->weak_from_this().lock();
       if (job) {
         ++stats_.shared;
         // After a fork the job may still be queued, with no thread to take it.
@@ -54,14 +59,21 @@ public:
       }
     }
     job.reset(new Job(code), [hash](Job* dropped) { get().retire(dropped, hash); });
-    jobs_.emplace(hash, Known{job.get(), job});
-    to_compile_.push_back(job);
+    jobs_.emplace(hash, job.get());
     wake();
     return job;
   }
 
+  void request(Job& job) {
+    const std::lock_guard lock(mutex_);
+    enqueue(job);
+    wake();
+  }
+
   void wait() {
     std::unique_lock lock(mutex_);
+    for (const auto& [hash, job] : jobs_)
+      enqueue(*job);
     wake();
     idle_.wait(lock, [&] { return !working_; });
   }
@@ -89,11 +101,6 @@ public:
   }
 
 private:
-  struct Known {
-    const Job* job;
-    std::weak_ptr<Job> handle;
-  };
-
   Engine() {
     const char* setting = std::getenv("GUARDJIT_ORC");
     enabled_ = !setting || std::string_view(setting) != "0";
@@ -112,13 +119,31 @@ private:
     const std::unique_ptr<Job> job(dropped);
     const std::lock_guard lock(mutex_);
     auto at = jobs_.equal_range(hash).first;
-    while (at->second.job != dropped)
+    while (at->second != dropped)
       ++at;
     jobs_.erase(at);
+    if (job->state == Job::State::Queued)
+      std::erase(to_compile_, dropped);
     if (job->unit.entry) {
       to_free_.push_back(job->unit);
       wake();
     }
+  }
+
+  void enqueue(Job& job) {
+    if (job.state == Job::State::Cold) {
+      to_compile_.push_back(&job);
+      job.state = Job::State::Queued;
+    }
+  }
+
+  /// Returns null if that job is being dropped.
+  std::shared_ptr<Job> take_hottest() {
+    const auto hottest = std::ranges::max_element(to_compile_, {}, &Job::runs);
+    Job& job = **hottest;
+    to_compile_.erase(hottest);
+    job.state = Job::State::Taken;
+    return job.weak_from_this().lock();
   }
 
   bool has_work() const { return !stopped_ && !(to_compile_.empty() && to_free_.empty()); }
@@ -162,10 +187,8 @@ private:
       return false;
     }
     const auto units = std::exchange(to_free_, {});
-    if (!to_compile_.empty()) {
-      job = to_compile_.front().lock();
-      to_compile_.pop_front();
-    }
+    if (!to_compile_.empty())
+      job = take_hottest();
     lock.unlock();
 
     for (const Orc::Unit& unit : units)
@@ -217,8 +240,9 @@ private:
 
   std::mutex mutex_;
   std::condition_variable idle_;
-  std::unordered_multimap<std::size_t, Known> jobs_;
-  std::deque<std::weak_ptr<Job>> to_compile_;
+  /// A job leaves both of these before it is destroyed. The first is keyed by the hash of its code.
+  std::unordered_multimap<std::size_t, Job*> jobs_;
+  std::vector<Job*> to_compile_;
   std::vector<Orc::Unit> to_free_;
   bool enabled_ = true;
   bool working_ = false;
@@ -244,6 +268,13 @@ void stop_with_main_thread() {
 Engine& engine() {
   stop_with_main_thread();
   return Engine::get();
+}
+
+void Job::request() const noexcept {
+  try {
+    engine().request(const_cast<Job&>(*this));
+  } catch (const std::bad_alloc&) { // NOLINT(bugprone-empty-catch): the interpreter carries on
+  }
 }
 
 } // namespace

@@ -4,12 +4,14 @@
 #include <guardjit/result.h>
 
 #include <atomic>
+#include <bit>
 #include <chrono>
 #include <memory>
 #include <string>
 
-// One engine serves the process. It compiles on a thread of its own, which starts with the first
-// request and ends with the last. A fork or an exit waits for the compile in progress.
+// One engine serves the process. It compiles code once that has been interpreted often enough, and
+// the most used code first. It does so on a thread of its own, which runs only while there is work.
+// A fork or an exit waits for the compile in progress.
 
 namespace guardjit::orc {
 
@@ -19,17 +21,42 @@ public:
   /// Returns the raw form of an ir::Verdict.
   using Entry = std::uint32_t (*)(const ir::Word* pool, const ir::Word* roots) noexcept;
 
+  /// Code is queued for compiling when it has been interpreted this many times.
+  static constexpr std::uint32_t kHotRuns = 64;
+
+  virtual ~Routine() = default;
+
   /// Null until compiled, and for good if LLVM fails.
   Entry entry() const { return entry_.load(std::memory_order_acquire); }
 
+  /// Notes that the code was interpreted. A few of the calls take a lock, to queue it.
+  void count_run() const noexcept {
+    // Counting stops at last, so that threads do not share a written line for ever.
+    const std::uint32_t runs = runs_.load(std::memory_order_relaxed) + 1;
+    if (runs > kMaxRuns)
+      return;
+    runs_.store(runs, std::memory_order_relaxed);
+    // It asks more than once, because a fork leaves the child's queue without a thread.
+    if (runs >= kHotRuns && std::has_single_bit(runs)) [[unlikely]]
+      request();
+  }
+  std::uint32_t runs() const { return runs_.load(std::memory_order_relaxed); }
+
 protected:
+  virtual void request() const noexcept {}
+
   std::atomic<Entry> entry_ = nullptr;
+
+private:
+  static constexpr std::uint32_t kMaxRuns = 1 << 20;
+  mutable std::atomic<std::uint32_t> runs_ = 0;
 };
 
-/// Queues verified code and returns at once. Equal code shares one routine.
+/// Returns the routine for verified code, which equal code shares. It is compiled when it gets hot,
+/// or at the next wait().
 std::shared_ptr<const Routine> compile(const ir::Code& code);
 
-/// Blocks until all that was queued is compiled, has failed, or is freed.
+/// Blocks until every routine, hot or not, is compiled, has failed, or is freed.
 void wait();
 
 /// While off, compile() returns routines that stay interpreted. It starts off if the environment
