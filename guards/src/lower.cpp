@@ -2,6 +2,7 @@
 
 #include "aspects.h"
 #include "ir/builtins.h"
+#include "ir/tier.h"
 #include "lower_shape.h"
 
 #include <guardjit/ir/verifier.h>
@@ -86,28 +87,66 @@ Error lowering_error(const Guard& guard, const Error& cause) {
   return Error(message);
 }
 
-} // namespace
+void lower_guard(const GuardsSet& guards, std::size_t index, const Host& host, ir::Builder& out) {
+  const Guard& guard = guards[index];
+  out.begin_guard(index);
+  out.blame(guard.source());
+  try {
+    if (const auto* shape = std::get_if<ShapeGuard>(&guard.predicate()))
+      lower_shape(shape->expr, host, guards, out);
+    else
+      host.lower(guard, guards, out);
+  } catch (const Error& error) {
+    throw lowering_error(guard, error);
+  }
+  if (!out.is_guard_handled())
+    throw lowering_error(guard, Error("the host emitted no check, so it would always pass; if that "
+                                      "is right, call Builder::always_true()"));
+  out.end_guard();
+}
 
-Result<ir::Program> lower(GuardsSet guards, const Host& host) {
+/// Lets guards use what earlier ones have read. For that, they must be lowered in their final
+/// order, but a guard's tier shows only once it is lowered. So one that comes too early is put off.
+void lower_by_tier(const GuardsSet& guards, std::span<const std::size_t> order, const Host& host,
+                   const ir::Suspects& suspects, ir::Builder& out) {
+  // These hold positions in `order`.
+  std::array<std::vector<std::size_t>, ir::kTierCount> tiers;
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    const bool is_suspect = ir::is_suspect(guards[order[i]], suspects);
+    tiers[std::size_t(is_suspect ? ir::Tier::Suspect : ir::Tier::Plain)].push_back(i);
+  }
+
+  out.allow_recall();
+  for (std::size_t tier = 0; tier < tiers.size(); ++tier) {
+    std::ranges::sort(tiers[tier]);
+    for (const std::size_t position : tiers[tier]) {
+      const std::size_t begin = out.code().instructions.size();
+      lower_guard(guards, order[position], host, out);
+      const auto wanted = std::size_t(
+          tier_of(out.code(), begin, out.code().instructions.size(), /*is_suspect=*/tier == 0));
+      // The guards of a host that remembers nothing stand alone, and order_guards() can move them.
+      if (wanted > tier && out.has_memories()) {
+        out.undo_guard();
+        tiers[wanted].push_back(position);
+      }
+    }
+  }
+}
+
+/// If `suspects` is null, each guard is lowered as if it were alone.
+Result<ir::Program> lower_all(GuardsSet guards, const Host& host, const ir::Suspects* suspects) {
   // They must not move after this: hosts may point the pool at the guards' own constants.
   guards.shrink_to_fit();
+  const std::vector<std::size_t> order = SourceTree(guards).guard_order();
   ir::Builder out;
-  for (const std::size_t index : SourceTree(guards).guard_order()) {
-    const Guard& guard = guards[index];
-    out.begin_guard(index);
-    out.blame(guard.source());
-    try {
-      if (const auto* shape = std::get_if<ShapeGuard>(&guard.predicate()))
-        lower_shape(shape->expr, host, guards, out);
-      else
-        host.lower(guard, guards, out);
-    } catch (const Error& error) {
-      return lowering_error(guard, error);
-    }
-    if (!out.is_guard_handled())
-      return lowering_error(guard, Error("the host emitted no check, so it would always pass; if "
-                                         "that is right, call Builder::always_true()"));
-    out.end_guard();
+  try {
+    if (suspects)
+      lower_by_tier(guards, order, host, *suspects, out);
+    else
+      for (const std::size_t index : order)
+        lower_guard(guards, index, host, out);
+  } catch (const Error& error) {
+    return error;
   }
   ir::Program program = std::move(out).finish();
   program.guards = std::make_shared<const std::vector<Guard>>(std::move(guards).release());
@@ -116,9 +155,15 @@ Result<ir::Program> lower(GuardsSet guards, const Host& host) {
   return program;
 }
 
+} // namespace
+
+Result<ir::Program> lower(GuardsSet guards, const Host& host) {
+  return lower_all(std::move(guards), host, nullptr);
+}
+
 Result<ir::Program> build_program(GuardsSet guards, const Host& host,
                                   const ir::Suspects& suspects) {
-  Result<ir::Program> program = lower(std::move(guards), host);
+  Result<ir::Program> program = lower_all(std::move(guards), host, &suspects);
   if (program)
     ir::optimize(program.value(), suspects);
   return program;

@@ -42,6 +42,36 @@ void Builder::end_guard() {
     program_.origins.back().protects = false;
 }
 
+Operand Builder::remember(const Source& source, Operand value) {
+  if (may_recall_ && value.is_value()) {
+    memories_[source] = {value, program_.origins.size() - 1};
+    newest_memories_.push_back(source);
+  }
+  return value;
+}
+
+Operand Builder::recall(const Source& source) {
+  const auto found = memories_.find(source);
+  if (found == memories_.end() || found->second.value.index() < after_last_run_)
+    return {};
+  // If the way ended a guard, nothing rested on its last exit. Now something does.
+  const auto [value, last] = found->second;
+  Origin& origin = program_.origins[last];
+  if (program_.code.signature(program_.code.instructions[last]).effect == Effect::Exits)
+    origin.protects = !origin.aspect || origin.aspect->protects;
+  return value;
+}
+
+void Builder::undo_guard() {
+  for (const Source& source : newest_memories_)
+    memories_.erase(source);
+  program_.code.instructions.resize(guard_start_.instructions);
+  program_.origins.resize(guard_start_.instructions);
+  program_.pool.resize(guard_start_.pool);
+  program_.readings.erase(guard_);
+  after_last_run_ = guard_start_.after_last_run;
+}
+
 Operand Builder::note_reading(Operand value) {
   program_.readings[guard_].push_back(value.is_value() ? Reading{value}
                                                        : Reading{{}, program_.constant(value)});
@@ -62,6 +92,8 @@ Operand Builder::append(const Instruction& instruction) {
   is_guard_handled_ |=
       info(instruction.op).signature.effect == Effect::Exits || instruction.op == Op::Store;
   program_.origins.push_back({guard_});
+  if (may_recall_ && program_.code.signature(instruction).effect == Effect::Runs)
+    after_last_run_ = instructions.size();
   return Operand::value(instructions.size() - 1);
 }
 

@@ -1,9 +1,10 @@
-// Assumes that each guard's instructions are adjacent and use no result of another guard.
+// Assumes that each guard's instructions are adjacent, and use no result of a later tier.
 // Guards of one tier keep their order, which lowering has already made cheapest first.
 
 #include <guardjit/ir/passes.h>
 
 #include "rewriter.h"
+#include "tier.h"
 
 #include <algorithm>
 
@@ -12,27 +13,19 @@ namespace guardjit::ir {
 void order_guards(Program& program, const Suspects& suspects) {
   struct Block {
     std::size_t begin, end;
-    bool stores, runs_host_code, trusted;
+    Tier tier;
   };
-  const auto is_suspect = [&](const Source& source) { return suspects.contains(source); };
-
   std::vector<Block> blocks;
-  for (std::size_t i = 0; i < program.origins.size(); ++i) {
-    if (i == 0 || program.origins[i].guard != program.origins[i - 1].guard) {
-      const bool suspect = program.guards && !suspects.empty() &&
-                           std::ranges::any_of(program.guard(ValueId(i)).sources(), is_suspect);
-      blocks.push_back({i, i, false, false, !suspect});
-    }
-    blocks.back().end = i + 1;
-    blocks.back().stores |= program.code.instructions[i].op == Op::Store;
-    blocks.back().runs_host_code |=
-        program.code.signature(program.code.instructions[i]).effect == Effect::Runs;
+  for (std::size_t begin = 0, end = 0; begin < program.origins.size(); begin = end) {
+    while (end < program.origins.size() &&
+           program.origins[end].guard == program.origins[begin].guard)
+      ++end;
+    const bool suspect = program.guards && is_suspect(program.guard(ValueId(begin)), suspects);
+    blocks.push_back({begin, end, tier_of(program.code, begin, end, suspect)});
   }
-  // Host code goes late even if suspect: it may count on every other guard having passed. Plain
-  // stores go after it, so that the addresses which they hand out are still good at the end.
-  std::ranges::stable_sort(blocks, {}, [](const Block& block) {
-    return block.runs_host_code ? 2 + block.stores : block.stores ? 4 : int(block.trusted);
-  });
+  if (std::ranges::is_sorted(blocks, {}, &Block::tier))
+    return;
+  std::ranges::stable_sort(blocks, {}, &Block::tier);
 
   Rewriter rewriter(program);
   for (const Block& block : blocks)

@@ -57,6 +57,8 @@ public:
   /// Later instructions belong to this guard.
   void begin_guard(std::size_t index) {
     guard_ = std::uint32_t(index);
+    guard_start_ = {program_.origins.size(), program_.pool.size(), after_last_run_};
+    newest_memories_.clear();
     is_guard_handled_ = false;
   }
   /// The guard is whole, so nothing rests on its last exit.
@@ -64,11 +66,25 @@ public:
   /// Later exits are about this source.
   void blame(const Source& source) { source_ = source; }
 
+  /// Notes that `value` is what `source` leads to, and that every check on the way there has been
+  /// emitted. No host code may lie on that way. Returns the value.
+  Operand remember(const Source& source, Operand value);
+  /// The value that was remembered for a source, if this guard may use it. Otherwise the host must
+  /// walk there. This spares each guard its walk from the root, which is quadratic in deep trees.
+  Operand recall(const Source& source);
+
   /// `value` is that of the guard's next source. Returns it.
   Operand note_reading(Operand value);
 
   /// Copies an instruction of another program, whose operands are already this one's.
   Operand copy(Instruction instruction, const Code& from);
+
+  /// Lets recall() answer. The guards must then come in the order that the check will have.
+  void allow_recall() { may_recall_ = true; }
+  bool has_memories() const { return !memories_.empty(); }
+  /// Takes back all that was emitted since begin_guard().
+  void undo_guard();
+  const Code& code() const { return program_.code; }
 
   Program finish() && { return std::move(program_); }
 
@@ -81,6 +97,21 @@ private:
   std::uint32_t guard_ = 0;
   bool is_guard_handled_ = false;
   Source source_;
+
+  struct Memory {
+    Operand value;
+    /// The last instruction on the way to the value.
+    std::size_t last;
+  };
+  bool may_recall_ = false;
+  std::unordered_map<Source, Memory> memories_;
+  /// The sources that the current guard has remembered.
+  std::vector<Source> newest_memories_;
+  /// Host code may have changed whatever was read before this position.
+  std::size_t after_last_run_ = 0;
+  struct {
+    std::size_t instructions, pool, after_last_run;
+  } guard_start_ = {};
 };
 
 } // namespace guardjit::ir
