@@ -14,6 +14,7 @@ add_library(guardjit_cpython STATIC
   src/readers/evaluator.cpp
   src/readers/numbers.cpp
   src/readers/objects.cpp
+  src/readers/ordered_dicts.cpp
   src/readers/running.cpp
   src/readers/sequences.cpp
   src/readers/watcher.cpp)

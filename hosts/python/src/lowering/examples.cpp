@@ -2,6 +2,7 @@
 
 #include "readers/attributes.h"
 #include "readers/dicts.h"
+#include "readers/equality.h"
 #include "readers/framework.h"
 #include "readers/running.h"
 #include "readers/sequences.h"
@@ -26,6 +27,7 @@ Way way_to(const Source& source) {
   case Method::TypeMro:      return {&kTypeMro};
   case Method::Dict:         return {&kDictItem, &kRunDictItem};
   case Method::Stored:       return {&kStoredItem};
+  case Method::Member:       return {&kMemberAt};
   case Method::Plain:        break;
   default:                   return {framework->reader_for(source.method())};
   }
@@ -128,7 +130,8 @@ std::optional<Examples::Example> Examples::take_step(const Source& source, const
   for (const ir::HostFunction* function : {way.reading, only_reads_ ? nullptr : way.running})
     if (Ref value = function ? call(*function) : Ref())
       return Example{std::move(value), function,
-                     function == &kRunAttribute && call(kMethodFunction)};
+                     function == &kRunAttribute && call(kMethodFunction),
+                     base->runs_code || function->signature.effect == ir::Effect::Runs};
   return std::nullopt;
 }
 

@@ -17,6 +17,7 @@ enum class Method : std::uint16_t {
   TypeMro,      ///< Attr `__mro__`
   Dict,         ///< Item, past a dict subclass's overrides
   Stored,       ///< Item, past a list or tuple subclass's overrides
+  Member,       ///< KeyAt, of a set
   FirstOfFramework,
 };
 
@@ -30,6 +31,8 @@ public:
     const ir::HostFunction* function = nullptr;
     /// The value is a fresh bound method, whose function kMethodFunction can reach instead.
     bool is_bound_method = false;
+    /// Some step on the way from the root runs Python code.
+    bool runs_code = false;
   };
 
   /// `names`: a tuple of the code object's variables, in order.

@@ -4,6 +4,7 @@
 #include "readers/dicts.h"
 #include "readers/equality.h"
 #include "readers/numbers.h"
+#include "readers/ordered_dicts.h"
 #include "readers/running.h"
 #include "readers/sequences.h"
 
@@ -27,6 +28,7 @@ constexpr Aspect kInt{"", ir::show_int};
 constexpr Aspect kFloat{"", ir::show_float};
 constexpr Aspect kOwnedType{"type", show_object};
 constexpr Aspect kLength{"length", ir::show_int};
+constexpr Aspect kMoved{"its keys are in another order"};
 constexpr Aspect kNotWord{"expected an int of 64 bits"};
 
 /// Deeper strings are mostly the keys of a model's dicts, which do not tell entries apart.
@@ -69,11 +71,13 @@ Operand Lowering::number(const Source& source, NumberType type) {
 }
 
 Operand Lowering::reach(const Source& source) {
+  out_.blame(source);
+  if (const Operand known = out_.recall(source))
+    return known;
   const Examples::Example& example = examples_[source];
   if (!source.base()) {
-    out_.blame(source);
     if (const auto index = examples_.root_index(source))
-      return out_.require(out_.root(*index), &kUnreachable);
+      return out_.remember(source, out_.require(out_.root(*index), &kUnreachable));
     return owned(example.value.get());
   }
   // What a method only passes on from its function is read without making the method.
@@ -85,7 +89,8 @@ Operand Lowering::reach(const Source& source) {
     if (!class_attribute(nullptr, &PyMethod_Type, name))
       return step(kAttribute, step(kMethodFunction, reach(base.base()), base), source);
   }
-  return step(*example.function, reach(base), source);
+  const Operand object = step(*example.function, reach(base), source);
+  return example.runs_code ? object : out_.remember(source, object);
 }
 
 Operand Lowering::step(const ir::HostFunction& function, Operand base, const Source& source) {
@@ -93,10 +98,7 @@ Operand Lowering::step(const ir::HostFunction& function, Operand base, const Sou
   return out_.require(out_.call(function, base, query(key_of(source))), &kUnreachable);
 }
 
-bool Lowering::runs_code(const Source& source) {
-  return source.base() && (examples_[source].function->signature.effect == ir::Effect::Runs ||
-                           runs_code(source.base()));
-}
+bool Lowering::runs_code(const Source& source) { return examples_[source].runs_code; }
 
 /// All at once: code that runs on the way to one must not free another.
 std::vector<Operand> Lowering::reach_all(const Sources& sources) {
@@ -200,14 +202,15 @@ void Lowering::check(const Guard& guard, const HostCheck& host) {
   if (host.name == checks::kExists) {
     examples_[source].is_bound_method ? step(kMethodFunction, reach(source.base()), source)
                                       : reach(source);
-    // The entry owns a root that is no local of the frame.
-    if (!source.base() && !examples_.root_index(source))
-      out_.always_true();
+    // Nothing is left to check if an earlier guard came this way, or if the entry owns the object.
+    out_.always_true();
   } else if (host.name == checks::kOutput) {
     const Operand object = reach(source);
     store_output(host, runs_code(source) ? out_.call(kHold, object) : object);
   } else if (host.name == checks::kLacksOwn) {
     out_.require(out_.call(kLacksOwn, reach(source), argument()));
+  } else if (host.name == checks::kOrder) {
+    out_.require(out_.call(order_check(), reach(source), argument()), &kMoved);
   } else if (host.name == checks::kCallback || host.name == checks::kUnmutedCallback) {
     const auto objects = reach_all(guard.sources());
     const Operand list = out_.list(objects);

@@ -17,6 +17,8 @@ inline constexpr const char* kCallback = "callback";
 inline constexpr const char* kUnmutedCallback = "unmuted_callback";
 /// A tuple of names, none of which is in the source's own dict.
 inline constexpr const char* kLacksOwn = "lacks_own_attributes";
+/// A tuple of ints: the positions in the underlying dict of an OrderedDict's keys, as it iterates.
+inline constexpr const char* kOrder = "iterates_in_order";
 /// A position among the check's outputs, where the source's value is stored.
 inline constexpr const char* kOutput = "output";
 } // namespace checks

@@ -5,8 +5,6 @@
 #include "framework.h"
 #include "sequences.h"
 
-#include <cstring>
-
 namespace guardjit::python {
 namespace {
 
@@ -31,46 +29,68 @@ PyObject* code_attribute(Watcher* watcher, PyObject* descriptor, PyObject* code)
   return value && Py_REFCNT(value.get()) > 1 ? value.get() : kUnknown;
 }
 
+/// CPython interns the name of each descriptor, so these can be compared with it by address.
+struct GetterNames {
+  PyObject* annotations = intern("__annotations__");
+  PyObject* code = intern("__code__");
+  PyObject* defaults = intern("__defaults__");
+  PyObject* kwdefaults = intern("__kwdefaults__");
+  PyObject* name = intern("__name__");
+  PyObject* qualname = intern("__qualname__");
+  PyObject* dict = intern("__dict__");
+  PyObject* type = intern("__class__");
+  PyObject* mro = intern("__mro__");
+  PyObject* varnames = intern("co_varnames");
+  PyObject* cellvars = intern("co_cellvars");
+  PyObject* freevars = intern("co_freevars");
+};
+
+const GetterNames& getter_names() {
+  static const GetterNames names;
+  return names;
+}
+
 /// The getters of builtin types whose answer is a field.
 PyObject* builtin_getter(Watcher* watcher, PyGetSetDescrObject* getter, PyObject* object) {
   const PyTypeObject* owner = PyDescr_TYPE(getter);
-  const auto is = [&](const char* name) { return std::strcmp(getter->d_getset->name, name) == 0; };
+  const GetterNames& names = getter_names();
+  const auto is = [&](const PyObject* name) { return PyDescr_NAME(getter) == name; };
   const auto field = [&](PyObject* const& at) { return mutable_field(watcher, object, at); };
 
   if (owner == &PyFunction_Type) {
     const auto* function = as<PyFunctionObject>(object);
     // Until they are first asked for, annotations are null or a tuple.
-    if (is("__annotations__")) {
+    if (is(names.annotations)) {
       PyObject* annotations = field(function->func_annotations);
       return annotations && PyDict_Check(annotations) ? annotations : kUnknown;
     }
-    return is("__code__")         ? field(function->func_code)
-           : is("__defaults__")   ? or_none(field(function->func_defaults))
-           : is("__kwdefaults__") ? or_none(field(function->func_kwdefaults))
-           : is("__name__")       ? field(function->func_name)
-           : is("__qualname__")   ? field(function->func_qualname)
-           : is("__dict__")       ? instance_dict(watcher, object, nullptr)
+    return is(names.code)         ? field(function->func_code)
+           : is(names.defaults)   ? or_none(field(function->func_defaults))
+           : is(names.kwdefaults) ? or_none(field(function->func_kwdefaults))
+           : is(names.name)       ? field(function->func_name)
+           : is(names.qualname)   ? field(function->func_qualname)
+           : is(names.dict)       ? instance_dict(watcher, object, nullptr)
                                   : kUnknown;
   }
   if (owner == &PyCell_Type) {
     PyObject* contents = field(as<PyCellObject>(object)->ob_ref);
     return contents ? contents : kUnknown;
   }
-  if (owner == &PyBaseObject_Type && is("__class__"))
+  if (owner == &PyBaseObject_Type && is(names.type))
     return type_step(watcher, object, nullptr);
   if (owner == &PyType_Type) {
-    if (is("__mro__"))
+    if (is(names.mro))
       return type_mro(watcher, object, nullptr);
     if (!PyType_HasFeature(as<PyTypeObject>(object), Py_TPFLAGS_HEAPTYPE))
       return kUnknown;
     const auto* type = as<PyHeapTypeObject>(object);
-    return is("__name__")       ? field(type->ht_name)
-           : is("__qualname__") ? field(type->ht_qualname)
+    return is(names.name)       ? field(type->ht_name)
+           : is(names.qualname) ? field(type->ht_qualname)
                                 : kUnknown;
   }
-  if (owner == &PyCode_Type && (is("co_varnames") || is("co_cellvars") || is("co_freevars")))
+  if (owner == &PyCode_Type && (is(names.varnames) || is(names.cellvars) || is(names.freevars)))
     return code_attribute(watcher, as_object(getter), object);
-  if (is("__dict__") && owner->tp_flags & Py_TPFLAGS_MANAGED_DICT && !PyType_Check(object))
+  if (is(names.dict) && owner->tp_flags & Py_TPFLAGS_MANAGED_DICT && !PyType_Check(object))
     return instance_dict(watcher, object, nullptr);
   return framework->read_getter(watcher, *getter, object);
 }
@@ -116,7 +136,14 @@ PyObject* bind(Watcher* watcher, PyObject* descriptor, PyObject* object) {
                : member(watcher, *as<PyMemberDescrObject>(descriptor)->d_member, object);
   }
   if (as_object(Py_TYPE(descriptor)) == field_type) {
-    // This is a field of a named tuple. Its index is private, but `__reduce__` returns it.
+    // This is a field of a named tuple.
+    if (!watcher && PyTuple_Check(object)) {
+      const Ref item = Ref::steal(kind->tp_descr_get(descriptor, object, nullptr));
+      if (!item)
+        PyErr_Clear();
+      return item ? item.get() : kUnknown;
+    }
+    // A watcher needs its index. That is private, but `__reduce__` returns it.
     const Ref reduced = Ref::steal(PyObject_CallMethod(descriptor, "__reduce__", nullptr));
     if (!reduced) {
       PyErr_Clear();
@@ -213,7 +240,7 @@ PyObject* class_attribute(Watcher* watcher, PyTypeObject* type, PyObject* name, 
   if (!watcher && !after)
     return _PyType_Lookup(type, name);
   PyObject* mro = type_mro(watcher, as_object(type), nullptr);
-  Query position(Py_None), key(name);
+  Query position = Query::at(0), key(name);
   for (; PyObject* base = stored_item(watcher, mro, &position); ++position.position) {
     if (after) {
       after = base == after ? nullptr : after;
@@ -309,11 +336,33 @@ PyObject* without_code(Watcher* watcher, PyObject* base, Query* query) {
   return watcher && step(nullptr, base, query) == kUnknown ? kUnknown : step(watcher, base, query);
 }
 
+/// Whether only the instance itself could have the attribute, as the last lookup has shown.
+bool is_own_or_absent(PyObject* base, const Query* query) {
+  const PyTypeObject* type = Py_TYPE(base);
+  return type->tp_getattro == PyObject_GenericGetAttr && type->tp_version_tag &&
+         query->type_version == type->tp_version_tag && !query->offered;
+}
+
+PyObject* own_attribute(PyObject* base, Query* query) {
+  if (is_own_or_absent(base, query))
+    return known<instance_item>(nullptr, base, query);
+  if (PyFunction_Check(base) && query->key == getter_names().code)
+    return PyFunction_GET_CODE(base);
+  return in_general<known<attribute>>(base, query);
+}
+
+bool lacks_attribute(PyObject* base, Query* query) {
+  return is_own_or_absent(base, query) ? !instance_item(nullptr, base, query)
+                                       : in_general<absent<attribute>>(base, query);
+}
+
 } // namespace
 
 using ir::HostFunction;
-constexpr HostFunction kAttribute = reader<known<without_code<attribute>>>("attribute");
-constexpr HostFunction kLacksAttribute = reader<absent<without_code<attribute>>>("lacks_attribute");
+constexpr HostFunction kAttribute =
+    reader<known<without_code<attribute>>, own_attribute>("attribute");
+constexpr HostFunction kLacksAttribute =
+    reader<absent<without_code<attribute>>, lacks_attribute>("lacks_attribute");
 constexpr HostFunction kGenericAttribute =
     reader<known<without_code<generic_attribute>>>("generic_attribute");
 constexpr HostFunction kMethodFunction = reader<known<method_function>>("method_function");

@@ -3,6 +3,8 @@
 #include "base/versions.h"
 #include "equality.h"
 
+#include <algorithm>
+
 namespace guardjit::python {
 namespace {
 
@@ -62,23 +64,32 @@ Py_ssize_t find(PyDictKeysObject* keys, Query* query) {
   return probe(keys, query);
 }
 
-PyObject* value_in(PyDictKeysObject* keys, PyDictValues* split, Query* query) {
-  const Py_ssize_t index = find(keys, query);
-  if (index < 0)
-    return index == kAbsent ? nullptr : kUnknown;
+PyObject* value_of(PyDictKeysObject* keys, PyDictValues* split, Py_ssize_t index) {
   if (split)
     return has_room_for(split, index) ? static_cast<PyObject**>(split->values)[index] : nullptr;
   return DK_IS_UNICODE(keys) ? DK_UNICODE_ENTRIES(keys)[index].me_value
                              : DK_ENTRIES(keys)[index].me_value;
 }
 
+PyObject* value_in(PyDictKeysObject* keys, PyDictValues* split, Query* query) {
+  const Py_ssize_t index = find(keys, query);
+  if (index < 0)
+    return index == kAbsent ? nullptr : kUnknown;
+  return value_of(keys, split, index);
+}
+
+/// Whether the dict's entries are its items in order, with no gaps.
+bool is_dense(const PyDictObject* dict) {
+  return !dict->ma_values && dict->ma_used == dict->ma_keys->dk_nentries;
+}
+
 /// The key and value at a position, or nulls.
 std::pair<PyObject*, PyObject*> entry_at(Watcher* watcher, PyObject* object, Py_ssize_t position) {
   std::pair<PyObject*, PyObject*> entry;
-  if (dict_size(watcher, object) <= position)
+  if (dict_size(watcher, object) <= position || position < 0)
     return entry;
   const auto* dict = as<PyDictObject>(object);
-  if (dict->ma_values || dict->ma_used == dict->ma_keys->dk_nentries) {
+  if (dict->ma_values || is_dense(dict)) {
     PyDict_Next(object, &position, &entry.first, &entry.second);
     return entry;
   }
@@ -95,11 +106,13 @@ std::pair<PyObject*, PyObject*> entry_at(Watcher* watcher, PyObject* object, Py_
   _Py_COMP_DIAG_POP;
   if (last.dict != object || last.version != version || last.position > position)
     last = {object, version, 0, 0};
-  for (; last.position < position; ++last.position)
-    PyDict_Next(object, &last.cursor, nullptr, nullptr);
-  Py_ssize_t cursor = last.cursor;
-  PyDict_Next(object, &cursor, &entry.first, &entry.second);
-  return entry;
+  // The cursor stops at the entry that has `last.position` others before it.
+  for (;; ++last.cursor)
+    if (PyObject* value = value_of(dict->ma_keys, nullptr, last.cursor)) {
+      if (last.position == position)
+        return {key_of(dict->ma_keys, last.cursor), value};
+      ++last.position;
+    }
 }
 
 /// Where an object keeps the pointer to its dict, if it can have one.
@@ -113,7 +126,10 @@ PyObject* const* dict_pointer(PyObject* object, const PyTypeObject* type) {
 
 } // namespace
 
-Query::Query(PyObject* key) : key(key), hash(has_plain_hash(key) ? PyObject_Hash(key) : -1) {
+Query::Query(PyObject* key)
+    : key(key), hash(PyUnicode_CheckExact(key) || has_plain_hash(key) ? PyObject_Hash(key) : -1) {
+  if (PyUnicode_CheckExact(key))
+    return;
   if (PyLong_Check(key))
     position = PyLong_AsSsize_t(key);
   PyErr_Clear();
@@ -189,22 +205,66 @@ namespace {
 bool lacks_own(Watcher* watcher, PyObject* base, PyObject* names) {
   // Most tensors have no dict, or an empty one.
   PyObject* const* pointer = dict_pointer(base, Py_TYPE(base));
-  if (!watcher && pointer && !bare_values(base) && (!*pointer || !PyDict_GET_SIZE(*pointer)))
+  const bool is_direct = !watcher && pointer && !bare_values(base);
+  if (is_direct && (!*pointer || !PyDict_GET_SIZE(*pointer)))
     return true;
-  for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(names); ++i)
-    if (Query query(PyTuple_GET_ITEM(names, i)); !absent<instance_item>(watcher, base, &query))
-      return false;
-  return true;
+  return std::ranges::all_of(tuple_items(names), [&](PyObject* name) {
+    Query query(name);
+    return is_direct ? !dict_item(nullptr, *pointer, &query)
+                     : absent<instance_item>(watcher, base, &query);
+  });
+}
+
+PyObject* item_at_hint(PyObject* base, Query* query) {
+  if (const auto* dict = as<PyDictObject>(base); PyDict_Check(base)) [[likely]] {
+    PyDictKeysObject* keys = dict->ma_keys;
+    if (DK_IS_UNICODE(keys) && query->hint < std::size_t(keys->dk_nentries) &&
+        key_of(keys, query->hint) == query->key) [[likely]]
+      return value_of(keys, dict->ma_values, Py_ssize_t(query->hint));
+  }
+  return in_general<known<dict_item>>(base, query);
+}
+
+/// Decides for an empty dict, and for a small one in which the key's first slot is empty.
+bool lacks_at_once(PyObject* base, Query* query) {
+  if (PyDict_Check(base) && query->hash != -1) [[likely]] {
+    if (PyDict_GET_SIZE(base) == 0)
+      return true;
+    const PyDictKeysObject* keys = as<PyDictObject>(base)->ma_keys;
+    if (keys->dk_log2_index_bytes == keys->dk_log2_size &&
+        slot_at(keys, std::size_t(query->hash) & (DK_SIZE(keys) - 1)) == DKIX_EMPTY)
+      return true;
+  }
+  return in_general<absent<dict_item>>(base, query);
+}
+
+template <Step* step>
+PyObject* in_dense_dict(PyObject* base, Query* query) {
+  const auto* dict = as<PyDictObject>(base);
+  if (!PyDict_Check(base) || !is_dense(dict) ||
+      std::size_t(query->position) >= std::size_t(dict->ma_used))
+    return in_general<step>(base, query);
+  return step == dict_key_at ? key_of(dict->ma_keys, query->position)
+                             : value_of(dict->ma_keys, nullptr, query->position);
+}
+
+PyObject* existing_dict(PyObject* base, Query* query) {
+  if (PyType_HasFeature(Py_TYPE(base), Py_TPFLAGS_MANAGED_DICT) && *managed_dict(base) &&
+      !bare_values(base)) [[likely]]
+    return *managed_dict(base);
+  return in_general<instance_dict>(base, query);
 }
 
 } // namespace
 
 constexpr ir::HostFunction kLacksOwn = reader<lacks_own>("lacks_own");
-constexpr ir::HostFunction kDictItem = reader<known<dict_item>>("dict_item");
-constexpr ir::HostFunction kDictLacks = reader<absent<dict_item>>("dict_lacks");
-constexpr ir::HostFunction kDictKeyAt = reader<dict_key_at>("dict_key_at");
-constexpr ir::HostFunction kDictValueAt = reader<dict_value_at>("dict_value_at");
-constexpr ir::HostFunction kInstanceDict = reader<instance_dict>("instance_dict");
+constexpr ir::HostFunction kDictItem = reader<known<dict_item>, item_at_hint>("dict_item");
+constexpr ir::HostFunction kDictLacks = reader<absent<dict_item>, lacks_at_once>("dict_lacks");
+constexpr ir::HostFunction kDictKeyAt =
+    reader<dict_key_at, in_dense_dict<dict_key_at>>("dict_key_at");
+constexpr ir::HostFunction kDictValueAt =
+    reader<dict_value_at, in_dense_dict<dict_value_at>>("dict_value_at");
+constexpr ir::HostFunction kInstanceDict = reader<instance_dict, existing_dict>("instance_dict");
 constexpr ir::HostFunction kDictSize = reader<dict_size>("dict_size");
 
 } // namespace guardjit::python

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <span>
 
 namespace guardjit::python {
@@ -58,7 +59,17 @@ bool is_plain_within(PyObject* value, int depth) {
 /// Unlike `==`, this tells 0.0 from -0.0. A NaN equals nothing, as in Python.
 bool same_float(double a, double b) { return a == b && std::signbit(a) == std::signbit(b); }
 
+bool same_text(PyObject* a, PyObject* b) {
+  // A str is always stored in the narrowest form that fits it.
+  return PyUnicode_GET_LENGTH(a) == PyUnicode_GET_LENGTH(b) &&
+         PyUnicode_KIND(a) == PyUnicode_KIND(b) &&
+         std::memcmp(PyUnicode_DATA(a), PyUnicode_DATA(b),
+                     PyUnicode_GET_LENGTH(a) * PyUnicode_KIND(a)) == 0;
+}
+
 bool same_atom(PyObject* a, PyObject* b) {
+  if (PyUnicode_CheckExact(a))
+    return same_text(a, b);
   if (PyFloat_CheckExact(a))
     return same_float(PyFloat_AS_DOUBLE(a), PyFloat_AS_DOUBLE(b));
   if (PyComplex_CheckExact(a))
@@ -73,19 +84,68 @@ bool same_atom(PyObject* a, PyObject* b) {
   return Ref::steal(Py_TYPE(a)->tp_richcompare(a, b, Py_EQ)).get() == Py_True;
 }
 
-bool same_members(PyObject* value, PyObject* expected) {
-  // Equal sets lie in nearly the same order, so each search starts where the last one ended.
-  const auto table = table_of(expected);
-  std::size_t at = 0;
-  return std::ranges::all_of(table_of(value), [&](const setentry& entry) {
-    if (!is_member(entry))
-      return true;
-    for (std::size_t left = table.size(); left-- > 0; at = (at + 1) % table.size())
-      if (table[at].key && table[at].hash == entry.hash &&
-          equals(nullptr, entry.key, table[at].key))
+bool equals_at_once(PyObject* a, PyObject* b) {
+  if (a == b)
+    return true;
+  if (PyUnicode_CheckExact(a) && PyUnicode_CheckExact(b))
+    return same_text(a, b);
+  const auto *x = as<PyLongObject>(a), *y = as<PyLongObject>(b);
+  if (PyLong_CheckExact(a) && PyLong_CheckExact(b) && PyUnstable_Long_IsCompact(x) &&
+      PyUnstable_Long_IsCompact(y))
+    return PyUnstable_Long_CompactValue(x) == PyUnstable_Long_CompactValue(y);
+  return in_general<equals>(a, b);
+}
+
+/// Whether a set has a member that equals() the one in `entry`. It probes the table as CPython
+/// does.
+bool has_member(std::span<const setentry> table, const setentry& entry) {
+  constexpr std::size_t kLinearProbes = 9;
+  const std::size_t mask = table.size() - 1;
+  auto noise = std::size_t(entry.hash);
+  for (std::size_t slot = noise & mask;; slot = (slot * 5 + 1 + (noise >>= 5)) & mask) {
+    const std::size_t neighbours = slot + kLinearProbes <= mask ? kLinearProbes : 0;
+    for (const setentry& other : table.subspan(slot, 1 + neighbours)) {
+      if (!other.key)
+        return false;
+      if (other.hash == entry.hash && equals_at_once(entry.key, other.key))
         return true;
-    return false;
-  });
+    }
+  }
+}
+
+/// The sets must be of one size.
+bool same_members(PyObject* value, PyObject* expected) {
+  const auto ours = table_of(value), theirs = table_of(expected);
+  // Equal sets mostly hold the same objects in the same slots. Whether a slot is empty is hard for
+  // the processor to predict, so the slots that need a search are first gathered without a branch.
+  std::array<std::uint16_t, 256> unmatched{};
+  const std::size_t mask = theirs.size() - 1;
+  for (std::size_t first = 0; first < ours.size(); first += unmatched.size()) {
+    const auto block = ours.subspan(first, std::min(unmatched.size(), ours.size() - first));
+    std::size_t count = 0;
+    for (std::size_t i = 0; i < block.size(); ++i) {
+      unmatched[count] = std::uint16_t(i);
+      count += std::size_t(block[i].key != nullptr) &
+               std::size_t(block[i].key != theirs[(first + i) & mask].key);
+    }
+    for (const std::uint16_t i : std::span(unmatched).first(count))
+      if (is_member(block[i]) && !has_member(theirs, block[i]))
+        return false;
+  }
+  return true;
+}
+
+/// No watch sees a set change, so this is called on every check.
+PyObject* member_at(Watcher* watcher, PyObject* set, Query* query) {
+  if (watcher)
+    watcher->give_up();
+  if (!is_set(Py_TYPE(set)) || query->position < 0)
+    return nullptr;
+  Py_ssize_t left = query->position;
+  for (const setentry& entry : table_of(set))
+    if (left -= Py_ssize_t(entry.key != nullptr) & Py_ssize_t(entry.hash != -1); left < 0)
+      return entry.key;
+  return nullptr;
 }
 
 Py_hash_t text_hash(Watcher* watcher, PyObject* value) {
@@ -123,8 +183,9 @@ bool equals(Watcher* watcher, PyObject* value, PyObject* expected) {
   if (is_sequence(type)) {
     if (plain_length(watcher, value) != Py_SIZE(expected))
       return false;
-    Query query(Py_None);
-    for (; query.position < Py_SIZE(expected); ++query.position)
+    if (!watcher)
+      return std::ranges::equal(items_of(value), items_of(expected), equals_at_once);
+    for (Query query = Query::at(0); query.position < Py_SIZE(expected); ++query.position)
       if (!equals(watcher, stored_item(watcher, value, &query), items_of(expected)[query.position]))
         return false;
     return true;
@@ -138,7 +199,8 @@ bool equals(Watcher* watcher, PyObject* value, PyObject* expected) {
                             [&](PyObject* a, PyObject* b) { return equals(watcher, a, b); });
 }
 
-constexpr ir::HostFunction kEquals = reader<equals>("equals");
+constexpr ir::HostFunction kEquals = reader<equals, equals_at_once>("equals");
+constexpr ir::HostFunction kMemberAt = reader<member_at>("member_at");
 constexpr ir::HostFunction kTextHash = reader<text_hash>("text_hash");
 
 } // namespace guardjit::python

@@ -15,6 +15,8 @@ bool has_plain_hash(PyObject* value);
 bool equals(Watcher* watcher, PyObject* value, PyObject* expected);
 
 extern const ir::HostFunction kEquals;
+/// The step to the member of a plain set or frozenset that iterating gives at a position.
+extern const ir::HostFunction kMemberAt;
 /// The hash of a str; -1 for anything else.
 extern const ir::HostFunction kTextHash;
 

@@ -74,7 +74,7 @@ PyObject* contains(Watcher& watcher, PyObject* container, PyObject* item) {
     return value == kUnknown ? value : boolean(value);
   }
   const Py_ssize_t size = length(watcher, container);
-  for (Query at(Py_None); at.position < size; ++at.position)
+  for (Query at = Query::at(0); at.position < size; ++at.position)
     if (PyObject* equal = compare(watcher, stored_item(&watcher, container, &at), item, Py_EQ);
         equal != Py_False)
       return equal;
@@ -348,8 +348,7 @@ private:
   }
 
   PyObject* free_variable(int index) {
-    Query at(Py_None);
-    at.position = index - (code_->co_nlocalsplus - code_->co_nfreevars);
+    Query at = Query::at(index - (code_->co_nlocalsplus - code_->co_nfreevars));
     if (at.position < 0)
       return kUnknown;
     PyObject* cells = fixed_field(&watcher_, as_object(function_), function_->func_closure);
@@ -441,8 +440,7 @@ PyObject* call_function(Watcher& watcher, PyObject* function, std::span<PyObject
     return kUnknown;
 
   std::vector<PyObject*> locals(args.begin(), args.end());
-  Query from_end(Py_None);
-  for (from_end.position = std::ssize(args) - code->co_argcount; from_end.position < 0;
+  for (Query from_end = Query::at(std::ssize(args) - code->co_argcount); from_end.position < 0;
        ++from_end.position) {
     PyObject* defaults = watcher.poll(function, fields->func_defaults);
     locals.push_back(defaults ? stored_item(&watcher, defaults, &from_end) : nullptr);

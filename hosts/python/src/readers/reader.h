@@ -18,6 +18,8 @@ inline bool is_object(PyObject* answer) { return answer && answer != kUnknown; }
 /// The key that a reader looks up, with what earlier lookups found out about where it lies.
 struct Query {
   explicit Query(PyObject* key);
+  /// For a step that takes only a position.
+  static Query at(Py_ssize_t position) { return {Py_None, position}; }
 
   PyObject* key;
   /// The key's hash, or -1 if hashing it would run Python code.
@@ -30,6 +32,9 @@ struct Query {
   /// found there. No class has the tag 0.
   unsigned type_version = 0;
   PyObject* offered = nullptr;
+
+private:
+  Query(PyObject* key, Py_ssize_t position) : key(key), hash(-1), position(position) {}
 };
 
 /// Reads a field that may change. A watcher polls it.
@@ -72,12 +77,32 @@ constexpr ir::HostFunction declare_reader(std::string_view name, R (*)(Watcher*,
   return function;
 }
 
+template <auto shortcut, class R, class... Args>
+constexpr auto entry_of(R (*)(Args...)) {
+  constexpr auto inlined = [](Args... args) __attribute__((flatten)) { return shortcut(args...); };
+  return ir::host_function<inlined>("", ir::Effect::Reads).entry;
+}
+
 } // namespace detail
 
 /// Declares `R read(Watcher*, ...)` to the check IR.
 template <auto read>
 constexpr ir::HostFunction reader(std::string_view name) {
   return detail::declare_reader<read>(name, read);
+}
+
+/// The same, but checks call `shortcut(...)`, which must return what `read` would. It decides the
+/// commonest case without so much as a stack frame, and leaves the others to in_general().
+template <auto read, auto shortcut>
+constexpr ir::HostFunction reader(std::string_view name) {
+  ir::HostFunction function = reader<read>(name);
+  function.entry = detail::entry_of<shortcut>(shortcut);
+  return function;
+}
+
+template <auto read, class... Args>
+[[gnu::noinline, gnu::flatten]] auto in_general(Args... args) {
+  return read(nullptr, args...);
 }
 
 using Step = PyObject*(Watcher*, PyObject* base, Query*);

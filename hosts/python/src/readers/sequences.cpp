@@ -17,6 +17,32 @@ Py_ssize_t stored_size(Watcher* watcher, PyObject* object) {
   return -1;
 }
 
+bool is_deque(const PyTypeObject* type) {
+  static PyObject* const deque = import_object("_collections", "deque");
+  return type == as<PyTypeObject>(deque);
+}
+
+/// A deque's blocks are private to CPython, so no watch can cover its items.
+PyObject* deque_item(Watcher* watcher, PyObject* deque, const Query* query) {
+  if (watcher)
+    watcher->give_up();
+  const Ref item = Ref::steal(PySequence_GetItem(deque, query->position));
+  if (!item)
+    PyErr_Clear();
+  return item.get();
+}
+
+/// Returns null if this version of CPython has more than one pointer in a proxy.
+PyObject* behind_proxy(Watcher* watcher, PyObject* proxy) {
+  struct MappingProxy {
+    PyObject head;
+    PyObject* mapping;
+  };
+  if (PyDictProxy_Type.tp_basicsize != sizeof(MappingProxy))
+    return nullptr;
+  return fixed_field(watcher, proxy, as<MappingProxy>(proxy)->mapping);
+}
+
 } // namespace
 
 PyObject* stored_item(Watcher* watcher, PyObject* base, Query* query) {
@@ -34,9 +60,16 @@ PyObject* plain_item(Watcher* watcher, PyObject* base, Query* query) {
   PyTypeObject* type = type_of(watcher, base);
   if (type == &PyDict_Type || type == &PyODict_Type)
     return dict_item(watcher, base, query);
-  const bool is_sequence = type == &PyTuple_Type || type == &PyList_Type;
-  return is_sequence && PyLong_CheckExact(query->key) ? stored_item(watcher, base, query)
-                                                      : kUnknown;
+  if (type == &PyDictProxy_Type) {
+    PyObject* mapping = behind_proxy(watcher, base);
+    return mapping && type_of(watcher, mapping) == &PyDict_Type ? dict_item(watcher, mapping, query)
+                                                                : kUnknown;
+  }
+  if (!PyLong_CheckExact(query->key))
+    return kUnknown;
+  if (type == &PyTuple_Type || type == &PyList_Type)
+    return stored_item(watcher, base, query);
+  return is_deque(type) ? deque_item(watcher, base, query) : kUnknown;
 }
 
 PyObject* referent(Watcher* watcher, PyObject* base, Query*) {
@@ -48,6 +81,8 @@ PyObject* referent(Watcher* watcher, PyObject* base, Query*) {
 
 Py_ssize_t plain_length(Watcher* watcher, PyObject* object) {
   PyTypeObject* type = type_of(watcher, object);
+  if (type != &PyTuple_Type && type != &PyList_Type && is_deque(type))
+    return mutable_field(watcher, object, as<PyVarObject>(object)->ob_size);
   const bool is_set = PyAnySet_Check(object);
   const Py_ssize_t size = is_set ? mutable_field(watcher, object, as<PySetObject>(object)->used)
                                  : stored_size(watcher, object);
@@ -62,7 +97,18 @@ Py_ssize_t plain_length(Watcher* watcher, PyObject* object) {
   return length == builtin.tp_as_sequence->sq_length ? size : -1;
 }
 
-constexpr ir::HostFunction kStoredItem = reader<stored_item>("stored_item");
+namespace {
+
+PyObject* item_of_list(PyObject* base, Query* query) {
+  const bool is_stored = PyList_CheckExact(base) || PyTuple_CheckExact(base);
+  if (is_stored && std::size_t(query->position) < std::size_t(Py_SIZE(base))) [[likely]]
+    return PySequence_Fast_ITEMS(base)[query->position];
+  return in_general<stored_item>(base, query);
+}
+
+} // namespace
+
+constexpr ir::HostFunction kStoredItem = reader<stored_item, item_of_list>("stored_item");
 constexpr ir::HostFunction kPlainItem = reader<known<plain_item>>("plain_item");
 constexpr ir::HostFunction kReferent = reader<referent>("referent");
 constexpr ir::HostFunction kPlainLength = reader<plain_length>("plain_length");

@@ -27,6 +27,22 @@ Constant key_constant(nb::handle key, bool is_name = false) {
   return Object::make(Ref::steal(object).get(), is_name);
 }
 
+/// Equal positions become one object too, so that two guards on one item have one source.
+Constant position_constant(nb::handle position) {
+  constexpr Py_ssize_t kMaxShared = 1 << 20;
+  // Never destroyed, as the interpreter is gone by then.
+  static auto& shared = *new std::vector<Ref>;
+  int overflow = 0;
+  const long index =
+      PyLong_CheckExact(position.ptr()) ? PyLong_AsLongAndOverflow(position.ptr(), &overflow) : -1;
+  if (index < 0 || index >= kMaxShared)
+    return key_constant(position);
+  shared.resize(std::max(shared.size(), std::size_t(index) + 1));
+  if (!shared[index])
+    shared[index] = Ref::share(position.ptr());
+  return Object::make(shared[index].get());
+}
+
 Source storage_of(const Source& tensor) {
   return tensor.step(Access::Attr, key_constant(nb::str("untyped_storage"), true),
                      std::uint16_t(kStorageMethod));
@@ -154,6 +170,14 @@ void bind_sources(nb::module_& module) {
         },
         nb::arg("key").none());
   };
+  const auto indexed = [&](const char* name, Access access, Method method) {
+    source.def(
+        name,
+        [=](const Source& self, nb::handle position) -> Source {
+          return self.step(access, position_constant(position), std::uint16_t(method));
+        },
+        nb::arg("key"));
+  };
   const auto fixed = [&](const char* name, const char* attribute, Method method) {
     source.def(name, [=](const Source& self) -> Source {
       return self.step(Access::Attr, key_constant(nb::str(attribute), true), std::uint16_t(method));
@@ -163,9 +187,10 @@ void bind_sources(nb::module_& module) {
   keyed("generic_attr", Access::Attr, Method::Generic);
   keyed("item", Access::Item, Method::Plain);
   keyed("dict_item", Access::Item, Method::Dict);
-  keyed("stored_item", Access::Item, Method::Stored);
-  keyed("key_at", Access::KeyAt, Method::Plain);
-  keyed("value_at", Access::ValueAt, Method::Plain);
+  indexed("stored_item", Access::Item, Method::Stored);
+  indexed("key_at", Access::KeyAt, Method::Plain);
+  indexed("value_at", Access::ValueAt, Method::Plain);
+  indexed("member_at", Access::KeyAt, Method::Member);
   keyed("apply", Access::Apply, Method::Plain);
   fixed("instance_dict", "__dict__", Method::InstanceDict);
   fixed("type_dict", "__dict__", Method::TypeDict);
@@ -274,6 +299,11 @@ void bind_builder(nb::module_& module) {
       .def("lacks_own",
            [](B self, S source, const nb::tuple& names) {
              self.add(source, HostCheck{checks::kLacksOwn, Object::make(names.ptr())});
+           })
+      .def("order_is",
+           [](B self, S source, const std::vector<std::uint32_t>& positions) {
+             const nb::tuple order(nb::cast(positions));
+             self.add(source, HostCheck{checks::kOrder, Object::make(order.ptr())});
            })
       .def("overlap_is",
            [](B self, const std::vector<Source>& tensors, std::int64_t written, bool overlaps) {
