@@ -24,6 +24,7 @@ guardjit_library(guards
   src/ir/printer.cpp
   src/ir/program.cpp
   src/ir/repeats.cpp
+  src/ir/sample.cpp
   src/ir/share_values.cpp
   src/ir/specialize.cpp
   src/ir/survey.cpp

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 
 #include <deque>
+#include <map>
 #include <random>
 #include <set>
 #include <thread>
@@ -232,11 +233,30 @@ TEST_F(Specializer, ComparesNewAddressesWithTheGivenOnes) {
   EXPECT_EQ(all_differ.run(), Exit::Kind::Check);
 }
 
-TEST(Fuzz, FastPathsNeverReadWhereAnObjectUsedToBe) {
+TEST_F(Specializer, NoticesAWordThatChangesBetweenTwoSteps) {
+  // If the second read were taken for the first, the path would pass with 7 and never test for 8.
+  const Program program = parsed(fmt::format(R"($0 = {}
+                                                %early = load.i64 $0, 8
+                                                require %early
+                                                %late = load.i64 $0, 8
+                                                expect %late, 8)",
+                                             static_cast<void*>(item_.node)));
+  Experience experience(program);
+  Specialization build(program, nullptr, make<Watch>, experience);
+  ASSERT_EQ(build.advance(nullptr, 2), Specialization::Progress::Unfinished);
+  item_.node->value = 8;
+  ASSERT_EQ(build.advance(nullptr, 100), Specialization::Progress::Surprised);
+  EXPECT_EQ(build.surprise().kind, Exit::Kind::Polled);
+}
+
+std::size_t fuzzed_programs() {
   const char* setting = std::getenv("GUARDJIT_FUZZ_PROGRAMS");
-  const std::size_t programs = setting ? std::stoul(setting) : 40;
+  return setting ? std::stoul(setting) : 40;
+}
+
+TEST(Fuzz, FastPathsNeverReadWhereAnObjectUsedToBe) {
   std::set<RandomHeap::Encoding> moved;
-  for (std::size_t seed = 0; seed < programs; ++seed) {
+  for (std::size_t seed = 0; seed < fuzzed_programs(); ++seed) {
     RandomHeap heap(seed);
     const Program program = build_program(heap.guards(), heap).value();
     const auto roots = heap.roots();
@@ -253,6 +273,42 @@ TEST(Fuzz, FastPathsNeverReadWhereAnObjectUsedToBe) {
   EXPECT_EQ(moved.size(), RandomHeap::kEncodingCount);
 }
 
+TEST(Fuzz, PausedBuildsNeverReadWhereAnObjectUsedToBe) {
+  using Progress = Specialization::Progress;
+  std::map<Progress, int> ends;
+  for (std::size_t seed = 0; seed < fuzzed_programs(); ++seed) {
+    RandomHeap heap(seed);
+    std::mt19937 random(seed);
+    const Program program = build_program(heap.guards(), heap).value();
+    const auto roots = heap.roots();
+    const auto move_one = [&](auto check) { heap.move(1 + random() % (heap.size() - 1), check); };
+    for (int round = 0; round < 8; ++round) {
+      Experience experience(program);
+      // What is read on every call must be read again by each step.
+      for (std::size_t i = 0; round % 2 && i < program.code.instructions.size(); ++i)
+        experience.saw_write(i, random() % 16 ? 0 : Experience::kOut);
+      Specialization build(program, roots.data(), make<Watch>, experience);
+      Progress progress = Progress::Unfinished;
+      while (progress == Progress::Unfinished) {
+        if (random() % 6 == 0)
+          move_one([] {});
+        progress = build.advance(roots.data(), 1 + random() % (program.origins.size() / 3));
+      }
+      ++ends[progress];
+      if (progress != Progress::Finished)
+        continue;
+      const Residual path = build.take_residual();
+      const Interpreter fast(path.program), full(program);
+      move_one([&] {
+        EXPECT_TRUE(!fast.run(roots.data()) || full.run(roots.data())) << "seed " << seed;
+      });
+    }
+  }
+  EXPECT_GT(ends[Progress::Finished], 20);
+  EXPECT_GT(ends[Progress::Surprised], 20);
+  EXPECT_EQ(ends[Progress::Failed], 0);
+}
+
 /// Watches the kind and value of nodes. Their counts and items are left to polls.
 class NodeWatch : public Watch {
 public:
@@ -260,10 +316,10 @@ public:
   ~NodeWatch() override { all().erase(this); }
 
   /// Call before a node's kind or value changes, or it dies.
-  static void touch(const Node* node) {
+  static void touch(const Node* node, Cause cause = Cause::Write) {
     for (NodeWatch* watch : all())
       if (const auto found = watch->subjects_.find(to_word(node)); found != watch->subjects_.end())
-        watch->trip(found->second);
+        watch->trip(found->second, cause);
   }
 
   bool covers(Word base, std::int32_t offset, std::size_t) override {
@@ -272,6 +328,8 @@ public:
     subjects_[base] = subject();
     return true;
   }
+
+  static std::size_t count() { return all().size(); }
 
   static std::set<Word>& nodes() {
     static std::set<Word> addresses;
@@ -297,7 +355,7 @@ struct Watched : Node {
   }
   Watched(const Watched&) = delete;
   ~Watched() {
-    NodeWatch::touch(this);
+    NodeWatch::touch(this, Watch::Cause::Death);
     NodeWatch::nodes().erase(to_word(this));
   }
 
@@ -445,6 +503,175 @@ TEST(WatchedChecker, LearnsWhileThreadsCheck) {
   }
   threads.clear();
   EXPECT_FALSE(model.checker.fast_paths().empty());
+}
+
+TEST(WatchedChecker, FreesTheFastPathOfADeadInstance) {
+  ModelChecker model;
+  const Node argument = Node::of(1);
+  auto root = std::make_unique<Watched>(2);
+  for (int i = 0; i < 4; ++i)
+    ASSERT_TRUE(model.checker.check(roots_of(root.get(), &argument).data()));
+  model.retired.clear();
+  EXPECT_EQ(NodeWatch::count(), 1);
+  root.reset();
+  model.checker.drop_tripped();
+  model.retired.clear();
+  EXPECT_EQ(NodeWatch::count(), 0);
+}
+
+/// A large model in `a`, whose fast path takes several steps to build, and a cache in `b`.
+class Server : public ::testing::Test {
+protected:
+  Server() { orc::set_enabled(false); }
+  ~Server() override { orc::set_enabled(true); }
+
+  static void add_guards(const Source& list, int depth, GuardsSet& guards) {
+    for (int i = 0; i < Watched::kWidth; ++i)
+      depth == 1 ? void(guards.add(list.item(i), Equals{i}))
+                 : add_guards(list.item(i), depth - 1, guards);
+  }
+
+  static Program program() {
+    GuardsSet guards;
+    add_guards(a, 4, guards);
+    add_guards(b, 2, guards);
+    return built(guards);
+  }
+
+  /// Also expects the verdict of the full check.
+  bool check(WatchedChecker& checker, const Watched& cache) {
+    const auto roots = roots_of(&model_, &cache);
+    const bool passes = bool(checker.check(roots.data()));
+    EXPECT_EQ(passes, bool(checker.full().interpret(roots.data())));
+    retired_.clear();
+    return passes;
+  }
+
+  WatchedChecker make_checker() {
+    return {program_, make<NodeWatch>, [this](auto old) { retired_.push_back(std::move(old)); }};
+  }
+
+  const Program program_ = program();
+  Watched model_{4};
+  std::vector<std::shared_ptr<const void>> retired_;
+};
+
+TEST_F(Server, BuildsInSteps) {
+  WatchedChecker checker = make_checker();
+  const Watched cache(2);
+  int calls = 0;
+  for (; checker.fast_paths().empty() && calls < 100; ++calls)
+    ASSERT_TRUE(check(checker, cache));
+  EXPECT_GT(calls, 2);
+  EXPECT_LT(calls, 10);
+}
+
+TEST_F(Server, ANewCacheCostsNoRebuild) {
+  for (const int at_once : {1, 4}) {
+    WatchedChecker checker = make_checker();
+    std::shared_ptr<const Checker> lasting;
+    for (int request = 0; request < 12; ++request) {
+      std::deque<Watched> caches;
+      for (int i = 0; i < at_once; ++i)
+        caches.emplace_back(2);
+      for (int call = 0; call < 16; ++call)
+        ASSERT_TRUE(check(checker, caches[call % at_once]));
+      if (request == 3)
+        lasting = checker.fast_paths().at(0);
+      caches[0].owned[3]->owned[3]->set(9);
+      EXPECT_FALSE(check(checker, caches[0]));
+    }
+    EXPECT_THAT(checker.fast_paths(), ElementsAre(lasting)) << at_once << " at once";
+  }
+}
+
+TEST_F(Server, AgreesWithTheFullCheckAsThingsChangeDuringABuild) {
+  int fast = 0;
+  for (unsigned seed = 0; seed < fuzzed_programs() / 2 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    std::mt19937 random(seed);
+    WatchedChecker checker = make_checker();
+    auto cache = std::make_unique<Watched>(2);
+    for (int step = 0; step < 12; ++step) {
+      for (auto calls = 1 + random() % 6; calls > 0; --calls)
+        ASSERT_TRUE(check(checker, *cache));
+      fast += !checker.fast_paths().empty();
+      const auto any = [&](Watched& list) { return list.owned[random() % Watched::kWidth].get(); };
+      Watched& row = *(random() % 3 ? any(*any(*any(model_))) : any(*cache));
+      const bool looks = random() % 2;
+      if (random() % 4 == 0) {
+        cache.reset();
+        cache = std::make_unique<Watched>(2);
+      } else if (random() % 2) {
+        row.pop();
+        EXPECT_FALSE(looks && check(checker, *cache));
+        row.push(std::make_unique<Watched>(0, Watched::kWidth - 1));
+      } else {
+        std::swap(row.slots[1], row.slots[2]);
+        EXPECT_FALSE(looks && check(checker, *cache));
+        std::swap(row.slots[1], row.slots[2]);
+      }
+    }
+  }
+  EXPECT_GT(fast, 10);
+}
+
+/// Reaches each item once, as the Python host does. An attribute runs host code.
+class RecallingHost final : public NodeHost {
+public:
+  void lower(const Guard& guard, const GuardsSet&, Builder& out) const override {
+    const Operand node = reach(guard.source(), out);
+    if (std::holds_alternative<HasKey>(guard.predicate()))
+      out.store(out.root(3), 0, node);
+    else if (std::holds_alternative<Equals>(guard.predicate()))
+      out.expect(out.load(Op::LoadI64, node, 8), out.constant(7));
+    else
+      out.always_true();
+  }
+
+private:
+  static bool runs_code(const Source& source) {
+    return source.base() && (source.access() == Access::Attr || runs_code(source.base()));
+  }
+
+  static Operand reach(const Source& source, Builder& out) {
+    out.blame(source);
+    if (const Operand known = out.recall(source))
+      return known;
+    if (!source.base())
+      return out.remember(source, out.require(out.root(source == b)));
+    const Operand base = reach(source.base(), out);
+    out.blame(source);
+    const Operand node =
+        out.require(source.access() == Access::Attr
+                        ? out.call(kRun, base)
+                        : out.load(Op::LoadRef, base, 8 * *source.key().get_if<std::int64_t>()));
+    return runs_code(source) ? node : out.remember(source, node);
+  }
+};
+
+TEST(Fuzz, RecallingReadsChangesNothingButTheTimeToLower) {
+  for (unsigned seed = 0; seed < 5 * fuzzed_programs(); ++seed) {
+    std::mt19937 random(seed);
+    std::vector<Source> sources = {a, b};
+    GuardsSet guards;
+    Suspects suspects;
+    for (int i = 0; i < 24; ++i) {
+      const Source base = sources[random() % sources.size()];
+      const bool runs = seed % 2 && random() % 6 == 0;
+      const Source source = sources.emplace_back(runs ? base.attr("x") : base.item(i % 3));
+      const Predicate predicates[] = {Equals{7}, HasKey{0, true}, IsNone{false}};
+      guards.add(source, predicates[random() % 3]);
+      if (random() % 8 == 0)
+        suspects.insert(source);
+    }
+    Program alone = lower(guards, RecallingHost()).value();
+    optimize(alone, suspects);
+    const Program shared = build_program(guards, RecallingHost(), suspects).value();
+    ASSERT_EQ(print(shared, true), print(alone, true)) << "seed " << seed;
+    for (std::size_t i = 0; i < alone.origins.size(); ++i)
+      ASSERT_GE(shared.origins[i].protects, alone.origins[i].protects) << "seed " << seed;
+  }
 }
 
 class Entries {

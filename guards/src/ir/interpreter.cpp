@@ -76,6 +76,7 @@ Interpreter::Interpreter(const Program& program, bool reuse_registers)
   };
 
   steps_.reserve(program.code.instructions.size());
+  constants_.reserve(program.pool.size() + 1);
   for (const auto& [op, operands, immediate] : program.code.instructions) {
     const std::uint32_t result = register_of(steps_.size());
     steps_.push_back(
@@ -96,6 +97,15 @@ Interpreter::Trace Interpreter::trace(const Program& program, const Word* roots)
   std::vector<Word> values(interpreter.register_count_ + interpreter.list_words_);
   const Verdict verdict = interpreter.execute(interpreter.steps_, roots, values.data());
   return {verdict, std::move(values)};
+}
+
+std::array<Word, 3> Interpreter::Stepper::operands(std::size_t index) const {
+  std::array<Word, 3> words{};
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const std::uint32_t operand = interpreter_.steps_[index].operands[i];
+    words[i] = (operand & 1 ? interpreter_.constants_ : values_)[operand >> 1];
+  }
+  return words;
 }
 
 Verdict Interpreter::execute(std::span<const Step> steps, const Word* roots,

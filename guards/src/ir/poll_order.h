@@ -49,10 +49,9 @@ public:
     GuardRank& guard = enter(instruction);
     if (!std::exchange(guard.has_inherited, true)) {
       guard.rank |= on(Source());
-      const Approach approach =
-          program_.guards ? Approach(program_.guard(instruction)) : Approach();
-      for (const Source& source : approach.sources())
-        guard.rank |= on(source);
+      for (const Source& source :
+           program_.guards ? program_.guard(instruction).sources() : Sources())
+        guard.rank |= on_the_way_to(source);
     }
     return guard.rank;
   }
@@ -69,6 +68,18 @@ private:
     if (const std::uint32_t index = program_.origin(instruction).guard; index != current_.index)
       current_ = {index};
     return current_;
+  }
+
+  /// Covers the same sources as an Approach, but makes that set only for the rare key sources.
+  Rank on_the_way_to(const Source& last) const {
+    Rank rank;
+    for (const Source* step = &last; *step; step = &step->base()) {
+      rank |= on(*step);
+      if (step->key_source())
+        for (const Approach approach(step->key_source()); const Source& key : approach.sources())
+          rank |= on(key);
+    }
+    return rank;
   }
 
   Rank on(const Source& source) const {

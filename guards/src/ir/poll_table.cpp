@@ -1,7 +1,6 @@
 #include "poll_table.h"
 
 #include <algorithm>
-#include <cstring>
 #include <tuple>
 
 namespace guardjit::ir {
@@ -11,12 +10,8 @@ static_assert(std::endian::native == std::endian::little);
 
 /// A long array of polled words is cut into records of this many, which are all of one shape.
 constexpr std::size_t kMaxFields = 16;
-
-Word read(Word address, std::size_t size) {
-  Word word = 0;
-  std::memcpy(&word, from_word<const void*>(address), size);
-  return word;
-}
+/// Emitting pauses only between loops, so one loop takes no more than this many records.
+constexpr std::size_t kMaxRun = 2048;
 
 Word low_bits(std::size_t size) { return ~Word(0) >> (64 - 8 * size); }
 
@@ -68,7 +63,7 @@ std::uint32_t PollTable::record_for(Word base, Rank earliest) {
 
 Rank PollTable::add(const Watch::Poll& poll, Rank earliest, ValueId subject) {
   const Field field{poll.offset, poll.size, low_bits(poll.size),
-                    read(poll.base + poll.offset, poll.size), subject};
+                    read_bits(poll.base + poll.offset, poll.size), subject};
   // The way by which a word was first reached vouches for it.
   const auto known = polled_.try_emplace({poll.base, (poll.base + poll.offset) & ~Word(7)}, 0);
   std::uint32_t& at = known.first->second;
@@ -82,7 +77,7 @@ Rank PollTable::add(const Watch::Poll& poll, Rank earliest, ValueId subject) {
   return after;
 }
 
-void PollTable::emit(Builder& out) const {
+bool PollTable::emit(Builder& out, std::size_t& budget) {
   const auto by_shape = [](const Record* a, const Record* b) {
     if (a->depth != b->depth)
       return a->depth <=> b->depth;
@@ -92,18 +87,24 @@ void PollTable::emit(Builder& out) const {
           return std::tie(x.offset, x.size, x.mask) <=> std::tie(y.offset, y.size, y.mask);
         });
   };
-  std::vector<const Record*> sorted(records_.size());
-  std::ranges::transform(records_, sorted.begin(), [](const Record& record) { return &record; });
-  // By address within a shape, for the prefetcher. The code stays the same.
-  std::ranges::sort(sorted, [&](const Record* a, const Record* b) {
-    const auto order = by_shape(a, b);
-    return std::is_neq(order) ? std::is_lt(order) : a->base < b->base;
-  });
-  for (auto first = sorted.begin(); first != sorted.end();) {
-    const auto last = std::find_if(
-        first, sorted.end(), [&](const Record* r) { return std::is_neq(by_shape(*first, r)); });
-    emit_run({std::exchange(first, last), last}, out);
+  if (sorted_.empty()) {
+    sorted_.resize(records_.size());
+    std::ranges::transform(records_, sorted_.begin(), [](const Record& record) { return &record; });
+    // By address within a shape, for the prefetcher. The code stays the same.
+    std::ranges::sort(sorted_, [&](const Record* a, const Record* b) {
+      const auto order = by_shape(a, b);
+      return std::is_neq(order) ? std::is_lt(order) : a->base < b->base;
+    });
   }
+  while (emitted_ < sorted_.size() && budget > 0) {
+    auto run = std::span(sorted_).subspan(emitted_, std::min(kMaxRun, sorted_.size() - emitted_));
+    const auto differs = [&](const Record* r) { return std::is_neq(by_shape(run.front(), r)); };
+    run = {run.begin(), std::ranges::find_if(run, differs)};
+    emit_run(run, out);
+    emitted_ += run.size();
+    budget -= std::min(budget, run.size() * (1 + run.front()->fields.size()));
+  }
+  return emitted_ == sorted_.size();
 }
 
 void PollTable::emit_run(std::span<const Record* const> records, Builder& out) {

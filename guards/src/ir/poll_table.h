@@ -8,9 +8,20 @@
 #include <boost/container/small_vector.hpp>
 #include <boost/container_hash/hash.hpp>
 
+#include <cstring>
 #include <unordered_map>
 
 namespace guardjit::ir {
+
+/// The `size` bytes at an address.
+inline Word read_bits(Word address, std::size_t size) {
+  Word word = 0;
+  if (size == sizeof word)
+    std::memcpy(&word, from_word<const void*>(address), sizeof word);
+  else
+    std::memcpy(&word, from_word<const void*>(address), size);
+  return word;
+}
 
 /// Words of memory that must stay as they are, laid out so that they are swept by a few loops.
 ///
@@ -22,7 +33,9 @@ public:
   /// Takes the bytes that are there now as the expected ones. Returns the rank that waits for them.
   Rank add(const Watch::Poll& poll, Rank earliest, ValueId subject);
 
-  void emit(Builder& out) const;
+  /// Emits more of the sweep, and takes its length from the budget. Returns whether all is emitted.
+  /// No poll may be added after the first call.
+  bool emit(Builder& out, std::size_t& budget);
 
 private:
   struct Field {
@@ -52,6 +65,9 @@ private:
   static void emit_run(std::span<const Record* const> records, Builder& out);
 
   std::vector<Record> records_;
+  /// The records in the order of the sweep, and how many of them have been emitted.
+  std::vector<const Record*> sorted_;
+  std::size_t emitted_ = 0;
   /// By base.
   std::unordered_map<Word, Object> objects_;
   /// The record that has a word, by base and word.

@@ -12,6 +12,11 @@
 // Host code is not run, so its results are unknown. Given facts are all checked before it. It may
 // free what a given address points to, so an address that is used after it is fetched anew, as is
 // any integer that was read after it and could be one.
+//
+// The work may pause after any instruction, and the host may then change or free anything. So each
+// later step first checks all that the residual would check up to there: the watch, and then the
+// polls, the kept instructions and the assumptions, in the program's order. If they hold, every
+// given result is what it would be in a new start, for the same reasons that the residual is right.
 
 #include <guardjit/ir/specialize.h>
 
@@ -31,8 +36,8 @@ namespace {
 
 using Kind = Residual::Exit::Kind;
 
-/// How many later instructions make an assumption worth its risk.
-constexpr std::uint32_t kLeastWeight = 40;
+using Progress = Specialization::Progress;
+constexpr std::uint32_t kLeastWeight = Specialization::kLeastWeight;
 
 /// A call, because other threads may trip the watch and the IR's loads are not atomic.
 bool is_intact(const Watch* watch) { return watch->is_intact(); }
@@ -74,50 +79,61 @@ std::uint8_t load_size(Op op) {
 
 class Specializer {
 public:
-  Specializer(const Program& program, const Word* roots, std::shared_ptr<Watch> watch,
-              Experience& experience, const Fingerprints& before)
-      : program_(program), code_(program.code), values_(program, roots), experience_(experience),
-        before_(before), weights_(weigh(code_)), facts_(code_.instructions.size()),
+  Specializer(const Program& program, std::shared_ptr<Watch> watch, Experience& experience,
+              std::span<const std::uint32_t> weights, std::span<const std::uint32_t> assumed_roots)
+      : program_(program), code_(program.code), values_(program, nullptr), experience_(experience),
+        weights_(weights), assumed_roots_(assumed_roots), facts_(code_.instructions.size()),
         protections_(program) {
-    watch->tripped_ = std::vector<std::atomic<bool>>(facts_.size());
+    watch->causes_ = std::vector<std::atomic<Watch::Cause>>(facts_.size());
     residual_.watch = std::move(watch);
-    residual_.fingerprints.bits.resize(facts_.size());
   }
 
-  /// Returns false if the program exits.
-  bool follow() {
-    for (at_ = 0; at_ < facts_.size(); ++at_)
+  /// Visits more instructions, and takes their number from the budget.
+  Progress follow(const Word* roots, std::size_t& budget) {
+    values_.set_roots(roots);
+    if (const Progress progress = revisit(); progress != Progress::Unfinished)
+      return progress;
+    for (; at_ < facts_.size() && budget > 0; ++at_, --budget)
       if (!visit(code_.instructions[at_]))
-        return false;
-    return true;
+        return Progress::Failed;
+    return at_ == facts_.size() ? Progress::Finished : Progress::Unfinished;
   }
 
   /// Whether it found given addresses that must be fetched anew, and so needs another try.
   bool must_retry() const { return must_retry_; }
+  Residual::Exit surprise() const { return surprise_; }
+  const std::shared_ptr<Watch>& watch() const { return residual_.watch; }
 
-  Residual finish() && {
-    Watch& watch = *residual_.watch;
-    const auto test_watch = [&] {
-      expect_as({ValueId(), Kind::Tripped}, out_.call(kIsIntact, out_.constant(&watch)),
-                out_.literal(1), out_);
-    };
-    test_watch();
-    auto table = tables_.begin();
-    for (std::size_t position = 0; position <= kept_.size(); ++position) {
-      for (; table != tables_.end() && table->position == position; ++table)
-        table->polls.emit(out_);
-      if (position < kept_.size())
-        emit(kept_[position]);
+  /// Writes more of the residual, once follow() has finished. Returns whether it is whole.
+  bool write(std::size_t& budget) {
+    if (!std::exchange(is_writing_, true))
+      test_watch();
+    while (budget > 0) {
+      if (!tables_.empty() && tables_.front().position == written_) {
+        if (!tables_.front().polls.emit(out_, budget))
+          return false;
+        tables_.pop_front();
+      } else if (written_ < kept_.size()) {
+        emit(kept_[written_++]);
+        --budget;
+      } else {
+        return true;
+      }
     }
+    return false;
+  }
+
+  Residual finish() {
     if (must_retest_)
       test_watch();
-    watch.polls_ = {};
-    watch.finish();
+    std::exchange(residual_.watch->polls_, {});
+    residual_.watch->finish();
 
     Program& program = residual_.program = std::move(out_).finish();
     drop_dead_values(program);
     assert(verify(program));
     program.code.instructions.shrink_to_fit();
+    program.pool.shrink_to_fit();
     residual_.exits.reserve(program.origins.size());
     for (const Origin& origin : std::exchange(program.origins, {}))
       residual_.exits.push_back({ValueId(origin.guard), Kind(origin.index)});
@@ -130,6 +146,8 @@ private:
     State state = State::Given;
     /// Watched as part of something larger.
     bool covered = false;
+    /// Found to be needed after host code, so the next try will not take it as given.
+    bool is_fetched_anew = false;
     /// Of a given result: it waits for the polls that the result rests on.
     Rank rank = {};
     /// In the residual.
@@ -140,6 +158,50 @@ private:
     std::size_t position;
     PollTable polls = {};
   };
+
+  /// A poll as it was made, for revisit().
+  struct Reading {
+    Word address, bits;
+    std::uint32_t subject;
+    std::uint8_t size;
+  };
+
+  /// Checks that nothing which the visited instructions rest on has changed, and brings the kept
+  /// results up to date. Returns Unfinished if the work can go on.
+  Progress revisit() {
+    const auto surprised = [&](std::size_t index, Kind kind) {
+      surprise_ = {ValueId(index), kind};
+      return Progress::Surprised;
+    };
+    if (!residual_.watch->is_intact())
+      return surprised(0, Kind::Tripped);
+    // The residual is written from the recorded results alone, so there is no more to protect.
+    if (at_ == facts_.size())
+      return Progress::Unfinished;
+
+    auto reading = readings_.begin();
+    for (std::size_t i = 0; i < at_; ++i) {
+      for (; reading != readings_.end() && reading->subject == i; ++reading)
+        if (read_bits(reading->address, reading->size) != reading->bits)
+          return surprised(i, Kind::Polled);
+      const State state = facts_[i].state;
+      const Op op = code_.instructions[i].op;
+      const bool is_kept = (state == State::Kept || state == State::Assumed) && op != Op::Store;
+      if (!is_kept && op != Op::Put)
+        continue;
+      const Word before = values_[i];
+      if (!values_.step(i))
+        return Progress::Failed;
+      if (state == State::Assumed && values_[i] != before)
+        return surprised(i, Kind::Assumed);
+    }
+    return Progress::Unfinished;
+  }
+
+  void test_watch() {
+    expect_as({ValueId(), Kind::Tripped},
+              out_.call(kIsIntact, out_.constant(residual_.watch.get())), out_.literal(1), out_);
+  }
 
   bool visit(const Instruction& instruction) {
     Fact& fact = facts_[at_];
@@ -206,11 +268,9 @@ private:
 
   bool take_as_given(const Instruction& instruction) {
     Watch& watch = *residual_.watch;
-    watch.subject_ = ValueId(at_);
-    watch.polls_.clear();
-    watch.gave_up_ = watch.covers_below_ = false;
+    watch.begin(ValueId(at_));
     Fact& fact = facts_[at_];
-    const auto [a, b, c] = instruction.operands;
+    const Operand a = instruction.operands[0];
     const Signature& signature = code_.signature(instruction);
     const auto* function =
         instruction.op == Op::Call ? code_.functions[instruction.immediate] : nullptr;
@@ -220,7 +280,7 @@ private:
     if (signature.effect == Effect::Pure) {
       values_.step(at_);
     } else if (function && function->observe) {
-      values_[at_] = function->observe(watch, word(a), word(b), word(c));
+      values_[at_] = watch.observe(*function, ValueId(at_), values_.operands(at_)).value_or(0);
       fact.covered |= watch.covers_below_;
     } else if (signature.effect == Effect::Runs || (function && !fact.covered)) {
       return false;
@@ -234,7 +294,7 @@ private:
         watch.polls_.push_back({word(a), instruction.immediate, size});
       }
     }
-    if (watch.gave_up_ || (signature.effect != Effect::Pure && !is_unchanged()))
+    if (watch.gave_up_)
       return false;
 
     fact.rank = add_polls(instruction);
@@ -252,6 +312,8 @@ private:
       Rank earliest = std::ranges::any_of(instruction.operands, is_base) ? operands : so_far;
       earliest = watch.outlives(poll.base) ? Rank() : earliest | protections_.of(ValueId(at_));
       so_far |= table().add(poll, earliest, ValueId(at_));
+      const Word address = poll.base + poll.offset;
+      readings_.push_back({address, read_bits(address, poll.size), std::uint32_t(at_), poll.size});
     }
     return so_far;
   }
@@ -268,28 +330,18 @@ private:
     return rank;
   }
 
-  /// Notes the result, and returns whether it may be taken for the same on later calls.
-  bool is_unchanged() {
-    // Zero is left for results that the last run did not note.
-    const auto bits = std::uint16_t((values_[at_] * 0x9E3779B97F4A7C15) >> 48 | 1);
-    const bool is_first = std::exchange(residual_.fingerprints.bits[at_], bits) == 0;
-    if (is_first && !before_.bits.empty() && before_.bits[at_] && before_.bits[at_] != bits)
-      experience_.saw_change(at_, before_.strikes);
-    return experience_.may_assume(at_);
-  }
-
   void consider_assuming(const Instruction& instruction) {
     // Only the host knows what a root or the result of its own call points to.
-    if ((instruction.op != Op::Root && instruction.op != Op::Call) || first_run_ ||
-        weights_[at_] < kLeastWeight || !is_unchanged())
+    const bool is_known =
+        instruction.op == Op::Call ||
+        (instruction.op == Op::Root && std::ranges::count(assumed_roots_, instruction.immediate));
+    if (!is_known || first_run_ || weights_[at_] < kLeastWeight || !experience_.may_assume(at_))
       return;
     if (is_address(Operand::value(at_)) &&
         !(values_[at_] && residual_.watch->is_lasting(values_[at_])))
       return;
     facts_[at_] = {State::Assumed};
     is_table_open_ = false;
-    if (instruction.op == Op::Root)
-      residual_.assumed_roots.push_back(instruction.immediate);
   }
 
   void keep(const Instruction& instruction) {
@@ -326,6 +378,7 @@ private:
   }
 
   void stop_skipping(Operand value) {
+    facts_[value.index()].is_fetched_anew = true;
     experience_.saw_write(value.index(), Experience::kOut);
     must_retry_ = true;
   }
@@ -339,7 +392,7 @@ private:
         pending.insert(pending.end(), items.begin(), items.end());
       } else if (operand.is_value() && is_constant(operand) &&
                  (is_address(operand) || operand.index() > kept_[*first_run_]) &&
-                 experience_.may_skip(operand.index())) {
+                 !facts_[operand.index()].is_fetched_anew) {
         stop_skipping(operand);
         for (const Operand input : code_.instructions[operand.index()].operands)
           pending.push_back(input);
@@ -427,14 +480,15 @@ private:
   const Code& code_;
   Interpreter::Stepper values_;
   Experience& experience_;
-  const Fingerprints& before_;
-  const std::vector<std::uint32_t> weights_;
+  const std::span<const std::uint32_t> weights_, assumed_roots_;
 
   std::size_t at_ = 0;
   std::vector<Fact> facts_;
   Protections protections_;
   std::unordered_map<std::size_t, std::vector<Operand>> lists_;
   std::vector<std::size_t> kept_;
+  std::vector<Reading> readings_;
+  Residual::Exit surprise_{};
   /// Among the kept instructions.
   std::optional<std::size_t> first_run_;
   std::deque<Table> tables_;
@@ -444,25 +498,60 @@ private:
   /// Whether given addresses are stored after host code has run.
   bool must_retest_ = false;
 
+  bool is_writing_ = false;
+  /// How many of the kept instructions are in the residual.
+  std::size_t written_ = 0;
   Builder out_;
   Residual residual_;
 };
 
-std::optional<Residual> specialize(const Program& program, const Word* roots,
-                                   const WatchFactory& make_watch, Experience& experience,
-                                   const Fingerprints& before) {
-  // Each try stops skipping at least one instruction, and nearly always the last that needs it.
-  constexpr int kMaxTries = 6;
-  const Fingerprints counted_already;
-  for (int tries = 0; tries < kMaxTries; ++tries) {
-    Specializer specializer(program, roots, make_watch(), experience,
-                            tries ? counted_already : before);
-    if (!specializer.follow())
+Specialization::Specialization(const Program& program, const Word* roots, WatchFactory make_watch,
+                               Experience& experience)
+    : program_(program), make_watch_(std::move(make_watch)), experience_(experience),
+      weights_(weigh(program.code)) {
+  std::shared_ptr<Watch> watch = make_watch_();
+  for (std::size_t i = 0; i < weights_.size(); ++i) {
+    const Instruction& instruction = program.code.instructions[i];
+    // Nothing is assumed after host code that is sure to run.
+    if (program.code.signature(instruction).effect == Effect::Runs &&
+        !program.code.functions[instruction.immediate]->observe)
       break;
-    if (!specializer.must_retry())
-      return std::move(specializer).finish();
+    if (instruction.op == Op::Root && weights_[i] >= kLeastWeight && experience.may_assume(i) &&
+        roots[instruction.immediate] && watch->is_lasting(roots[instruction.immediate]))
+      assumed_roots_.push_back(instruction.immediate);
   }
-  return std::nullopt;
+  attempt_ = std::make_unique<Specializer>(program, std::move(watch), experience, weights_,
+                                           assumed_roots_);
+}
+
+Specialization::~Specialization() = default;
+
+Progress Specialization::advance(const Word* roots, std::size_t budget) {
+  // Each try stops skipping at least one instruction, and nearly always the last that needs it.
+  constexpr std::size_t kMaxTries = 6;
+  for (;;) {
+    if (const Progress progress = attempt_->follow(roots, budget); progress != Progress::Finished)
+      return progress;
+    if (!attempt_->must_retry())
+      return attempt_->write(budget) ? Progress::Finished : Progress::Unfinished;
+    discarded_.push_back(attempt_->watch());
+    if (discarded_.size() == kMaxTries)
+      return Progress::Failed;
+    attempt_ = std::make_unique<Specializer>(program_, make_watch_(), experience_, weights_,
+                                             assumed_roots_);
+  }
+}
+
+const Watch& Specialization::watch() const { return *attempt_->watch(); }
+Residual::Exit Specialization::surprise() const { return attempt_->surprise(); }
+Residual Specialization::take_residual() { return attempt_->finish(); }
+
+std::optional<Residual> specialize(const Program& program, const Word* roots,
+                                   const WatchFactory& make_watch, Experience& experience) {
+  Specialization work(program, roots, make_watch, experience);
+  if (work.advance(roots, ~std::size_t(0)) != Progress::Finished)
+    return std::nullopt;
+  return work.take_residual();
 }
 
 } // namespace guardjit::ir

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <guardjit/checker.h>
+#include <guardjit/ir/sample.h>
 #include <guardjit/ir/specialize.h>
 #include <guardjit/word_map.h>
 
@@ -15,10 +16,11 @@ namespace guardjit {
 ///
 /// After a few full passes on the same roots it specialises the program for them. Anything that
 /// surprises such a fast path leads to the full check, never to a miss by itself. Facts that keep
-/// surprising it move to the part that runs on every call.
+/// surprising it move to the part that runs on every call. So do objects that come and go beside
+/// a larger one that stays, as the KV caches of requests do beside a model.
 ///
 /// Any number of threads may check at once. A fast path takes no lock and allocates nothing; a full
-/// check may go on to build one, unless another thread is at it.
+/// check may go on to do one step of building one, unless another thread is at it.
 class WatchedChecker {
 public:
   /// Frees its argument once no check that has already begun is still running.
@@ -42,6 +44,10 @@ public:
     return verdict;
   }
 
+  /// Retires the fast paths whose watches have been tripped, unless another thread is learning. A
+  /// host calls it to free the path of a dead instance before the next one is built.
+  void drop_tripped() noexcept;
+
   const Checker& full() const { return full_; }
   const ir::Program& program() const { return full_.program(); }
   /// Whether the full check and every fast path are native.
@@ -56,6 +62,7 @@ private:
   static constexpr std::uint32_t kLongLife = 1024;
 
   using RootList = boost::container::small_vector<std::uint32_t, 4>;
+  /// The addresses in the assumed roots.
   using Instance = std::vector<ir::Word>;
 
   struct FastPath {
@@ -63,8 +70,19 @@ private:
     std::atomic<std::uint32_t> hits;
     std::shared_ptr<ir::Watch> watch;
     std::vector<ir::Residual::Exit> exits;
-    ir::Fingerprints fingerprints;
+    ir::Sample sample;
     Instance instance;
+  };
+
+  /// An instance that has passed the full check, and has no fast path now.
+  struct Sighting {
+    std::uint32_t passes = 0;
+    /// From the start of its last build, if it has had one.
+    ir::Sample sample;
+    /// What it costs a result to differ from that sample, once the build or its path has ended.
+    std::uint8_t strikes = 0;
+    /// The build that is under way.
+    std::shared_ptr<ir::Specialization> build;
   };
 
   /// Immutable. The fast paths, by the addresses of the roots that they assume.
@@ -88,23 +106,26 @@ private:
 
   ir::Verdict check_and_learn(const ir::Word* roots) noexcept;
   ir::Verdict after_exit(FastPath& path, ir::Verdict verdict, const ir::Word* roots) noexcept;
+  template <class Work>
+  void if_unlocked(Work work) noexcept;
   void learn(const ir::Word* roots);
-  void build(const ir::Word* roots, const ir::Fingerprints& before);
-  void drop(FastPath& path, ir::Residual::Exit exit);
+  Sighting& begin_build(const ir::Word* roots);
+  void advance_build(Sighting& sighting, const ir::Word* roots);
+  void learn_from_last_time(const Sighting& sighting, const ir::Sample& now);
+  void learn_from_sibling(const Instance& instance, const ir::Sample& now);
+  void drop(const FastPath* surprised, ir::Residual::Exit exit);
+  void abandon_build(Sighting& sighting, ir::Residual::Exit exit);
+  void blame(const ir::Watch& watch, ir::Residual::Exit exit, Sighting& sighting);
+  void lose_patience();
   void keep_routine(const FastPath& path);
   void forget_restless_root();
+  void start_over(RootList roots);
   Instance instance_of(const ir::Word* roots) const;
   void publish(std::vector<std::shared_ptr<FastPath>> paths);
 
   Checker full_;
   std::atomic<const Table*> table_ = nullptr;
   std::atomic<bool> is_learning_;
-
-  /// Roots that passed the full check and have no fast path yet.
-  struct Sighting {
-    std::uint32_t passes = 0;
-    ir::Fingerprints before;
-  };
 
   mutable std::mutex mutex_;
   ir::WatchFactory make_watch_;
@@ -117,6 +138,8 @@ private:
   std::vector<std::shared_ptr<const orc::Routine>> spare_routines_;
   /// Full passes to see before building. It grows when fast paths die young.
   std::uint32_t patience_ = 2;
+  /// How often a new instance has come after the path of another had ended.
+  std::uint32_t turnover_ = 0;
 };
 
 } // namespace guardjit

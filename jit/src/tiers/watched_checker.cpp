@@ -1,12 +1,15 @@
 #include <guardjit/watched_checker.h>
 
 #include <algorithm>
+#include <numeric>
 #include <unordered_set>
 
 namespace guardjit {
 namespace {
 
 using Kind = ir::Residual::Exit::Kind;
+using Progress = ir::Specialization::Progress;
+constexpr std::uint8_t kOut = ir::Experience::kOut;
 
 /// How many fast paths one checker may have. A model that is compiled layer by layer needs one for
 /// each layer.
@@ -18,6 +21,12 @@ constexpr std::uint32_t kMaxPatience = 4096;
 constexpr std::uint32_t kShortLife = 8;
 /// How many routines of ended fast paths one checker keeps, so that later ones need no compile.
 constexpr std::size_t kMaxSpareRoutines = 8;
+/// One check builds this many instructions of a fast path, which takes a millisecond or two.
+constexpr std::size_t kLeastStep = 8192;
+/// A larger program takes larger steps, so that it is followed to its end in this many checks.
+constexpr std::size_t kMaxSteps = 24;
+/// After this much turnover, instances are taken to come and go for good.
+constexpr std::uint32_t kMaxTurnover = 3;
 
 /// A rough measure of the time that the code takes, in simple instructions.
 std::size_t cost(const ir::Code& code) {
@@ -63,16 +72,22 @@ std::vector<std::uint32_t> WatchedChecker::per_call_guards() const {
   return guards;
 }
 
-ir::Verdict WatchedChecker::check_and_learn(const ir::Word* roots) noexcept {
-  const ir::Verdict verdict = full_.check(roots);
-  if (const std::unique_lock lock(mutex_, std::try_to_lock); verdict && lock) {
+template <class Work>
+void WatchedChecker::if_unlocked(Work work) noexcept {
+  if (const std::unique_lock lock(mutex_, std::try_to_lock); lock) {
     try {
-      learn(roots);
+      work();
     } catch (const std::exception&) {
-      // The build ran out of memory or passed a limit. The full check still works.
+      // The work ran out of memory or passed a limit. The full check still works.
       is_learning_ = false;
     }
   }
+}
+
+ir::Verdict WatchedChecker::check_and_learn(const ir::Word* roots) noexcept {
+  const ir::Verdict verdict = full_.check(roots);
+  if (verdict)
+    if_unlocked([&] { learn(roots); });
   return verdict;
 }
 
@@ -85,69 +100,175 @@ ir::Verdict WatchedChecker::after_exit(FastPath& path, ir::Verdict verdict,
   // If the full check fails too, the call is meant for another entry. The path is then kept, as it
   // is valid again once the old state is back. A tripped watch never recovers, though.
   if (verdict || exit.kind == Kind::Tripped)
-    if (const std::unique_lock lock(mutex_, std::try_to_lock); lock)
-      drop(path, exit);
+    if_unlocked([&] { drop(&path, exit); });
   return verdict;
 }
 
+void WatchedChecker::drop_tripped() noexcept {
+  if_unlocked([&] { drop(nullptr, {}); });
+}
+
 void WatchedChecker::learn(const ir::Word* roots) {
-  if (find(roots))
+  if (find(roots) || !is_learning_)
     return;
-  const auto at = sightings_.try_emplace(instance_of(roots)).first;
-  if (++at->second.passes >= patience_)
-    build(roots, sightings_.extract(at).mapped().before);
+  Sighting& sighting = sightings_[instance_of(roots)];
+  if (sighting.build)
+    advance_build(sighting, roots);
+  else if (++sighting.passes >= patience_)
+    advance_build(begin_build(roots), roots);
   if (sightings_.size() > 2 * kMaxInstances || (current_ && current_->paths.size() > kMaxInstances))
     forget_restless_root();
 }
 
-void WatchedChecker::build(const ir::Word* roots, const ir::Fingerprints& before) {
-  auto residual = specialize(program(), roots, make_watch_, experience_, before);
-  if (!residual) {
-    patience_ = std::min(2 * patience_, kMaxPatience);
+WatchedChecker::Sighting& WatchedChecker::begin_build(const ir::Word* roots) {
+  // The path of an instance that has died is never looked up again, so it must be removed here.
+  drop(nullptr, {});
+  ir::Sample sample = take_sample(program(), roots, make_watch_);
+  const Instance instance = instance_of(roots);
+  if (const Sighting& sighting = sightings_[instance]; sighting.sample)
+    learn_from_last_time(sighting, sample);
+  else
+    learn_from_sibling(instance, sample);
+
+  auto build = std::make_shared<ir::Specialization>(program(), roots, make_watch_, experience_);
+  if (const auto& wanted = build->assumed_roots(); !std::ranges::equal(wanted, assumed_roots_))
+    start_over({wanted.begin(), wanted.end()});
+  return sightings_[instance_of(roots)] = {0, std::move(sample), 0, std::move(build)};
+}
+
+void WatchedChecker::advance_build(Sighting& sighting, const ir::Word* roots) {
+  const std::size_t step = std::max(kLeastStep, program().code.instructions.size() / kMaxSteps);
+  switch (sighting.build->advance(roots, step)) {
+  case Progress::Unfinished:
     return;
-  }
-  constexpr std::size_t kLeastSaving = 64;
-  if (cost(residual->program.code) + kLeastSaving > cost(program().code) * 7 / 8) {
-    is_learning_ = false;
-    return;
+  case Progress::Surprised:
+    abandon_build(sighting, sighting.build->surprise());
+    return lose_patience();
+  case Progress::Failed:
+    retire_(std::exchange(sighting, {}).build);
+    return lose_patience();
+  case Progress::Finished:
+    break;
   }
 
-  std::vector<std::shared_ptr<FastPath>> paths;
-  if (std::ranges::equal(assumed_roots_, residual->assumed_roots)) {
-    paths = current_ ? current_->paths : paths;
-    // A path whose instance has died is never looked up again, so it must be removed here.
-    if (paths.size() >= kMaxInstances / 8)
-      std::erase_if(paths, [](const auto& path) { return !path->watch->is_intact(); });
-  } else {
-    assumed_roots_.assign(residual->assumed_roots.begin(), residual->assumed_roots.end());
-    sightings_.clear();
+  Sighting built = std::move(sightings_.extract(instance_of(roots)).mapped());
+  ir::Residual residual = built.build->take_residual();
+  retire_(std::move(built.build));
+  constexpr std::size_t kLeastSaving = 64;
+  if (cost(residual.program.code) + kLeastSaving > cost(program().code) * 7 / 8) {
+    is_learning_ = false;
+    return retire_(std::move(residual.watch));
   }
-  paths.emplace_back(new FastPath{Checker(std::move(residual->program)), 0, residual->watch,
-                                  std::move(residual->exits), std::move(residual->fingerprints),
-                                  instance_of(roots)});
+  auto paths = current_ ? current_->paths : decltype(Table::paths)();
+  paths.emplace_back(new FastPath{Checker(std::move(residual.program)), 0,
+                                  std::move(residual.watch), std::move(residual.exits),
+                                  std::move(built.sample), instance_of(roots)});
   publish(std::move(paths));
 }
 
-void WatchedChecker::drop(FastPath& path, ir::Residual::Exit exit) {
-  auto paths = current_->paths;
-  if (!std::erase_if(paths, [&](const auto& other) { return other.get() == &path; }))
+/// An exit shows only the first fact that changed. Comparing two samples finds the others.
+void WatchedChecker::learn_from_last_time(const Sighting& sighting, const ir::Sample& now) {
+  const ir::Changes changes = compare(program().code, sighting.sample, now);
+  // Checking so small a part on every call costs less than a build after each kLongLife calls. So
+  // it gets a strike however long the path has lasted.
+  const bool is_small = changes.cost <= now.bits.size() / 4;
+  for (const ir::ValueId result : changes.results)
+    experience_.saw_change(std::size_t(result), sighting.strikes + is_small);
+  // These read from objects that have died, though others may have taken the same addresses.
+  for (const ir::ValueId reader : sighting.sample.bereft)
+    experience_.saw_write(std::size_t(reader), sighting.strikes);
+}
+
+/// Decides whether a new instance gets a fast path of its own, or whether one path serves it and
+/// its siblings, and checks on every call what differs between them.
+void WatchedChecker::learn_from_sibling(const Instance& instance, const ir::Sample& now) {
+  const ir::Sample* nearest = nullptr;
+  std::size_t most_shared = 0;
+  const auto consider = [&](const Instance& other, const ir::Sample& sample) {
+    const auto shared = std::transform_reduce(other.begin(), other.end(), instance.begin(),
+                                              std::size_t(1), std::plus(), std::equal_to());
+    if (sample && shared > most_shared) {
+      most_shared = shared;
+      nearest = &sample;
+    }
+  };
+  for (const auto& [other, sighting] : sightings_)
+    consider(other, sighting.sample);
+  for (std::size_t i = 0; current_ && i < current_->paths.size(); ++i)
+    consider(current_->paths[i]->instance, current_->paths[i]->sample);
+  if (!nearest)
     return;
 
-  const std::uint32_t hits = path.hits.load(std::memory_order_relaxed);
-  const std::uint8_t strikes = hits < kShortLife ? ir::Experience::kOut : hits < kLongLife;
-  patience_ = strikes ? std::min(patience_ + patience_ / 2, kMaxPatience) : 2;
+  const auto has_ended = [](const auto& item) { return item.second.sample && !item.second.build; };
+  turnover_ += std::ranges::any_of(sightings_, has_ended);
+  // A path for each instance repeats all that they share. That is wasteful if they share nearly all
+  // of a large program, or most of any program while new instances keep replacing old ones.
+  const ir::Changes changes = compare(program().code, *nearest, now);
+  const std::size_t size = now.bits.size();
+  if ((size > kLeastStep && changes.cost <= size / 4) ||
+      (turnover_ >= kMaxTurnover && changes.cost <= size / 2))
+    for (const ir::ValueId result : changes.results)
+      experience_.saw_change(std::size_t(result), kOut);
+  std::erase_if(sightings_, has_ended);
+}
+
+/// Ends the path that took `exit`, if there is one, and every path or build whose watch is tripped.
+void WatchedChecker::drop(const FastPath* surprised, ir::Residual::Exit exit) {
+  constexpr ir::Residual::Exit kTripped{ir::ValueId(), Kind::Tripped};
+  bool was_early = false;
+  for (auto& [instance, sighting] : sightings_) {
+    if (sighting.build && !sighting.build->watch().is_intact()) {
+      abandon_build(sighting, kTripped);
+      was_early = true;
+    }
+  }
+
+  std::vector<std::shared_ptr<FastPath>> paths;
+  for (std::size_t i = 0; current_ && i < current_->paths.size(); ++i) {
+    FastPath& path = *current_->paths[i];
+    if (&path != surprised && path.watch->is_intact()) {
+      paths.push_back(current_->paths[i]);
+      continue;
+    }
+    const std::uint32_t hits = path.hits.load(std::memory_order_relaxed);
+    const std::uint8_t strikes = hits < kShortLife ? kOut : hits < kLongLife;
+    was_early |= strikes != 0;
+    patience_ = strikes ? patience_ : 2;
+    blame(*path.watch, &path == surprised ? exit : kTripped,
+          sightings_[path.instance] = {0, std::move(path.sample), strikes, nullptr});
+    keep_routine(path);
+  }
+  if (was_early)
+    lose_patience();
+  if (current_ && paths.size() != current_->paths.size())
+    publish(std::move(paths));
+}
+
+void WatchedChecker::abandon_build(Sighting& sighting, ir::Residual::Exit exit) {
+  sighting.strikes = kOut;
+  blame(sighting.build->watch(), exit, sighting);
+  retire_(std::exchange(sighting.build, nullptr));
+}
+
+/// Counts the sighting's strikes against whatever ended its path or its build.
+void WatchedChecker::blame(const ir::Watch& watch, ir::Residual::Exit exit, Sighting& sighting) {
   if (exit.kind == Kind::Assumed)
-    experience_.saw_change(std::size_t(exit.instruction), strikes);
+    experience_.saw_change(std::size_t(exit.instruction), sighting.strikes);
   if (exit.kind == Kind::Polled)
-    experience_.saw_write(std::size_t(exit.instruction), strikes);
-  for (std::size_t i = 0; exit.kind == Kind::Tripped && i < path.fingerprints.bits.size(); ++i)
-    if (path.watch->was_tripped_by(ir::ValueId(i)))
-      experience_.saw_write(i, strikes);
-  // An exit shows only the first fact that changed. The next build finds the others, by comparing
-  // what it reads with these fingerprints.
-  sightings_[path.instance] = {0, {std::move(path.fingerprints.bits), strikes}};
-  keep_routine(path);
-  publish(std::move(paths));
+    experience_.saw_write(std::size_t(exit.instruction), sighting.strikes);
+  for (std::size_t i = 0; exit.kind == Kind::Tripped && i < sighting.sample.bits.size(); ++i) {
+    const ir::Watch::Cause cause = watch.cause(ir::ValueId(i));
+    // The dead object may belong to one instance among many, whose siblings should not suffer.
+    // Comparing this sample with the next one tells whether it was replaced.
+    if (cause == ir::Watch::Cause::Death)
+      sighting.sample.bereft.push_back(ir::ValueId(i));
+    if (cause == ir::Watch::Cause::Write)
+      experience_.saw_write(i, sighting.strikes);
+  }
+}
+
+void WatchedChecker::lose_patience() {
+  patience_ = std::min(patience_ + patience_ / 2, kMaxPatience);
 }
 
 /// The next fast path nearly always has the same code, with other addresses in its pool.
@@ -167,18 +288,27 @@ void WatchedChecker::forget_restless_root() {
   };
   for (const auto& [instance, sighting] : sightings_)
     count(instance);
-  for (const auto& path : current_->paths)
-    count(path->instance);
+  for (std::size_t i = 0; current_ && i < current_->paths.size(); ++i)
+    count(current_->paths[i]->instance);
   const auto most = std::ranges::max_element(seen, {}, [](const auto& set) { return set.size(); });
   const auto root = assumed_roots_.begin() + (most - seen.begin());
 
   const auto& instructions = program().code.instructions;
   for (std::size_t i = 0; i < instructions.size(); ++i)
     if (instructions[i].op == ir::Op::Root && std::uint32_t(instructions[i].immediate) == *root)
-      experience_.saw_change(i, ir::Experience::kOut);
+      experience_.saw_change(i, kOut);
   assumed_roots_.erase(root);
-  sightings_.clear();
-  publish({});
+  start_over(assumed_roots_);
+}
+
+/// Drops every path and every build, as instances are told apart by other roots from now on.
+void WatchedChecker::start_over(RootList roots) {
+  assumed_roots_ = std::move(roots);
+  for (auto& [instance, sighting] : std::exchange(sightings_, {}))
+    if (sighting.build)
+      retire_(std::move(sighting.build));
+  if (current_)
+    publish({});
 }
 
 WatchedChecker::Instance WatchedChecker::instance_of(const ir::Word* roots) const {
@@ -200,8 +330,15 @@ void WatchedChecker::publish(std::vector<std::shared_ptr<FastPath>> paths) {
   // The store and the load in find() are sequentially consistent. So a check that retire_ does not
   // see running is sure to get the new table.
   table_.store(current_.get());
-  if (old)
-    retire_(std::move(old));
+  if (!old)
+    return;
+  // Paths are retired one by one, after their table, so that a host can free a few at a time.
+  auto dropped = old->paths;
+  std::erase_if(dropped,
+                [&](const auto& path) { return std::ranges::count(current_->paths, path); });
+  retire_(std::move(old));
+  for (auto& path : dropped)
+    retire_(std::move(path));
 }
 
 } // namespace guardjit

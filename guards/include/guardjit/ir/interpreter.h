@@ -56,6 +56,10 @@ public:
   bool step(std::size_t index) {
     return bool(interpreter_.execute({&interpreter_.steps_[index], 1}, roots_, values_.data()));
   }
+  /// The words that an instruction would be given now.
+  std::array<Word, 3> operands(std::size_t index) const;
+  /// Later steps read these roots.
+  void set_roots(const Word* roots) { roots_ = roots; }
   Word& operator[](std::size_t index) { return values_[index]; }
   std::span<const Word> results() const { return values_; }
 

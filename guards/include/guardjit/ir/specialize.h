@@ -3,7 +3,6 @@
 #include <guardjit/ir/program.h>
 #include <guardjit/ir/watch.h>
 
-#include <functional>
 #include <optional>
 
 namespace guardjit::ir {
@@ -38,13 +37,6 @@ private:
   std::vector<Strikes> strikes_;
 };
 
-/// A few bits of each result of one run, to tell on the next what has changed.
-struct Fingerprints {
-  std::vector<std::uint16_t> bits;
-  /// What a difference costs its instruction.
-  std::uint8_t strikes = 0;
-};
-
 /// What is left of a program once the facts that have not changed are taken as given.
 struct Residual {
   /// It passes only where the original would. Its origins are empty.
@@ -60,19 +52,59 @@ struct Residual {
   };
   /// By position; only the entries of exits mean anything.
   std::vector<Exit> exits;
-  /// The roots whose addresses it assumes.
-  std::vector<std::uint32_t> assumed_roots;
-  Fingerprints fingerprints;
 };
 
-using WatchFactory = std::function<std::shared_ptr<Watch>()>;
+class Specializer;
 
-/// Follows a verified program on `roots`, without running host code, and splits its facts into
-/// watched ones, polled ones and those to check on every call. Empty if the program fails there.
-/// Results that differ from `before` count against their instructions. A program that runs host
-/// code must have just passed on `roots`: the exits that test what such code returns are not taken.
+/// Makes a Residual. It follows a verified program without running host code, and splits its facts
+/// into watched ones, polled ones and those to check on every call. The work can be spread over
+/// many calls, between which the host may do anything.
+class Specialization {
+public:
+  /// A result is worth assuming if about this many instructions depend on it.
+  static constexpr std::uint32_t kLeastWeight = 40;
+
+  enum class Progress : std::uint8_t {
+    Unfinished,
+    Finished,
+    /// A fact that an earlier step relied on has changed. surprise() says which.
+    Surprised,
+    /// The program fails on these roots, or cannot be specialised.
+    Failed,
+  };
+
+  /// The program and the experience must outlive every call of advance().
+  Specialization(const Program& program, const Word* roots, WatchFactory make_watch,
+                 Experience& experience);
+  Specialization(const Specialization&) = delete;
+  ~Specialization();
+
+  /// The roots whose addresses the residual may assume, in order.
+  const std::vector<std::uint32_t>& assumed_roots() const { return assumed_roots_; }
+
+  /// Handles about `budget` more instructions. It may be called until the work has ended. A program
+  /// that runs host code must have just passed on `roots`, as the exits that test what such code
+  /// returns are passed over.
+  Progress advance(const Word* roots, std::size_t budget);
+
+  const Watch& watch() const;
+  Residual::Exit surprise() const;
+  /// The work must be Finished.
+  Residual take_residual();
+
+private:
+  const Program& program_;
+  WatchFactory make_watch_;
+  Experience& experience_;
+  std::vector<std::uint32_t> weights_;
+  std::vector<std::uint32_t> assumed_roots_;
+  std::unique_ptr<Specializer> attempt_;
+  /// The watches of earlier attempts. Freeing one may run host code, which advance() must not do.
+  std::vector<std::shared_ptr<Watch>> discarded_;
+};
+
+/// Does all the work of a Specialization at once. Returns nothing if it fails.
 std::optional<Residual> specialize(const Program& program, const Word* roots,
-                                   const WatchFactory& make_watch, Experience& experience,
-                                   const Fingerprints& before = {});
+                                   const WatchFactory& make_watch, Experience& experience);
 
 } // namespace guardjit::ir

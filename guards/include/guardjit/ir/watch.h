@@ -4,6 +4,9 @@
 
 #include <atomic>
 #include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
 #include <vector>
 
 namespace guardjit::ir {
@@ -59,14 +62,25 @@ public:
   /// The instruction being observed.
   ValueId subject() const { return subject_; }
 
-  /// A watched fact of `subject` is about to change.
-  void trip(ValueId subject) noexcept {
-    tripped_[std::size_t(subject)].store(true, std::memory_order_relaxed);
+  /// Calls `function.observe` for the instruction `subject`. Returns nothing if that gives up.
+  std::optional<Word> observe(const HostFunction& function, ValueId subject,
+                              const std::array<Word, 3>& operands) {
+    begin(subject);
+    const Word answer = function.observe(*this, operands[0], operands[1], operands[2]);
+    return gave_up_ ? std::nullopt : std::optional(answer);
+  }
+
+  enum class Cause : std::uint8_t { None, Write, Death };
+  /// A watched fact of `subject` is about to change, or the object that it is about is dying.
+  void trip(ValueId subject, Cause cause = Cause::Write) noexcept {
+    if (std::size_t(subject) < causes_.size())
+      causes_[std::size_t(subject)].store(cause, std::memory_order_relaxed);
     intact_.store(0, std::memory_order_release);
   }
   bool is_intact() const { return intact_.load(std::memory_order_acquire) != 0; }
-  bool was_tripped_by(ValueId subject) const {
-    return tripped_[std::size_t(subject)].load(std::memory_order_relaxed);
+  /// What has last happened to the facts of `subject`.
+  Cause cause(ValueId subject) const {
+    return causes_[std::size_t(subject)].load(std::memory_order_relaxed);
   }
 
 protected:
@@ -76,12 +90,20 @@ protected:
 private:
   friend class Specializer;
 
+  void begin(ValueId subject) {
+    subject_ = subject;
+    polls_.clear();
+    gave_up_ = covers_below_ = false;
+  }
+
   std::atomic<Word> intact_ = 1;
-  std::vector<std::atomic<bool>> tripped_;
+  std::vector<std::atomic<Cause>> causes_;
   ValueId subject_{};
   std::vector<Poll> polls_;
   bool gave_up_ = false;
   bool covers_below_ = false;
 };
+
+using WatchFactory = std::function<std::shared_ptr<Watch>()>;
 
 } // namespace guardjit::ir

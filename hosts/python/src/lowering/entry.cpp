@@ -18,7 +18,7 @@ bool holds_objects(const ir::HostFunction* function) {
 
 Entry::Entry(ir::Program lowered, Ref names, std::size_t output_count, Notes notes)
     : checker_(
-          std::move(lowered), [] { return std::make_shared<Watcher>(); },
+          std::move(lowered), [this] { return make_watch(); },
           [this](std::shared_ptr<const void> old) { retired_.push_back(std::move(old)); }),
       takes_holds_(std::ranges::any_of(program().code.functions, holds_objects)),
       names_(std::move(names)), unused_outputs_(output_count), notes_(std::move(notes)) {
@@ -35,6 +35,27 @@ Entry::Entry(ir::Program lowered, Ref names, std::size_t output_count, Notes not
 Entry::~Entry() {
   if (tally_)
     tally_->hits += hits_;
+}
+
+/// A fast path is freed soon after an object that it watches, even if no other call comes.
+std::shared_ptr<ir::Watch> Entry::make_watch() {
+  return std::make_shared<Watcher>([weak = weak_from_this()] {
+    const auto clean_up = [weak](const void*) {
+      if (const auto entry = weak.lock()) {
+        entry->checker_.drop_tripped();
+        entry->free_retired(entry->retired_.size());
+      }
+    };
+    free_later(std::shared_ptr<const void>(nullptr, clean_up));
+  });
+}
+
+void Entry::free_retired(std::size_t count) {
+  // Freeing may run code that checks this entry again, so each item leaves the list first.
+  for (; count > 0 && !retired_.empty() && running_ == 0; --count) {
+    const auto oldest = std::move(retired_.front());
+    retired_.pop_front();
+  }
 }
 
 bool Entry::check(PyObject* locals) {

@@ -6,6 +6,7 @@
 #include <guardjit/explain.h>
 #include <guardjit/watched_checker.h>
 
+#include <list>
 #include <optional>
 
 namespace guardjit::python {
@@ -20,7 +21,7 @@ struct Tally {
 };
 
 /// The guards of one compiled frame, and the reads of its graph's inputs.
-class Entry {
+class Entry : public std::enable_shared_from_this<Entry> {
 public:
   /// `names`: of the code object's variables, in order.
   Entry(ir::Program program, Ref names, std::size_t output_count, Notes notes);
@@ -31,8 +32,8 @@ public:
   /// takes_holds(). On a pass the outputs are good until it runs more, or drops those.
   bool check(const ir::Word* roots) {
     // Now and not afterwards: freeing may run code, which the outputs would not survive.
-    if (!retired_.empty() && running_ == 0)
-      std::exchange(retired_, {}).clear();
+    if (!retired_.empty()) [[unlikely]]
+      free_retired(kMaxFreedPerCheck);
     ++running_;
     const ir::Verdict verdict = checker_.check(roots);
     --running_;
@@ -76,6 +77,11 @@ public:
   PyObject* names() const { return names_.get(); }
 
 private:
+  /// Hundreds of fast paths can end at once, and freeing them all would stall one call.
+  static constexpr std::size_t kMaxFreedPerCheck = 3;
+
+  std::shared_ptr<ir::Watch> make_watch();
+  void free_retired(std::size_t count);
   void fill(Roots& roots, PyObject* locals);
   /// Calls `use` with the roots of a frame.
   template <class Use>
@@ -85,7 +91,8 @@ private:
   WatchedChecker checker_;
   /// Checks under way: one may run code that starts another, here or on another thread.
   int running_ = 0;
-  std::vector<std::shared_ptr<const void>> retired_;
+  /// Oldest first.
+  std::list<std::shared_ptr<const void>> retired_;
   std::optional<ir::ValueId> last_failure_;
   bool takes_holds_;
   bool reads_locals_dict_ = false;

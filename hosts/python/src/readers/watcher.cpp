@@ -6,15 +6,23 @@
 #include <boost/container/small_vector.hpp>
 
 #include <algorithm>
+#include <span>
 #include <unordered_map>
 
 namespace guardjit::python {
 namespace {
 
-// A subscription's topic says which changes of a dict matter to it. It is the hash of a str key, or
-// one of these two. No hash is -1. A key may hash to -2, which at worst trips a watch needlessly.
+// A subscription's topic says which changes of a dict matter to it. It is the hash of a key, or one
+// of these two. No hash is -1. A key may hash to -2, which at worst trips a watch needlessly.
 constexpr Py_hash_t kAnyChange = -1;
 constexpr Py_hash_t kKeySet = -2;
+
+/// A store can only affect a key with the same hash. But the hash of a key of any other type than
+/// these may take Python code to compute, so such a key is taken to match all others.
+Py_hash_t topic_of(PyObject* key) {
+  const bool is_simple = key && (PyUnicode_CheckExact(key) || PyLong_CheckExact(key));
+  return is_simple ? PyObject_Hash(key) : kAnyChange;
+}
 
 struct Subscription {
   Py_hash_t topic;
@@ -24,40 +32,81 @@ struct Subscription {
   ir::ValueId subject;
 };
 
-/// Sorted by topic.
-using Subscriptions = boost::container::small_vector<Subscription, 2>;
+/// The subscriptions to one dict.
+class Subscribers {
+public:
+  bool is_empty() const { return list_.empty(); }
 
-/// The subscriptions to each dict. It is never destroyed, as dicts may die after static objects do.
-auto& registry = *new std::unordered_map<PyObject*, Subscriptions>;
+  void add(const Subscription& subscription) { list_.push_back(subscription); }
 
-Py_hash_t topic_of(PyObject* key) {
-  return key && PyUnicode_CheckExact(key) ? PyObject_Hash(key) : kAnyChange;
-}
+  template <class Predicate>
+  void remove_if(Predicate predicate) {
+    sorted_ -= std::count_if(list_.begin(), list_.begin() + sorted_, predicate);
+    list_.erase(std::remove_if(list_.begin(), list_.end(), predicate), list_.end());
+  }
+
+  void tell_of_death() const {
+    for (const Subscription& subscription : list_)
+      subscription.watcher->trip_by_death(subscription.subject);
+  }
+
+  /// An event on the whole dict has null or another dict as its `key`.
+  void tell_of_write(PyDict_WatchEvent event, PyObject* key, PyObject* value) {
+    const auto trip = [&](const Subscription& subscription) {
+      subscription.watcher->trip(subscription.subject);
+      ++trips_;
+    };
+    if (const Py_hash_t topic = topic_of(key); topic == kAnyChange) {
+      std::ranges::for_each(list_, trip);
+    } else {
+      std::ranges::for_each(about(kAnyChange), trip);
+      if (event != PyDict_EVENT_MODIFIED)
+        std::ranges::for_each(about(kKeySet), trip);
+      for (const Subscription& subscription : about(topic))
+        if (event != PyDict_EVENT_MODIFIED || subscription.value != value)
+          trip(subscription);
+    }
+    // A tripped watch stays subscribed for a while, to learn what else changes. But code that goes
+    // on writing to the dict must not pay for that until the next check, which may never come.
+    constexpr std::size_t kMaxTrips = 64;
+    if (trips_ > kMaxTrips) {
+      trips_ = 0;
+      remove_if([](const Subscription& s) { return !s.watcher->is_intact(); });
+    }
+  }
+
+private:
+  /// Sorting waits until here, as inserting in order would take quadratic time for a large dict.
+  std::span<const Subscription> about(Py_hash_t topic) {
+    if (sorted_ != std::ssize(list_)) {
+      std::ranges::sort(list_.begin() + sorted_, list_.end(), {}, &Subscription::topic);
+      std::ranges::inplace_merge(list_, list_.begin() + sorted_, {}, &Subscription::topic);
+      sorted_ = std::ssize(list_);
+    }
+    const auto found = std::ranges::equal_range(std::span(list_.data(), list_.size()), topic, {},
+                                                &Subscription::topic);
+    return {found.begin(), found.end()};
+  }
+
+  boost::container::small_vector<Subscription, 2> list_;
+  /// This many at the front of the list are sorted by topic.
+  std::ptrdiff_t sorted_ = 0;
+  std::size_t trips_ = 0;
+};
+
+/// The dicts that are being watched. It is never destroyed, as dicts may die after static objects.
+auto& registry = *new std::unordered_map<PyObject*, Subscribers>;
 
 int on_dict_event(PyDict_WatchEvent event, PyObject* dict, PyObject* key, PyObject* value) {
   const auto found = registry.find(dict);
   if (found == registry.end())
     return 0;
-  const auto trip = [](const Subscription& s) { s.watcher->trip(s.subject); };
-  const auto about = [&](Py_hash_t topic) {
-    return std::ranges::equal_range(found->second, topic, {}, &Subscription::topic);
-  };
-
-  // A key that is not a str may still equal any str, so it counts as a change to all keys. So does
-  // an event on the whole dict, whose `key` is null or another dict.
-  const Py_hash_t topic = topic_of(key);
-  if (topic == kAnyChange) {
-    std::ranges::for_each(found->second, trip);
-  } else {
-    std::ranges::for_each(about(kAnyChange), trip);
-    if (event != PyDict_EVENT_MODIFIED)
-      std::ranges::for_each(about(kKeySet), trip);
-    for (const Subscription& subscription : about(topic))
-      if (event != PyDict_EVENT_MODIFIED || subscription.value != value)
-        trip(subscription);
-  }
-  if (event == PyDict_EVENT_DEALLOCATED)
+  if (event == PyDict_EVENT_DEALLOCATED) {
+    found->second.tell_of_death();
     registry.erase(found);
+  } else if (!found->second.is_empty()) {
+    found->second.tell_of_write(event, key, value);
+  }
   return 0;
 }
 
@@ -82,16 +131,20 @@ Watcher::~Watcher() {
     const auto found = registry.find(dict);
     if (found == registry.end())
       continue;
-    Subscriptions& list = found->second;
-    const auto is_ours = [&](const Subscription& s) { return s.watcher == this; };
-    list.erase(std::remove_if(list.begin(), list.end(), is_ours), list.end());
-    if (list.empty()) {
+    found->second.remove_if([&](const Subscription& s) { return s.watcher == this; });
+    if (found->second.is_empty()) {
       registry.erase(found);
       // At exit CPython drops its watchers first, and then refuses this.
       if (!is_finalizing())
         PyDict_Unwatch(watcher_id(), dict);
     }
   }
+}
+
+void Watcher::trip_by_death(ir::ValueId subject) {
+  trip(subject, Cause::Death);
+  if (on_death_ && !is_finalizing())
+    std::exchange(on_death_, nullptr)();
 }
 
 bool Watcher::covers(ir::Word base, std::int32_t offset, std::size_t) {
@@ -137,11 +190,9 @@ void Watcher::subscribe(PyObject* dict, Py_hash_t topic, PyObject* value) {
   if (watcher_id() < 0)
     return give_up();
   PyDict_Watch(watcher_id(), dict);
-  Subscriptions& list = registry[dict];
-  list.insert(std::ranges::upper_bound(list, topic, {}, &Subscription::topic),
-              {topic, value, this, subject()});
   if (dicts_.empty() || dicts_.back() != dict)
     dicts_.push_back(dict);
+  registry[dict].add({topic, value, this, subject()});
   // CPython reports the dict's death too, so the dict is now anchored.
   anchor(dict);
 }

@@ -16,7 +16,12 @@ namespace guardjit::python {
 /// key cannot. Only then may its immutable parts go unpolled.
 class Watcher final : public ir::Watch {
 public:
+  /// `on_death` is called when the first of the watched dicts dies. It must not run Python code, or
+  /// free a Watcher.
+  explicit Watcher(std::function<void()> on_death = {}) : on_death_(std::move(on_death)) {}
   ~Watcher() override;
+
+  void trip_by_death(ir::ValueId subject);
 
   bool covers(ir::Word base, std::int32_t offset, std::size_t size) override;
   bool is_lasting(ir::Word address) const override;
@@ -38,9 +43,10 @@ public:
   bool has_fixed_type(PyObject* object) const;
 
 private:
-  void finish() override { anchored_ = {}; }
+  void finish() override { std::exchange(anchored_, {}); }
   void subscribe(PyObject* dict, Py_hash_t topic, PyObject* value);
 
+  std::function<void()> on_death_;
   std::unordered_set<const void*> anchored_;
   std::vector<Ref> kept_;
   /// The dicts that it has subscribed to. It does not own them, so some may be dead.
