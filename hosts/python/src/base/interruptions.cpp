@@ -31,8 +31,9 @@ bool carries(PyObject* argument, PyObject* wanted) {
   return std::ranges::count(tuple_items(argument), wanted);
 }
 
-/// A handler is passed the frame that it interrupts, which no ordinary callee is. That still shows
-/// after it has unregistered itself. One that has deleted its arguments must be looked up.
+/// Python passes a signal handler the frame that it interrupts, and passes that to no ordinary
+/// callee. This works even if the handler has unregistered itself. A handler that has deleted its
+/// arguments is looked up among the registered ones.
 bool is_signal_handler(PyFrameObject* frame) {
   const Ref code = Ref::steal(as_object(PyFrame_GetCode(frame)));
   const Ref below = Ref::steal(as_object(PyFrame_GetBack(frame)));

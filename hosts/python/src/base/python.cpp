@@ -13,7 +13,7 @@
 namespace guardjit::python {
 
 PyObject* import_object(const char* module, std::string_view path) {
-  // Not through `__import__`, which the running frame may have replaced or may lack.
+  // This avoids `__import__`, which the running frame may have replaced or may lack.
   Ref object = Ref::steal(PyImport_ImportModuleLevel(module, nullptr, nullptr, nullptr, 0));
   if (object)
     object = Ref::share(PyImport_AddModule(module));
@@ -31,7 +31,7 @@ PyObject* import_object(const char* module, std::string_view path) {
 
 namespace {
 
-/// Never destroyed, as the interpreter is gone by then.
+/// This is never destroyed, because the interpreter is gone when static objects are.
 auto& waiting = *new std::vector<std::shared_ptr<const void>>;
 
 } // namespace

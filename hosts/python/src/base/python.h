@@ -49,7 +49,8 @@ struct PythonError {};
 /// Takes a new reference. Throws PythonError if it is null.
 inline Ref checked(PyObject* object) { return object ? Ref::steal(object) : throw PythonError(); }
 
-/// For a function that CPython calls: what `call` throws becomes a Python exception, and null.
+/// Wraps the body of a function that CPython calls. If `call` throws, this sets a Python exception
+/// and returns null.
 template <class Call>
 auto without_throwing(Call call) noexcept -> decltype(call()) {
   try {
@@ -81,12 +82,13 @@ inline bool has_text(PyObject* object, const char* text) {
   return PyUnicode_Check(object) && PyUnicode_CompareWithASCIIString(object, text) == 0;
 }
 
-/// `module.path`, such as ("torch", "fx.GraphModule"), never freed. Throws Error if it is missing.
+/// Finds an object such as ("os", "path.join") and keeps it for good. Throws Error if it is
+/// missing.
 PyObject* import_object(const char* module, std::string_view path);
 
-/// Lets go of `owner` when the main thread next runs Python code, as that may run some too.
+/// Drops `owner` when the main thread next runs Python code. Dropping it here could run finalizers.
 void free_later(std::shared_ptr<const void> owner);
-/// The same at once, for any thread where Python code may run: the main one may be blocked.
+/// Drops at once what free_later() holds. Other threads need this, as the main one may be blocked.
 void free_now();
 
 /// Stops this thread for good if the interpreter is exiting.

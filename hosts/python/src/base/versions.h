@@ -10,7 +10,7 @@
 #error "guardjit needs the GIL, and this is a free-threaded build of Python"
 #endif
 
-// With these, the internal headers of 3.12 are not C++.
+// The internal headers of 3.12 do not compile as C++ while these are defined.
 #undef HAVE_STD_ATOMIC
 #undef _PyGC_FINALIZED
 #undef _PyObject_LookupSpecial
@@ -26,7 +26,7 @@ namespace guardjit::python {
 
 #if PY_VERSION_HEX >= 0x030D0000
 
-/// 3.13.0 misses stores to instance attributes.
+/// The dict watchers of 3.13.0 miss stores to instance attributes.
 inline bool can_watch_dicts() { return Py_Version >> 8 != 0x030D00; }
 inline bool is_finalizing() { return Py_IsFinalizing(); }
 inline int has_attribute(PyObject* object, PyObject* name) {
@@ -42,7 +42,7 @@ inline const _Py_CODEUNIT* next_instruction(const _PyInterpreterFrame& frame) {
 inline PyObject* const* managed_dict(PyObject* object) {
   return reinterpret_cast<PyObject* const*>(_PyObject_ManagedDictPointer(object));
 }
-/// An instance's attributes while no dict wraps them; else null.
+/// Returns an instance's attributes if it keeps them without a dict, and null otherwise.
 inline PyDictValues* bare_values(PyObject* object) {
   const bool is_bare = PyType_HasFeature(Py_TYPE(object), Py_TPFLAGS_INLINE_VALUES) &&
                        !*managed_dict(object) && _PyObject_InlineValues(object)->valid;
@@ -55,7 +55,7 @@ inline bool has_room_for(const PyDictValues* values, Py_ssize_t index) {
 /// Whether the empty place for `self` lies below a callable on the stack.
 inline constexpr bool kNullBelowCallable = false;
 inline constexpr int kComparisonShift = 5;
-/// The instructions of other versions, with numbers that none of this one has.
+/// These instructions belong to other versions. Their numbers match no real instruction here.
 enum OtherOpcode : std::int16_t { FORMAT_VALUE = 1000 };
 
 #else

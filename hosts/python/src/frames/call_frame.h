@@ -9,13 +9,13 @@
 
 namespace guardjit::python {
 
-/// The roots of every program of one function, so that its entries can share a decision structure.
+/// All entries of a function number their roots alike, so that one selector can serve them all.
 namespace roots {
-/// The locals as a dict, which only Dynamo's own lambdas read.
+/// This root is a dict of the variables. Only guards that are Python functions read it.
 inline constexpr std::size_t kLocals = 0;
-/// Where the graph's inputs go.
+/// This root points to the array in which a check stores its outputs, such as a graph's inputs.
 inline constexpr std::size_t kOutput = 1;
-/// Then the variables, in the order of the code object's own slots, and last the closure.
+/// The variables start here, in the order of the code object's slots. The closure comes last.
 inline constexpr std::size_t kVariables = 2;
 } // namespace roots
 
@@ -41,7 +41,8 @@ public:
   PyObject* globals() const { return function_->func_globals; }
   /// Makes the dict at roots::kLocals, if need be. Throws PythonError.
   PyObject* locals();
-  /// Lets go of what only checks read, so that a cell's contents die when they are replaced.
+  /// Drops the references that only checks need, so that a cell's contents die when they are
+  /// replaced.
   void end_checks() { checked_.clear(); }
 
   /// Calls a function that takes each parameter by position, and then `extra` unless that is null.
@@ -52,7 +53,7 @@ private:
   PyObject*& variable(std::size_t index) {
     return reinterpret_cast<PyObject*&>(roots_[roots::kVariables + index]);
   }
-  /// For a parameter that the caller does not hold.
+  /// Keeps alive a parameter that the caller does not hold, such as the tuple for `*args`.
   PyObject* own(Ref object) { return owned_.emplace_back(std::move(object)).get(); }
   bool bind_keyword(PyObject* name, PyObject* value, PyObject* extra_keywords);
   bool fill_defaults(std::size_t first);
@@ -62,7 +63,8 @@ private:
   std::size_t parameters_;
   Roots roots_;
   boost::container::small_vector<Ref, 4> owned_;
-  /// What only checks read. A guard may run code that drops any other reference to it.
+  /// These keep alive what checks read, since a guard may run code that drops every other
+  /// reference.
   boost::container::small_vector<Ref, 6> checked_;
 };
 

@@ -14,8 +14,8 @@ bool is_start_of(const _PyInterpreterFrame& frame, const PyCodeObject* code) {
   return as<PyCodeObject>(code_of(frame)) == code && next_instruction(frame) == first_instruction;
 }
 
-/// Tries every word, as a walk from frame to frame would read code objects that may be dying. What
-/// only looks like such a frame is harmless.
+/// This tries every word of the stack, because a walk from frame to frame would read code objects
+/// that may be dying. A false match only delays the freeing of a cache.
 bool has_starting_frame(const PyThreadState* thread, const PyCodeObject* code) {
   for (const _PyStackChunk* chunk = thread->datastack_chunk; chunk; chunk = chunk->previous) {
     PyObject* const* words = chunk->data;
@@ -36,18 +36,18 @@ bool is_starting(const PyCodeObject* code) {
   return false;
 }
 
-/// The cache points back at the code, so it goes first.
+/// The cache in `owner` points back at `code`, so `owner` is destroyed first.
 struct Moved {
   Ref code, owner;
 };
 
-/// Never destroyed, as the interpreter is gone by then.
+/// This is never destroyed, because the interpreter is gone when static objects are.
 auto& moved = *new std::vector<Moved>;
 
 } // namespace
 
 const _PyInterpreterFrame* starting_frame(const PyCodeObject* code) {
-  // Nothing lies above it.
+  // A frame that is starting is the topmost thing on its thread's stack.
   const PyThreadState* thread = PyThreadState_Get();
   if (!thread->datastack_chunk ||
       thread->datastack_top - thread->datastack_chunk->data < code->co_framesize)

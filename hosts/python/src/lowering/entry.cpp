@@ -77,8 +77,8 @@ void Entry::time_guards(PyObject* locals) {
       locals, [&](const ir::Word* roots) { return guardjit::time_guards(program(), roots); });
 }
 
-/// Nothing tells of a lookup that found no entry. But one has begun if the last ended in a hit, or
-/// has asked this entry already.
+/// Dynamo does not tell us when a lookup finds no entry, so every lookup counts as an eager call
+/// until it hits. A new lookup has begun if the last one hit, or has already asked this entry.
 void Entry::count_past_limit(bool passed) {
   if (!tally_->is_looking || last_lookup_ == tally_->lookups) {
     ++tally_->lookups;

@@ -12,9 +12,9 @@ namespace guardjit::python {
 
 /// The counts of one function that outlast its entries.
 struct Tally {
-  /// Of the entries that are gone.
+  /// These are the hits of the entries that are gone.
   std::uint64_t hits = 0;
-  /// Past the recompile limit, Dynamo's lookups and those of them that found nothing.
+  /// These count Dynamo's lookups past the recompile limit, and those that found no entry.
   std::uint64_t lookups = 0, eager_calls = 0;
   bool is_looking = false;
 };
@@ -22,15 +22,17 @@ struct Tally {
 /// The guards of one compiled frame, and the reads of its graph's inputs.
 class Entry {
 public:
-  /// `names`: of the code object's variables, in order.
+  /// `names` has the names of the code object's variables, in order.
   Entry(ir::Program program, Ref names, std::size_t output_count, Notes notes);
   Entry(const Entry&) = delete;
   ~Entry();
 
   /// Python code may run, so the caller must hold the entry and the roots, and a Holds too if
-  /// takes_holds(). On a pass the outputs are good until it runs more, or drops those.
+  /// takes_holds(). After a pass, the outputs are valid until the caller runs Python code or drops
+  /// any of those.
   bool check(const ir::Word* roots) {
-    // Now and not afterwards: freeing may run code, which the outputs would not survive.
+    // Old fast paths are freed before the check, because freeing may run code that kills its
+    // outputs.
     if (!retired_.empty() && running_ == 0)
       std::exchange(retired_, {}).clear();
     ++running_;

@@ -20,8 +20,8 @@ enum class Method : std::uint16_t {
   FirstOfFramework,
 };
 
-/// The values in the frame that was compiled, and the cheapest call that reached each. A later
-/// frame that this call cannot handle fails the guard, and its own entry then picks another.
+/// Holds the values in the frame that was compiled, and the cheapest call that reached each. If a
+/// later frame needs another call, the guard fails, and that frame's own entry picks the right one.
 class Examples {
 public:
   struct Example {
@@ -42,7 +42,7 @@ public:
   static Source frame() { return Source::root(SourceKind::TempLocal, "L"); }
   /// Throws Error if the code object has no such variable.
   Source local(const std::string& name) const;
-  /// A root that is always `object`. A name that is taken gets a prime.
+  /// Returns a root that is always `object`. If the name is taken, an apostrophe is added.
   Source bind(const std::string& name, PyObject* object);
   std::vector<std::pair<std::string, Ref>> bound() const;
 
@@ -53,7 +53,7 @@ public:
   /// Empty for a bound root.
   std::optional<std::size_t> root_index(const Source& root) const;
   const Ref& names() const { return names_; }
-  /// Of this frame, with nowhere for outputs to go.
+  /// Returns the roots of this frame. A program that has outputs cannot run on them.
   Roots roots() const;
 
 private:

@@ -8,7 +8,8 @@ namespace guardjit::python {
 
 namespace nb = nanobind;
 
-/// What Python holds. Dynamo's guard objects outlive their cache entry, so it can be closed early.
+/// Python holds an entry through this. Dynamo's guard objects outlive their cache entry, so the
+/// handle can be closed before it is destroyed.
 struct EntryHandle {
   static constexpr const char* kGone = "this entry has left Dynamo's cache";
 
@@ -17,7 +18,8 @@ struct EntryHandle {
   ~EntryHandle() { leave_table(); }
 
   std::shared_ptr<Entry> entry;
-  /// Of the frame that was compiled. Dynamo's cache entry dies with the one and holds the other.
+  /// These belong to the frame that was compiled. They need no reference, since Dynamo's cache
+  /// entry dies with the code and holds the globals.
   const PyCodeObject* code = nullptr;
   PyObject* globals = nullptr;
   bool met_other_globals = false;
@@ -25,7 +27,7 @@ struct EntryHandle {
   std::shared_ptr<Route> route;
   std::shared_ptr<CallTable> table;
 
-  /// A copy, as a guard may run code that drops the entry.
+  /// Returns a copy, since a guard may run code that drops the entry.
   std::shared_ptr<Entry> open() const { return entry ? entry : throw Error(kGone); }
   /// Runs no Python code.
   void close() {

@@ -11,7 +11,8 @@
 
 namespace guardjit::python {
 
-/// What that guard reads while autocast is off. _translate.py refuses a guard that has more.
+/// These are the settings that the guard reads while autocast is off. `_guards/translate.py`
+/// refuses a guard that reads more.
 struct GlobalState {
   bool has_grad, caches_casts, is_deterministic, only_warns;
   int torch_function, matmul_precision, fp16_reduction, bf16_reduction, threads, default_dtype;
@@ -22,14 +23,14 @@ struct GlobalState {
 struct GlobalStateCheck {
   /// The guard's bound `check`.
   Ref check;
-  /// The last state that it accepted, which need not be put to it again.
+  /// The guard accepted this state last, and need not be asked about it again.
   std::optional<GlobalState> accepted = {};
 };
 
-/// Of a GlobalStateCheck.
+/// Takes a GlobalStateCheck, and says whether its guard passes.
 extern const ir::HostFunction kGlobalStateHolds;
 
-/// For explanations, as JSON: what a guard's bound `check` expects, and what holds now.
+/// Returns, as JSON, the settings that a guard's bound `check` expects and those that hold now.
 std::pair<std::string, std::string> global_states(PyObject* check);
 
 } // namespace guardjit::python

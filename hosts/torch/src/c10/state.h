@@ -40,12 +40,13 @@ std::vector<std::pair<std::string, std::string>> implicit_settings();
 Ref mode_classes();
 
 extern const ir::HostFunction kIncludedKeys;
-/// Of whether tensors have Python keys of their own; if not, the answer is much cheaper.
+/// Takes whether any tensor has a Python key of its own, and returns the mask of the keys that
+/// count. The answer is much cheaper if none has.
 extern const ir::HostFunction kKeptKeys;
-/// Of a tuple of classes: whether the torch function modes are of exactly those.
+/// Takes a tuple of classes, and says whether the torch function modes have exactly those.
 extern const ir::HostFunction kModesAre;
-/// Of two addresses: whether those are the saved-tensor hooks that Dynamo would inline, or both
-/// are null and there are none such.
+/// Takes the addresses of two saved-tensor hooks, and says whether Dynamo would inline those now.
+/// Two nulls mean that it would inline none.
 extern const ir::HostFunction kInlinedHooksAre;
 extern const ir::HostFunction kNoFunctorchLayers;
 

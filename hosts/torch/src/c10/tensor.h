@@ -8,7 +8,7 @@
 
 namespace guardjit::python {
 
-/// Where fields lie, from the headers that this was built with.
+/// These are the offsets of a tensor's fields, by the headers that this was built with.
 struct TensorLayout {
   /// In the Python object.
   std::int32_t impl;
@@ -33,15 +33,15 @@ struct TensorFacts {
 /// Empty unless `object` is a tensor whose sizes, strides and device are plain fields.
 std::optional<TensorFacts> plain_tensor_facts(PyObject* object);
 
-/// Writes a float into a tensor that was made from one, if nothing else can see the tensor and it
-/// is as a new one would be.
+/// Writes a float into a tensor that was made from an earlier one. Returns false unless nothing
+/// else can see the tensor, and it cannot be told from a new one.
 bool refill_scalar(PyObject* tensor, PyObject* number);
 
 /// `base.grad`
 Step tensor_grad;
 
 extern const ir::HostFunction kTensorGrad;
-/// Of a TensorImpl.
+/// Takes a TensorImpl.
 extern const ir::HostFunction kRequiresGrad;
 
 std::string show_dtype(ir::Word dtype);

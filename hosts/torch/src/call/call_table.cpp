@@ -30,7 +30,7 @@ void add_to_traceback(const Route& route) {
 
 } // namespace
 
-/// Immutable, and held by each call: running a route may add or remove others.
+/// A call holds the state that it began with, since running a route may add or remove others.
 struct CallTable::Choice::State : RankedTable<Route> {
   using RankedTable::RankedTable;
   /// The entry that Dynamo's lookup found last.
@@ -69,8 +69,9 @@ CallTable::Choice::Choice(CallTable& table, CallFrame& frame, const Entry* only)
   if (only) {
     const auto asked = std::ranges::find(candidates, only,
                                          [&](std::uint32_t i) { return routes[i]->entry.get(); });
-    // An entry that fails says so at once. Else a lookup would check the best entries many times.
-    // The one that was found last will most likely pass, and so is spared that second check.
+    // Dynamo asks about each entry in turn. Checking the asked entry first lets most say no at
+    // once; otherwise the better entries would be checked again for each. The entry that was found
+    // last will probably pass, so it goes without this extra check.
     if (asked == candidates.end() ||
         (asked != candidates.begin() && only != state_->last_found && !passes(*routes[*asked])))
       return;

@@ -36,7 +36,7 @@ public:
     const std::shared_ptr<Route>* route_ = nullptr;
   };
 
-  /// Neither runs Python code.
+  /// Neither of these runs Python code, so Dynamo may call them while it changes its cache.
   void add(std::shared_ptr<Route> route);
   void remove(const Entry* entry);
   bool is_empty() const { return routes_.empty(); }
@@ -44,7 +44,7 @@ public:
   bool is_native() { return table().is_native(); }
   const RankedTable<Route>& table();
 
-  /// Over all tables.
+  /// These count over all tables.
   static inline std::size_t routes_added = 0, native_calls = 0, fallback_calls = 0;
 
 private:

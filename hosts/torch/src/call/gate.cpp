@@ -30,7 +30,8 @@ void set_holder(PyObject* function, PyObject* holder) {
     throw PythonError();
 }
 
-/// The function and the `self` that calling `target` comes to; nulls if it is anything else.
+/// Returns the Python function that calling `target` would run, and its `self`. Both are null if
+/// the call would do anything else.
 std::pair<Ref, Ref> resolve(PyObject* target, bool through_module = true) {
   if (!PyMethod_Check(target))
     return {Ref::share(PyFunction_Check(target) ? target : nullptr), {}};
@@ -103,8 +104,8 @@ PyObject* Gate::call_function(PyObject* function, PyObject* const* args, std::si
   const Arguments call{{args, std::size_t(PyVectorcall_NARGS(count))}, names};
   if (const Outcome outcome = without_throwing([&] { return try_call(function, call); }))
     return *outcome;
-  // It does not count as a fallback if it compiles, nor for a resume function, which has no
-  // wrapper.
+  // A call that compiles is no fallback. Nor is that of a resume function, which Dynamo's lookup
+  // will count.
   const std::size_t routes = CallTable::routes_added;
   PyObject* result = call_as_python(function, args, count, names);
   CallTable::fallback_calls += routes == CallTable::routes_added && is_wrapper(function);

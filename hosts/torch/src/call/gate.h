@@ -6,9 +6,9 @@
 
 namespace guardjit::python {
 
-/// The native way into one compiled function. It takes over the calls of a Python function, which
-/// is Dynamo's wrapper or a resume function. That stays what users and Dynamo see, and serves
-/// whatever this cannot.
+/// A gate is the native way into one compiled function. It takes over the calls of Dynamo's
+/// wrapper, or of a resume function. Users and Dynamo still see that Python function, and its
+/// bytecode serves the calls that the gate cannot.
 ///
 /// It refers to no object of the user's, as the garbage collector cannot see into it.
 class Gate {
@@ -33,7 +33,7 @@ public:
   static void adopt_module_call(PyObject* function);
 
 private:
-  /// Empty if the call was not made. Null inside if it raised.
+  /// This is empty if the call was not made, and holds null if the call raised.
   using Outcome = std::optional<PyObject*>;
 
   static PyObject* call_function(PyObject*, PyObject* const*, std::size_t, PyObject*) noexcept;
@@ -48,7 +48,8 @@ private:
                  bool allow_graph_breaks, Run run);
   CallTable* table_for(PyObject* code, PyObject* callback);
 
-  /// Only compared. `functools.wraps` copies a function's attributes, and this object among them.
+  /// `functools.wraps` copies a function's attributes, and this gate among them. So the gate
+  /// remembers the address of the function that it was made for.
   const PyObject* owner_ = nullptr;
   std::int64_t isolation_id_;
   bool fullgraph_, needs_wrapper_;

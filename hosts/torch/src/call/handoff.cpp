@@ -19,8 +19,8 @@ struct Handoff {
   }
 };
 
-/// One serves all threads, as the GIL seldom changes hands before it is taken. It is never
-/// destroyed, as the interpreter is gone by then.
+/// One slot serves all threads, as the GIL seldom changes hands before a handoff is taken. It is
+/// never destroyed, because the interpreter is gone when static objects are.
 auto& pending = *new std::optional<Handoff>;
 
 /// Freeing a handoff may run Python code, so it must have left `pending` by then.

@@ -9,8 +9,8 @@
 
 namespace guardjit::python {
 
-/// For the next frame that the running one starts, if that has the route's code. `inputs` must be
-/// kept. `locals` is the dict that Dynamo's lookup made for that frame.
+/// Leaves `inputs`, which must be kept, for the next frame that the running one starts. That frame
+/// must have the route's code. `locals` is the dict that Dynamo's lookup made for it.
 void hand_off(std::shared_ptr<Route> route, GraphInputs inputs, PyObject* locals);
 /// Frees a handoff that was not taken.
 void cancel_handoff();

@@ -8,12 +8,12 @@ namespace guardjit::python {
 
 /// How to run one cache entry without Dynamo's wrapper or its bytecode before the graph.
 struct Route {
-  /// An input that the check does not find ready as an object.
+  /// An input that must be converted, because the check finds it in another form.
   struct Conversion {
     std::size_t index;
-    /// From a number object; else from a 64-bit integer to an int.
+    /// If set, a Python number becomes a tensor. Otherwise a 64-bit integer becomes an int.
     bool to_tensor;
-    /// Used again whenever nothing else holds it.
+    /// The last call's tensor is used again if nothing else holds it.
     Ref tensor = {};
   };
 

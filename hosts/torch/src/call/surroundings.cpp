@@ -72,7 +72,7 @@ Surroundings judge(PyObject* stance) {
   return same_on_a_hit ? Surroundings::OnlyWholeGraphs : Surroundings::NeedsDynamo;
 }
 
-/// With it, ranks agree on every hit or miss inside Dynamo's lookup.
+/// With this hook set, all ranks agree on every hit or miss inside Dynamo's lookup.
 bool has_guard_collectives() {
   static const Setter set_hook("set_guard_complete_hook");
   const Ref hook = set_hook(Py_None);

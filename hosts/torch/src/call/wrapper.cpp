@@ -27,7 +27,7 @@ PyObject* cell_contents(PyObject* function, Py_ssize_t index) {
   return contents ? contents : Py_None;
 }
 
-/// A count of -1 is none. Dynamo lets no other count replace one that is running.
+/// A count of -1 means that none is running. Dynamo ignores any other while a count is running.
 long exchange_count(long count) {
   static const Setter set("set_fullgraph_compiled_frame_count");
   static PyObject* const none = PyLong_FromLong(-1);
@@ -35,7 +35,8 @@ long exchange_count(long count) {
   return before.get() == none ? -1 : PyLong_AsLong(before.get());
 }
 
-/// Returns false unless the caller's is the only reference, so that nobody sees the int change.
+/// Adds one to an int that only the caller refers to, so that nobody else sees it change. Returns
+/// false if it cannot.
 bool increment_in_place(PyObject* object) {
   auto* number = as<PyLongObject>(object);
   if (Py_REFCNT(object) != 1 || !PyLong_CheckExact(object) || !PyUnstable_Long_IsCompact(number))
@@ -88,7 +89,8 @@ void count_step() {
   static PyObject* const tracker =
       import_object("torch._dynamo.mutation_guard", "GenerationTracker");
   static Query name(intern("generation"));
-  // The tracker is a class up to PyTorch 2.14. Without a version tag, no cache knows its values.
+  // Up to PyTorch 2.14 the tracker is a class. If that has no version tag, none of CPython's caches
+  // knows its values, so they may change in place.
   auto* cls = PyType_Check(tracker) ? as<PyTypeObject>(tracker) : nullptr;
   PyObject* step = !cls                       ? known<instance_item>(nullptr, tracker, &name)
                    : cls->tp_version_tag == 0 ? hot_dict_item(cls->tp_dict, name)
