@@ -1,6 +1,5 @@
 guardjit_library(runtime
   src/context/abstract_mode.cpp
-  src/context/compile_id.cpp
   src/context/global_context.cpp
   src/context/rebase.cpp
   src/context/subgraph_cache.cpp
@@ -10,5 +9,5 @@ guardjit_library(runtime
   src/dispatch/entry_table.cpp
   src/dispatch/reclaimer.cpp)
 target_link_libraries(guardjit_runtime
-  PUBLIC guardjit::graph guardjit::jit guardjit::report Threads::Threads PRIVATE fmt::fmt)
+  PUBLIC guardjit::jit guardjit::report Threads::Threads PRIVATE fmt::fmt)
 guardjit_batch(guardjit_runtime)

@@ -1,5 +1,6 @@
 guardjit_library(report
   src/analyze.cpp
+  src/compile_id.cpp
   src/failures.cpp
   src/hints.cpp
   src/html.cpp

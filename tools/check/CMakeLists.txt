@@ -7,4 +7,4 @@ guardjit_reader(guard_files
   shapes.cpp
   sources.cpp
   values.cpp)
-target_link_libraries(guardjit_guard_files PUBLIC guardjit::guardjit)
+target_link_libraries(guardjit_guard_files PUBLIC guardjit::native)

@@ -11,5 +11,4 @@ guardjit_reader(logs
   process_log.cpp
   ranks.cpp
   reasons.cpp)
-target_link_libraries(guardjit_logs PUBLIC guardjit::report guardjit::runtime
-  PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(guardjit_logs PUBLIC guardjit::report PRIVATE nlohmann_json::nlohmann_json)
