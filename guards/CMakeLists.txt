@@ -10,6 +10,7 @@ guardjit_library(guards
   src/shape_expr.cpp
   src/source.cpp
   src/source_kind.cpp
+  src/string_literals.cpp
   src/time_guards.cpp
   src/ir/builder.cpp
   src/ir/builtins.cpp

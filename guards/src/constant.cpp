@@ -2,6 +2,7 @@
 
 #include "join.h"
 
+#include <guardjit/detail/string_literals.h>
 #include <guardjit/predicate.h>
 #include <guardjit/result.h>
 
@@ -10,28 +11,14 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <typeinfo>
 
 namespace guardjit {
 namespace {
 
-std::string quoted(std::string_view text) {
-  std::string out = "'";
-  for (const char c : text) {
-    if (c == '\'' || c == '\\')
-      out += {'\\', c};
-    else if (c == '\n')
-      out += "\\n";
-    else if (static_cast<unsigned char>(c) < ' ' || c == 0x7f)
-      out += fmt::format("\\x{:02x}", int(c));
-    else
-      out += c;
-  }
-  return out + "'";
-}
-
 std::string float_text(double value) {
-  std::string text = fmt::format("{}", value);
+  std::string text = std::isnan(value) ? "nan" : fmt::format("{}", value);
   return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
 }
 
@@ -56,7 +43,7 @@ std::string Constant::text() const {
                         [](bool value) { return std::string(value ? "True" : "False"); },
                         [](std::int64_t value) { return std::to_string(value); },
                         [](double value) { return float_text(value); },
-                        [](const std::string& value) { return quoted(value); },
+                        [](const std::string& value) { return string_repr(value); },
                         [](const List& items) { return "[" + join(items, &Constant::text) + "]"; },
                         [](const Object& object) { return object->text(); },
                     },

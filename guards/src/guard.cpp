@@ -2,6 +2,8 @@
 
 #include "join.h"
 
+#include <guardjit/detail/string_literals.h>
+
 #include <boost/container_hash/hash.hpp>
 #include <fmt/format.h>
 
@@ -84,7 +86,7 @@ std::string Guard::details() const {
   std::string out = fmt::format("Name: \"{}\"\n    Source: {}\n    Create Function: {}\n",
                                 source_.name(), to_string(source_.kind()), check_name(predicate_));
   if (export_info_) {
-    const auto quote = [](const std::string& text) { return Constant(text).text(); };
+    const auto quote = [](const std::string& text) { return string_repr(text); };
     out += fmt::format("    Guard Types: [{}]\n    Code List: [{}]\n    Guarded Class: {}\n",
                        join(export_info_->check_types, quote), join(export_info_->code, quote),
                        export_info_->guarded_class.text());

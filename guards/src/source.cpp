@@ -1,14 +1,13 @@
 #include <guardjit/source.h>
 
+#include <guardjit/detail/scan.h>
 #include <guardjit/result.h>
 
 #include <boost/container_hash/hash.hpp>
 #include <fmt/format.h>
 #include <pthread.h>
 
-#include <algorithm>
 #include <atomic>
-#include <cctype>
 #include <mutex>
 #include <tuple>
 #include <unordered_set>
@@ -177,12 +176,6 @@ std::string bare(const Constant& key) {
   return name ? *name : key.text();
 }
 
-bool is_identifier(std::string_view name) {
-  const auto is_word = [](unsigned char c) { return std::isalnum(c) || c == '_' || c >= 0x80; };
-  return !name.empty() && !std::isdigit(static_cast<unsigned char>(name[0])) &&
-         std::ranges::all_of(name, is_word);
-}
-
 } // namespace
 
 std::string Source::name() const {
@@ -197,8 +190,8 @@ std::string Source::name() const {
   case Access::State:
     return "state." + bare(key());
   case Access::Attr:
-    return is_identifier(bare(key())) ? fmt::format("{}.{}", from, bare(key()))
-                                      : fmt::format("getattr({}, {})", from, key().text());
+    return is_name(bare(key())) ? fmt::format("{}.{}", from, bare(key()))
+                                : fmt::format("getattr({}, {})", from, key().text());
   case Access::Item:
     return fmt::format("{}[{}]", from, key_source() ? key_source().name() : key().text());
   case Access::KeyAt:

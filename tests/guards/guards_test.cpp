@@ -51,7 +51,10 @@ TEST(Constant, ComparesHostObjectsByClassAndAddress) {
 
 TEST(Constant, PrintsAsPythonDoes) {
   const Constant all = Constant::List{Constant(), true, -3, -0.0, 2.0, 1e100, "it's\n\x01"};
-  EXPECT_EQ(all.text(), R"([None, True, -3, -0.0, 2.0, 1e+100, 'it\'s\n\x01'])");
+  EXPECT_EQ(all.text(), R"([None, True, -3, -0.0, 2.0, 1e+100, "it's\n\x01"])");
+  EXPECT_EQ(Constant(-double(NAN)).text(), "nan");
+  EXPECT_EQ(Constant("'\"\t\r\\\x7f").text(), R"('\'"\t\r\\\x7f')");
+  EXPECT_EQ(Constant("é\u00a0\u2028\U000e0001中").text(), R"('é\xa0\u2028\U000e0001中')");
 }
 
 TEST(Constant, NestsToItsLimit) {

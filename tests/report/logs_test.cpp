@@ -270,17 +270,21 @@ TEST(Limits, HoldForRecordsSettingsAndDimensions) {
 
 TEST(Conditions, AreFalseOnlyWhenCertain) {
   const Lookup lookup = [](string_view source) {
-    return source == "L['a b'].size()[0]" ? std::optional(7.0) : std::nullopt;
+    return source == "L['a b'].size()[0]" ? "7" : "";
   };
   const auto fails = [&](string_view text) {
     return is_false(replaced(text, "$", "L['a b'].size()[0]"), lookup);
   };
   for (const char* text :
        {"8 <= $", "2 <= $ <= 6", "($ % 2) == 0", "-$ // 2 == -3", "1 + $*2 == 16", "not $ == 7",
-        "max(1, $ - 9) != 1", "2 <= $ and $ <= 5", "$ < 2 or $ > 9", "-2**2 == 4", "$ / 2 == 3"})
+        "max(1, $ - 9) != 1", "2 <= $ and $ <= 5", "$ < 2 or $ > 9", "-2**2 == 4", "$ / 2 == 3",
+        "1 // 0.1 == 10", "9007199254740993 % 2 == 0",
+        "$ * 9007199254740993 // $ == 9007199254740992"})
     EXPECT_TRUE(fails(text)) << text;
   for (const char* text : {"2 <= $", "2 <= $ <= 7", "-$ % 4 == 1", "$ == L['y']", "$ < 2 or L['y']",
-                           "min($, L['y']) == 0", "f($) == 1", "$ == 8 if 0 else 1", "($ == 8", ""})
+                           "min($, L['y']) == 0", "f($) == 1", "$ == 8 if 0 else 1", "($ == 8", "",
+                           "1 // 0.1 == 9", "9007199254740993 % 2 == 1", "$ // 0 == 1",
+                           "3**40 % 3 == 0", "9223372036854775807 + $ > 0"})
     EXPECT_FALSE(fails(text)) << text;
   EXPECT_FALSE(fails(string(100'000, '(') + "0"));
 }

@@ -1,6 +1,6 @@
 #include "json.h"
 
-#include <guardjit/constant.h>
+#include <guardjit/detail/string_literals.h>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -167,8 +167,7 @@ void Json::fail(std::string_view problem) const {
     if (parent.token().type == Type::Array) {
       path += fmt::format("[{}]", position);
     } else {
-      const std::string quoted = Constant(child.key()).text();
-      path += (path.empty() ? "" : ".") + quoted.substr(1, quoted.size() - 2);
+      path += (path.empty() ? "" : ".") + escape_string(child.key(), '\'');
     }
     parent = child;
   }

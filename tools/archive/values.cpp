@@ -2,10 +2,11 @@
 
 #include "schema.h"
 
+#include <guardjit/detail/scan.h>
+
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 
 namespace guardjit::tools {
 namespace {
@@ -138,9 +139,7 @@ bool is_wrapper(std::string_view tag) {
 
 std::string_view read_word(Json json, std::string_view also, const char* what) {
   const std::string_view text = json.string();
-  const auto is_allowed = [&](unsigned char c) {
-    return std::isalnum(c) || c == '_' || c >= 0x80 || also.find(char(c)) != also.npos;
-  };
+  const auto is_allowed = [&](char c) { return is_name_char(c) || also.find(c) != also.npos; };
   if (text.empty() || !std::ranges::all_of(text, is_allowed))
     json.fail(fmt::format("{} is not a {}", Constant(text).text(), what));
   return text;

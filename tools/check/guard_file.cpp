@@ -4,17 +4,12 @@
 #include "expressions.h"
 #include "guard_parser.h"
 
+#include <guardjit/detail/scan.h>
+
 #include <unordered_set>
 
 namespace guardjit::tools {
 namespace {
-
-/// Takes the first word and the blanks after it.
-std::string_view take_word(std::string_view& text) {
-  const std::string_view word = text.substr(0, text.find_first_of(" \t"));
-  text.remove_prefix(std::min(text.find_first_not_of(" \t", word.size()), text.size()));
-  return word;
-}
 
 class FileParser {
 public:
@@ -117,9 +112,9 @@ private:
   }
 
   std::string expectation(const Token& token) const {
-    std::string_view rest = token.text.substr(2);
-    rest.remove_prefix(std::min(rest.find_first_not_of(" \t"), rest.size()));
-    const std::string verdict(take_word(rest));
+    const std::string_view text = trimmed(token.text.substr(2), " \t");
+    const std::string verdict(text.substr(0, text.find_first_of(" \t")));
+    const std::string_view rest = trimmed(text.substr(verdict.size()), " \t");
     if (verdict != "fail" && (verdict != "pass" || !rest.empty()))
       in_.fail(token, "'=> pass', or '=> fail' and perhaps a message");
     return rest.empty() ? verdict : verdict + " " + shorten_roots(rest);

@@ -1,5 +1,7 @@
 #include "lexer.h"
 
+#include <guardjit/detail/scan.h>
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -15,26 +17,11 @@ constexpr std::string_view kSymbols[] = {"**", "//", "==", "!=", "<=", ">=", "+"
                                          ",",  ":",  "(",  ")",  "[",  "]",  "{", "}"};
 
 bool among(char c, std::string_view set) { return set.find(c) != set.npos; }
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-bool is_word(char c) {
-  return is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
-
-/// Of the string that opens `text`, with both quotes. Zero if its line ends first.
-std::size_t string_length(std::string_view text) {
-  bool escaped = false;
-  for (std::size_t i = 1; i < text.size() && !among(text[i], kLineBreaks); ++i) {
-    if (text[i] == text[0] && !escaped)
-      return i + 1;
-    escaped = text[i] == '\\' && !escaped;
-  }
-  return 0;
-}
 
 /// Takes in stray letters too, so that `12ab` is one bad number.
 std::size_t number_length(std::string_view text) {
   std::size_t i = 1;
-  while (i < text.size() && (is_word(text[i]) || text[i] == '.' ||
+  while (i < text.size() && (is_word_char(text[i]) || text[i] == '.' ||
                              (among(text[i], "+-") && among(text[i - 1], "eE") && text[1] != 'x')))
     ++i;
   return i;
@@ -45,7 +32,8 @@ std::size_t expectation_length(std::string_view text) {
   // Once a quote is left open, no later one of its kind can close.
   std::string quotes = "'\"";
   while (i < text.size() && !among(text[i], "#\r\n")) {
-    const std::size_t length = among(text[i], quotes) ? string_length(text.substr(i)) : 1;
+    const std::size_t length =
+        among(text[i], quotes) ? quoted_length(text.substr(i), kLineBreaks) : 1;
     if (length == 0)
       std::erase(quotes, text[i]);
     i += std::max<std::size_t>(length, 1);
@@ -104,10 +92,10 @@ Token Lexer::scan(std::string_view rest, std::uint32_t line) const {
     return token(Token::Newline, rest.starts_with("\r\n") ? 2 : 1);
   if (is_digit(rest[0]) || (rest.size() > 1 && rest[0] == '.' && is_digit(rest[1])))
     return token(Token::Number, number_length(rest));
-  if (is_word(rest[0]))
-    return token(Token::Name, std::ranges::find_if_not(rest, is_word) - rest.begin());
-  if (among(rest[0], "'\"")) {
-    if (const std::size_t length = string_length(rest))
+  if (is_word_char(rest[0]))
+    return token(Token::Name, std::ranges::find_if_not(rest, is_word_char) - rest.begin());
+  if (is_quote(rest[0])) {
+    if (const std::size_t length = quoted_length(rest, kLineBreaks))
       return token(Token::String, length);
     fail(token(Token::Newline, 0), "a closing quote for this string");
   }
@@ -166,8 +154,7 @@ void Lexer::repeat(std::size_t tokens) {
 Location Lexer::location(const Token& token) const {
   std::string_view before = text_.substr(0, token.text.data() - text_.data());
   before.remove_prefix(before.find_last_of(kLineBreaks) + 1);
-  // Columns count characters, so skip the continuation bytes of UTF-8.
-  const auto column = std::ranges::count_if(before, [](char c) { return (c & 0xc0) != 0x80; });
+  const auto column = std::ranges::count_if(before, starts_character);
   return {file_, token.line, std::uint32_t(column + 1)};
 }
 

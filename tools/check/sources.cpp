@@ -1,8 +1,9 @@
 #include "constants.h"
 #include "expressions.h"
 
+#include <guardjit/detail/scan.h>
+
 #include <algorithm>
-#include <cctype>
 
 namespace guardjit::tools {
 namespace {
@@ -105,13 +106,12 @@ Source parse_source(Lexer& in) {
 }
 
 std::string shorten_roots(std::string_view message) {
-  const auto is_word = [](unsigned char c) { return std::isalnum(c) || c == '_'; };
   std::string text;
   while (!message.empty()) {
-    const bool starts_word = text.empty() || !(is_word(text.back()) || text.back() == '.');
+    const bool starts_word = text.empty() || !(is_word_char(text.back()) || text.back() == '.');
     if (starts_word && (message.starts_with("L['") || message.starts_with("G['"))) {
       const std::string_view rest = message.substr(3);
-      const std::string_view name(rest.begin(), std::ranges::find_if_not(rest, is_word));
+      const std::string_view name(rest.begin(), std::ranges::find_if_not(rest, is_word_char));
       if (!name.empty() && rest.substr(name.size()).starts_with("']")) {
         text.append({message[0], '.'}).append(name);
         message = rest.substr(name.size() + 2);

@@ -353,7 +353,7 @@ private:
     std::map<string_view, string_view> values;
     const auto lookup = [&](string_view source) {
       const bool is_reached = !unreached_.contains(source.substr(0, source.rfind(".s")));
-      return to_number<double>(values[source] = is_reached ? call_.value_of(source) : "");
+      return values[source] = is_reached ? call_.value_of(source) : "";
     };
     if (!is_false(condition.code, lookup))
       return;

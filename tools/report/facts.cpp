@@ -148,7 +148,7 @@ report::Difference Fact::expectation(string_view source) const {
 Kind kind_of_constant(string_view text) {
   if (text == "True" || text == "False")
     return Kind::Bool;
-  if (text.starts_with('\'') || text.starts_with('"'))
+  if (!text.empty() && is_quote(text[0]))
     return Kind::Str;
   if (!to_number<double>(text))
     return Kind::Value;

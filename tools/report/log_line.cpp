@@ -16,9 +16,7 @@ constexpr string_view kStamp = "0000 00:00:00.000000 ";
 /// Where the level is.
 std::size_t find_stamp(string_view text) {
   constexpr std::size_t kDot = kStamp.find('.') + 1;
-  const auto fits = [](char c, char wanted) {
-    return wanted == '0' ? c >= '0' && c <= '9' : c == wanted;
-  };
+  const auto fits = [](char c, char wanted) { return wanted == '0' ? is_digit(c) : c == wanted; };
   for (std::size_t dot = kDot; (dot = text.find('.', dot)) != text.npos; ++dot)
     if (std::ranges::equal(text.substr(dot - kDot + 1, kStamp.size()), kStamp, fits) &&
         contains("VDIWEC", text.substr(dot - kDot, 1)))

@@ -4,7 +4,6 @@
 #include "repr.h"
 
 #include <algorithm>
-#include <charconv>
 
 // Pointers into the text are positions, and never C strings.
 // NOLINTBEGIN(bugprone-suspicious-stringview-data-usage)
@@ -16,24 +15,15 @@ using Kind = Argument::Kind;
 bool is_opening(char c) { return c == '(' || c == '[' || c == '{'; }
 bool is_closing(char c) { return c == ')' || c == ']' || c == '}'; }
 
-template <class Number>
-std::optional<Number> parse_number(std::string_view text) {
-  Number number{};
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number);
-  return stop == end && error == std::errc() ? std::optional(number) : std::nullopt;
-}
-
 /// `2j` or `(1-2j)`
 std::optional<Argument> parse_complex(std::string_view text) {
   double real = 0;
-  if (text.starts_with('(') && text.ends_with("j)")) {
-    const char* end = text.data() + text.size() - 2;
-    const char* sign = std::from_chars(text.data() + 1, end, real).ptr;
-    text = {sign + (*sign == '+'), end + 1};
+  if (eat(text, "(") && eat_end(text, ")")) {
+    real = take_number<double>(text).value_or(0);
+    eat(text, "+");
   }
-  if (text.ends_with('j'))
-    if (const auto imaginary = parse_number<double>(text.substr(0, text.size() - 1)))
+  if (eat_end(text, "j"))
+    if (const auto imaginary = to_number<double>(text))
       return std::complex(real, *imaginary);
   return std::nullopt;
 }
@@ -56,13 +46,13 @@ std::optional<Argument> parse_literal(std::string_view text) {
   }
 
   const std::string_view digits = text.substr(text.starts_with('-'));
-  if (!digits.empty() && std::ranges::all_of(digits, is_digit)) {
+  if (is_digits(digits)) {
     if (digits[0] == '0' && text != "0")
       return std::nullopt;
-    const auto number = parse_number<std::int64_t>(text);
+    const auto number = to_number<std::int64_t>(text);
     return number ? Argument(*number) : Argument::verbatim(std::string(text));
   }
-  if (const auto number = parse_number<double>(text)) {
+  if (const auto number = to_number<double>(text)) {
     if (Argument(*number).text() == text)
       return *number;
     if (is_digit(digits[0]) || digits[0] == '.')
@@ -142,9 +132,8 @@ std::string excerpt(std::string_view text, std::string_view otherwise) {
     --size;
   if (size == 0)
     return std::string(otherwise);
-  Writer out;
-  write_quoted(out, text.substr(0, size));
-  return (out << (size < text.size() && text[size] != '\n' ? "..." : "")).take();
+  return string_repr(text.substr(0, size)) +
+         (size < text.size() && text[size] != '\n' ? "..." : "");
 }
 
 class ArgumentReader::Nested {
@@ -162,12 +151,6 @@ public:
 private:
   std::uint32_t& depth_;
 };
-
-bool ArgumentReader::accept(std::string_view token) {
-  const bool found = rest_.starts_with(token);
-  rest_.remove_prefix(found ? token.size() : 0);
-  return found;
-}
 
 void ArgumentReader::fail(const std::string& expected) const {
   throw SyntaxError{rest_.data(), "expected " + expected + ", found " + excerpt(rest_, "no more")};
@@ -419,20 +402,15 @@ Argument ArgumentReader::quoted() {
   const char* start = rest_.data();
   accept("b");
   const char quote = rest_[0];
-  rest_.remove_prefix(1);
-  std::string value;
-  for (; !rest_.empty() && rest_[0] != quote && rest_[0] != '\n'; rest_.remove_prefix(1)) {
-    char c = rest_[0];
-    if (c == '\\' && rest_.size() > 1) {
-      rest_.remove_prefix(1);
-      c = rest_[0] == 'n' ? '\n' : rest_[0] == 'r' ? '\r' : rest_[0] == 't' ? '\t' : rest_[0];
-    }
-    value += c;
-  }
+  const std::size_t length = quoted_length(rest_, "\n");
+  std::string_view body = rest_.substr(1, length - 2);
+  // A string that is left open is reported at the end of its line.
+  rest_.remove_prefix(length ? length - 1 : std::min(rest_.find('\n'), rest_.size()));
   expect(quote);
-  // Bytes, and the escapes that are not decoded here, mean the same to Python as they stand.
-  const Argument string(std::move(value));
-  return string.text() == since(start) ? string : Argument::verbatim(std::string(since(start)));
+  // Bytes and other escapes mean the same to Python as they stand. Its \xHH is not a byte.
+  const Argument string(take_unescaped(body));
+  const bool is_decoded = string.text() == since(start) && !contains(since(start), "\\x");
+  return is_decoded ? string : Argument::verbatim(std::string(since(start)));
 }
 
 Argument ArgumentReader::opaque() {

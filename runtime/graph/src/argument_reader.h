@@ -1,5 +1,6 @@
 #pragma once
 
+#include <guardjit/detail/scan.h>
 #include <guardjit/graph/node.h>
 
 namespace guardjit::graph {
@@ -48,7 +49,7 @@ private:
   Argument quoted();
   Argument opaque();
 
-  bool accept(std::string_view token);
+  bool accept(std::string_view token) { return eat(rest_, token); }
   void expect(char token);
   void expect_end() const;
   [[noreturn]] void fail(const std::string& expected) const;

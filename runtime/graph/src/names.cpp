@@ -76,12 +76,6 @@ bool is_reserved(std::string_view name) {
   return words.contains(name) || is_keyword(name);
 }
 
-std::string_view trim(std::string_view text) {
-  constexpr std::string_view kSpace = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
-  return text.substr(0, text.find_last_not_of(kSpace) + 1);
-}
-
 std::string abridged(std::string_view name) {
   constexpr std::size_t kEachEnd = 150;
   if (name.size() <= 2 * kEachEnd)
@@ -153,7 +147,7 @@ Namespace::Parts Namespace::split(std::string_view name) {
   std::optional<std::uint64_t> number;
   if (start >= 2 && name[start - 1] == '_' && !digits.empty() &&
       digits.size() <= kMaxSuffixDigits) {
-    std::from_chars(digits.data(), digits.data() + digits.size(), number.emplace());
+    number = to_number<std::uint64_t>(digits);
     name = name.substr(0, start - 1);
   }
   auto found = bases_.find(name);

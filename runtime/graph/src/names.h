@@ -1,5 +1,6 @@
 #pragma once
 
+#include <guardjit/detail/scan.h>
 #include <guardjit/graph/node.h>
 
 #include <memory_resource>
@@ -8,12 +9,6 @@
 
 namespace guardjit::graph {
 
-inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
-inline bool is_word_char(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || is_digit(c) || c == '_';
-}
-/// Of a name that is read from text, which may be in any script.
-inline bool is_name_char(char c) { return is_word_char(c) || (c & 0x80); }
 /// In ASCII. Keywords count.
 bool is_identifier(std::string_view text);
 /// Identifiers, with dots between.
@@ -22,7 +17,7 @@ bool is_keyword(std::string_view text);
 /// A keyword, a builtin, or a global of generated source.
 bool is_reserved(std::string_view name);
 
-std::string_view trim(std::string_view text);
+inline std::string_view trim(std::string_view text) { return trimmed(text, " \t\r\n"); }
 /// For messages, of which one node may have any number: a very long name loses its middle.
 std::string abridged(std::string_view name);
 

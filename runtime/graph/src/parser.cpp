@@ -7,7 +7,6 @@
 #include "names.h"
 
 #include <algorithm>
-#include <charconv>
 
 // Pointers into the text are positions, and never C strings.
 // NOLINTBEGIN(bugprone-suspicious-stringview-data-usage)
@@ -83,10 +82,8 @@ private:
   Graph& graph() const { return *result_.graph; }
 
   std::string_view next_line() {
-    const std::string_view line = rest_.substr(0, rest_.find('\n'));
-    rest_.remove_prefix(std::min(line.size() + 1, rest_.size()));
     ++line_number_;
-    return line;
+    return take_until(rest_, "\n");
   }
 
   [[noreturn]] static void fail(std::string_view found, const std::string& expected) {
@@ -95,19 +92,15 @@ private:
   }
 
   static void expect(std::string_view& text, std::string_view token) {
-    if (!text.starts_with(token))
+    if (!eat(text, token))
       fail(text, "'" + std::string(token) + "'");
-    text.remove_prefix(token.size());
   }
 
   /// Takes what comes before `token`, and the token.
   static std::string_view until(std::string_view& text, std::string_view token) {
-    const std::size_t size = text.find(token);
-    if (size == text.npos)
+    if (!contains(text, token))
       fail(text.substr(text.size()), "'" + std::string(token) + "'");
-    const std::string_view before = text.substr(0, size);
-    text.remove_prefix(size + token.size());
-    return before;
+    return take_until(text, token);
   }
 
   void read_header() {
@@ -150,11 +143,10 @@ private:
     text.remove_prefix(1 + name.size());
     expect(text, " : ");
     const std::string_view type = trim(until(text, "[num_users="));
-    Statement statement{};
-    const auto count = std::from_chars(text.data(), text.data() + text.size(), statement.users);
-    if (count.ec != std::errc())
+    const auto users = take_number<std::size_t>(text);
+    if (!users)
       fail(text, "a number");
-    text.remove_prefix(count.ptr - text.data());
+    Statement statement{.node = nullptr, .users = *users};
     expect(text, "] = ");
     const std::string_view word(text.begin(), std::ranges::find_if_not(text, is_word_char));
     const std::optional<Opcode> opcode = parse_opcode(word);

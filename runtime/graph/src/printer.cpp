@@ -65,7 +65,7 @@ Row table_row(const Node& node) {
   write_args<write_repr>(args, node);
   kwargs << '{';
   kwargs.join(node.kwargs(), [&](const Keyword& keyword) {
-    write_quoted(kwargs, keyword.name);
+    kwargs << string_repr(keyword.name);
     write_repr(kwargs << ": ", keyword.value);
   });
   return {std::string(to_string(node.opcode())), std::string(node.name()),

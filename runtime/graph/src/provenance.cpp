@@ -2,8 +2,6 @@
 
 #include "storage.h"
 
-#include <charconv>
-
 namespace guardjit::graph {
 namespace {
 
@@ -23,19 +21,11 @@ thread_local Current current;
 
 /// Reads `File "model.py", line 3, in forward`.
 std::optional<StackFrame> parse_frame(std::string_view line) {
-  constexpr std::string_view kFile = "File \"", kLine = "\", line ", kIn = ", in ";
-  const std::size_t file_end = line.rfind(kLine);
-  if (!line.starts_with(kFile) || file_end == line.npos || file_end < kFile.size())
+  std::string_view rest = take_after_last(line, "\", line ");
+  const auto number = take_number<std::uint32_t>(rest);
+  if (!eat(line, "File \"") || !number || !eat(rest, ", in "))
     return std::nullopt;
-  StackFrame frame;
-  const char* end = line.data() + line.size();
-  const auto number = std::from_chars(line.data() + file_end + kLine.size(), end, frame.line);
-  const std::string_view rest(number.ptr, end);
-  if (number.ec != std::errc() || !rest.starts_with(kIn))
-    return std::nullopt;
-  frame.file = line.substr(kFile.size(), file_end - kFile.size());
-  frame.function = rest.substr(kIn.size());
-  return frame;
+  return StackFrame{std::string(line), *number, std::string(rest)};
 }
 
 } // namespace

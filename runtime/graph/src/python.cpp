@@ -231,7 +231,7 @@ private:
     if (convention.keywords) {
       out_ << ", {";
       out_.join(keywords, [&](const std::string& keyword) {
-        write_quoted(out_, keyword);
+        out_ << string_repr(keyword);
         out_ << ':' << parameters[next++];
       });
       out_ << "})";

@@ -40,7 +40,7 @@ bool write_value_annotation(Writer& out, const Node& node, const PythonOptions& 
   // Each part is escaped, as the whole is a string literal.
   const auto part = [&](std::string_view colour, std::string_view text) {
     const Painted painted(out, options, colour);
-    write_escaped(out, text, '"');
+    out << escape_string(text, '"');
   };
   out << ": \"";
   if (const TensorMeta* tensor = value->tensor()) {
@@ -49,7 +49,7 @@ bool write_value_annotation(Writer& out, const Node& node, const PythonOptions& 
     part(colour::kDimBlue, options.strides ? Argument::list(tensor->strides).text() : "");
     part(colour::kDimGreen, options.device ? tensor->device : "");
   } else {
-    write_escaped(out, "Sym(" + value->symbolic()->expression + ")", '"');
+    out << escape_string("Sym(" + value->symbolic()->expression + ")", '"');
   }
   out << '"';
   return true;
@@ -65,7 +65,7 @@ std::string origin_comment(const Node& node, const PythonOptions& options) {
   if (!meta.custom.empty()) {
     out << " Annotation: {";
     out.join(meta.custom, [&](const Keyword& annotation) {
-      write_quoted(out, annotation.name);
+      out << string_repr(annotation.name);
       write_repr(out << ": ", truncated(annotation.value));
     });
     out << '}';

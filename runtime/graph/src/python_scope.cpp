@@ -240,7 +240,7 @@ void PythonScope::write_path(Writer& out, std::string_view path,
     if (is_plain_name(name)) {
       out << '.' << name;
     } else {
-      write_quoted(out << ", ", name, '"');
+      out << ", " << string_repr(name, '"');
       out << ')';
     }
   });
@@ -251,7 +251,7 @@ void PythonScope::write_type(Writer& out, std::string_view type) {
       type == "torch.SymInt" || type == "torch.SymFloat" || type == "torch.SymBool")
     out << global(type);
   else
-    write_quoted(out, type);
+    out << string_repr(type);
 }
 
 std::string PythonCode::imports() const {

@@ -2,16 +2,12 @@
 
 #include "names.h"
 
-#include <cmath>
-
 namespace guardjit::graph {
 namespace {
 
-std::string float_text(double value) { return std::isnan(value) ? "nan" : Constant(value).text(); }
-
 void write_complex(Writer& out, std::complex<double> value) {
   const auto part = [](double number) {
-    const std::string text = float_text(number);
+    const std::string text = Constant(number).text();
     return text.ends_with(".0") ? text.substr(0, text.size() - 2) : text;
   };
   const std::string real = part(value.real()), imaginary = part(value.imag());
@@ -24,36 +20,14 @@ void write_complex(Writer& out, std::complex<double> value) {
 void write_device(Writer& out, std::string_view device) {
   const std::size_t colon = device.find(':');
   const std::string_view index = colon == device.npos ? "" : device.substr(colon + 1);
-  const bool numbered = !index.empty() && index.find_first_not_of("0123456789") == index.npos;
-  out << "device(type=";
-  write_quoted(out, numbered ? device.substr(0, colon) : device);
+  const bool numbered = is_digits(index);
+  out << "device(type=" << string_repr(numbered ? device.substr(0, colon) : device);
   if (numbered)
     out << ", index=" << index;
   out << ')';
 }
 
 } // namespace
-
-void write_escaped(Writer& out, std::string_view text, char quote) {
-  for (const char c : text) {
-    if (c == quote || c == '\\')
-      out << '\\' << c;
-    else if (c == '\n' || c == '\r' || c == '\t')
-      out << '\\' << (c == '\n' ? 'n' : c == '\r' ? 'r' : 't');
-    else if (static_cast<unsigned char>(c) < ' ' || c == 0x7f)
-      out << "\\x" << char('0' + c / 16) << "0123456789abcdef"[c % 16];
-    else
-      out << c;
-  }
-}
-
-void write_quoted(Writer& out, std::string_view text, char quote) {
-  if (const char other = quote == '"' ? '\'' : '"';
-      text.find(quote) != text.npos && text.find(other) == text.npos)
-    quote = other;
-  write_escaped(out << quote, text, quote);
-  out << quote;
-}
 
 void write_leaf(Writer& out, const Argument& leaf) {
   using Kind = Argument::Kind;
@@ -68,7 +42,7 @@ void write_leaf(Writer& out, const Argument& leaf) {
     out << *leaf.get_if<std::int64_t>();
     break;
   case Kind::Float:
-    out << float_text(*leaf.get_if<double>());
+    out << Constant(*leaf.get_if<double>()).text();
     break;
   case Kind::Node:
     out << leaf.node()->name();
@@ -97,7 +71,7 @@ void write_leaf(Writer& out, const Argument& leaf) {
     out << leaf.object()->text();
     break;
   case Kind::String:
-    write_quoted(out, leaf.string());
+    out << string_repr(leaf.string());
     break;
   case Kind::Device:
     write_device(out, leaf.string());

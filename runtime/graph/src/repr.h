@@ -2,19 +2,14 @@
 
 #include "writer.h"
 
+#include <guardjit/detail/scan.h>
+#include <guardjit/detail/string_literals.h>
 #include <guardjit/graph/node.h>
 
 // Python's `repr` and `str`, for arguments.
 
 namespace guardjit::graph {
 
-/// Of a byte of UTF-8.
-inline bool starts_character(char c) { return (c & 0xc0) != 0x80; }
-
-/// What goes between two of `quote`.
-void write_escaped(Writer& out, std::string_view text, char quote);
-/// In `quote`, unless the other kind needs no escapes and this does.
-void write_quoted(Writer& out, std::string_view text, char quote = '\'');
 /// The `repr` of anything that has no items.
 void write_leaf(Writer& out, const Argument& leaf);
 

@@ -9,7 +9,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 #include <set>
 #include <tuple>
@@ -23,9 +22,8 @@ using std::string_view;
 /// The names and numbers in a list.
 std::vector<string_view> words(string_view text) {
   std::vector<string_view> result;
-  for (auto at = text.begin();
-       (at = std::find_if(at, text.end(), is_word_character)) != text.end();) {
-    const auto end = std::find_if_not(at, text.end(), is_word_character);
+  for (auto at = text.begin(); (at = std::find_if(at, text.end(), is_name_char)) != text.end();) {
+    const auto end = std::find_if_not(at, text.end(), is_name_char);
     result.emplace_back(at, end);
     at = end;
   }
@@ -37,7 +35,7 @@ bool is_permuted(const Difference& strides) {
   const auto numbers = [](string_view text) {
     std::vector<std::int64_t> result;
     for (const string_view word : words(text))
-      std::from_chars(word.data(), word.data() + word.size(), result.emplace_back(-1));
+      result.push_back(to_number<std::int64_t>(word).value_or(-1));
     return result;
   };
   const auto a = numbers(strides.expected), b = numbers(strides.actual);

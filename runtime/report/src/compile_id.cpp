@@ -1,39 +1,27 @@
 #include <guardjit/context/compile_id.h>
 
-#include <fmt/format.h>
+#include <guardjit/detail/scan.h>
 
-#include <charconv>
+#include <fmt/format.h>
 
 namespace guardjit {
 namespace {
 
-bool take(std::string_view& text, char wanted) {
-  if (!text.starts_with(wanted))
-    return false;
-  text.remove_prefix(1);
-  return true;
-}
-
-bool take_number(std::string_view& text, std::uint64_t& number) {
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  text.remove_prefix(end - text.data());
-  return error == std::errc();
-}
-
 std::optional<CompileId> read(std::string_view text) {
-  const bool is_autograd = take(text, '!');
-  std::uint64_t autograd = 0;
-  if (is_autograd) {
-    if (!take_number(text, autograd))
+  std::optional<std::uint64_t> autograd;
+  if (eat(text, "!")) {
+    autograd = take_number<std::uint64_t>(text);
+    if (autograd && text.empty())
+      return CompileId::autograd(*autograd);
+    if (!autograd || !eat(text, "/"))
       return std::nullopt;
-    if (!take(text, '/'))
-      return text.empty() ? std::optional(CompileId::autograd(autograd)) : std::nullopt;
   }
-  CompileId::Frame frame;
-  if (take_number(text, frame.id) && take(text, '/') && take_number(text, frame.compile) &&
-      text.empty())
-    return is_autograd ? CompileId::autograd(autograd, frame) : CompileId(frame.id, frame.compile);
-  return std::nullopt;
+  const auto frame = to_number<std::uint64_t>(take_until(text, "/"));
+  const auto compile = to_number<std::uint64_t>(text);
+  if (!frame || !compile)
+    return std::nullopt;
+  return autograd ? CompileId::autograd(*autograd, {{*frame, *compile}})
+                  : CompileId(*frame, *compile);
 }
 
 } // namespace

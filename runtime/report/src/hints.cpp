@@ -7,8 +7,6 @@
 namespace guardjit::report {
 namespace {
 
-bool contains(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
-
 /// Dynamo compiles sizes 0 and 1 apart, marked or not.
 bool can_be_dynamic(const std::string& size) { return size != "0" && size != "1"; }
 
@@ -21,15 +19,15 @@ bool is_module_state(const std::string& source) {
 bool computes_with(std::string_view code, std::string_view name) {
   for (std::size_t at = 0; (at = code.find(name, at)) != code.npos; at += name.size()) {
     std::string_view before = code.substr(0, at), after = code.substr(at + name.size());
-    if ((!before.empty() && is_word_character(before.back())) ||
-        (!after.empty() && is_word_character(after[0])))
+    if ((!before.empty() && is_name_char(before.back())) ||
+        (!after.empty() && is_name_char(after[0])))
       continue;
     while (!before.empty() &&
-           (is_word_character(before.back()) || contains(" .", before.substr(before.size() - 1))))
+           (is_name_char(before.back()) || contains(" .", before.substr(before.size() - 1))))
       before.remove_suffix(1);
     after.remove_prefix(std::min(after.find_first_not_of(' '), after.size()));
     const bool is_keyword =
-        before.ends_with('=') && before.size() > 1 && is_word_character(before.end()[-2]);
+        before.ends_with('=') && before.size() > 1 && is_name_char(before.end()[-2]);
     const bool is_argument = (before.ends_with('(') || before.ends_with(',') || is_keyword) &&
                              (after.starts_with(')') || after.starts_with(','));
     if (!is_argument)

@@ -5,51 +5,38 @@
 
 #include <guardjit/report/difference.h>
 
-#include <algorithm>
-
 namespace guardjit::report {
 namespace {
 
 using std::string;
 using std::string_view;
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-bool is_quote(char c) { return c == '\'' || c == '"'; }
-bool is_number(string_view text) { return !text.empty() && std::ranges::all_of(text, is_digit); }
-bool is_name(string_view text) {
-  return !text.empty() && !is_digit(text[0]) && std::ranges::all_of(text, is_word_character);
-}
-
-/// Just past the string that opens at `at`.
-std::size_t string_end(string_view text, std::size_t at) {
-  const char quote = text[at];
-  for (++at; at < text.size() && text[at] != quote; ++at)
-    at += text[at] == '\\';
-  return std::min(at + 1, text.size());
+/// Just past the character at `at`, or past the whole string if one opens there.
+std::size_t token_end(string_view text, std::size_t at) {
+  const std::size_t length = is_quote(text[at]) ? quoted_length(text.substr(at)) : 1;
+  return length ? at + length : text.size();
 }
 
 /// What is inside a quoted string. Empty for anything else.
 string_view unquoted(string_view text) {
-  const bool is_string = text.size() > 2 && is_quote(text[0]) && string_end(text, 0) == text.size();
+  const bool is_string = text.size() > 2 && is_quote(text[0]) && quoted_length(text) == text.size();
   return is_string ? text.substr(1, text.size() - 2) : "";
 }
 
 /// The step to a member: .weight, [3] or ['two words'].
 string member(string_view quoted) {
   const string_view name = unquoted(quoted);
-  return is_name(name) ? "." + string(name) : "[" + string(is_number(name) ? name : quoted) + "]";
+  return is_name(name) ? "." + string(name) : "[" + string(is_digits(name) ? name : quoted) + "]";
 }
 
 string global(string_view name) {
-  constexpr string_view kImport = "__import_", kDot = "_dot_";
   if (name.starts_with("__builtins_dict__"))
     return "__builtins__";
-  if (!name.starts_with(kImport))
+  if (!eat(name, "__import_"))
     return string(name);
   string module;
-  name.remove_prefix(kImport.size());
-  for (std::size_t at; (at = name.find(kDot)) != name.npos; name.remove_prefix(at + kDot.size()))
-    module.append(name.substr(0, at)) += '.';
+  while (contains(name, "_dot_"))
+    module.append(take_until(name, "_dot_")) += '.';
   return module.append(name);
 }
 
@@ -60,7 +47,7 @@ public:
   string spell() {
     while (at_ < text_.size()) {
       const char c = text_[at_];
-      const std::size_t end = is_quote(c) ? string_end(text_, at_) : at_ + 1;
+      const std::size_t end = token_end(text_, at_);
       out_.append(text_.substr(at_, end - at_));
       at_ = end;
       if (c == '(' || c == '[')
@@ -104,15 +91,15 @@ private:
       return false;
     start_ = bracket.at - name.size();
     return name[0] == '.' || start_ == 0 ||
-           (!is_word_character(out_[start_ - 1]) && out_[start_ - 1] != '.');
+           (!is_name_char(out_[start_ - 1]) && out_[start_ - 1] != '.');
   }
 
   std::optional<string> subscript(Bracket bracket, std::size_t floor) {
     const auto after = [&](string_view name) { return follows(bracket, floor, name); };
     const string_view key = between(bracket.at, out_.size() - 1), name = unquoted(key);
-    if (is_number(key) && after(".size()"))
+    if (is_digits(key) && after(".size()"))
       return ".size(" + string(key) + ")";
-    if (is_number(key) && after(".stride()"))
+    if (is_digits(key) && after(".stride()"))
       return ".stride(" + string(key) + ")";
     if (name.empty())
       return {};
@@ -141,10 +128,10 @@ private:
     }
     const string base(between(bracket.at, bracket.comma));
     string_view key = between(bracket.comma, out_.size() - 1);
-    key.remove_prefix(key.starts_with(' '));
+    eat(key, " ");
     if (after("dict.__getitem__") || after("___tuple_iterator_getitem"))
       return base + "[" + string(key) + "]";
-    if ((is_name(unquoted(key)) || is_number(unquoted(key))) &&
+    if ((is_name(unquoted(key)) || is_digits(unquoted(key))) &&
         (after("getattr") || after("object.__getattribute__")))
       return base + member(key);
     return {};
@@ -158,10 +145,6 @@ private:
 };
 
 } // namespace
-
-bool is_word_character(char c) {
-  return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || (c & 0x80);
-}
 
 string user_spelling(string_view source) { return Speller(source).spell(); }
 
@@ -177,7 +160,7 @@ std::vector<string_view> steps(string_view source) {
     const char c = source[at];
     if (c == '.' || c == '[')
       cut(at);
-    at = is_quote(c) ? string_end(source, at) : at + 1;
+    at = token_end(source, at);
     if (c == ']')
       cut(at);
   }
@@ -185,9 +168,7 @@ std::vector<string_view> steps(string_view source) {
   return result;
 }
 
-bool is_index(string_view step) {
-  return step.starts_with('[') && step.ends_with(']') && is_number(step.substr(1, step.size() - 2));
-}
+bool is_index(string_view step) { return eat(step, "[") && eat_end(step, "]") && is_digits(step); }
 
 string with_any_index(string_view source) {
   string pattern;

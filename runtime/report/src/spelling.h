@@ -1,12 +1,11 @@
 #pragma once
 
+#include <guardjit/detail/scan.h>
+
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace guardjit::report {
-
-bool is_word_character(char c);
 
 /// The root and each step of a source: "self", ".layers", "[3]". They join to the source again.
 std::vector<std::string_view> steps(std::string_view source);

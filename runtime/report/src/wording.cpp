@@ -1,5 +1,7 @@
 #include "wording.h"
 
+#include <guardjit/detail/scan.h>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -36,7 +38,7 @@ std::pair<string, string> from_first_difference(string_view a, string_view b) {
   auto same = std::size_t(std::ranges::mismatch(a, b).in1 - a.begin());
   if (a == b || same < kLongestValue * 3 / 4)
     return {shortened(a, kLongestValue), shortened(b, kLongestValue)};
-  for (same -= kLongestValue / 8; same > 0 && (a[same] & 0xc0) == 0x80;)
+  for (same -= kLongestValue / 8; same > 0 && !starts_character(a[same]);)
     --same;
   return {"..." + shortened(a.substr(same), kLongestValue),
           "..." + shortened(b.substr(same), kLongestValue)};
@@ -108,7 +110,7 @@ string duration(double seconds) {
 string shortened(string_view text, std::size_t limit) {
   if (text.size() <= limit + 3)
     return string(text);
-  while (limit > 0 && (text[limit] & 0xc0) == 0x80)
+  while (limit > 0 && !starts_character(text[limit]))
     --limit;
   return string(text.substr(0, limit)) + "...";
 }

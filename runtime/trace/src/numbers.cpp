@@ -1,5 +1,7 @@
 #include "numbers.h"
 
+#include <guardjit/detail/floor_division.h>
+
 #include <cmath>
 #include <limits>
 
@@ -53,14 +55,9 @@ Computed on_floats(ShapeOp op, double a, double b) {
   case Div:
     return {a / b};
   case FloorDiv:
-  case Mod: {
-    // Not floor(a / b), which may have been rounded up to a whole number.
-    const double rest = std::fmod(a, b);
-    const bool rounds = rest != 0 && (rest < 0) != (b < 0);
-    return {op == Mod ? std::copysign(rounds ? rest + b : rest, b)
-                      : std::copysign(std::round((a - rest) / b) - rounds, a / b),
-            false};
-  }
+    return {floor_divide(a, b).quotient, false};
+  case Mod:
+    return {floor_divide(a, b).remainder, false};
   case Pow:
     return {std::pow(a, b), false};
   default:
@@ -89,12 +86,10 @@ Computed on_ints(ShapeOp op, Int a, Int b) {
     wraps = __builtin_mul_overflow(a, b, &result);
     break;
   case FloorDiv:
-  case Mod: {
-    if (b == 0 || b == -1)
-      return op == Mod ? Computed{0} : on_ints(Mul, a, b);
-    const bool rounds = a % b != 0 && (a < 0) != (b < 0);
-    return {op == Mod ? a % b + (rounds ? b : 0) : a / b - rounds};
-  }
+    // Dividing by -1 may wrap, which the product reports.
+    return b == -1 ? on_ints(Mul, a, b) : Computed{floor_divide(a, b).quotient};
+  case Mod:
+    return {floor_divide(a, b).remainder};
   default:
     return {*compare(op, a, b)};
   }
