@@ -1,5 +1,7 @@
 #include "builtins.h"
 
+#include <guardjit/detail/floor_division.h>
+
 #include <algorithm>
 #include <cmath>
 #include <optional>
@@ -15,22 +17,8 @@ double round_to_zero(double x) { return std::trunc(x); }
 /// std::remainder breaks ties to even whatever the thread's rounding mode.
 double round_to_even(double x) { return x - std::remainder(x, 1.0); }
 
-bool signs_differ(double rest, double divisor) { return rest != 0 && (rest < 0) != (divisor < 0); }
-
-double modulo(double x, double y) {
-  const double rest = std::fmod(x, y);
-  return rest == 0 ? std::copysign(0.0, y) : signs_differ(rest, y) ? rest + y : rest;
-}
-
-/// Not floor(x / y), which rounds twice: 1 // 0.1 is 9.
-double floor_divide(double x, double y) {
-  const double rest = std::fmod(x, y);
-  const double nearly_whole = (x - rest) / y - signs_differ(rest, y);
-  if (nearly_whole == 0)
-    return std::copysign(0.0, x / y);
-  const double below = std::floor(nearly_whole);
-  return below + (nearly_whole - below > 0.5);
-}
+double quotient(double x, double y) { return floor_divide(x, y).quotient; }
+double modulo(double x, double y) { return floor_divide(x, y).remainder; }
 
 bool fits_int(double x) { return x >= -0x1p63 && x < 0x1p63; }
 std::int64_t to_int(double x) { return fits_int(x) ? std::int64_t(x) : 0; }
@@ -77,7 +65,7 @@ constexpr HostFunction kFloor = host_function<round_down>("ffloor", Pure);
 constexpr HostFunction kCeil = host_function<round_up>("fceil", Pure);
 constexpr HostFunction kTrunc = host_function<round_to_zero>("ftrunc", Pure);
 constexpr HostFunction kRound = host_function<round_to_even>("fround", Pure);
-constexpr HostFunction kFloorDiv = host_function<floor_divide>("ffloordiv", Pure);
+constexpr HostFunction kFloorDiv = host_function<quotient>("ffloordiv", Pure);
 constexpr HostFunction kMod = host_function<modulo>("fmodulo", Pure);
 constexpr HostFunction kFitsInt = host_function<fits_int>("fits_int", Pure);
 constexpr HostFunction kToInt = host_function<to_int>("to_int", Pure);

@@ -1,5 +1,7 @@
 #include <guardjit/ir/interpreter.h>
 
+#include <guardjit/detail/floor_division.h>
+
 #include <fmt/format.h>
 
 #include <alloca.h>
@@ -49,14 +51,6 @@ Word load(Word address, std::int32_t offset) {
 
 std::int64_t as_int(Word word) { return from_word<std::int64_t>(word); }
 double as_float(Word word) { return from_word<double>(word); }
-
-/// The quotient and remainder of a division that rounds down. Hardware traps on 0 and on MIN / -1.
-std::pair<Word, Word> divide(std::int64_t a, std::int64_t b) {
-  if (b == 0 || b == -1)
-    return {to_word(a) * to_word(b), 0};
-  const bool rounded_up = a % b != 0 && (a < 0) != (b < 0);
-  return {a / b - rounded_up, a % b + (rounded_up ? b : 0)};
-}
 
 } // namespace
 
@@ -131,8 +125,8 @@ Verdict Interpreter::execute(std::span<const Step> steps, const Word* roots,
     case Op::Add:          out = a + b; break;
     case Op::Sub:          out = a - b; break;
     case Op::Mul:          out = a * b; break;
-    case Op::FloorDiv:     out = divide(as_int(a), as_int(b)).first; break;
-    case Op::Mod:          out = divide(as_int(a), as_int(b)).second; break;
+    case Op::FloorDiv:     out = floor_divide(as_int(a), as_int(b)).quotient; break;
+    case Op::Mod:          out = floor_divide(as_int(a), as_int(b)).remainder; break;
     case Op::AddOverflows: out = __builtin_add_overflow(as_int(a), as_int(b), &unused); break;
     case Op::SubOverflows: out = __builtin_sub_overflow(as_int(a), as_int(b), &unused); break;
     case Op::MulOverflows: out = __builtin_mul_overflow(as_int(a), as_int(b), &unused); break;

@@ -2,12 +2,12 @@
 
 #include "builtins.h"
 
+#include <guardjit/detail/scan.h>
 #include <guardjit/ir/verifier.h>
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <unordered_map>
 
 namespace guardjit::ir {
@@ -23,11 +23,9 @@ public:
 
   /// Throws Error.
   Program parse(std::string_view text) && {
-    if (constexpr std::string_view kBom = "\xEF\xBB\xBF"; text.starts_with(kBom))
-      text.remove_prefix(kBom.size());
+    eat(text, "\xEF\xBB\xBF"); // A byte order mark.
     while (!text.empty()) {
-      line_ = text.substr(0, text.find('\n'));
-      text.remove_prefix(std::min(text.size(), line_.size() + 1));
+      line_ = take_until(text, "\n");
       line_ = rest_ = line_.substr(0, line_.find(';'));
       ++line_number_;
       parse_line();
@@ -123,13 +121,11 @@ private:
 
   template <class T>
   T number(std::size_t prefix = 0, int base = 10) {
-    T value{};
-    const char* end = token_.data() + token_.size();
-    const auto [stop, error] = std::from_chars(token_.data() + prefix, end, value, base);
-    if (error != std::errc() || stop != end)
+    const auto value = to_number<T>(token_.substr(prefix), base);
+    if (!value)
       expected(fmt::format("a {}-bit number", sizeof(T) * 8));
     advance();
-    return value;
+    return *value;
   }
 
   /// Returns the token that it leaves.
