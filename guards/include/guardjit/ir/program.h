@@ -10,6 +10,20 @@
 
 namespace guardjit::ir {
 
+/// The properties that a report knows how to fold and to advise on, whatever the host.
+enum class Property : std::uint8_t {
+  Other,
+  Size,
+  Rank,
+  Stride,
+  Dtype,
+  Device,
+  RequiresGrad,
+  DispatchKeys,
+  Type,
+  Length
+};
+
 /// What an exit compares, for explanations: {"length", show_int} reads "expected length 3, found
 /// 4". The two sides are the operands of an Expect or, for a Require, the first two operands of
 /// the instruction that it tests. Aspects must outlive all programs.
@@ -24,6 +38,7 @@ struct Aspect {
   bool protects = true;
   /// The exit is taken when the blamed source leads to no value.
   bool is_missing = false;
+  Property property = Property::Other;
 };
 
 /// An aspect that says why a source leads to no value.
@@ -37,6 +52,16 @@ constexpr Aspect leaf(std::string_view name, std::string (*show)(Word) = nullptr
 std::string show_int(Word word);
 std::string show_float(Word word);
 std::string show_bool(Word word);
+
+/// The aspect of a known property. Later reads may rest on a rank, a type or a length.
+constexpr Aspect aspect_of(Property property, std::string (*show)(Word) = show_int) {
+  using enum Property;
+  constexpr std::string_view kNames[] = {"",      "size[{}]", "rank",          "stride[{}]",
+                                         "dtype", "device",   "requires_grad", "dispatch keys",
+                                         "type",  "length"};
+  const bool protects = property == Other || property == Rank || property >= Type;
+  return {kNames[std::size_t(property)], show, nullptr, protects, false, property};
+}
 
 /// Why an instruction exists. Only exits have more than a guard.
 struct Origin {
