@@ -25,8 +25,8 @@ constexpr Aspect kUnreachable = ir::missing("cannot be reached as it was when co
 constexpr Aspect kValue{"", show_object};
 constexpr Aspect kInt{"", ir::show_int};
 constexpr Aspect kFloat{"", ir::show_float};
-constexpr Aspect kOwnedType{"type", show_object};
-constexpr Aspect kLength{"length", ir::show_int};
+constexpr Aspect kOwnedType = ir::aspect_of(ir::Property::Type, show_object);
+constexpr Aspect kLength = ir::aspect_of(ir::Property::Length);
 constexpr Aspect kNotWord{"expected an int of 64 bits"};
 
 /// Deeper strings are mostly the keys of a model's dicts, which do not tell entries apart.

@@ -13,13 +13,13 @@ using ir::Op;
 using ir::Operand;
 
 constexpr Aspect kNotPlain{"expected a tensor with plain sizes and strides"};
-constexpr Aspect kKeys = ir::leaf("dispatch keys", show_dispatch_keys);
-constexpr Aspect kDtype = ir::leaf("dtype", show_dtype);
-constexpr Aspect kDevice = ir::leaf("device", ir::show_int);
-constexpr Aspect kGrad = ir::leaf("requires_grad", ir::show_bool);
-constexpr Aspect kRank{"rank", ir::show_int};
-constexpr Aspect kSize = ir::leaf("size[{}]", ir::show_int);
-constexpr Aspect kStride = ir::leaf("stride[{}]", ir::show_int);
+constexpr Aspect kKeys = ir::aspect_of(ir::Property::DispatchKeys, show_dispatch_keys);
+constexpr Aspect kDtype = ir::aspect_of(ir::Property::Dtype, show_dtype);
+constexpr Aspect kDevice = ir::aspect_of(ir::Property::Device);
+constexpr Aspect kGrad = ir::aspect_of(ir::Property::RequiresGrad, ir::show_bool);
+constexpr Aspect kRank = ir::aspect_of(ir::Property::Rank);
+constexpr Aspect kSize = ir::aspect_of(ir::Property::Size);
+constexpr Aspect kStride = ir::aspect_of(ir::Property::Stride);
 
 bool is_tensor_number(const Source& source) {
   return source.access() >= Access::Size && source.access() <= Access::StorageOffset;
