@@ -49,10 +49,12 @@ Status Guard::validate(const Source& source, const Predicate& predicate) {
         (read.access() == Access::Attr || std::holds_alternative<HasAttr>(predicate)))
       return refuse("a synthetic local has no attributes outside the trace");
   }
-  const bool relates = std::holds_alternative<DuplicateInputs>(predicate) ||
-                       std::holds_alternative<NoAliasing>(predicate) ||
-                       std::holds_alternative<StorageOverlap>(predicate);
-  if (relates && has_repeats(sources))
+  const Overloaded needs_distinct_sources = {
+      [](const AnyOf<DuplicateInputs, NoAliasing, StorageOverlap> auto&) { return true; },
+      [](const AnyOf<ShapeGuard, HostCheck> auto&) { return false; },
+      [](const Unary auto&) { return false; },
+  };
+  if (std::visit(needs_distinct_sources, predicate) && has_repeats(sources))
     return refuse("its sources must differ");
   if (const auto* length = std::get_if<LengthIs>(&predicate); length && length->length < 0)
     return refuse("a length cannot be negative");

@@ -10,11 +10,12 @@ namespace {
 
 std::string names(const Sources& sources) { return join(sources, &Source::name); }
 
-std::string dims_text(const TensorMatch::Dims& dims) {
-  return join(dims, [](const auto& dim) { return dim ? std::to_string(*dim) : "None"; });
-}
-
 } // namespace
+
+std::string dims_text(const TensorMatch::Dims& dims) {
+  return "[" + join(dims, [](const auto& dim) { return dim ? std::to_string(*dim) : "None"; }) +
+         "]";
+}
 
 std::string ShapeGuard::location() const {
   const std::string framework = framework_location ? framework_location->text() : "unknown";
@@ -71,8 +72,8 @@ std::string describe(const Predicate& predicate, const Source& subject) {
             return format("list({}) == [{}]", x, join(p.keys, &Constant::text));
           },
           [&](const TensorMatch& p) {
-            return format("check_tensor({}, dtype={}, device={}, flags={}, size=[{}], stride=[{}])",
-                          x, p.dtype, p.device, p.flags, dims_text(p.sizes), dims_text(p.strides));
+            return format("check_tensor({}, dtype={}, device={}, flags={}, size={}, stride={})", x,
+                          p.dtype, p.device, p.flags, dims_text(p.sizes), dims_text(p.strides));
           },
           [&](const ShapeGuard& p) { return p.expr.text(); },
           [&](const NoAliasing& p) {
@@ -101,7 +102,7 @@ Sources sources_of(const Predicate& predicate) {
                    out = p.overlapping;
                    out.insert(out.end(), p.disjoint.begin(), p.disjoint.end());
                  },
-                 [](const auto&) {},
+                 [](const Unary auto&) {},
              },
              predicate);
   return out;
@@ -116,7 +117,10 @@ std::size_t hash_value(const Predicate& predicate) {
           [](const HasKey& p) { return p.key.hash(); },
           [](const ShapeGuard& p) { return p.expr.hash(); },
           [](const HostCheck& p) { return p.argument.hash() ^ std::hash<std::string>()(p.name); },
-          [](const auto&) { return std::size_t(0); },
+          [](const Unary auto&) { return std::size_t(0); },
+          [](const AnyOf<NoAliasing, StorageOverlap, DuplicateInputs> auto&) {
+            return std::size_t(0);
+          },
       },
       predicate);
   boost::hash_combine(seed, predicate.index());

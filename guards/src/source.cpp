@@ -158,14 +158,18 @@ bool Source::is_from(const Source& other) const {
   return *this == other || (base() && base().is_from(other));
 }
 
+Source Source::step_from(const Source& base, const Source& key) const {
+  if (key_source())
+    return base.item(key);
+  return access() == Access::Retag ? base.retag(kind())
+                                   : base.step(access(), this->key(), method());
+}
+
 Source Source::clone(const std::function<Source(const Source&)>& rewrite) const {
   if (!base())
     return rewrite(*this);
   const Source from = base().clone(rewrite);
-  if (key_source())
-    return rewrite(from.item(key_source().clone(rewrite)));
-  return rewrite(access() == Access::Retag ? from.retag(kind())
-                                           : from.step(access(), key(), method()));
+  return rewrite(step_from(from, key_source() ? key_source().clone(rewrite) : Source()));
 }
 
 namespace {

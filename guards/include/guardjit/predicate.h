@@ -133,6 +133,17 @@ using Predicate =
     std::variant<TypeIs, IdIs, IsNone, IsAlive, LengthIs, Equals, StateIs, HasAttr, HasKey, KeysAre,
                  TensorMatch, ShapeGuard, NoAliasing, StorageOverlap, HostCheck, DuplicateInputs>;
 
+template <class T, class... Types>
+concept AnyOf = (std::same_as<T, Types> || ...);
+
+/// A predicate that reads only the source of its guard. Visitors take this where they would take
+/// `auto`, so that they do not compile until they handle a new relation.
+template <class T>
+concept Unary = AnyOf<T, TypeIs, IdIs, IsNone, IsAlive, LengthIs, Equals, StateIs, HasAttr, HasKey,
+                      KeysAre, TensorMatch>;
+
+/// "[2, None]"
+std::string dims_text(const TensorMatch::Dims& dims);
 /// PyTorch's name for the check where it has one, such as "TYPE_MATCH".
 std::string_view check_name(const Predicate& predicate);
 /// As an assertion about `subject`, such as "len(L['x']) == 3".

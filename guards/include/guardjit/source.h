@@ -120,6 +120,8 @@ public:
 
   /// A Python expression that loads the value again.
   std::string name() const;
+  /// This source's last step, taken from another base. `key` takes the place of a key source.
+  Source step_from(const Source& base, const Source& key) const;
   /// Rebuilds the path from its root, key sources too, passing each piece through `rewrite`.
   Source clone(const std::function<Source(const Source&)>& rewrite) const;
 

@@ -1,7 +1,6 @@
 #include <guardjit/report/failures.h>
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
+#include <guardjit/detail/scan.h>
 
 #include <algorithm>
 #include <unordered_map>
@@ -11,17 +10,18 @@ namespace {
 
 using std::string;
 
-/// The aspects that hosts name alike.
-std::optional<Kind> kind_of(std::string_view aspect) {
-  static const std::map<std::string_view, Kind> kinds = {
-      {"size[{}]", Kind::Size}, {"stride[{}]", Kind::Stride},
-      {"rank", Kind::Rank},     {"dtype", Kind::Dtype},
-      {"device", Kind::Device}, {"requires_grad", Kind::RequiresGrad},
-      {"type", Kind::Type},     {"dispatch keys", Kind::DispatchKeys},
-      {"length", Kind::Length}};
-  const auto found = kinds.find(aspect);
-  return found == kinds.end() ? std::nullopt : std::optional(found->second);
+Kind kind_of(ir::Property property) {
+  using enum Kind;
+  constexpr Kind kKinds[] = {Other,  Size,         Rank,         Stride, Dtype,
+                             Device, RequiresGrad, DispatchKeys, Type,   Length};
+  static_assert(std::size(kKinds) == std::size_t(ir::Property::Length) + 1);
+  return kKinds[std::size_t(property)];
 }
+
+/// The predicates whose failure says no more than the exit does.
+template <class T>
+concept Opaque =
+    AnyOf<T, IsAlive, KeysAre, TensorMatch, ShapeGuard, NoAliasing, StorageOverlap, HostCheck>;
 
 Kind kind_of(const Constant& value) {
   return value.get_if<bool>()           ? Kind::Bool
@@ -49,7 +49,11 @@ Kind kind_of_sides(const Failure& failure) {
       [](const StateIs&) { return Kind::Setting; },
       [](const TypeIs&) { return Kind::Type; },
       [](const IdIs&) { return Kind::Identity; },
-      [](const auto&) { return Kind::Value; },
+      [&](const LengthIs& is) {
+        return failure.expected == std::to_string(is.length) ? Kind::Length : Kind::Value;
+      },
+      [](const AnyOf<IsNone, HasAttr, HasKey, DuplicateInputs> auto&) { return Kind::Value; },
+      [](const Opaque auto&) { return Kind::Value; },
   };
   return std::visit(kind, failure.guard.predicate());
 }
@@ -72,7 +76,8 @@ Difference contradiction(const Guard& guard, const string& source) {
       [&](const DuplicateInputs& same) {
         return expects(Kind::Aliasing, "the same object as " + same.other.name(), "another object");
       },
-      [&](const auto&) { return Difference{guard.text()}; },
+      [&](const StateIs&) { return Difference{guard.text()}; },
+      [&](const Opaque auto&) { return Difference{guard.text()}; },
   };
   return std::visit(difference, guard.predicate());
 }
@@ -102,7 +107,7 @@ string Describer::name(const Source& source) const {
                          : keys_.end();
     if (key != keys_.end())
       return base.item(key->second);
-    return base == step.base() ? step : base.step(step.access(), step.key(), step.method());
+    return base == step.base() ? step : step.step_from(base, {});
   };
   return rename(rename, source).name();
 }
@@ -122,9 +127,9 @@ Difference Describer::difference(const Failure& failure) const {
   } else if (failure.is_of_condition()) {
     out.source = guard.text();
     out.kind = Kind::Shape;
-  } else if (const auto kind = kind_of(aspect->name)) {
-    out.kind = *kind;
-    if (kind == Kind::Size || kind == Kind::Stride)
+  } else if (aspect->property != ir::Property::Other) {
+    out.kind = kind_of(aspect->property);
+    if (out.kind == Kind::Size || out.kind == Kind::Stride)
       out.dimension = failure.index;
   } else if (aspect->show) {
     out.kind = kind_of_sides(failure);
@@ -147,29 +152,18 @@ Difference Describer::difference(const Failure& failure) const {
 
 void Describer::join_strides(std::span<const Failure> failures,
                              std::vector<Difference>& differences) {
-  struct Strides {
-    Difference* first;
-    std::vector<string> expected, actual;
-  };
-  std::unordered_map<Source, Strides> tensors;
+  // The first failed stride of each tensor stands for them all.
+  std::unordered_map<Source, std::pair<Difference*, TensorMatch::Dims>> tensors;
   for (std::size_t i = 0; i < failures.size(); ++i) {
     const auto* match = std::get_if<TensorMatch>(&failures[i].guard.predicate());
     if (!match || differences[i].kind != Kind::Stride)
       continue;
-    const auto [at, is_new] =
-        tensors.try_emplace(failures[i].source, Strides{&differences[i], {}, {}});
-    Strides& strides = at->second;
-    if (is_new) {
-      for (const auto& stride : match->strides)
-        strides.expected.push_back(stride ? std::to_string(*stride) : "None");
-      strides.actual = strides.expected;
-    }
-    strides.actual[failures[i].index] = failures[i].found;
-  }
-  for (const auto& [source, strides] : tensors) {
-    strides.first->dimension = {};
-    strides.first->expected = fmt::format("[{}]", fmt::join(strides.expected, ", "));
-    strides.first->actual = fmt::format("[{}]", fmt::join(strides.actual, ", "));
+    auto& [first, actual] =
+        tensors.try_emplace(failures[i].source, &differences[i], match->strides).first->second;
+    actual[failures[i].index] = to_number<std::int64_t>(failures[i].found);
+    first->dimension = {};
+    first->expected = dims_text(match->strides);
+    first->actual = dims_text(actual);
   }
   std::erase_if(differences,
                 [](const Difference& d) { return d.kind == Kind::Stride && d.dimension; });

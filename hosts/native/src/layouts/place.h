@@ -102,7 +102,7 @@ Place dereference(Place place);
 /// A C++ type's name.
 std::string demangle(const std::type_info& type);
 
-inline constexpr ir::Aspect kLength = {"length", ir::show_int};
+inline constexpr ir::Aspect kLength = ir::aspect_of(ir::Property::Length);
 inline constexpr ir::Aspect kNoItem = ir::missing("no such item");
 inline constexpr ir::Aspect kIsNone = {"expected a value, found none"};
 inline constexpr ir::Aspect kDead = {"the referent is dead"};

@@ -12,12 +12,12 @@ namespace {
 std::string show_dtype(ir::Word word) { return to_string(DType(word)); }
 std::string show_flags(ir::Word word) { return fmt::format("{:#x}", word); }
 
-constexpr ir::Aspect kDType = ir::leaf("dtype", show_dtype);
-constexpr ir::Aspect kDevice = ir::leaf("device", ir::show_int);
+constexpr ir::Aspect kDType = ir::aspect_of(ir::Property::Dtype, show_dtype);
+constexpr ir::Aspect kDevice = ir::aspect_of(ir::Property::Device);
 constexpr ir::Aspect kFlags = ir::leaf("flags", show_flags);
-constexpr ir::Aspect kRank = {"rank", ir::show_int};
-constexpr ir::Aspect kSize = ir::leaf("size[{}]", ir::show_int);
-constexpr ir::Aspect kStride = ir::leaf("stride[{}]", ir::show_int);
+constexpr ir::Aspect kRank = ir::aspect_of(ir::Property::Rank);
+constexpr ir::Aspect kSize = ir::aspect_of(ir::Property::Size);
+constexpr ir::Aspect kStride = ir::aspect_of(ir::Property::Stride);
 constexpr ir::Aspect kOverlaps = ir::leaf("may overlap another tensor");
 constexpr ir::Aspect kDisjoint = ir::leaf("overlaps no other tensor");
 

@@ -10,10 +10,9 @@
 #include <guardjit/report/failures.h>
 #include <guardjit/report/settings.h>
 
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <ranges>
 #include <set>
 
 namespace guardjit::python {
@@ -37,13 +36,9 @@ std::string expected_device(const TensorMatch& match) {
 }
 
 std::string text_of_tensor(const Source& source, const TensorMatch& match) {
-  const auto dims = [](const TensorMatch::Dims& sizes) {
-    const auto text = [](const auto& size) { return size ? std::to_string(*size) : "None"; };
-    return fmt::format("[{}]", fmt::join(sizes | std::views::transform(text), ", "));
-  };
   return fmt::format("check_tensor({}, {}, {}, requires_grad={}, size={}, stride={})",
                      source.name(), show_dtype(match.dtype), expected_device(match),
-                     ir::show_bool(match.flags), dims(match.sizes), dims(match.strides));
+                     ir::show_bool(match.flags), dims_text(match.sizes), dims_text(match.strides));
 }
 
 /// For a guard that only reaches its source, the name of that.
@@ -68,7 +63,8 @@ std::string text_of_guard(const Entry& entry, const Guard& guard) {
           return found->second;
         return describe(HostCheck{check.argument.text(), {}, check.others}, source);
       },
-      [&](const auto&) { return guard.text(); },
+      [&](const Unary auto&) { return guard.text(); },
+      [&](const AnyOf<ShapeGuard, StorageOverlap, DuplicateInputs> auto&) { return guard.text(); },
   };
   return std::visit(text, guard.predicate());
 }
@@ -306,7 +302,9 @@ private:
     }
   }
 
-  void complete(const Failure&, const auto&, Difference&) {}
+  void complete(const Failure&, const Unary auto&, Difference&) {}
+  template <AnyOf<ShapeGuard, NoAliasing, StorageOverlap, DuplicateInputs> Relation>
+  void complete(const Failure&, const Relation&, Difference&) {}
 
   const Notes& notes_;
   const Entry& entry_;

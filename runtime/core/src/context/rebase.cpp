@@ -40,11 +40,7 @@ Source Rebase::through_parts(const Source& source) const {
     return source;
   if (!base || (source.key_source() && !key))
     return {};
-  if (key)
-    return base.item(key);
-  return source.access() == Access::Retag
-             ? base.retag(source.kind())
-             : base.step(source.access(), source.key(), source.method());
+  return source.step_from(base, key);
 }
 
 ShapeExpr Rebase::move(const ShapeExpr& expr) const {
@@ -73,7 +69,7 @@ std::optional<Guard> Rebase::operator()(const Guard& guard) const {
                    move_all(p.overlapping);
                    move_all(p.disjoint);
                  },
-                 [](auto&) {},
+                 [](Unary auto&) {},
              },
              predicate);
   Source source = (*this)(guard.source());
