@@ -1,6 +1,7 @@
 guardjit_library(report
   src/analyze.cpp
   src/compile_id.cpp
+  src/difference.cpp
   src/failures.cpp
   src/hints.cpp
   src/html.cpp
@@ -9,7 +10,6 @@ guardjit_library(report
   src/settings.cpp
   src/spelling.cpp
   src/text.cpp
-  src/user_line.cpp
   src/wording.cpp)
 target_link_libraries(guardjit_report PUBLIC guardjit::guards PRIVATE
   fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

@@ -109,11 +109,11 @@ CHANGES = [
     (lambda a: X.to(a), torch.int8, torch.int16, ["a: torch.int8 -> torch.int16"]),
     (total, [X], [X.double(), X], ["a: length 1 -> 2"]),
     (total, {"p": X}, {"q": X}, ["list(a)[0]: 'p' -> 'q'"]),
-    (lambda a: X * ("k" in a), {}, {"k": 1}, ["a: 'k' absent -> present"]),
-    (lambda a: X * getattr(a, "k", 1), box(), box(k=2), ["a: 'k' absent -> present"]),
-    (lambda a: X * getattr(a, "k", 1), box(k=2), box(), ["a: 'k' present -> absent"]),
+    (lambda a: X * ("k" in a), {}, {"k": 1}, ["a['k']: absent -> present"]),
+    (lambda a: X * getattr(a, "k", 1), box(), box(k=2), ["a.k: absent -> present"]),
+    (lambda a: X * getattr(a, "k", 1), box(k=2), box(), ["a.k: present -> absent"]),
     (lambda a: a(X), torch.sin, torch.cos, ["a: another function"]),
-    (total, [X, X + 1], [X, X], ["a[0]: a tensor of its own -> the same as a[1]"]),
+    (total, [X, X + 1], [X, X], ["a[0]: an object of its own -> the same object as a[1]"]),
 ]
 
 

@@ -202,10 +202,10 @@ public:
 
     for (const auto& [a, b] : old_.aliases())
       if (new_.are_distinct(a, b))
-        add(a, Kind::Aliasing, "the same as " + string(b), "a tensor of its own");
+        found_.push_back(report::aliasing(a, b, true));
     for (const auto& [a, b] : new_.aliases())
       if (old_.are_distinct(a, b))
-        add(a, Kind::Aliasing, "a tensor of its own", "the same as " + string(b));
+        found_.push_back(report::aliasing(a, b, false));
     for (const GuardText& condition : old_.conditions())
       check(condition);
     return std::move(found_);
@@ -213,10 +213,7 @@ public:
 
 private:
   Difference& add(string_view source, Kind kind, string_view expected, string_view actual) {
-    return found_.emplace_back(Difference{.source = string(source),
-                                          .kind = kind,
-                                          .expected = string(expected),
-                                          .actual = string(actual == kChanged ? "" : actual)});
+    return found_.emplace_back(changed(source, kind, expected, actual == kChanged ? "" : actual));
   }
 
   /// False if the guards below the node would not be reached.
@@ -247,7 +244,7 @@ private:
       }
     for (const auto& [fact, text] : now.guards)
       if (fact.value == kAbsent && reads_member(old_, old_node, fact))
-        add(source, Kind::Presence, kPresent, kAbsent).property = fact.detail;
+        found_.push_back(report::presence(fact.expectation(source).source, true));
     return true;
   }
 
@@ -285,10 +282,8 @@ private:
       return difference;
     }
 
-    if (fact.value == kAbsent && reads_member(new_, new_node, fact)) {
-      difference.actual = kPresent;
+    if (fact.value == kAbsent && reads_member(new_, new_node, fact))
       return difference;
-    }
     // The length of a dict whose keys are in order is not printed.
     const bool has_items = new_node.is_dict() && &new_node != &new_.nodes().back() &&
                            (&new_node + 1)->depth > new_node.depth;
@@ -374,7 +369,12 @@ private:
 
 /// Whether `found` says what `logged` does, and more. `source` is the latter's, as users spell it.
 bool covers(const Difference& found, const Difference& logged, string_view source) {
-  if (!eat(source, user_spelling(found.source)))
+  const string spelled = user_spelling(found.source);
+  // For a missing attribute, PyTorch may log only the object that lacks it.
+  if (found.kind == Kind::Presence && logged.kind == Kind::Presence &&
+      spelled.substr(0, spelled.rfind('.')) == source)
+    return true;
+  if (!eat(source, spelled))
     return (found.kind == Kind::Setting && logged.kind == Kind::Setting &&
             found.source.starts_with(source)) ||
            (found.kind == Kind::Aliasing && logged.kind == Kind::Aliasing);

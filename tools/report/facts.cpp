@@ -2,6 +2,8 @@
 
 #include "scan.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace guardjit::tools {
@@ -43,7 +45,7 @@ std::optional<Fact> parse_presence(string_view code) {
   for (const string_view function : {"hasattr", "set.__contains__"})
     if (auto arguments = take_call(code, function)) {
       const string_view subject = take_operand(*arguments, ", ");
-      return Fact{Kind::Presence, subject, value, *arguments};
+      return Fact{Kind::Presence, subject, value, *arguments, function == "hasattr"};
     }
   if (auto arguments = take_call(code, "___dict_contains")) {
     const string_view key = take_operand(*arguments, ", ");
@@ -126,11 +128,16 @@ std::optional<Fact> Fact::parse(string_view code) {
 }
 
 report::Difference Fact::expectation(string_view source) const {
-  report::Difference difference{.source = string(source), .kind = kind, .expected = string(value)};
+  if (kind == Kind::Presence) {
+    string_view name = detail;
+    const bool is_dotted = is_attribute && eat(name, "'") && eat_end(name, "'");
+    return report::presence(is_dotted ? fmt::format("{}.{}", source, name)
+                                      : fmt::format("{}[{}]", source, detail),
+                            value == kPresent);
+  }
+  report::Difference difference = changed(source, kind, value);
   if (kind == Kind::Value) {
     difference.kind = kind_of_constant(value);
-  } else if (kind == Kind::Presence) {
-    difference.property = detail;
   } else if (kind == Kind::Type) {
     difference.expected = class_name(detail);
   } else if (kind == Kind::Other) {

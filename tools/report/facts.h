@@ -19,7 +19,7 @@ struct GuardText {
   std::string_view comment;
 };
 
-/// A guard that pins one aspect of one source to one value.
+/// A guard that demands one value of one aspect of one source.
 struct Fact {
   /// Value stands for any constant, and Other for the version of a dict.
   report::Kind kind;
@@ -27,10 +27,12 @@ struct Fact {
   std::string_view value;
   /// The name for a presence. For a type or an identity, what PyTorch prints beside the address.
   std::string_view detail = {};
+  /// A presence is of an attribute, and not of a key.
+  bool is_attribute = false;
 
   static std::optional<Fact> parse(std::string_view code);
 
-  /// As a difference that has no actual value yet.
+  /// The difference if this fact fails for `source`. Only that of a presence has an actual value.
   report::Difference expectation(std::string_view source) const;
 };
 

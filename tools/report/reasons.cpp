@@ -4,6 +4,7 @@
 #include "scan.h"
 
 #include <guardjit/context/compile_id.h>
+#include <guardjit/report/settings.h>
 
 namespace guardjit::tools {
 
@@ -17,13 +18,6 @@ namespace {
 constexpr string_view kInvalidated = "Cache line invalidated because ";
 /// PyTorch has about thirty.
 constexpr std::size_t kMaxSettings = 256;
-
-Difference change(string_view source, Kind kind, string_view expected, string_view actual) {
-  return {.source = string(source),
-          .kind = kind,
-          .expected = string(expected),
-          .actual = string(actual)};
-}
 
 /// Python's name for one of ATen's.
 string_view dtype_name(string_view name) {
@@ -52,21 +46,13 @@ std::optional<Difference> tensor_mismatch(string_view text) {
     string_view actual = between(text, ", actual ", ".");
     if (kind == Kind::RequiresGrad) {
       const bool required = expected.ends_with('1');
-      return change(source, kind, required ? "True" : "False", required ? "False" : "True");
+      return changed(source, kind, required ? "True" : "False", required ? "False" : "True");
     }
-    Difference difference = change(source, kind, dtype_name(expected), dtype_name(actual));
+    Difference difference = changed(source, kind, dtype_name(expected), dtype_name(actual));
     difference.dimension = dimension;
     return difference;
   }
   return {};
-}
-
-Difference backend_mismatch(string_view text) {
-  Difference difference =
-      change("backend", Kind::Function, between(text, "Cached backend: ", " (id="),
-             between(text, "New backend: ", " (id="));
-  difference.is_recreated = !difference.actual.empty() && difference.actual == difference.expected;
-  return difference;
 }
 
 /// PyTorch gives either a message, or the code of the guard.
@@ -78,41 +64,42 @@ Difference parse(string_view text) {
   if (eat(rest, "expected type of '")) {
     const string_view source = take_until(rest, "' to be ");
     const string_view expected = take_until(rest, "but found ");
-    return change(source, Kind::Type, class_name(expected.substr(0, expected.rfind(','))),
-                  class_name(rest));
+    return changed(source, Kind::Type, class_name(expected.substr(0, expected.rfind(','))),
+                   class_name(rest));
   }
   if (eat(rest, "KeyError on ") || eat(rest, "IndexError on ") ||
       eat(rest, "getattr failed on source "))
-    return change(rest, Kind::Presence, kPresent, kAbsent);
+    return report::presence(rest, true);
   if (eat(rest, "CodeGuardAccessor: Not a function on ") && eat_end(rest, ".__code__"))
-    return change(rest, Kind::Type, "function", "");
+    return changed(rest, Kind::Type, "function");
   if (eat(rest, kInvalidated) && eat_end(rest, " got deallocated"))
-    return change(rest, Kind::Other, "", "was freed, and the entry with it");
+    return freed(rest, rest.ends_with(".__code__") ? Kind::Function : Kind::Identity);
   if (eat(rest, "Duplicate tensors found: "))
-    return change(rest, Kind::Aliasing, "distinct", "the same tensor");
+    return report::aliasing(rest, "another", false);
   if (text.starts_with("BACKEND_MATCH"))
-    return backend_mismatch(text);
+    return report::backend_changed(between(text, "Cached backend: ", " (id="),
+                                   between(text, "New backend: ", " (id="));
   if (text.starts_with("___check_torch_function_mode_stack"))
-    return change("torch function modes", Kind::Setting, "", "");
+    return changed(report::kTorchFunctionModes, Kind::Setting);
   if (eat(rest, "len(") && contains(rest, ") != ")) {
     const string_view length = take_after_last(rest, ") != ");
-    return change(rest, Kind::Length, length, "");
+    return changed(rest, Kind::Length, length);
   }
   // As guardjit words the guards that only it checks.
   if (const string_view source = take_operand(rest = text, ": expected ");
       contains(rest, ", found ")) {
     const string_view expected = take_until(rest, ", found ");
-    return change(source, Kind::Other, expected, rest);
+    return changed(source, Kind::Other, expected, rest);
   }
   if (const auto fact = Fact::parse(text))
     return fact->expectation(fact->subject);
   for (const string_view comparison : {" == ", " != ", " < ", " <= ", " > ", " >= "})
     if (contains(text, comparison))
-      return change(text, Kind::Shape, "", "");
+      return changed(text, Kind::Shape);
   rest = text;
   if (const string_view left = take_operand(rest, " is "); !rest.empty() && !contains(left, " "))
-    return change(left, Kind::Aliasing, "the same as " + string(rest), "");
-  return change("", Kind::Other, "", text);
+    return report::aliasing(left, rest, true);
+  return changed("", Kind::Other, "", text);
 }
 
 } // namespace
@@ -127,7 +114,7 @@ std::vector<Difference> Reason::differences() const {
       string name(take_until(names, " "));
       if (const std::size_t at = name.find(")_"); at != name.npos)
         name[at + 1] = '.';
-      result.push_back(change(name, Kind::Setting, "", ""));
+      result.push_back(changed(name, Kind::Setting));
     }
     return result;
   }

@@ -31,13 +31,6 @@ Kind kind_of(const Constant& value) {
                                         : Kind::Value;
 }
 
-Difference presence(string source, bool is_expected) {
-  return {.source = std::move(source),
-          .kind = Kind::Presence,
-          .expected = is_expected ? "present" : "absent",
-          .actual = is_expected ? "absent" : "present"};
-}
-
 /// For an exit that shows its two sides. It may stand for another guard's fact, such as a type.
 Kind kind_of_sides(const Failure& failure) {
   if (failure.source != failure.guard.source())
@@ -60,22 +53,18 @@ Kind kind_of_sides(const Failure& failure) {
 
 /// For an exit that says nothing, and so is the guard's own test.
 Difference contradiction(const Guard& guard, const string& source) {
-  const auto expects = [&](Kind kind, string expected, string actual = "") {
-    return Difference{source, kind, {}, {}, std::move(expected), std::move(actual)};
-  };
   const Overloaded difference = {
-      [&](const Equals& is) { return expects(kind_of(is.value), is.value.text()); },
-      [&](const TypeIs& is) { return expects(Kind::Type, is.type.text()); },
-      [&](const IdIs& is) { return expects(Kind::Identity, is.object.text()); },
-      [&](const LengthIs& is) { return expects(Kind::Length, std::to_string(is.length)); },
+      [&](const Equals& is) { return changed(source, kind_of(is.value), is.value.text()); },
+      [&](const TypeIs& is) { return changed(source, Kind::Type, is.type.text()); },
+      [&](const IdIs& is) { return changed(source, Kind::Identity, is.object.text()); },
+      [&](const LengthIs& is) { return changed(source, Kind::Length, std::to_string(is.length)); },
       [&](const IsNone& is) {
-        return is.none ? expects(Kind::Value, "None") : expects(Kind::Value, "", "None");
+        return is.none ? changed(source, Kind::Value, "None")
+                       : changed(source, Kind::Value, "", "None");
       },
       [&](const HasAttr& has) { return presence(source + "." + has.name, has.present); },
       [&](const HasKey& has) { return presence(source + "[" + has.key.text() + "]", has.present); },
-      [&](const DuplicateInputs& same) {
-        return expects(Kind::Aliasing, "the same object as " + same.other.name(), "another object");
-      },
+      [&](const DuplicateInputs& same) { return aliasing(source, same.other.name(), true); },
       [&](const StateIs&) { return Difference{guard.text()}; },
       [&](const Opaque auto&) { return Difference{guard.text()}; },
   };
@@ -135,9 +124,7 @@ Difference Describer::difference(const Failure& failure) const {
     out.kind = kind_of_sides(failure);
     out.property = aspect->name;
   } else if (!failure.found.empty()) {
-    out.kind = Kind::Aliasing;
-    out.expected = "an object of its own";
-    out.actual = "the same object as " + failure.found;
+    out = aliasing(out.source, failure.found, false);
   } else {
     if (std::holds_alternative<HostCheck>(guard.predicate()))
       out.source = guard.text();

@@ -56,9 +56,14 @@ std::vector<Difference> compare_settings(const Settings& expected, const Setting
   std::vector<Difference> differences;
   for (const auto& [name, value] : expected)
     if (const auto now = actual.find(name); now != actual.end() && now->second != value)
-      differences.push_back(
-          {.source = name, .kind = Kind::Setting, .expected = value, .actual = now->second});
+      differences.push_back(changed(name, Kind::Setting, value, now->second));
   return differences;
+}
+
+Difference backend_changed(std::string_view expected, std::string_view actual) {
+  Difference difference = changed("backend", Kind::Function, expected, actual);
+  difference.is_recreated = !actual.empty() && actual == expected;
+  return difference;
 }
 
 } // namespace guardjit::report

@@ -4,6 +4,7 @@
 #include "explain/function_log.h"
 
 #include <guardjit/report/render.h>
+#include <guardjit/report/settings.h>
 
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
@@ -80,13 +81,11 @@ void bind_comparisons(nb::module_& module) {
                     return comparison;
                   })
       .def_static("died",
-                  [](string id, string source, bool is_function, bool is_recreated) {
-                    return Comparison{std::move(id),
-                                      {{.source = std::move(source),
-                                        .kind = is_function ? Kind::Function : Kind::Identity,
-                                        .expected = "one that has been freed",
-                                        .actual = "a new one",
-                                        .is_recreated = is_recreated}}};
+                  [](string id, const string& source, bool is_function, bool is_recreated) {
+                    Difference difference =
+                        freed(source, is_function ? Kind::Function : Kind::Identity);
+                    difference.is_recreated = is_recreated;
+                    return Comparison{std::move(id), {std::move(difference)}};
                   })
       .def_static("skipped",
                   [](string id, string why) {
@@ -94,18 +93,11 @@ void bind_comparisons(nb::module_& module) {
                   })
       .def("add_backend",
            [](Comparison& self, const string& expected, const string& actual) {
-             self.differences.push_back({.source = "backend",
-                                         .kind = Kind::Function,
-                                         .expected = expected,
-                                         .actual = actual,
-                                         .is_recreated = expected == actual});
+             self.differences.push_back(backend_changed(expected, actual));
            })
       .def("add_setting",
-           [](Comparison& self, string name, string expected, string actual) {
-             self.differences.push_back({.source = std::move(name),
-                                         .kind = Kind::Setting,
-                                         .expected = std::move(expected),
-                                         .actual = std::move(actual)});
+           [](Comparison& self, const string& name, const string& expected, const string& actual) {
+             self.differences.push_back(changed(name, Kind::Setting, expected, actual));
            })
       .def_ro("entry", &Comparison::entry)
       .def_prop_ro("fits", [](const Comparison& self) { return self.differences.empty(); });

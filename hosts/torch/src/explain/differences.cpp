@@ -24,7 +24,7 @@ using report::Kind;
 /// The checks on PyTorch's state, as the user knows them.
 const char* setting_of(std::string_view check) {
   return check == checks::kGlobalState   ? "global state"
-         : check == checks::kModes       ? "torch function modes"
+         : check == checks::kModes       ? report::kTorchFunctionModes
          : check == checks::kHooks       ? "saved tensor hooks"
          : check == checks::kNoFunctorch ? "torch.func transform"
                                          : nullptr;
@@ -194,21 +194,17 @@ private:
     const auto has = string_keys(now_.find(source));
     const auto had = has ? expected_keys(guards_, source) : std::nullopt;
     const bool differ = named_dicts_[source] = had && has && had != has;
-    const auto add = [&](const Keys& from, const Keys& other, const char* expected,
-                         const char* actual) {
+    const auto add = [&](const Keys& from, const Keys& other, bool was_present) {
       for (const std::string& key : from)
         if (!other.contains(key))
-          more_.push_back({describer_.name(source) + "[" + key + "]",
-                           Kind::Presence,
-                           {},
-                           {},
-                           expected,
-                           actual,
-                           line});
+          more_
+              .emplace_back(
+                  report::presence(describer_.name(source) + "[" + key + "]", was_present))
+              .line = line;
     };
     if (differ) {
-      add(*had, *has, "present", "absent");
-      add(*has, *had, "absent", "present");
+      add(*had, *has, true);
+      add(*has, *had, false);
     }
     return differ;
   }
@@ -276,10 +272,8 @@ private:
     const auto now = implicit_settings();
     for (std::size_t i = 0; i < now.size(); ++i)
       if (now[i] != notes_.settings[i])
-        more_.push_back({.source = now[i].first,
-                         .kind = Kind::Setting,
-                         .expected = notes_.settings[i].second,
-                         .actual = now[i].second});
+        more_.push_back(
+            changed(now[i].first, Kind::Setting, notes_.settings[i].second, now[i].second));
   }
 
   void complete(const Failure& failure, const HostCheck& check, Difference& out) {

@@ -52,7 +52,7 @@ enum class Kind : std::uint8_t {
   Identity,
   Length,
   Keys,
-  /// An attribute or key, named by `property`, is "present" or "absent".
+  /// The source is an attribute or a key that is "present" or "absent".
   Presence,
   Aliasing,
   /// Global state. The source is its name: grad_mode, inference_mode, autocast(cpu).enabled...
@@ -91,6 +91,18 @@ struct Difference {
   /// The size or float would be specialised on, however it were passed.
   bool is_pinned = false;
 };
+
+// Every producer words these differences through the functions below.
+
+/// A value that was `expected` and is now `actual`.
+Difference changed(std::string_view source, Kind kind, std::string_view expected = "",
+                   std::string_view actual = "");
+/// An attribute or an item that has come or gone. `member` is its own source, not its owner's.
+Difference presence(std::string_view member, bool was_present);
+/// Two sources that were one object and no longer are, or the reverse.
+Difference aliasing(std::string_view source, std::string_view other, bool were_same);
+/// An object that the entry was compiled for has been freed. `kind` is Function or Identity.
+Difference freed(std::string_view source, Kind kind);
 
 /// How a call compares with one entry of the cache.
 struct Comparison {

@@ -31,4 +31,23 @@ Line user_line(std::span<const Line> stack) {
   return best == stack.rend() ? Line() : *best;
 }
 
+Difference changed(std::string_view source, Kind kind, std::string_view expected,
+                   std::string_view actual) {
+  return {std::string(source), kind, {}, {}, std::string(expected), std::string(actual)};
+}
+
+Difference presence(std::string_view member, bool was_present) {
+  return changed(member, Kind::Presence, was_present ? "present" : "absent",
+                 was_present ? "absent" : "present");
+}
+
+Difference aliasing(std::string_view source, std::string_view other, bool were_same) {
+  const std::string same = "the same object as " + std::string(other), own = "an object of its own";
+  return changed(source, Kind::Aliasing, were_same ? same : own, were_same ? own : same);
+}
+
+Difference freed(std::string_view source, Kind kind) {
+  return changed(source, kind, "one that has been freed", "a new one");
+}
+
 } // namespace guardjit::report
