@@ -30,6 +30,7 @@ add_library(guardjit::guardjit ALIAS guardjit)
 target_link_libraries(guardjit INTERFACE guardjit::runtime guardjit::native)
 include(cmake/install.cmake)
 
+add_subdirectory(hosts/torch/hints)
 if(GUARDJIT_TOOLS)
   add_subdirectory(tools)
 endif()

@@ -3,7 +3,6 @@ guardjit_library(report
   src/compile_id.cpp
   src/difference.cpp
   src/failures.cpp
-  src/hints.cpp
   src/html.cpp
   src/json.cpp
   src/report.cpp

@@ -22,7 +22,7 @@ if(GUARDJIT_LIBFUZZER)
     target_link_options(${fuzzer} PRIVATE -fsanitize=fuzzer)
   endforeach()
   # Coverage of the parsers and of what they feed. The other libraries only have to link.
-  foreach(library archive graph guard_files guards logs report)
+  foreach(library archive graph guard_files guards logs report torch_hints)
     target_compile_options(guardjit_${library} PRIVATE -O1 -fsanitize=fuzzer-no-link)
   endforeach()
 endif()

@@ -84,7 +84,11 @@ PARSERS = {
     "guard_file": (guard_file_seeds, ["tools/check/*"], 8_000),
     "ir": (ir_seeds, ["guards/include/guardjit/ir/ops.def", "guards/src/ir/builtins.cpp"], 4_000),
     "graph": (graph_seeds, ["runtime/graph/src/*.cpp"], 4_000),
-    "logs": (logs_seeds, ["tools/report/*", "runtime/report/src/[hs]*.cpp"], 12_000),
+    "logs": (
+        logs_seeds,
+        ["tools/report/*", "runtime/report/src/[hs]*.cpp", "hosts/torch/hints/*"],
+        12_000,
+    ),
     "archive": (archive_seeds, ["tools/archive/*"], 50_000),
 }
 

@@ -1,4 +1,4 @@
-guardjit_test(report_test SOURCES analysis_test.cpp LIBRARIES guardjit::report)
+guardjit_test(report_test SOURCES analysis_test.cpp LIBRARIES guardjit::report guardjit_torch_hints)
 
 if(GUARDJIT_TOOLS)
   target_sources(report_test PRIVATE logs_test.cpp)

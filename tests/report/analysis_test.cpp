@@ -1,3 +1,5 @@
+#include "torch_hints.h"
+
 #include <guardjit/report/render.h>
 
 #include <fmt/format.h>
@@ -23,7 +25,7 @@ Difference change(std::string source, Kind kind, std::string expected, std::stri
 
 Explanation miss(Differences differences) {
   const Comparison entries[] = {{"0/0", std::move(differences)}};
-  return analyze("f", entries);
+  return analyze("f", entries, torch_hint);
 }
 
 std::vector<std::string> causes(Differences differences) {
@@ -137,20 +139,23 @@ TEST(Analysis, DropsConsequencesOnly) {
 
 TEST(Hints, AreWithheldWhereTheyWouldNotHelp) {
   const auto hint = [](Difference difference) {
-    return miss({std::move(difference)}).causes[0].hint;
+    const Hint* found = miss({std::move(difference)}).causes[0].hint;
+    return found ? found->name : "";
   };
   Difference size = change("L['x']", Kind::Size, "2", "3");
   EXPECT_THAT(miss({size}).causes[0].fix, HasSubstr("mark_dynamic(x, 0)"));
-  size.is_pinned = true;
-  EXPECT_EQ(hint(size), Hint::None);
-  EXPECT_EQ(hint(change("L['x']", Kind::Size, "2", "1")), Hint::None);
-  EXPECT_EQ(hint(change("L['m']._parameters['w']", Kind::Size, "2", "3")), Hint::None);
-  EXPECT_EQ(hint(change("L['x']", Kind::Dtype, "float32", "float64")), Hint::None);
+  const Comparison without_hints[] = {{"0/0", {size}}};
+  EXPECT_FALSE(analyze("f", without_hints).causes[0].hint);
+  size.is_exact_size = true;
+  EXPECT_EQ(hint(size), "");
+  EXPECT_EQ(hint(change("L['x']", Kind::Size, "2", "1")), "");
+  EXPECT_EQ(hint(change("L['m']._parameters['w']", Kind::Size, "2", "3")), "");
+  EXPECT_EQ(hint(change("L['x']", Kind::Dtype, "float32", "float64")), "");
   EXPECT_EQ(hint(change("L['o'].param_groups[0]['lr']", Kind::Float, "0.1", "0.2")),
-            Hint::FloatToTensor);
-  EXPECT_EQ(hint(change("L['o'].param_groups[0]['eps']", Kind::Float, "0.1", "0.2")), Hint::None);
-  EXPECT_EQ(hint(change("L['self'].step", Kind::Int, "1", "2")), Hint::None);
-  EXPECT_EQ(hint(change("L['fn']", Kind::Function, "sin", "cos")), Hint::None);
+            "float_to_tensor");
+  EXPECT_EQ(hint(change("L['o'].param_groups[0]['eps']", Kind::Float, "0.1", "0.2")), "");
+  EXPECT_EQ(hint(change("L['self'].step", Kind::Int, "1", "2")), "");
+  EXPECT_EQ(hint(change("L['fn']", Kind::Function, "sin", "cos")), "");
 }
 
 TEST(Report, RanksCausesByTimeLost) {

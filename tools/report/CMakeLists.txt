@@ -11,4 +11,5 @@ guardjit_reader(logs
   process_log.cpp
   ranks.cpp
   reasons.cpp)
-target_link_libraries(guardjit_logs PUBLIC guardjit::report PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(guardjit_logs PUBLIC guardjit::report
+  PRIVATE guardjit_torch_hints nlohmann_json::nlohmann_json)

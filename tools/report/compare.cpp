@@ -337,7 +337,7 @@ private:
   void describe_size(Difference& size, std::size_t dimension) const {
     const string source = size_source(size.source, dimension);
     size.dimension = int(dimension);
-    size.is_pinned = call_.inputs.pinned.contains(source);
+    size.is_exact_size = call_.inputs.exact_sizes.contains(source);
     if (const auto symbol = call_.inputs.symbols.find(source);
         symbol != call_.inputs.symbols.end() && symbol->second.line &&
         size.line.file.starts_with("torch/"))

@@ -1,5 +1,7 @@
 #include "history.h"
 
+#include "torch_hints.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -109,13 +111,11 @@ void History::end(Frame& frame) {
 
   const auto snapshot = attempt.snapshot.lock();
   std::vector<Comparison> comparisons = compare(missed, snapshot.get(), attempt.inputs);
-  // Compiled autograd makes its own inputs, so no hint can be followed.
-  for (Comparison& comparison : comparisons)
-    for (Difference& difference : comparison.differences)
-      difference.is_pinned |= attempt.id.autograd_id().has_value();
   Compile& compile = attempt.compile;
   Line call_site = std::move(compile.explanation.call_site);
-  compile.explanation = analyze(function.definition.function, comparisons);
+  // Compiled autograd makes its own inputs, so the user could follow no hint.
+  compile.explanation = analyze(function.definition.function, comparisons,
+                                attempt.id.autograd_id() ? nullptr : torch_hint);
   compile.explanation.call_site = std::move(call_site);
   for (Cause& cause : compile.explanation.causes) {
     lengthen(cause.line, function.definition);

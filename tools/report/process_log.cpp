@@ -127,7 +127,8 @@ void ProcessLog::take_detail(Attempt& attempt, Envelope& envelope) {
       compile.seconds = metrics->seconds;
     }
     history_.end(*envelope.id);
-  } else if (inputs.tensors.size() + inputs.symbols.size() + inputs.pinned.size() > kMaxInputs) {
+  } else if (inputs.tensors.size() + inputs.symbols.size() + inputs.exact_sizes.size() >
+             kMaxInputs) {
     collector_.skip("description of an input");
   } else if (auto* tensor = std::get_if<record::Tensor>(&content)) {
     tensors_.push_front(std::move(*tensor));
@@ -142,8 +143,8 @@ void ProcessLog::take_detail(Attempt& attempt, Envelope& envelope) {
     tensors_.erase(found);
   } else if (auto* symbol = std::get_if<record::Symbol>(&content)) {
     inputs.symbols[symbol->source] = {std::move(symbol->value), std::move(symbol->line)};
-  } else if (auto* pinned = std::get_if<record::Specialization>(&content)) {
-    inputs.pinned.insert(pinned->sources.begin(), pinned->sources.end());
+  } else if (auto* exact = std::get_if<record::Specialization>(&content)) {
+    inputs.exact_sizes.insert(exact->sources.begin(), exact->sources.end());
   }
 }
 

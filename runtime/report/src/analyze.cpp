@@ -1,7 +1,6 @@
 // From raw differences to causes: drop those that follow from others, fold those that are alike,
 // and pick the entry that is left with the fewest.
 
-#include "hints.h"
 #include "spelling.h"
 #include "wording.h"
 
@@ -105,13 +104,14 @@ struct Group {
   const Difference* first;
   /// Of the source, with wildcards.
   std::vector<string> path;
-  Hint hint;
+  const Hint* hint;
   std::size_t places = 1;
   bool values_vary = false;
-  bool is_pinned;
+  bool is_exact_size;
 
-  explicit Group(const Difference& difference)
-      : first(&difference), hint(hint_for(difference)), is_pinned(difference.is_pinned) {
+  Group(const Difference& difference, FindHint find_hint)
+      : first(&difference), hint(find_hint ? find_hint(difference) : nullptr),
+        is_exact_size(difference.is_exact_size) {
     const string source = user_spelling(difference.source);
     for (const string_view step : steps(source))
       path.emplace_back(step);
@@ -129,9 +129,9 @@ struct Group {
                    (first->kind != Kind::Shape &&
                     (first->expected != other.first->expected ||
                      (!other.first->actual.empty() && first->actual != other.first->actual)));
-    is_pinned |= other.is_pinned;
+    is_exact_size |= other.is_exact_size;
     if (hint != other.hint)
-      hint = Hint::None;
+      hint = nullptr;
     if (!first->line && other.first->line)
       first = other.first;
     widen(other.path);
@@ -198,9 +198,9 @@ Cause to_cause(const Group& group) {
   cause.source = group.source();
   cause.places = group.places;
   cause.values_vary = group.values_vary;
-  cause.is_pinned = group.is_pinned;
+  cause.is_exact_size = group.is_exact_size;
   cause.hint = group.hint;
-  cause.fix = fix_text(group.hint, cause.source, first);
+  cause.fix = group.hint ? group.hint->fix(cause.source, first) : "";
   if (first.kind == Kind::DispatchKeys && !first.expected.empty() && !first.actual.empty()) {
     const auto side = [](string_view keys, string_view others) {
       const auto own = keys_only_in(keys, others);
@@ -213,16 +213,16 @@ Cause to_cause(const Group& group) {
   return cause;
 }
 
-std::vector<Cause> causes_of(std::span<const Difference> differences) {
+std::vector<Cause> causes_of(std::span<const Difference> differences, FindHint find_hint) {
   const Consequences consequences(differences);
   std::set<std::tuple<string_view, Kind, string_view, std::optional<int>>> seen;
   std::vector<Group> groups;
   for (const Difference& each : differences)
     if (!consequences.contains(each) &&
         seen.emplace(each.source, each.kind, each.property, each.dimension).second)
-      groups.emplace_back(each);
+      groups.emplace_back(each, find_hint);
   if (groups.empty())
-    groups.emplace_back(differences.front());
+    groups.emplace_back(differences.front(), find_hint);
   fold(groups, [](Kind) -> std::size_t { return 2; }, but_for_indices);
   // Each resized input needs a fix of its own, so a handful keep their names.
   fold(groups, [](Kind kind) -> std::size_t { return kind == Kind::Size ? 6 : 3; }, by_change);
@@ -254,7 +254,7 @@ struct Judged {
 
 } // namespace
 
-Explanation analyze(string function, std::span<const Comparison> entries) {
+Explanation analyze(string function, std::span<const Comparison> entries, FindHint find_hint) {
   Explanation result{.function = std::move(function)};
   const auto fits = [](const Comparison& entry) { return entry.differences.empty(); };
   if (const auto hit = std::ranges::find_if(entries, fits); hit != entries.end()) {
@@ -268,7 +268,7 @@ Explanation analyze(string function, std::span<const Comparison> entries) {
   std::vector<Judged> judged;
   judged.reserve(entries.size());
   for (const Comparison& entry : entries)
-    judged.push_back({&entry, causes_of(entry.differences)});
+    judged.push_back({&entry, causes_of(entry.differences, find_hint)});
   std::ranges::reverse(judged);
   std::ranges::stable_sort(judged, {}, &Judged::distance);
 

@@ -42,7 +42,7 @@ Json cause_json(const Cause& cause) {
           {"places", cause.places},
           {"values_vary", cause.values_vary},
           {"guard_line", line_json(cause.line)},
-          {"hint", cause.hint == Hint::None ? Json() : Json(to_string(cause.hint))},
+          {"hint", cause.hint ? Json(cause.hint->name) : Json()},
           {"fix", known(cause.fix)}};
 }
 

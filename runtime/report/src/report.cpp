@@ -104,10 +104,10 @@ std::vector<RankedCause> rank_causes(const Report& report) {
         RankedCause& ranked = all[found->second];
         if (ranked.cause.source != cause.source)
           ranked.cause.source = pattern;
-        if (!ranked.cause.is_pinned && (ranked.cause.hint == Hint::None || cause.is_pinned)) {
+        if (!ranked.cause.is_exact_size && (!ranked.cause.hint || cause.is_exact_size)) {
           ranked.cause.hint = cause.hint;
           ranked.cause.fix = cause.fix;
-          ranked.cause.is_pinned = cause.is_pinned;
+          ranked.cause.is_exact_size = cause.is_exact_size;
         }
         for (const std::string* value : {&cause.expected, &cause.actual})
           if (!value->empty() && values_seen.emplace(found->second, *value).second)

@@ -1,6 +1,7 @@
 #include "function_log.h"
 
 #include "differences.h"
+#include "torch_hints.h"
 
 #include <fmt/format.h>
 
@@ -17,18 +18,18 @@ void FunctionLog::add_entry(const std::shared_ptr<Entry>& entry, std::string id)
   entry->count_in(tally_);
 }
 
-void FunctionLog::pin(const std::vector<std::string>& sources) {
+void FunctionLog::note_exact_sizes(const std::vector<std::string>& sources) {
   for (const std::string& source : sources)
-    pinned_.insert(report::user_spelling(source));
+    exact_sizes_.insert(report::user_spelling(source));
 }
 
 report::Explanation FunctionLog::explain(std::vector<Comparison> entries) const {
   for (Comparison& entry : entries)
     for (report::Difference& each : entry.differences)
-      if (each.kind == report::Kind::Size && !pinned_.empty())
-        each.is_pinned = pinned_.contains(report::user_spelling(
+      if (each.kind == report::Kind::Size && !exact_sizes_.empty())
+        each.is_exact_size = exact_sizes_.contains(report::user_spelling(
             fmt::format("{}.size()[{}]", each.source, each.dimension.value_or(0))));
-  return report::analyze(function_.definition.function, entries);
+  return report::analyze(function_.definition.function, entries, report::torch_hint);
 }
 
 void FunctionLog::add_compile(Compile compile, std::vector<Comparison> entries) {

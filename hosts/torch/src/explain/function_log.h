@@ -17,7 +17,7 @@ public:
   /// The entry of the compile under way.
   void add_entry(const std::shared_ptr<Entry>& entry, std::string id);
   /// Numbers that Dynamo tried to make dynamic, and that the code fixed all the same.
-  void pin(const std::vector<std::string>& sources);
+  void note_exact_sizes(const std::vector<std::string>& sources);
 
   report::Explanation explain(std::vector<report::Comparison> entries) const;
   /// `entries`: the older ones, as the call that missed compared with them.
@@ -33,7 +33,7 @@ private:
   /// For each compile, against its nearest entry.
   std::vector<std::vector<report::Difference>> differences_;
   std::vector<std::pair<std::string, std::weak_ptr<Entry>>> entries_;
-  std::set<std::string> pinned_;
+  std::set<std::string> exact_sizes_;
   const std::shared_ptr<Tally> tally_ = std::make_shared<Tally>();
 };
 

@@ -30,11 +30,9 @@ std::vector<report::Difference> differences(const ir::Program& program, Dispatch
   const std::vector<Failure> failures = explain_all(program, roots.data());
   const report::Describer describer(*program.guards);
   std::vector<report::Difference> found;
-  for (const Failure& failure : failures) {
+  found.reserve(failures.size());
+  for (const Failure& failure : failures)
     found.push_back(describer.difference(failure));
-    // The hints are about PyTorch.
-    found.back().is_pinned = true;
-  }
   report::Describer::join_strides(failures, found);
   return found;
 }

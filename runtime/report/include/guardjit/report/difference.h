@@ -88,8 +88,8 @@ struct Difference {
   bool is_other_instance = false;
   /// The function was made anew from the same definition.
   bool is_recreated = false;
-  /// The size or float would be specialised on, however it were passed.
-  bool is_pinned = false;
+  /// The traced code needs this size exactly, so it could not be dynamic.
+  bool is_exact_size = false;
 };
 
 // Every producer words these differences through the functions below.

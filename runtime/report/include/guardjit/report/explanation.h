@@ -4,10 +4,16 @@
 
 namespace guardjit::report {
 
-enum class Hint : std::uint8_t { None, MarkDynamic, FloatToTensor, IntPerInstance, NewFunction };
+/// A change to the user's program that would prevent a recompile. Each host brings its own.
+struct Hint {
+  /// As in JSON: "mark_dynamic".
+  std::string_view name;
+  /// The advice, in a sentence or two. `source` is in the user's spelling, and may have wildcards.
+  std::string (*fix)(std::string_view source, const Difference& difference);
+};
 
-/// "mark_dynamic": as in JSON.
-std::string_view to_string(Hint hint);
+/// Gives the host's hint for a difference, or null. Hints must outlive all explanations.
+using FindHint = const Hint* (*)(const Difference&);
 
 /// Like differences, folded into one.
 struct Cause {
@@ -23,11 +29,11 @@ struct Cause {
   /// Some places, or some ranks, have other values than the first.
   bool values_vary = false;
   Line line = {};
-  Hint hint = Hint::None;
+  const Hint* hint = nullptr;
   /// The hint, in a sentence or two.
   std::string fix = {};
   /// As in Difference, at any place.
-  bool is_pinned = false;
+  bool is_exact_size = false;
 
   /// "self.layers[*].training: True -> False, 32 places"
   std::string text() const;
@@ -58,6 +64,7 @@ struct Explanation {
 /// Judges a call from its comparison with each entry, oldest first. It hits the first entry with no
 /// differences. The nearest has the fewest causes, then none of type or rank, then the fewest
 /// places, and is then the newest. `call_site` and `unchecked` are left to the caller.
-Explanation analyze(std::string function, std::span<const Comparison> entries);
+Explanation analyze(std::string function, std::span<const Comparison> entries,
+                    FindHint find_hint = nullptr);
 
 } // namespace guardjit::report

@@ -106,7 +106,7 @@ struct Report {
 struct RankedCause {
   /// In the report that was ranked.
   const Function* function = nullptr;
-  /// As first seen, with the first hint that it had, and none if it was ever pinned.
+  /// As first seen, with the first hint that it had, and none if it was ever an exact size.
   Cause cause = {};
   /// The values that it took, in order, without repeats.
   std::vector<std::string> values = {};

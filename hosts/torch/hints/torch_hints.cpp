@@ -1,6 +1,6 @@
-#include "hints.h"
+#include "torch_hints.h"
 
-#include "spelling.h"
+#include <guardjit/detail/scan.h>
 
 #include <fmt/format.h>
 
@@ -25,7 +25,7 @@ bool computes_with(std::string_view code, std::string_view name) {
     while (!before.empty() &&
            (is_name_char(before.back()) || contains(" .", before.substr(before.size() - 1))))
       before.remove_suffix(1);
-    after.remove_prefix(std::min(after.find_first_not_of(' '), after.size()));
+    after = trimmed(after);
     const bool is_keyword =
         before.ends_with('=') && before.size() > 1 && is_name_char(before.end()[-2]);
     const bool is_argument = (before.ends_with('(') || before.ends_with(',') || is_keyword) &&
@@ -50,56 +50,54 @@ bool takes_tensor(const Difference& difference) {
          computes_with(code, source.substr(source.rfind('.') + 1));
 }
 
+/// A source with wildcards cannot be written in code.
+std::string_view in_code(std::string_view source) {
+  return contains(source, "[*]") || contains(source, ".*") ? "each" : source;
+}
+
+std::string mark_dynamic(std::string_view source, const Difference& size) {
+  return fmt::format("Mark this dimension dynamic before the first call: "
+                     "torch._dynamo.mark_dynamic({}, {})",
+                     in_code(source), *size.dimension);
+}
+
+std::string float_to_tensor(std::string_view source, const Difference& number) {
+  if (contains(source, ".param_groups["))
+    return fmt::format("Make this float a tensor: give the optimizer lr=torch.tensor({})",
+                       number.expected);
+  return fmt::format("Make this float a tensor: torch.tensor({})", in_code(source));
+}
+
+std::string int_per_instance(std::string_view, const Difference&) {
+  return "This int differs per instance. Keep it in a tensor or, if it is an index or a "
+         "condition, compile the module that holds the instances";
+}
+
+std::string new_function(std::string_view, const Difference&) {
+  return "A new function object is passed on every call. Create it once and reuse it";
+}
+
+constexpr Hint kMarkDynamic{"mark_dynamic", mark_dynamic};
+constexpr Hint kFloatToTensor{"float_to_tensor", float_to_tensor};
+constexpr Hint kIntPerInstance{"int_per_instance", int_per_instance};
+constexpr Hint kNewFunction{"new_function", new_function};
+
 } // namespace
 
-Hint hint_for(const Difference& difference) {
-  // What lies on the stack at a graph break has no name to give advice about, and an array's tensor
-  // is made anew by each call.
-  if (difference.is_pinned || contains(difference.source, "___stack") ||
-      contains(difference.source, "from_numpy("))
-    return Hint::None;
-  if (difference.kind == Kind::Size && difference.dimension &&
+const Hint* torch_hint(const Difference& difference) {
+  // A value on the stack at a graph break has no name to give advice about, and each call makes the
+  // tensor of a NumPy array anew.
+  if (contains(difference.source, "___stack") || contains(difference.source, "from_numpy("))
+    return nullptr;
+  if (difference.kind == Kind::Size && difference.dimension && !difference.is_exact_size &&
       can_be_dynamic(difference.expected) && can_be_dynamic(difference.actual) &&
       !is_module_state(difference.source))
-    return Hint::MarkDynamic;
+    return &kMarkDynamic;
   if (difference.kind == Kind::Float && takes_tensor(difference))
-    return Hint::FloatToTensor;
+    return &kFloatToTensor;
   if (difference.kind == Kind::Int && difference.is_other_instance)
-    return Hint::IntPerInstance;
-  if (difference.kind == Kind::Function && difference.is_recreated)
-    return Hint::NewFunction;
-  return Hint::None;
-}
-
-std::string fix_text(Hint hint, const std::string& source, const Difference& difference) {
-  const bool is_pattern = contains(source, "[*]") || contains(source, ".*");
-  const std::string name = is_pattern ? "each" : source;
-  switch (hint) {
-  case Hint::MarkDynamic:
-    return fmt::format("Mark this dimension dynamic before the first call: "
-                       "torch._dynamo.mark_dynamic({}, {})",
-                       name, *difference.dimension);
-  case Hint::FloatToTensor:
-    if (contains(source, ".param_groups["))
-      return fmt::format("Make this float a tensor: give the optimizer lr=torch.tensor({})",
-                         difference.expected);
-    return fmt::format("Make this float a tensor: torch.tensor({})", name);
-  case Hint::IntPerInstance:
-    return "This int differs per instance. Keep it in a tensor or, if it is an index or a "
-           "condition, compile the module that holds the instances";
-  case Hint::NewFunction:
-    return "A new function object is passed on every call. Create it once and reuse it";
-  case Hint::None:
-    break;
-  }
-  return "";
-}
-
-std::string_view to_string(Hint hint) {
-  constexpr std::string_view kNames[] = {"none", "mark_dynamic", "float_to_tensor",
-                                         "int_per_instance", "new_function"};
-  static_assert(std::size(kNames) == std::size_t(Hint::NewFunction) + 1);
-  return kNames[std::size_t(hint)];
+    return &kIntPerInstance;
+  return difference.kind == Kind::Function && difference.is_recreated ? &kNewFunction : nullptr;
 }
 
 } // namespace guardjit::report
