@@ -58,7 +58,7 @@ set_source_files_properties(src/call/call_table.cpp src/call/gate.cpp src/call/g
   PROPERTIES UNITY_GROUP call_path)
 
 # `import torch` has loaded its libraries by the time that the extension loads.
-target_link_libraries(guardjit_python PRIVATE guardjit::cpython
+target_link_libraries(guardjit_python PRIVATE guardjit::cpython guardjit_torch_hints
   ${torch_dir}/lib/libc10.so ${torch_dir}/lib/libtorch_cpu.so ${torch_dir}/lib/libtorch_python.so)
 # Keeps our LLVM apart from any other in the process.
 target_link_options(guardjit_python PRIVATE LINKER:--exclude-libs,ALL LINKER:--gc-sections)
