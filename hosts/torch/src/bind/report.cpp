@@ -124,7 +124,7 @@ void bind_report(nb::module_& module) {
       .def(nb::init<Line>())
       .def("rename", &FunctionLog::rename)
       .def_rw("skip_reason", &FunctionLog::skip_reason)
-      .def("pin", &FunctionLog::note_exact_sizes)
+      .def("note_exact_sizes", &FunctionLog::note_exact_sizes)
       .def("add_entry", [](FunctionLog& self, const EntryHandle& handle,
                            string id) { self.add_entry(handle.open(), std::move(id)); })
       .def("explain",

@@ -103,7 +103,8 @@ def note_entry(entry: Entry | None, compile_id: str, shape_env: Any) -> None:
         if entry:
             log.add_entry(entry, compile_id)
         fixed = [symbol for symbol, value in shape_env.replacements.items() if value.is_number]
-        log.pin([source.name for s in fixed for source in shape_env.var_to_sources.get(s, ())])
+        sources = [source for s in fixed for source in shape_env.var_to_sources.get(s, ())]
+        log.note_exact_sizes([source.name for source in sources])
 
 
 def _is_limit(error: BaseException) -> bool:
