@@ -19,9 +19,9 @@ using trace::Var;
 using Op = Step::Op;
 
 /// A value for each node, by its id, and then the constants.
-using Frame = std::vector<Var>;
+using Registers = std::vector<Var>;
 /// Returns false if it cannot take these values.
-using Stage = std::function<bool(Frame&)>;
+using Stage = std::function<bool(Registers&)>;
 
 std::size_t place_of(const Node* node) { return std::size_t(node->id()); }
 
@@ -40,13 +40,13 @@ Var constant_of(const graph::Argument& argument) {
 /// `places` has the value that each step reads or makes. The guards leave two things open, which
 /// are checked here: that unrelated matrices have one shape, and that their rows are contiguous.
 bool run(const Loop& loop, const std::vector<Step>& steps, const std::vector<std::size_t>& places,
-         Frame& frame) {
+         Registers& registers) {
   std::vector<Slot> slots(steps.size());
   std::vector<double> numbers(steps.size());
   std::array<std::int64_t, 2> sizes = {};
   for (std::size_t i = 0; i < steps.size(); ++i) {
     const Op op = steps[i].op;
-    Var& value = frame[places[i]];
+    Var& value = registers[places[i]];
     if (op >= Op::Add && op < Op::Store)
       continue;
     if (op == Op::Splat && is_number(value.kind())) {
@@ -70,7 +70,8 @@ bool run(const Loop& loop, const std::vector<Step>& steps, const std::vector<std
 
 class Fuser {
 public:
-  explicit Fuser(trace::Program& program) : frame(program.graph().id_limit()), program_(program) {
+  explicit Fuser(trace::Program& program)
+      : registers(program.graph().id_limit()), program_(program) {
     for (const Node* node : program.graph().nodes()) {
       if (node->opcode() != graph::Opcode::CallFunction)
         continue;
@@ -82,7 +83,7 @@ public:
     end_loop();
   }
 
-  Frame frame;
+  Registers registers;
   std::vector<Stage> stages;
 
 private:
@@ -168,21 +169,22 @@ private:
     std::vector<std::size_t> places;
     for (const graph::Argument& argument : node->args())
       places.push_back(place(argument));
-    stages.emplace_back([op = program_.operator_of(node), places, to = place_of(node)](Frame& in) {
-      std::vector<Var> arguments;
-      arguments.reserve(places.size());
-      for (const std::size_t place : places)
-        arguments.push_back(in[place].borrow());
-      in[to] = op->run(arguments);
-      return true;
-    });
+    stages.emplace_back(
+        [op = program_.operator_of(node), places, to = place_of(node)](Registers& in) {
+          std::vector<Var> arguments;
+          arguments.reserve(places.size());
+          for (const std::size_t place : places)
+            arguments.push_back(in[place].borrow());
+          in[to] = op->run(arguments);
+          return true;
+        });
   }
 
   std::size_t place(const graph::Argument& argument) {
     if (argument.node())
       return place_of(argument.node());
-    frame.push_back(constant_of(argument));
-    return frame.size() - 1;
+    registers.push_back(constant_of(argument));
+    return registers.size() - 1;
   }
 
   trace::Program& program_;
@@ -207,15 +209,15 @@ trace::Kernel fuse(trace::Program& program) {
       return interpreted;
   }
   Fuser fuser(program);
-  return [=, constants = std::move(fuser.frame),
+  return [=, constants = std::move(fuser.registers),
           stages = std::move(fuser.stages)](trace::Args given, std::span<Var> results) {
-    Frame frame = constants;
+    Registers registers = constants;
     for (std::size_t i = 0; i < inputs.size(); ++i)
-      frame[inputs[i]] = given[i].borrow();
-    if (!std::ranges::all_of(stages, [&](const Stage& stage) { return stage(frame); }))
+      registers[inputs[i]] = given[i].borrow();
+    if (!std::ranges::all_of(stages, [&](const Stage& stage) { return stage(registers); }))
       return interpreted(given, results);
     for (std::size_t i = 0; i < outputs.size(); ++i)
-      results[i] = frame[outputs[i]];
+      results[i] = registers[outputs[i]];
   };
 }
 

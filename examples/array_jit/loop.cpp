@@ -169,10 +169,10 @@ Loop::Loop(const std::vector<Step>& steps) {
   auto module = std::make_unique<llvm::Module>("arrays", *context);
   Emitter(*module, steps).emit();
 
-  std::shared_ptr jit = checked(llvm::orc::LLJITBuilder().create());
-  check(jit->addIRModule({std::move(module), std::move(context)}));
-  entry_ = checked(jit->lookup("loop")).toPtr<decltype(entry_)>();
-  code_ = std::move(jit);
+  std::shared_ptr session = checked(llvm::orc::LLJITBuilder().create());
+  check(session->addIRModule({std::move(module), std::move(context)}));
+  entry_ = checked(session->lookup("loop")).toPtr<decltype(entry_)>();
+  code_ = std::move(session);
 }
 
 } // namespace arrays

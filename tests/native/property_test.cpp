@@ -292,7 +292,7 @@ TEST_F(Agreement, OnShapeArithmetic) {
     const ShapeExpr expr = random.shape(reads, 1 + seed % 3);
     SCOPED_TRACE(expr.text());
 
-    // Asking both "equal?" and "unequal?" pins down the result, and whether there is one.
+    // Asking both "equal?" and "unequal?" settles the result, and whether there is one.
     const ShapeExpr result(world.sources[1],
                            expr.type() == NumberType::Float ? NumberType::Float : NumberType::Int);
     const ShapeExpr asks_equal(world.sources[2], NumberType::Bool);

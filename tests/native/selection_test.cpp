@@ -67,7 +67,7 @@ private:
   std::vector<std::vector<ir::SwitchPoint>> points_;
 };
 
-Predicate pin_down(const Value& value) {
+Predicate exact_predicate(const Value& value) {
   if (value.kind() == Kind::Tensor)
     return same_tensor(value.as_tensor());
   if (value.kind() == Kind::List)
@@ -87,7 +87,7 @@ TEST(Selection, SwitchesOnEachKindOfWord) {
   for (const auto& values : families) {
     std::vector<GuardsSet> entries(values.size());
     for (std::size_t i = 0; i < values.size(); ++i)
-      entries[i].add(x, pin_down(values[i]));
+      entries[i].add(x, exact_predicate(values[i]));
     const Choice choice(entries);
     for (std::uint32_t i = 0; i < values.size(); ++i)
       EXPECT_EQ(choice.candidates(values[i]), std::vector{i}) << entries[i][0].text();
@@ -131,9 +131,9 @@ public:
     GuardsSet guards = {{x, same_type(input)}};
     if (input.kind() != Kind::List)
       return {guards, 0};
-    guards.add(x, pin_down(input));
+    guards.add(x, exact_predicate(input));
     if (below(4))
-      guards.add(x.item(0), pin_down(input[0]));
+      guards.add(x.item(0), exact_predicate(input[0]));
     if (input[-1].kind() != Kind::Tensor) {
       guards.add(x.item(-1), same_type(input[-1]));
       return {guards, 0};

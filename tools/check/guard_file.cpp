@@ -49,12 +49,12 @@ private:
   void engines() {
     if (!file_.cases.empty())
       in_.fail(in_.last(), "the engines to be named before the first case, guard or run");
-    file_.interpret = file_.jit = false;
+    file_.interpret = file_.native_code = false;
     do {
       if (in_.accept("interpret"))
         file_.interpret = true;
       else if (in_.accept("jit"))
-        file_.jit = true;
+        file_.native_code = true;
       else
         in_.fail("interpret or jit");
     } while (!in_.at_end_of_line());

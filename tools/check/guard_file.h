@@ -29,7 +29,7 @@ struct GuardFile {
   static constexpr std::size_t kMaxBytes = 4 << 20;
 
   bool interpret = true;
-  bool jit = true;
+  bool native_code = true;
   std::vector<Case> cases;
   /// What `let` named, which weak references count on being alive.
   std::vector<native::Value> named;

@@ -25,7 +25,7 @@ void lengthen(Line& line, const Line& known) {
 } // namespace
 
 Attempt& History::begin(const CompileId& id, double time) {
-  Frame& frame = frames_[id.frame()->id];
+  FrameHistory& frame = frames_[id.frame()->id];
   end(frame);
   // After torch._dynamo.reset(), ids are given out again.
   if (id.frame()->compile < frame.next)
@@ -64,7 +64,7 @@ void History::add_time(const CompileId& id, double seconds) {
 }
 
 /// An id tells of the compiles before it, which some logs do not mention.
-void History::add_unlogged(Frame& frame, const Attempt& attempt) {
+void History::add_unlogged(FrameHistory& frame, const Attempt& attempt) {
   const auto [id, number] = *attempt.id.frame();
   for (std::uint64_t i = frame.next; i < number && number <= kMaxEntries; ++i) {
     Compile compile{.id = CompileId(id, i).text(), .start = attempt.compile.start};
@@ -80,7 +80,7 @@ void History::add_unlogged(Frame& frame, const Attempt& attempt) {
   frame.next = number + 1;
 }
 
-void History::end(Frame& frame) {
+void History::end(FrameHistory& frame) {
   if (!frame.attempt)
     return;
   Attempt attempt = *std::exchange(frame.attempt, std::nullopt);
@@ -142,7 +142,7 @@ void History::end(Frame& frame) {
   function.compiles.push_back(std::move(compile));
 }
 
-void History::retire(std::uint64_t id, Frame& frame) {
+void History::retire(std::uint64_t id, FrameHistory& frame) {
   Function function = std::exchange(frame, {}).function;
   Line& line = function.definition;
   if (line.function.empty())

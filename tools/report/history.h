@@ -37,7 +37,7 @@ public:
   std::vector<report::Function> finish() &&;
 
 private:
-  struct Frame {
+  struct FrameHistory {
     report::Function function;
     /// The number of its next compile.
     std::uint64_t next = 0;
@@ -46,12 +46,12 @@ private:
     std::deque<std::pair<std::string, std::weak_ptr<const Snapshot>>> entries;
   };
 
-  void end(Frame& frame);
-  void add_unlogged(Frame& frame, const Attempt& attempt);
-  void retire(std::uint64_t id, Frame& frame);
+  void end(FrameHistory& frame);
+  void add_unlogged(FrameHistory& frame, const Attempt& attempt);
+  void retire(std::uint64_t id, FrameHistory& frame);
 
   Collector& collector_;
-  std::map<std::uint64_t, Frame> frames_;
+  std::map<std::uint64_t, FrameHistory> frames_;
   std::vector<report::Function> functions_;
   std::map<std::tuple<std::string, std::uint32_t, std::string>, std::size_t> function_defined_at_;
 };

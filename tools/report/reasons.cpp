@@ -124,7 +124,7 @@ std::vector<Difference> Reason::differences() const {
 }
 
 void add_reason_line(std::vector<Reason>& reasons, string_view line) {
-  constexpr std::size_t kDeepestStack = 1000;
+  constexpr std::size_t kMaxStackDepth = 1000;
   string_view rest = line;
   const string_view id = take_until(rest, ": ");
   if (id.size() < line.size() && CompileId::parse(id)) {
@@ -134,7 +134,7 @@ void add_reason_line(std::vector<Reason>& reasons, string_view line) {
   if (reasons.empty())
     return;
   std::vector<report::Line>& stack = reasons.back().stack;
-  if (eat(line, "  File \"") && stack.size() < kDeepestStack) {
+  if (eat(line, "  File \"") && stack.size() < kMaxStackDepth) {
     const string_view file = take_until(line, "\", line ");
     const auto number = to_number<std::uint32_t>(take_until(line, ", in "));
     stack.push_back({string(file), number.value_or(0), string(line)});

@@ -14,7 +14,7 @@ namespace {
 using std::string;
 using std::string_view;
 
-constexpr std::size_t kLongestValue = 120;
+constexpr std::size_t kMaxValueLength = 120;
 
 string property_of(const Difference& difference) {
   string property = difference.property;
@@ -36,12 +36,12 @@ string property_of(const Difference& difference) {
 /// Shortened, and so that long values which begin alike do not read the same.
 std::pair<string, string> from_first_difference(string_view a, string_view b) {
   auto same = std::size_t(std::ranges::mismatch(a, b).in1 - a.begin());
-  if (a == b || same < kLongestValue * 3 / 4)
-    return {shortened(a, kLongestValue), shortened(b, kLongestValue)};
-  for (same -= kLongestValue / 8; same > 0 && !starts_character(a[same]);)
+  if (a == b || same < kMaxValueLength * 3 / 4)
+    return {shortened(a, kMaxValueLength), shortened(b, kMaxValueLength)};
+  for (same -= kMaxValueLength / 8; same > 0 && !starts_character(a[same]);)
     --same;
-  return {"..." + shortened(a.substr(same), kLongestValue),
-          "..." + shortened(b.substr(same), kLongestValue)};
+  return {"..." + shortened(a.substr(same), kMaxValueLength),
+          "..." + shortened(b.substr(same), kMaxValueLength)};
 }
 
 string values_text(const Cause& cause) {
@@ -135,7 +135,7 @@ string change_text(const RankedCause& ranked) {
   std::vector<string> values;
   values.reserve(ranked.values.size());
   for (const string& value : ranked.values)
-    values.push_back(shortened(value, kLongestValue / 3));
+    values.push_back(shortened(value, kMaxValueLength / 3));
   if (values.size() > 5) {
     values.erase(values.begin() + 4, values.end() - 1);
     values[3] = "...";
@@ -173,7 +173,7 @@ string counts(const Function& function) {
     parts.push_back(counted(failed, "failed compile"));
   if (!function.compiles.empty() && function.compiles.back().outcome == Compile::Outcome::Failed &&
       !function.compiles.back().failure.empty())
-    parts.back() += " (" + shortened(function.compiles.back().failure, kLongestValue) + ")";
+    parts.back() += " (" + shortened(function.compiles.back().failure, kMaxValueLength) + ")";
   if (function.compile_seconds() > 0)
     parts.push_back(duration(function.compile_seconds()) + " compiling");
   return fmt::format("{}", fmt::join(parts, ", "));
@@ -248,7 +248,7 @@ string headline(const Compile& compile) {
   if (compile.seconds && compile.outcome != Compile::Outcome::LimitHit)
     text += " in " + duration(*compile.seconds);
   if (!compile.failure.empty())
-    text += ": " + shortened(compile.failure, kLongestValue);
+    text += ": " + shortened(compile.failure, kMaxValueLength);
   if (!compile.explanation.entry.empty())
     text += "; nearest entry " + compile.explanation.entry;
   return text;

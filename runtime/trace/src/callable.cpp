@@ -16,7 +16,7 @@ public:
     if (body_.arity && arguments.size() != *body_.arity)
       raise("TypeError", fmt::format("{} takes {} arguments, but was given {}", name_, *body_.arity,
                                      arguments.size()));
-    std::optional<Recorder::Frame> frame;
+    std::optional<Recorder::UserCall> frame;
     if (Recorder* trace = Recorder::current())
       frame.emplace(*trace);
     return body_.run(arguments);

@@ -53,8 +53,8 @@ bool is_row_major(const TensorMatch& match) {
 
 } // namespace
 
-Recorder::Frame::Frame(Recorder& trace)
-    : unpinned_(trace.is_pinned, false),
+Recorder::UserCall::UserCall(Recorder& trace)
+    : free_location_(trace.is_location_fixed, false),
       call_(trace.context_.user_stack.enter(StackFrame::at(trace.where_))),
       where_(trace.where_, {}), callee_(trace.callee_, {}) {}
 

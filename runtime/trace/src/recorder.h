@@ -31,12 +31,12 @@ public:
   };
 
   /// Enters the user's code until the end of the scope.
-  class [[nodiscard]] Frame {
+  class [[nodiscard]] UserCall {
   public:
-    explicit Frame(Recorder& trace);
+    explicit UserCall(Recorder& trace);
 
   private:
-    Patch<bool> unpinned_;
+    Patch<bool> free_location_;
     UserStack::Call call_;
     Patch<Where> where_;
     Patch<Source> callee_;
@@ -106,7 +106,7 @@ public:
   Journal journal{*this};
   History history;
   /// Whether a Site has fixed the location.
-  bool is_pinned = false;
+  bool is_location_fixed = false;
   /// What the caller of the traced function is handling.
   const std::exception_ptr outer_exception = std::current_exception();
 

@@ -190,7 +190,7 @@ Var record(Recorder& trace, const Constant& function, const Run& body, const Ste
 
 Var inline_call(Recorder& trace, const Run& body, Args arguments) {
   ++trace.history.regions_traced;
-  const Recorder::Frame frame(trace);
+  const Recorder::UserCall frame(trace);
   return body(arguments);
 }
 

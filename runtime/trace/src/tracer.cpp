@@ -28,9 +28,9 @@ void graph_break(std::string reason, Where where) {
 }
 
 Site::Site(Where where) {
-  if (Recorder* trace = Recorder::current(); trace && !trace->is_pinned) {
+  if (Recorder* trace = Recorder::current(); trace && !trace->is_location_fixed) {
     trace->locate(where);
-    pinned_.emplace(trace->is_pinned, true);
+    fixed_.emplace(trace->is_location_fixed, true);
   }
 }
 

@@ -206,9 +206,9 @@ Var::operator bool() const {
   if (tag_ == Tag::Bool)
     return word(0) != 0;
   // A conversion has no parameter for its line, so that of the last operation has to do.
-  std::optional<Patch<bool>> pinned;
+  std::optional<Patch<bool>> fixed;
   if (Recorder* trace = Recorder::current())
-    pinned.emplace(trace->is_pinned, true);
+    fixed.emplace(trace->is_location_fixed, true);
   switch (kind()) {
   case Kind::Null:
   case Kind::None:

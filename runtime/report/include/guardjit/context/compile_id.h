@@ -12,15 +12,15 @@ namespace guardjit {
 /// Names one compile: of a frame, of a compiled autograd graph, or of a frame within one.
 class CompileId {
 public:
-  struct Frame {
+  struct FrameCompile {
     std::uint64_t id = 0;
     /// How many compiles of the frame began before this one.
     std::uint64_t compile = 0;
-    bool operator==(const Frame&) const = default;
+    bool operator==(const FrameCompile&) const = default;
   };
 
-  CompileId(std::uint64_t frame, std::uint64_t compile) : frame_(Frame{frame, compile}) {}
-  static CompileId autograd(std::uint64_t id, std::optional<Frame> frame = {}) {
+  CompileId(std::uint64_t frame, std::uint64_t compile) : frame_(FrameCompile{frame, compile}) {}
+  static CompileId autograd(std::uint64_t id, std::optional<FrameCompile> frame = {}) {
     CompileId result;
     result.autograd_id_ = id;
     result.frame_ = frame;
@@ -29,7 +29,7 @@ public:
   /// Reads what text() writes, with or without leading zeros.
   static Result<CompileId> parse(std::string_view text);
 
-  const std::optional<Frame>& frame() const { return frame_; }
+  const std::optional<FrameCompile>& frame() const { return frame_; }
   const std::optional<std::uint64_t>& autograd_id() const { return autograd_id_; }
 
   /// "F/C", "!A" or "!A/F/C".
@@ -39,7 +39,7 @@ public:
 private:
   CompileId() = default;
 
-  std::optional<Frame> frame_;
+  std::optional<FrameCompile> frame_;
   std::optional<std::uint64_t> autograd_id_;
 };
 

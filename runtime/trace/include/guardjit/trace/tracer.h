@@ -68,7 +68,7 @@ public:
   explicit Site(Where where);
 
 private:
-  std::optional<Patch<bool>> pinned_;
+  std::optional<Patch<bool>> fixed_;
 };
 
 } // namespace guardjit::trace
