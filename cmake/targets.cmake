@@ -37,11 +37,13 @@ function(guardjit_library name)
   install(DIRECTORY include/ TYPE INCLUDE COMPONENT libraries)
 endfunction()
 
-# guardjit_test(<name> SOURCES ... LIBRARIES ...): a GoogleTest program that CTest runs case by case.
+# guardjit_test(<name> SOURCES ... LIBRARIES ... [FILTER <cases>]): a GoogleTest program that CTest
+# runs case by case.
 function(guardjit_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "FILTER" "SOURCES;LIBRARIES")
   add_executable(${name} ${arg_SOURCES})
   guardjit_configure(${name})
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} fmt::fmt GTest::gmock GTest::gtest_main)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+    TEST_FILTER "${arg_FILTER}")
 endfunction()

@@ -1,6 +1,11 @@
 guardjit_require(GTest 1.12 "libgtest-dev libgmock-dev" "gtest gmock")
 include(GoogleTest)
 
+if(GUARDJIT_SANITIZE STREQUAL thread)
+  add_subdirectory(threads)
+  return()
+endif()
+
 add_subdirectory(guards)
 add_subdirectory(jit)
 add_subdirectory(runtime)
