@@ -72,14 +72,16 @@ public:
   }
 
 private:
-  /// Where a result is: in a register of the function that made it, or in the frame.
+  /// A result is either in a register of the function that made it, or in a slot of the stack
+  /// frame.
   struct Place {
     Value* value = nullptr;
     llvm::Function* function = nullptr;
     std::size_t slot = 0;
   };
 
-  /// LLVM's backend is worse than linear in the length of a function. Returns where each ends.
+  /// LLVM's backend is worse than linear in the length of a function, so long code is cut into
+  /// pieces that are functions of their own. Returns the index at which each piece ends.
   std::vector<std::size_t> cut_into_pieces(std::span<const ir::Repeat> repeats) const {
     constexpr std::size_t kPieceLength = 768;
     std::vector<std::size_t> ends;
@@ -97,13 +99,13 @@ private:
     return ends;
   }
 
-  /// Where the time goes into calls, optimising gains little and takes several times as long.
+  /// Code that is mostly calls gains little from optimising, which takes several times as long.
   bool is_mostly_calls(std::size_t begin, std::size_t end) const {
     const auto piece = std::span(code_.instructions).subspan(begin, end - begin);
     return std::ranges::count(piece, Op::Call, &Instruction::op) * 8 > std::ssize(piece);
   }
 
-  /// Of the pool, the roots and, in a piece, the frame.
+  /// Declares a function whose parameters are the pool, the roots and, for a piece, the frame.
   llvm::Function* declare(const char* name, unsigned parameters) {
     const std::vector<llvm::Type*> types(parameters, b_.getPtrTy());
     auto* function = llvm::Function::Create(llvm::FunctionType::get(b_.getInt32Ty(), types, false),
@@ -117,7 +119,7 @@ private:
     return function;
   }
 
-  /// Has `entry` call a new function and return its failure, and goes on inside that function.
+  /// Starts a new piece and goes on emitting into it. `entry` calls it and returns any failure.
   void begin_piece(llvm::Function* entry, Value* frame) {
     llvm::Function* piece = declare("piece", 3);
     piece->setLinkage(llvm::Function::InternalLinkage);
@@ -137,7 +139,7 @@ private:
   }
   Value* frame_at(std::size_t slot) { return b_.CreateConstGEP1_64(word_, frame_, slot); }
 
-  /// A number that differs by round, as a fixed part that folds into addresses and a moving part.
+  /// A number that may differ in each round of a loop. The fixed part folds into addresses.
   struct Column {
     std::int64_t fixed = 0;
     Value* moving = nullptr;
@@ -176,7 +178,7 @@ private:
     counters_.clear();
   }
 
-  /// The round times `step`.
+  /// Returns a loop variable that starts at zero and grows by `step` in each round.
   llvm::PHINode* counter(std::int64_t step) {
     llvm::PHINode*& phi = counters_[step];
     if (!phi) {
@@ -200,7 +202,8 @@ private:
     }
   }
 
-  /// A field of the current instruction in every round: one number, a progression, or a table.
+  /// Computes a field of the current instruction for whichever round is running. Over the rounds,
+  /// the field is a constant, an arithmetic progression, or else is read from a table.
   template <class Field>
   Column column(Field field, std::int64_t scale = 1) {
     const auto in_round = [&](std::size_t round) {
@@ -335,8 +338,7 @@ private:
     return word(b_.CreateExtractValue(b_.CreateBinaryIntrinsic(operation, a, b), 1));
   }
 
-  /// The quotient and remainder, rounding down. Divisors 0 and -1 would trap: they multiply
-  /// instead.
+  /// Emits floor_divide(). Hardware may trap on the divisors 0 and -1, so they multiply instead.
   std::pair<Value*, Value*> divide(Value* a, Value* b) {
     Value* zero = b_.getInt64(0);
     Value* one = b_.getInt64(1);
@@ -356,7 +358,7 @@ private:
         module_.getOrInsertFunction(function_symbol(code_, index), word_, word_, word_, word_);
     auto* function = llvm::cast<llvm::Function>(callee.getCallee());
     function->setDoesNotThrow();
-    // One indirect call, not a call to a stub that jumps.
+    // This makes it one indirect call, where it would be a call to a stub that jumps.
     function->addFnAttr(llvm::Attribute::NonLazyBind);
     for (Value*& argument : arguments)
       argument = argument ? argument : llvm::PoisonValue::get(word_);
@@ -366,7 +368,7 @@ private:
   template <class Result>
   void return_unless(Value* condition, Result result) {
     BasicBlock* next = block("next");
-    // Last in the function, so that passing falls through even if LLVM moves nothing.
+    // The exit goes last, so that a passing check falls through even if LLVM moves no block.
     BasicBlock* exit = BasicBlock::Create(context_, "exit", function_);
     b_.CreateCondBr(condition, next, exit, llvm::MDBuilder(context_).createLikelyBranchWeights());
     b_.SetInsertPoint(exit);
@@ -401,7 +403,7 @@ private:
   ir::Repeat loop_;
   BasicBlock* before_loop_ = nullptr;
   BasicBlock* head_ = nullptr;
-  /// Null outside a loop.
+  /// The number of the running round. It is null outside a loop.
   llvm::PHINode* round_ = nullptr;
   std::map<std::int64_t, llvm::PHINode*> counters_;
 };

@@ -15,7 +15,7 @@ inline constexpr const char* kEntrySymbol = "check";
 /// The symbol by which generated code calls `code.functions[index]`.
 std::string function_symbol(const ir::Code& code, std::size_t index);
 
-/// Defines kEntrySymbol, a Routine::Entry for verified code. Returns the words in its stack frame.
+/// Defines kEntrySymbol as a Routine::Entry for verified code. Returns its frame's size in words.
 std::size_t generate(const ir::Code& code, llvm::Module& module);
 
 } // namespace guardjit::orc

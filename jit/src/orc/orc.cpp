@@ -19,7 +19,7 @@ struct Orc::State {
   State(std::unique_ptr<llvm::TargetMachine> machine,
         std::unique_ptr<llvm::orc::ExecutorProcessControl> process)
       : machine(std::move(machine)), session(std::move(process)), linker(session) {
-    // A failed lookup names only the symbol. The cause comes here.
+    // The error of a failed lookup names only the symbol. LLVM reports the cause here.
     session.setErrorReporter([this](llvm::Error error) { cause = toString(std::move(error)); });
   }
   ~State() { consumeError(session.endSession()); }
@@ -35,7 +35,7 @@ namespace {
 
 Error converted(llvm::Error error) { return Error("LLVM: " + toString(std::move(error))); }
 
-/// With no file type, the LLVM IR itself.
+/// Returns an object file or assembly. With no file type, it returns the LLVM IR as text.
 Result<std::string> translate(const ir::Code& code, llvm::TargetMachine& machine,
                               std::optional<llvm::CodeGenFileType> file_type) {
   llvm::LLVMContext context;
@@ -88,7 +88,7 @@ Result<Orc::Unit> Orc::compile(const ir::Code& code) {
   if (!object)
     return object.error();
 
-  // A library each: it holds the host functions' addresses, and is freed as a unit.
+  // Each routine has its own library, which holds its host functions and is freed as a unit.
   auto& session = state_->session;
   auto& library = session.createBareJITDylib("check" + std::to_string(++state_->libraries));
   const auto failure = [&](llvm::Error error) {

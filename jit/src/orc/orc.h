@@ -11,7 +11,7 @@ namespace guardjit::orc {
 /// Turns check IR into machine code in this process. Not thread-safe.
 class Orc {
 public:
-  /// Machine code in memory, until it is given to free().
+  /// Machine code, which stays in memory until it is given to free().
   struct Unit {
     Routine::Entry entry = nullptr;
     llvm::orc::JITDylib* library = nullptr;

@@ -29,7 +29,7 @@ public:
   Lowering(const NativeHost& host, const GuardsSet& all, ir::Builder& out)
       : host_(host), all_(all), out_(out) {}
 
-  /// Where the value lies, past any pointers.
+  /// Finds the place of a source's value, following any pointers.
   Place object(const Source& source) const { return dereference(walk(source)); }
 
   void lower(const Source& source, const TypeIs& p) const {
@@ -67,7 +67,7 @@ public:
   void lower(const Source& source, const DuplicateInputs& duplicate) const {
     const Place a = object(source);
     const Place b = object(duplicate.other);
-    // A struct shares its address with its first member.
+    // The types must match, since a struct has the same address as its first member.
     if (a.layout != b.layout)
       b.refuse(a.layout->name());
     const Operand expected = a.layout->identity(a);
@@ -137,14 +137,14 @@ private:
     return base.layout->step(base, source, &key);
   }
 
-  /// Calls a member of the source's layout. Pointers answer for themselves, since null is none.
+  /// Calls a member of the source's layout. A pointer is not followed, since null counts as none.
   template <class R, class... Parameters, class... Args>
   R as_is(const Source& source, R (Layout::*member)(Parameters...) const,
           const Args&... args) const {
     const Place place = walk(source);
     return (place.layout->*member)(place, args...);
   }
-  /// The same, past any pointers.
+  /// Calls a member of the layout that is reached by following any pointers.
   template <class R, class... Parameters, class... Args>
   R on(const Source& source, R (Layout::*member)(Parameters...) const, const Args&... args) const {
     const Place place = object(source);

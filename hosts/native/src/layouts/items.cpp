@@ -69,7 +69,7 @@ Place Items::advance(Operand bytes, const Source& source) const {
 
 void Items::expect_equal(const Constant::List& values, Access access) {
   expect_count(std::ssize(values));
-  // These indices are the same in every check of this form, so they need no pool.
+  // The offsets are the same in every check of this form, so they need no slots in the pool.
   const Layout& layout = *first_.layout;
   for (std::size_t i = 0; i < values.size(); ++i) {
     const auto offset = std::int64_t(i * layout.size());

@@ -7,14 +7,14 @@ namespace guardjit::native {
 /// Items of one type that lie side by side: an array, a list, a dict's keys, a tensor's sizes.
 class Items {
 public:
-  /// `first` has the source of the whole, and is not safe to read: there may be no items.
+  /// `first` carries the container's source. It is not safe to read, as there may be no items.
   Items(Place first, Operand count) : first_(std::move(first)), count_(count) {}
-  /// For an array, whose type gives its count.
+  /// Describes an array, whose type gives its count.
   static Items fixed(const Place& first, std::int64_t count);
 
   /// Exits unless there are this many. Indices within them then need no check of their own.
   void expect_count(std::int64_t count, const ir::Aspect& aspect = kLength);
-  /// The same, if the set guards the length anyway.
+  /// Calls expect_count() if another guard of the set checks the length anyway.
   void take_length_hint();
 
   /// The item that the last step of `source` names. Negative indices count from the end.

@@ -26,7 +26,7 @@ struct Place {
     return offset ? out->emit(Op::Advance, base, out->literal(offset)) : base;
   }
 
-  /// Exits, blamed on this place.
+  /// These two emit an exit that blames this place's source.
   void expect(Operand found, Operand expected, const ir::Aspect& aspect, int index = 0) const {
     out->blame(source);
     out->expect(found, expected, &aspect, index);
@@ -35,10 +35,10 @@ struct Place {
     out->blame(source);
     out->require(word, &aspect);
   }
-  /// For a guard whose kind of predicate makes no sense here.
+  /// Throws Error for a guard whose predicate makes no sense on this type.
   [[noreturn]] void refuse(std::string_view expected) const;
 
-  /// A predicate that the set asserts of this source. Whoever relies on it emits its check again.
+  /// Finds another guard's predicate on this source. A caller that relies on it must check it too.
   template <class P>
   const P* hint() const {
     for (const Guard* guard : all->on(source))
@@ -66,20 +66,20 @@ public:
 
   const std::type_info& type() const { return *type_.id; }
   std::size_t size() const { return type_.size; }
-  /// As TypeIs spells it.
+  /// The type's name, as TypeIs spells it.
   const std::string& name() const { return name_; }
 
-  /// What a pointer points to, or exits if it is null. Any other place is its own pointee.
+  /// Follows a pointer, and exits if it is null. For any other type it returns the same place.
   virtual Place pointee(const Place& place) const { return place; }
 
-  /// The last step of `source`. `key` is the place of its key source, if it has one.
+  /// Takes the last step of `source`. `key` is the place of its key source, if it has one.
   virtual Place step(const Place& place, const Source& source, const Place* key) const;
   virtual Operand number(const Place& place, NumberType type) const;
-  /// The TensorView that is here.
+  /// Returns the place of the value's TensorView.
   virtual Place tensor(const Place& place) const;
-  /// An address that only the same object gives.
+  /// Returns an address that no other object has.
   virtual Operand identity(const Place& place) const { return place.address(); }
-  /// The address of what is here, for a host function that takes a `type`.
+  /// Returns the value's address, to pass to a host function that takes a `type`.
   virtual Operand argument(const Place& place, const std::type_info& type) const;
 
   virtual void type_is(const Place& place, const Constant& type) const;

@@ -8,7 +8,8 @@ using detail::TypeInfo;
 
 constexpr ir::Aspect kNotNone = {"expected none, found a value"};
 
-/// Stands for its pointee. The host dereferences it for all but the members here.
+/// A type that stands for what it points to. The host follows it by itself, except for the members
+/// here, which it calls on the pointer.
 class IndirectLayout : public Layout {
 public:
   using Layout::Layout;
@@ -36,7 +37,7 @@ public:
   }
 };
 
-/// Null is none.
+/// A raw or smart pointer. A null one counts as none.
 class PointerLayout final : public IndirectLayout {
 public:
   PointerLayout(TypeInfo type, LazyLayout pointee, std::int64_t offset)
@@ -90,7 +91,7 @@ private:
   std::int64_t watchpoint_;
 };
 
-/// Its referent is the pointer inside it, or inside an empty one once it has expired.
+/// A std::weak_ptr. Its referent is read from the pointer inside it, and is null once it expires.
 class WeakLayout final : public Layout {
 public:
   WeakLayout(TypeInfo type, LazyLayout pointee, std::int64_t offset,
@@ -112,7 +113,7 @@ private:
     return place.at(referent_, place.out->call(*if_alive_, place.address()), source);
   }
 
-  /// Has no C++ type, so that no callback is handed it in place of the pointee.
+  /// This layout has no C++ type, so that a callback is given the pointee and never the pointer.
   PointerLayout referent_;
   const ir::HostFunction* if_alive_;
 };

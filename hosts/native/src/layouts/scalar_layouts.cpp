@@ -12,8 +12,8 @@ std::string show_unsigned(ir::Word word) { return std::to_string(word); }
 
 constexpr std::size_t kMaxPacked = sizeof(ir::Word) - 1;
 
-/// A short string as one word, which the choice of entry can switch on: its bytes, its size and a
-/// set bit. A longer one as its address, which is even.
+/// Packs a short string's bytes and size into one odd word, so that the selector can switch on it.
+/// A longer string gives its address, which is even.
 ir::Word pack_string(const std::string* text) {
   if (text->size() > kMaxPacked)
     return ir::to_word(text);
@@ -72,7 +72,7 @@ private:
 using IntegerLayout = NumberLayout<std::int64_t, NumberType::Int>;
 using FloatLayout = NumberLayout<double, NumberType::Float>;
 
-/// Equality is by bits, as Constant wraps such a number. Arithmetic must not see it as negative.
+/// Constant wraps a number past 2^63, so equality compares bits. Arithmetic exits on such a number.
 class UInt64Layout final : public IntegerLayout {
 public:
   explicit UInt64Layout(TypeInfo type) : IntegerLayout(type, "int", Op::LoadI64, kUnsigned) {}
@@ -98,7 +98,7 @@ public:
   }
 };
 
-/// Read through calls: where a short string keeps its size differs among standard libraries.
+/// A string is read through calls, since standard libraries differ in where they keep its size.
 class StringLayout final : public Layout {
 public:
   explicit StringLayout(TypeInfo type) : Layout(type, "str") {}

@@ -63,7 +63,7 @@ private:
 
   std::vector<Field> fields_;
   std::optional<std::int64_t> watchpoint_;
-  /// Only for a polymorphic class, whose static type may not be the object's.
+  /// This is set only for a polymorphic class, whose objects may be of a derived type.
   const ir::HostFunction* is_exact_;
 };
 

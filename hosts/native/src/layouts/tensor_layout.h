@@ -2,7 +2,7 @@
 
 #include "place.h"
 
-// The predicates on places that Layout::tensor() returned.
+// These lower the predicates on tensors. They take places that Layout::tensor() returned.
 
 namespace guardjit::native {
 

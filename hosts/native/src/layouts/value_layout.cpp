@@ -1,7 +1,6 @@
-// Guards on a Value: check its type word, then read the payload as that type.
-//
-// An attribute at a known slot is not checked for being set, as nearly every predicate goes on to
-// demand a type, which an unset slot lacks. Those that do not call require_set().
+// A guard on a Value checks its type word, and then reads the payload as that type. Reading an
+// attribute's slot does not check that it is set, since an unset slot fails any check of the type.
+// The few predicates that check no type call require_set().
 
 #include "items.h"
 #include "values/value_access.h"
@@ -42,7 +41,7 @@ constexpr auto kFindAttr = ir::host_function<ValueAccess::find_attr>("find_attr"
 constexpr auto kFindItem = ir::host_function<ValueAccess::find>("find_item", kReads);
 constexpr auto kFindInt = ir::host_function<find_int>("find_int", kReads);
 constexpr auto kSameConstant = ir::host_function<same_constant>("same_constant", kReads);
-// Of a container and a key that is a source, only one may be watched.
+// These read more than their first argument, and a watch covers only that one.
 constexpr auto kFindValue = unwatchable_function<ValueAccess::find>("find_value");
 constexpr auto kFindString = unwatchable_function<ValueAccess::find_string>("find_string");
 constexpr auto kReferent = unwatchable_function<ValueAccess::peek_referent>("referent");
@@ -56,7 +55,7 @@ void expect_kind(const Place& value, Kind kind) {
 
 void require_set(const Place& value) { value.require(load_type(value), kNoAttribute); }
 
-/// Unset unless the constant names a built-in type or is a Class.
+/// Returns Unset unless the constant names a built-in type or is a Class.
 Kind kind_of(const Constant& type) {
   if (const auto* name = type.get_if<std::string>())
     return parse_kind(*name).value_or(Kind::Unset);
@@ -75,7 +74,7 @@ void expect_type(const Place& value, const Constant& type) {
     throw Error(value.source.name() + ": expected a Class or a type's name, found " + type.text());
 }
 
-/// If the set says that the value's kind is in this range, checks that again and returns its type.
+/// If another guard gives the value a kind in this range, checks that too and returns the type.
 const Constant* take_type_hint(const Place& value, Kind first, Kind last) {
   const auto* hint = value.hint<TypeIs>();
   if (!hint || kind_of(hint->type) < first || kind_of(hint->type) > last)
@@ -103,7 +102,7 @@ Place field(const Place& value, M C::* member) {
   return cell.member(layout_of<M>(), offset_of(member), value.source);
 }
 
-/// What is in a scalar, a string or a tensor, after checking for that kind.
+/// Checks that a Value is a scalar, string or tensor of this kind, and returns its contents.
 Place unbox(const Place& value, Kind kind) {
   expect_kind(value, kind);
   if (kind == Kind::Str)
@@ -137,7 +136,7 @@ Place item_of(Items items, const Source& source, const Place* key) {
   return items.item(source, key);
 }
 
-/// The attribute's slot, which may be unset, if the set gives the class and that has one.
+/// Finds an attribute's slot if another guard gives the object's class. The slot may be unset.
 std::optional<Place> known_slot(const Place& value, const std::string& name, const Source& source) {
   const Constant* type = take_type_hint(value, Kind::Object, Kind::Object);
   const auto slot = type ? type->get_if<Class>()->slot(name) : std::nullopt;
@@ -155,7 +154,7 @@ Operand call_find_item(const Place& value, const Constant& key) {
   if (key.get_if<Constant::List>() || key.get_if<Constant::Object>())
     throw Error(value.source.name() + ": expected none, a bool, a number or a string as a key, " +
                 "found " + key.text());
-  // A string Value carries its hash.
+  // The key is boxed once, here, since a string Value stores its hash.
   const Operand boxed = value.out->data<Value>(&key, [&] { return Value::from_constant(key); });
   return value.out->call(kFindItem, value.address(), boxed);
 }
@@ -186,7 +185,7 @@ Place attribute(const Place& value, const Source& source) {
 }
 
 Place item(const Place& value, const Source& source, const Place* key) {
-  // Without the hint, an integer may as well be the key of a dict.
+  // Unless another guard says that this is a list, an integer may be the key of a dict.
   const bool is_index = key ? key->layout->type() != typeid(std::string)
                             : source.key().get_if<std::int64_t>() != nullptr;
   if (is_index && take_type_hint(value, Kind::List, Kind::List))
@@ -200,7 +199,7 @@ Place referent(const Place& value, const Source& source) {
   return value.at(*value.layout, value.out->call(kReferent, value.address()), source);
 }
 
-/// type(value), at the value's own address.
+/// The layout of type(value). Its place has the address of the value itself.
 class TypeLayout final : public Layout {
 public:
   TypeLayout() : Layout(kTypeInfo<TypeLayout>, "type") {}
@@ -314,7 +313,7 @@ public:
 
   void has_key(const Place& place, const HasKey& key) const override {
     expect_kind(place, Kind::Dict);
-    // Through the item's own key, which the exit keeps alive, to share the search with its guards.
+    // Using the item's own key shares the search with the item's guards. The exit keeps it alive.
     const Source source = place.source.item(key.key);
     expect_presence(place, source, call_find_item(place, source.key()), key.present, kNoItem);
   }

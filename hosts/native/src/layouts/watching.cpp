@@ -6,7 +6,7 @@
 namespace guardjit::native {
 namespace {
 
-/// Guards every list of subscriptions, as either end of one may die first.
+/// Protects every list of subscriptions, since either the watch or the watchpoint may die first.
 constinit std::mutex subscriptions_mutex;
 
 } // namespace
@@ -28,21 +28,20 @@ struct detail::Subscription {
   void unlink() {
     if (Subscription* after = next)
       after->link = link;
-    // Last, since a watchpoint that sees an empty list may be freed without taking the lock.
+    // This store comes last: a watchpoint whose list is empty may be freed without the lock.
     *std::exchange(link, nullptr) = next.load();
   }
 
   ir::Watch& watch;
   const ir::ValueId subject = watch.subject();
-  /// What points to this one.
+  /// The pointer in the list that leads to this subscription.
   std::atomic<Subscription*>* link;
   std::atomic<Subscription*> next = nullptr;
 };
 
 void Watchpoint::trip_subscribers() const noexcept {
   const std::lock_guard lock(subscriptions_mutex);
-  // In this order, so that another fire() which finds the list empty also finds the watches
-  // tripped.
+  // Tripping comes first, so that a fire() which finds the list empty finds the watches tripped.
   while (detail::Subscription* first = first_) {
     first->watch.trip(first->subject);
     first->unlink();

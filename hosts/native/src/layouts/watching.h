@@ -4,16 +4,16 @@
 
 #include <guardjit/ir/specialize.h>
 
-// How checks come to rely on watchpoints. A full check only passes addresses through the calls
-// that these emit; it is the specialiser that acts on them.
+// These emit calls that return their argument, and so do nothing in a full check. They tell the
+// specialiser which reads a watchpoint covers.
 
 namespace guardjit::native {
 
-/// The same place, under the promise of the Watchpoint that lies `offset` bytes into it.
+/// Marks reads through the result as covered by the Watchpoint `offset` bytes into the place.
 Place watched(const Place& place, std::int64_t offset);
-/// The same place, under no promise of the structs around it.
+/// Marks reads through the result as covered by no watchpoint of the structs around it.
 Place unwatched(const Place& place);
-/// None if the program passes no watchpoint.
+/// The result is empty if the program reads nothing that a watchpoint covers.
 ir::WatchFactory watch_factory_for(const ir::Program& program);
 
 } // namespace guardjit::native

@@ -22,7 +22,7 @@ constexpr DType kDType = std::same_as<T, float>    ? DType::Float32
                          : std::same_as<T, Int>    ? DType::Int64
                                                    : DType::Bool;
 
-/// Integers wrap.
+/// Makes an integer unsigned, so that arithmetic on it wraps.
 template <class T>
 auto wrap(T value) {
   return std::conditional_t<std::integral<T>, std::uint64_t, T>(value);
@@ -103,7 +103,7 @@ template <class Visit>
 void for_each_run(std::span<const TensorView* const> views, Visit visit) {
   if (element_count(*views[0]) == 0)
     return;
-  // Innermost first, and merged wherever every view allows.
+  // Dimensions are listed innermost first. Two merge if every view steps through them as one.
   using Strides = std::array<Int, kMaxOperands + 1>;
   std::array<Int, TensorView::kMaxRank + 1> sizes = {1}, index = {};
   std::array<Strides, TensorView::kMaxRank + 1> strides = {};
@@ -149,7 +149,7 @@ void for_each_run(std::span<const TensorView* const> views, Visit visit) {
   }
 }
 
-/// The elements as contiguous Ts, copied only if they are not so already.
+/// Gives a view's elements as contiguous Ts. They are copied only if they are not so already.
 template <class T>
 class Packed {
 public:
@@ -167,7 +167,7 @@ private:
   Value copy_;
 };
 
-/// `from` is [outer, size, inner].
+/// Reduces the middle dimension of `from`, whose sizes are [outer, size, inner].
 template <class T, class Sum, class Combine>
 void reduce_with(T* out, const T* from, Int outer, Int size, Int inner, Combine combine,
                  Sum divisor) {
@@ -220,7 +220,7 @@ void map(const Elementwise& op, DType type, const TensorView& result,
       const Run& run = runs[i + 1];
       const bool is_ready = run.dtype == type && run.stride == bytes;
       data[i] = is_ready ? run.data : buffers[i];
-      // The first run of a row is its longest, so one value need be spread only once.
+      // A broadcast value fills its buffer only once, since the first run of a row is its longest.
       if (!is_ready && (run.stride != 0 || std::exchange(repeated[i], run.data) != run.data))
         transfer({buffers[i], type, bytes}, run, count);
     }

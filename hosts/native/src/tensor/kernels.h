@@ -21,7 +21,7 @@ struct Elementwise {
   const char* name;
   std::size_t operands;
   Typing typing;
-  /// For int64, float32 and float64.
+  /// There is one loop each for int64, float32 and float64.
   std::array<Loop, 3> loops;
 };
 
@@ -53,7 +53,7 @@ Value convert(const TensorView& from, DType dtype);
 
 enum class Reduction : std::uint8_t { Sum, Mean, Max, Min };
 
-/// Over `dim`, or over all.
+/// Reduces over `dim`, or over all dimensions if it is empty.
 void reduce(Reduction reduction, const TensorView& result, const TensorView& from,
             std::optional<std::size_t> dim);
 void matmul(const TensorView& result, const TensorView& a, const TensorView& b);

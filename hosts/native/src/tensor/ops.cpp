@@ -53,7 +53,7 @@ Value allocate(const Shape<Int>& shape) {
   return empty_tensor(shape.dtype, {shape.sizes.data(), shape.sizes.size()});
 }
 
-/// Room for a number that acts as a tensor.
+/// Holds the one element of a number that is used as a tensor.
 union Scalar {
   double real;
   Int whole;
@@ -152,7 +152,7 @@ Var run_item(Args x) {
   return dtype == DType::Bool ? Var(value != 0) : Var(value);
 }
 
-/// Says which operator an error is from.
+/// Wraps `run` so that its errors begin with the operator's name.
 trace::Run named(const std::string& name, trace::Run run) {
   return [name, run = std::move(run)](Args x) {
     try {
@@ -228,7 +228,7 @@ private:
   }
 };
 
-/// Never destroyed, as compiled functions may outlive it otherwise.
+/// The table is never destroyed, since compiled functions may use it while the program exits.
 const Table& table() {
   static const Table* table = new Table;
   return *table;

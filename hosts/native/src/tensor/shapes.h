@@ -8,8 +8,8 @@
 
 #include <boost/container/static_vector.hpp>
 
-// What each operator makes of its operands' dtypes and sizes. A rule is written once for both types
-// of Size: on integers it checks an eager call, and on Vars each of its branches is a shape guard.
+// These rules give the dtype and sizes of each operator's result. Each serves two types of Size:
+// with integers it checks an eager call, and with Vars each branch that it takes adds a guard.
 
 namespace guardjit::native::shapes {
 
@@ -20,7 +20,7 @@ struct Shape {
   DType dtype;
   boost::container::static_vector<Size, TensorView::kMaxRank> sizes = {};
   bool contiguous = true;
-  /// A number yields to the dtype of any tensor that can hold its kind.
+  /// A plain number takes the dtype of a tensor beside it, unless it is a float and that is not.
   bool is_number = false;
 };
 
@@ -97,7 +97,7 @@ private:
   bool has_float_number_ = false;
 };
 
-/// Whether it is 1 without asking for a guard.
+/// Says whether a size is known to be 1, without adding a guard.
 inline bool is_always_one(std::int64_t size) { return size == 1; }
 bool is_always_one(const Var& size);
 
@@ -119,7 +119,7 @@ void broadcast(Shape<Size>& result, const Shape<Size>& other) {
   }
 }
 
-/// Also gives the type of the arithmetic, which a comparison's result does not have.
+/// Also returns the type that the arithmetic is done in, which a comparison's result lacks.
 template <class Size>
 std::pair<Shape<Size>, DType> elementwise(const kernels::Elementwise& op, Args x) {
   require_count(x, op.operands, op.operands);
@@ -196,7 +196,7 @@ Shape<Size> transpose(Args x) {
   return result;
 }
 
-/// Also of clone, which names no dtype.
+/// This is also the rule for clone, which names no dtype.
 template <class Size>
 Shape<Size> cast(Args x) {
   require_count(x, 1, 2);

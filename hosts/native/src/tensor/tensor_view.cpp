@@ -24,7 +24,7 @@ bool is_known(DType dtype) { return std::size_t(dtype) < std::size(kDTypes); }
 using Wide = __int128;
 constexpr Wide kFar = Wide(1) << 100;
 
-/// From a view's first byte to just past its last.
+/// The addresses from a view's first byte to just past its last.
 struct Extent {
   Wide begin = 0;
   Wide end = 0;
@@ -35,7 +35,7 @@ Extent extent_of(const TensorView& view) {
   for (std::size_t dim = 0; dim < view.rank; ++dim) {
     if (view.sizes[dim] == 0)
       return {};
-    // Clamped far outside any address space, so that the sums below cannot overflow.
+    // The clamp lies far outside any address space, and keeps the sums below from overflowing.
     const Wide reach = std::clamp((Wide(view.sizes[dim]) - 1) * view.strides[dim], -kFar, kFar);
     (reach < 0 ? items.begin : items.end) += reach;
   }

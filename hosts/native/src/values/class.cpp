@@ -28,7 +28,7 @@ std::shared_ptr<const Class> Class::make(std::string name, std::vector<std::stri
       new Class(std::move(name), std::move(attributes), std::move(members), std::move(ancestors)));
 }
 
-/// C3: each class comes before its bases, and those keep their order.
+/// This is Python's C3 order: each class comes before its bases, and those keep their order.
 Class::Bases Class::linearize(const std::string& name, const Bases& bases) {
   std::vector<Bases> lines;
   for (const auto& base : bases) {

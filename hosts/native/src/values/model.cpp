@@ -9,7 +9,7 @@
 namespace guardjit::native {
 namespace {
 
-/// Value's own members would box a string key.
+/// Looks a string key up directly, where Value::find would first allocate a Value for it.
 const Value* find_item(const Value& container, const Constant& key) {
   if (const auto* text = key.get_if<std::string>())
     return container.kind() == Kind::Dict ? ValueAccess::find_string(&container, text)

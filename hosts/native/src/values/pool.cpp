@@ -19,7 +19,7 @@ namespace {
 constexpr std::size_t kLine = 64;
 constexpr std::size_t kMaxKept = std::size_t(256) << 20;
 
-/// A power of two, but for blocks that are too large to keep.
+/// Rounds up to a power of two, unless the block is too large to keep.
 std::size_t capacity_for(std::size_t bytes) {
   return bytes > kMaxKept ? bytes : std::bit_ceil(std::max(bytes, kLine));
 }
@@ -70,7 +70,7 @@ void pool_free(void* block, std::size_t bytes) noexcept {
   if (capacity > kMaxKept || pool.is_closed)
     return operator delete(block, std::align_val_t(kLine));
   thread_local const Closer closer;
-  // Sizes that are no longer in use must not fill it for good.
+  // A full pool starts afresh, or blocks of sizes that are no longer used would fill it for good.
   if (pool.kept + capacity > kMaxKept)
     pool.drain();
   Block*& first = pool.lists[std::countr_zero(capacity)];

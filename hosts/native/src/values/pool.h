@@ -7,9 +7,9 @@
 
 namespace guardjit::native {
 
-/// Aligned to a cache line.
+/// The block is aligned to a cache line.
 void* pool_allocate(std::size_t bytes);
-/// On any thread.
+/// Any thread may free a block, whichever allocated it.
 void pool_free(void* block, std::size_t bytes) noexcept;
 
 template <class T>

@@ -1,5 +1,5 @@
-// Generators are never copied into a trace. Each call of a method runs on the real one before the
-// graph, on every hit, so a draw is a number that no guard can read.
+// A trace never copies a generator. On every hit, each method runs on the real generator before the
+// graph does, so no guard can read a number that was drawn.
 
 #include "random.h"
 

@@ -20,7 +20,7 @@ constexpr std::array<std::string_view, std::size_t(Kind::Object) + 1> kKindNames
 
 struct WeakCell : Cell {
   WeakCell() : referent() {}
-  // Leaves the referent alone: it was never counted.
+  // The referent is not destroyed, since a weak reference never counted as one of its owners.
   ~WeakCell() {} // NOLINT(modernize-use-equals-default)
 
   std::weak_ptr<Cell> life;
@@ -39,8 +39,8 @@ std::uint64_t new_id() {
   return last.fetch_add(1, std::memory_order_relaxed) + 1;
 }
 
-/// A cell frees its items, and so on down. Those that lie too deep for the stack wait their turn,
-/// linked through `self`.
+/// Freeing a cell frees its items recursively. So that the stack cannot overflow, cells that lie
+/// too deep are put on a list, linked through `self`, and freed by an outer call.
 void destroy(std::shared_ptr<Cell> next) noexcept {
   constexpr int kMaxNested = 100;
   static constinit thread_local int depth = 0;
@@ -56,7 +56,7 @@ void destroy(std::shared_ptr<Cell> next) noexcept {
     next = std::move(dying->self);
 }
 
-/// Constant would refuse a deep list only on the way back, which one that holds itself never takes.
+/// Constant checks its depth only once the items are built, too late for a list that holds itself.
 Constant list_constant(const Value& list, std::uint32_t depth) {
   if (depth > Constant::kMaxDepth)
     throw Error(fmt::format("expected lists nested at most {} deep", Constant::kMaxDepth));
@@ -67,7 +67,7 @@ Constant list_constant(const Value& list, std::uint32_t depth) {
   return items;
 }
 
-/// After any change to the storage.
+/// Updates the fields that checks read. It must follow any change to the storage.
 void publish(ListCell& cell) {
   cell.items = cell.storage.data();
   cell.size = cell.storage.size();
@@ -269,7 +269,7 @@ void Value::index_keys() {
     bucket(dict.keys[i]) = i + 1;
 }
 
-// Checks call this, so it makes no further calls of ours.
+// Checks call this often, so everything that it calls is inlined.
 [[gnu::flatten]] const Value* Value::peek(const Value& key) const noexcept {
   if (kind() == Kind::Dict)
     return item_in(cell<DictCell>(), bucket(key));

@@ -6,15 +6,14 @@
 
 namespace guardjit::native {
 
-/// What checks know about a Value beyond its public members.
+/// Gives checks the parts of a Value that are not public.
 struct ValueAccess {
   static constexpr std::int64_t kType = offsetof(Value, type_);
   static constexpr std::int64_t kPayload = offsetof(Value, payload_);
 
-  /// A weak reference's referent, or none, without touching a count.
+  /// Returns a weak reference's referent, or none, without changing any reference count.
   static const Value* peek_referent(const Value* weak) noexcept;
-  /// Value::find and Value::find_attr for checks, which may run during a trace and are no part of
-  /// it.
+  /// These are Value::find and find_attr for checks. A trace in progress is not told of the read.
   static const Value* find(const Value* container, const Value* key) noexcept {
     return container->peek(*key);
   }

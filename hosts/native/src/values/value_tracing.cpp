@@ -1,4 +1,4 @@
-// What a trace is told when its function uses a Value's own members, and not those of a Var.
+// A traced function may use a Value directly, and not through a Var. These tell the trace of it.
 
 #include <guardjit/native/var.h>
 #include <guardjit/trace/direct.h>
@@ -41,7 +41,7 @@ void Value::trace_slot(std::size_t index) const {
 
 void Value::trace_referent() const { direct::read_referent(*this); }
 
-/// The view leads to the data, which no guard reads.
+/// The view gives access to the tensor's data, which no guard can check.
 void Value::trace_tensor() const {
   if (kind() == Kind::Tensor)
     direct::refuse("looks into the tensor", *this);

@@ -21,7 +21,7 @@ namespace {
 using report::Difference;
 using report::Kind;
 
-/// The checks on PyTorch's state, as the user knows them.
+/// Returns the user's name for a check on PyTorch's state, or null for any other check.
 const char* setting_of(std::string_view check) {
   return check == checks::kGlobalState   ? "global state"
          : check == checks::kModes       ? report::kTorchFunctionModes
@@ -41,7 +41,7 @@ std::string text_of_tensor(const Source& source, const TensorMatch& match) {
                      ir::show_bool(match.flags), dims_text(match.sizes), dims_text(match.strides));
 }
 
-/// For a guard that only reaches its source, the name of that.
+/// Describes a guard. If it only checks that its source can be reached, this is the source's name.
 std::string text_of_guard(const Entry& entry, const Guard& guard) {
   const Source& source = guard.source();
   const Overloaded text = {
@@ -79,10 +79,10 @@ Kind kind_of(PyObject* expected, PyObject* actual) {
                                    : Kind::Value;
 }
 
-/// As Python prints them.
+/// A dict's keys, each as Python's `repr` prints it.
 using Keys = std::set<std::string>;
 
-/// Empty unless it is a dict whose keys are all strings.
+/// Returns the keys that a dict has now, or nothing unless they are all strings.
 std::optional<Keys> string_keys(PyObject* dict) {
   if (!dict || !PyDict_Check(dict))
     return std::nullopt;
@@ -94,7 +94,7 @@ std::optional<Keys> string_keys(PyObject* dict) {
   return keys;
 }
 
-/// Empty unless the guards give the dict's length, and name as many keys.
+/// Returns the keys that a dict had, if the guards give its length and name as many keys.
 std::optional<Keys> expected_keys(std::span<const Guard> guards, const Source& dict) {
   Keys keys;
   std::int64_t length = -1;
@@ -145,7 +145,8 @@ public:
   }
 
 private:
-  /// A lambda on the whole frame also fails if it raises, as it may where a value is not as traced.
+  /// A callback on the whole frame may have raised only because some value is missing or has
+  /// another type. If there is such a failure, those of the callbacks are left out.
   static void drop_doubtful_callbacks(std::vector<Failure>& failures) {
     const auto is_on_frame = [](const Failure& f) { return f.source == Examples::frame(); };
     if (std::ranges::any_of(failures, [&](const Failure& failure) {
@@ -156,7 +157,7 @@ private:
       std::erase_if(failures, is_on_frame);
   }
 
-  /// Our own guards have no line, and take that of the nearest source with one.
+  /// Guards that we add have no line of their own, so they take that of the nearest base with one.
   report::Line line_of(const Failure& failure) const {
     std::uint32_t line = notes_.line_of_guard[failure.guard_index];
     for (const Source* step = &failure.source; !line && *step; step = &step->base())
@@ -307,7 +308,7 @@ private:
   Examples now_;
   std::unordered_map<Source, std::uint32_t> line_of_source_;
   std::unordered_map<Source, bool> named_dicts_;
-  /// What no one failure stands for.
+  /// Holds the differences that were found on the way and belong to no single failure.
   std::vector<Difference> more_;
 };
 

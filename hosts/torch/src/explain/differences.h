@@ -4,7 +4,8 @@
 
 #include <guardjit/report/report.h>
 
-// An entry's guards in the user's terms. The check says what fails; this only looks up the values.
+// These describe an entry's guards in the user's terms. The check itself decides what fails, and
+// this code only looks up the values to show.
 
 namespace guardjit::python {
 
@@ -13,7 +14,7 @@ std::vector<report::Difference> differences(Entry& entry, PyObject* locals);
 
 std::vector<report::GuardNode> guard_tree(const Entry& entry);
 
-/// Of the guards that run on every call, and are not left to a watcher or a poll.
+/// Returns the costliest of the guards that run on every call, and not through a watcher or poll.
 std::vector<report::GuardCost> guard_costs(const Entry& entry);
 
 } // namespace guardjit::python

@@ -71,7 +71,8 @@ report::Function FunctionLog::snapshot() const {
 
   const auto refused =
       std::ranges::count(function.compiles, Compile::Outcome::LimitHit, &Compile::outcome);
-  // Past the limit, only entries can tell that there was a call. Of a skipped frame, nothing can.
+  // Calls past the limit are counted by the entries that they miss. So the counts are unknown if no
+  // entry is left, or if Dynamo skips the frame.
   if (skip_reason.empty() && (refused == 0 || function.entries > 0)) {
     function.eager_calls = refused + tally_->eager_calls;
     function.misses = function.compiles.size() + tally_->eager_calls;

@@ -8,29 +8,29 @@
 
 namespace guardjit::python {
 
-/// What has happened to one of Dynamo's frames. It holds text and numbers, and no entry.
+/// The history of one of Dynamo's frames. It holds text and numbers, and keeps no entry alive.
 class FunctionLog {
 public:
   explicit FunctionLog(report::Line definition) : function_{.definition = std::move(definition)} {}
 
   void rename(std::string name) { function_.definition.function = std::move(name); }
-  /// The entry of the compile under way.
+  /// Records the entry that the compile under way has made.
   void add_entry(const std::shared_ptr<Entry>& entry, std::string id);
-  /// Numbers that Dynamo tried to make dynamic, and that the code fixed all the same.
+  /// Records sizes that Dynamo tried to make dynamic, but that the traced code needs exactly.
   void note_exact_sizes(const std::vector<std::string>& sources);
 
   report::Explanation explain(std::vector<report::Comparison> entries) const;
-  /// `entries`: the older ones, as the call that missed compared with them.
+  /// `entries` says how the call that missed compares with each older entry.
   void add_compile(report::Compile compile, std::vector<report::Comparison> entries);
 
   report::Function snapshot() const;
 
-  /// Set once Dynamo has given up on the frame, and looks at none of its entries.
+  /// This is set once Dynamo has given up on the frame, and no longer looks at its entries.
   std::string skip_reason;
 
 private:
   report::Function function_;
-  /// For each compile, against its nearest entry.
+  /// For each compile, how its call differed from the nearest entry.
   std::vector<std::vector<report::Difference>> differences_;
   std::vector<std::pair<std::string, std::weak_ptr<Entry>>> entries_;
   std::set<std::string> exact_sizes_;

@@ -15,7 +15,7 @@ struct Sighting {
   std::string place() const { return fmt::format("{} {}", kind, position); }
 };
 
-/// Inputs are numbered as the leaves of the whole tree, tensors or not.
+/// An input's number is its position among all the leaves of the tree, tensors or not.
 void sight_inputs(const Constant& input, std::size_t& leaves, std::vector<Sighting>& out) {
   if (const auto* items = input.get_if<Constant::List>()) {
     for (const Constant& item : *items)

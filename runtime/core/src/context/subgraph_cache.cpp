@@ -31,7 +31,7 @@ bool is_intact(const Source& source, const Input& input) {
           is_intact(source.key_source(), input));
 }
 
-/// The guards that this call needs and `known` lacks. Empty if they cannot tell whether it fits.
+/// Returns the guards that this call needs and `known` lacks, or nothing if guards cannot decide.
 std::optional<GuardsSet> new_guards(const ReuseCondition& condition, const Rebase& rebase,
                                     const Input& input, const GuardsSet& known) {
   const auto is_readable = [&](const Source& source) {

@@ -11,14 +11,14 @@ struct CompileLock::Thread {
 
 namespace {
 
-/// Guards the graph of who holds and who awaits each lock. It never has a cycle.
+/// Protects the record of which thread holds and which awaits each lock. That never has a cycle.
 struct Graph {
   std::mutex mutex;
   std::condition_variable released;
 };
 
 Graph& graph() {
-  // Leaked: destroying a condition variable at exit would wait for its waiters.
+  // It is leaked, since destroying a condition variable at exit would wait for its waiters.
   static Graph& instance = *new Graph;
   return instance;
 }

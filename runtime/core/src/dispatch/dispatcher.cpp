@@ -20,7 +20,7 @@ struct Retired final : Reclaimer::Garbage {
 
 void add_suspects(const ir::Program& program, ir::ValueId exit, ir::Suspects& suspects) {
   const Guard& guard = program.guard(exit);
-  // A relation that blames none of its sources casts doubt on them all.
+  // If a failed relation does not say which source is at fault, all its sources are suspects.
   const Source& blamed = program.origin(exit).source;
   const Sources sources = blamed ? Sources{blamed, guard.source()} : guard.sources();
   suspects.insert(sources.begin(), sources.end());
@@ -79,13 +79,13 @@ Dispatcher::Lease Dispatcher::compile_entry(Roots roots, const Compiler& compile
   ir::Suspects suspects;
   if (Lease lease = find_again(roots, suspects))
     return lease;
-  // Counting the compiles that we are nested in also bounds a recursive function.
+  // The compiles under way count too, so that a recursive function also stops at the limit.
   if (snapshot()->entries().size() + compiling_ >= options_.recompile_limit)
     return refuse();
 
   const Patch nested(compiling_, compiling_ + 1);
   const auto entry = trace(roots, compile, suspects);
-  // Pinned before anyone can see the entry, and so before anyone can remove it.
+  // We pin before the entry is published, since another thread may then remove it at once.
   Lease lease(own_pin(), *entry);
   update([&](Entries& entries) {
     entries.push_back(entry);
@@ -121,14 +121,14 @@ std::shared_ptr<const Dispatcher::Entry> Dispatcher::trace(Roots roots, const Co
   if (!program)
     throw error(id, program.error().what());
   require_roots(id, program->root_count(), roots);
-  // Such an entry would be compiled again on every call, until the limit hid the mistake.
+  // An entry that fails on its own input would be compiled on every call, up to the limit.
   if (const auto failure = guardjit::explain(program.value(), roots.data()))
     throw error(id, fmt::format("the guard {} fails on the input that it was traced from: {}",
                                 failure->guard.text(), failure->message));
 
   const std::size_t symbols = context.symbol_count.value_or(count_symbols(*program->guards));
   ir::WatchFactory make_watch = host_->watch_factory(program.value());
-  // Called within a lookup, and under a lock that an artifact's destructor could want.
+  // Freeing has to wait: a lookup calls this under a lock that an artifact's destructor may need.
   const auto retire = [this](std::shared_ptr<const void> paths) {
     reclaimer_.retire_later(std::make_unique<Retired>(std::move(paths)));
   };
@@ -173,7 +173,7 @@ CacheStats Dispatcher::stats() const {
     stats.calls_past_limit += tallies.past_limit;
     own_pins += tallies.own_pins;
   }
-  // Read last, as a pin is made before it is tallied: the difference cannot go below zero.
+  // A pin is made before it is tallied, so reading the pins last keeps this from going negative.
   stats.hits = reclaimer_.pin_count() - stats.misses - own_pins;
 
   const std::lock_guard hold(mutex_);

@@ -16,7 +16,7 @@ EntryTable::EntryTable(const Entries& entries)
       only_(entries.size() == 1 ? entries[0].get() : nullptr) {}
 
 const CacheEntry* EntryTable::select_among_many(const ir::Word* roots) const noexcept {
-  // Probes need one more root than the caller has room for.
+  // The selector's probes need one more root than the caller has room for, so we copy the roots.
   auto* probe_roots = static_cast<ir::Word*>(alloca((root_count_ + 1) * sizeof(ir::Word)));
   // Volatile keeps the loop from becoming memcpy, whose wide loads stall on words just stored.
   for (std::size_t i = 0; i < root_count_; ++i)

@@ -38,7 +38,8 @@ void Reclaimer::splice(Garbage* from, Garbage*& onto) {
 // A reader leaves by the counter that it entered, so each CPU can be judged on its own.
 bool Reclaimer::is_empty(unsigned phase) const {
   for (const auto& phases : readers_.all()) {
-    // In the other order, a reader that came and went in between would cancel one that stays.
+    // `left` is read first. Otherwise a reader that came and went between the two loads would hide
+    // one that is still inside.
     const std::uint64_t left = phases[phase].left;
     if (phases[phase].entered != left)
       return false;
@@ -46,7 +47,7 @@ bool Reclaimer::is_empty(unsigned phase) const {
   return true;
 }
 
-// Goes on until no garbage is left, or the closed phase has a reader, who will call again.
+// This goes on until no garbage is left or the closed phase has a reader, who will collect later.
 void Reclaimer::advance(Garbage*& dead) {
   splice(retired_.exchange(nullptr), awaits_both_);
   while ((awaits_both_ || awaits_closed_) && is_empty(open_ ^ 1)) {
@@ -64,7 +65,7 @@ void Reclaimer::collect() noexcept {
   Garbage* dead = nullptr;
   for (std::size_t pending = 1; pending != 0; pending = (requests_ -= pending))
     advance(dead);
-  // Only now, so that a slow destructor holds up no other garbage.
+  // Destructors run after we give up the lists, so that a slow one delays no other garbage.
   while (dead)
     delete std::exchange(dead, dead->next_);
 }

@@ -7,8 +7,8 @@ namespace guardjit {
 
 class AbstractTensor;
 
-/// A world of tensors that have metadata and no data. Those of two modes must not meet, as their
-/// dynamic sizes have nothing to do with each other.
+/// Makes tensors that have metadata and no data. Tensors of two modes must not be mixed, since
+/// their dynamic sizes have nothing to do with each other.
 class AbstractMode final : public HostObject, public std::enable_shared_from_this<AbstractMode> {
 public:
   /// Makes a mode active on this thread until the end of the scope. Scopes nest.
@@ -32,9 +32,9 @@ public:
   static std::shared_ptr<const AbstractMode> active() {
     return innermost_ ? innermost_->mode_ : nullptr;
   }
-  /// The TracingContext's mode, if it has one. Otherwise that of the active scopes and of the
-  /// abstract tensors in `inputs`, at any depth: an error if they disagree, null if there are none.
-  /// A mode in `inputs` stands for a tensor of it, for those who have their own type of tensor.
+  /// Returns the TracingContext's mode, if it has one. Otherwise the active scopes and the abstract
+  /// tensors in `inputs`, at any depth, must agree on a mode; with none, the result is null. A host
+  /// with its own type of tensor may pass each tensor's mode in its place.
   static Result<std::shared_ptr<const AbstractMode>> detect(const Constant& inputs = {});
 
   Scope activate() const { return Scope(shared_from_this()); }

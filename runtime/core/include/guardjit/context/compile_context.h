@@ -7,7 +7,7 @@
 
 namespace guardjit {
 
-/// What lasts for a whole compile, however often tracing restarts.
+/// Holds the state that lasts for a whole compile, however often tracing restarts.
 class CompileContext : public Ambient<CompileContext> {
 public:
   static constexpr const char* kName = "CompileContext";
@@ -27,7 +27,7 @@ public:
   const std::optional<CompileId> id;
   /// The tracer raises it on each restart.
   std::uint32_t attempt = 0;
-  /// As text, for logs.
+  /// The shape guards are kept as text, for logs.
   std::vector<std::string> shape_guards;
 };
 

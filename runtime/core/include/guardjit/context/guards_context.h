@@ -10,8 +10,8 @@ class GuardsContext {
 public:
   using Snapshot = GuardsSet::Snapshot;
 
-  /// Collects every guard that a region asks for, also those that the trace already had. Until the
-  /// end of the scope, `guards` holds these alone; then they join the earlier ones.
+  /// Collects every guard that a region asks for, including those that the trace already had. Until
+  /// the scope ends, `guards` holds only these. Then they join the earlier ones.
   class [[nodiscard]] Recording {
   public:
     explicit Recording(GuardsContext& context)

@@ -15,13 +15,13 @@ public:
   static std::optional<Rebase> between(std::span<const Source> before, std::span<const Source> now,
                                        std::span<const Source> captures = {});
 
-  /// Empty if it leads through an argument that has no source now.
+  /// The result is empty if the path goes through an argument that has no source now.
   Source operator()(const Source& source) const;
-  /// Empty if a source is, or if the new sources make no guard. It keeps its stacks.
+  /// The result keeps the stacks. It is empty if a source cannot move or the new guard is invalid.
   std::optional<Guard> operator()(const Guard& guard) const;
 
 private:
-  /// Where the source goes by way of its base and its key alone.
+  /// Moves the base and the key of a source, ignoring whether it is an argument itself.
   Source through_parts(const Source& source) const;
   ShapeExpr move(const ShapeExpr& expr) const;
 

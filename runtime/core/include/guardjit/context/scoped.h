@@ -22,7 +22,7 @@ private:
   T saved_;
 };
 
-/// Base of a context that code deep in a compile can find without being handed it.
+/// A context derives from this so that code deep in a compile can find it without being handed it.
 template <class Context>
 class Ambient {
 public:
@@ -40,7 +40,7 @@ public:
     return *current_;
   }
 
-  // Scopes hold the address.
+  // A context cannot be copied or moved, since scopes hold its address.
   Ambient(const Ambient&) = delete;
   Ambient& operator=(const Ambient&) = delete;
 

@@ -12,25 +12,25 @@ namespace guardjit {
 
 /// One call of a region.
 struct RegionCall {
-  /// What no guard can say: how the arguments nest, and the metadata of those that were computed.
+  /// Describes what no guard can: how the arguments nest, and the metadata of computed ones.
   Constant structure = {};
-  /// One per flattened argument; an empty one where it was computed.
+  /// There is one for each flattened argument. That of a computed argument is empty.
   Sources arguments = {};
 };
 
-/// When the trace of one call may stand for another.
+/// Says when the trace of one call may be reused for another.
 struct ReuseCondition {
   RegionCall call = {};
-  /// All that the region asked for, as GuardsContext::record() collects them.
+  /// Every guard that the region asked for, as GuardsContext::record() collects them.
   GuardsSet guards = {};
-  /// What it read without a guard, such as the tensors that became inputs of the subgraph.
+  /// The sources that it read without a guard, such as tensors that became inputs of the subgraph.
   Sources reads = {};
-  /// Where it started from other than its arguments: globals, and variables of a closure.
+  /// The roots that it read besides its arguments: globals, and variables of a closure.
   Sources captures = {};
 };
 
-/// What one trace knows of the regions that it calls, so that each is traced once. A subgraph is
-/// whatever the tracer needs to call it again.
+/// Remembers the regions that one trace has called, so that each is traced once. A subgraph is
+/// whatever the tracer needs in order to call the region again.
 class SubgraphCache {
 public:
   static constexpr std::size_t kDefaultLimit = 8;
@@ -47,12 +47,12 @@ public:
     /// Both live as long as the cache.
     const std::any& subgraph;
     const ReuseCondition& condition;
-    /// From the sources of the call that was traced to those of this one.
+    /// Moves the sources of the call that was traced to those of this call.
     Rebase rebase;
   };
 
-  /// Fails, and evicts nothing, if the function has `limit` conditions already. No condition
-  /// describes a region that saw a pending write, so do not add one that did.
+  /// Fails, and evicts nothing, if the function has `limit` conditions already. Do not add a region
+  /// that saw a pending write, since no condition can describe it.
   Status add(const Constant& function, ReuseCondition condition, std::any subgraph,
              std::size_t limit = kDefaultLimit);
   /// The first subgraph whose condition holds for this call: the structure is equal, nothing that
@@ -61,7 +61,7 @@ public:
   std::optional<Reuse> find(const Constant& function, const RegionCall& call, const Input& input,
                             GuardsContext& guards);
 
-  /// For a caller who vouches that calls with one key are alike. A known key may be overwritten.
+  /// The caller vouches that calls with the same key are alike. A known key may be overwritten.
   Status add_by_key(const Constant& function, std::int64_t key, std::any subgraph,
                     std::size_t limit = kDefaultLimit);
   const std::any* find_by_key(const Constant& function, std::int64_t key) const;

@@ -25,7 +25,7 @@ struct BackendMetadata {
   std::vector<std::string> graph_names;
   /// The parameters that were lifted to graph inputs, in order.
   Constant::List parameters;
-  /// Whatever else the two agree on.
+  /// Holds anything else that the tracer and the backend agree on.
   std::any extra;
 };
 
@@ -70,9 +70,9 @@ public:
 
   /// The user stack of this thread's context; empty outside tracing.
   static Stack extract_stack();
-  /// Where a backend reports strides; null unless a StridesReport asks for them.
+  /// A backend reports strides here. It is null unless a StridesReport asks for them.
   OutputStrides* output_strides() { return output_strides_; }
-  /// The caches of a higher-order operator. Null but for "invoke_subgraph".
+  /// Returns the caches of a higher-order operator. Only "invoke_subgraph" has any.
   SubgraphCache* subgraph_cache(std::string_view op) {
     return op == "invoke_subgraph" ? &subgraphs : nullptr;
   }
@@ -108,12 +108,12 @@ public:
   const Stack& user_stack() const { return *stack_; }
 
 private:
-  /// Shared, so that copying the exception cannot throw.
+  /// The stack is shared, so that copying the exception cannot throw.
   std::shared_ptr<const Stack> stack_;
 };
 
-/// Runs code that knows nothing of tracing. A std::exception that escapes it is nested in a
-/// TraceError, unless it is one.
+/// Runs code that knows nothing of tracing. Any std::exception that escapes it is nested in a
+/// TraceError, unless it already is one.
 template <class Body>
 decltype(auto) with_user_stack(Body&& body) {
   try {

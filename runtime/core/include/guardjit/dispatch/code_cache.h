@@ -4,7 +4,7 @@
 
 namespace guardjit {
 
-/// What has been compiled for one function, each artifact behind the guards of its trace.
+/// Holds what has been compiled for one function, each artifact behind the guards of its trace.
 /// Every member may be called from any thread, and from a compile callback.
 template <class Artifact>
 class CodeCache : private Dispatcher {

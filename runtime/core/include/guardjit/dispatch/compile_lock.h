@@ -2,10 +2,10 @@
 
 namespace guardjit {
 
-/// Lets one thread at a time compile a function, and is let go in the reverse order of taking.
-///
-/// Tracing f may call f, or call g while another thread traces g and calls f. So a thread whose
-/// wait would close a cycle goes straight in: the owner is itself, or is stuck until it is done.
+/// Lets one thread at a time compile a function. Locks are released in reverse order. Tracing f may
+/// call f, or call g while another thread traces g and calls f. So a thread whose wait would close
+/// a cycle enters without waiting. That is safe, because the owner is either the same thread or
+/// blocked until this one is done.
 class CompileLock {
 public:
   void lock();

@@ -16,13 +16,13 @@
 namespace guardjit {
 
 struct CacheOptions {
-  /// Of the function, for error messages.
+  /// The function's name, for error messages.
   std::string name = "<anonymous>";
   /// The most entries there may be, counting those being compiled. Removing one makes room.
   std::size_t recompile_limit = 8;
 };
 
-/// Exact when no lookup is under way; one that is counts as a hit until it has missed.
+/// The counts are exact when no lookup is under way. One that is counts as a hit until it misses.
 struct CacheStats {
   std::uint64_t hits = 0;
   /// Includes the calls that went on to compile, or were past the limit.
@@ -34,7 +34,8 @@ struct CacheStats {
   std::uint64_t invalidations = 0;
   std::size_t entries = 0;
   std::size_t native_entries = 0;
-  /// In use now. An entry with watched facts has one for each instance that it has met often.
+  /// The fast paths in use. An entry with watched facts has one for each instance that it meets
+  /// often.
   std::size_t fast_paths = 0;
 };
 
@@ -54,7 +55,7 @@ public:
   using Entry = CacheEntry;
   using Compiler = std::function<std::shared_ptr<const void>(TracingContext&)>;
 
-  /// An entry, and the pin that keeps it.
+  /// An entry, and the pin that keeps it from being freed.
   class Lease {
   public:
     Lease() = default;
@@ -79,7 +80,7 @@ public:
     return search(roots, [](std::size_t) {});
   }
 
-  /// A template only so that a hit does not pay for making a Compiler.
+  /// This is a template only so that a hit does not pay for making a Compiler.
   template <class Compile>
   Lease find_or_compile(Roots roots, const Compile& compile) {
     bool full = false;
@@ -94,10 +95,10 @@ public:
   /// Invalidates every entry. Compiles in progress still add theirs.
   void clear();
 
-  /// Each entry's first failure on `roots`, oldest entry first. Counts as no lookup.
+  /// Gives each entry's first failure on `roots`, oldest entry first. The stats do not count it.
   std::vector<EntryVerdict> explain(Roots roots) const;
-  /// Whether a lookup would hit, or else every cause of its miss. report::to_text() prints it.
-  /// Counts as no lookup, and may be called from a compile callback to learn why that runs.
+  /// Says whether a lookup would hit, or else gives every cause of its miss, for report::to_text().
+  /// The stats do not count it. A compile callback may call it to learn why it runs.
   report::Explanation
   explain_call(Roots roots, std::source_location caller = std::source_location::current()) const;
   CacheStats stats() const;
@@ -110,7 +111,7 @@ protected:
 private:
   using Entries = EntryTable::Entries;
 
-  /// Hits have no counter: they are the pins that these do not account for.
+  /// Hits need no counter. Every lookup makes a pin, so hits are the pins less misses and own pins.
   struct Tallies {
     std::atomic<std::uint64_t> misses, own_pins, past_limit;
   };
@@ -141,20 +142,20 @@ private:
   template <class Edit>
   std::size_t update(Edit edit);
 
-  // What lookups read.
+  // Lookups read only the members in this group.
   std::atomic<const EntryTable*> table_ = nullptr;
   PerCpu<Tallies> tallies_;
   const CacheOptions options_;
   Reclaimer reclaimer_;
 
-  /// Orders writers of table_. Never held while the embedder's code runs, destructors included.
+  /// Serialises the writers of table_. No code of the embedder's, even a destructor, runs under it.
   mutable std::mutex mutex_;
   std::shared_ptr<const EntryTable> owned_table_ = std::make_shared<EntryTable>();
   std::uint64_t added_ = 0;
 
   const std::shared_ptr<const Host> host_;
   const std::uint64_t frame_;
-  /// Guards the two below.
+  /// Protects the two counters below.
   CompileLock compile_lock_;
   std::uint64_t next_compile_ = 0;
   std::size_t compiling_ = 0;

@@ -10,7 +10,7 @@ namespace guardjit {
 
 struct CacheEntry {
   std::shared_ptr<const void> artifact;
-  /// It learns as it checks.
+  /// The checker is mutable because it builds fast paths as it checks.
   mutable WatchedChecker checker;
   CompileId id;
   std::size_t symbol_count;
@@ -40,7 +40,7 @@ private:
   const CacheEntry* select_among_many(const ir::Word* roots) const noexcept;
 
   std::size_t root_count_;
-  /// Null unless there is just one entry.
+  /// This is the entry of a table that has exactly one, and otherwise null.
   const CacheEntry* only_;
 };
 

@@ -39,7 +39,7 @@ public:
     Garbage* next_ = nullptr;
   };
 
-  /// While it lives, nothing is freed that was reachable at any time since it was made.
+  /// While a pin lives, the reclaimer frees nothing that was reachable since the pin was made.
   class Pin {
   public:
     Pin() = default;
@@ -64,7 +64,7 @@ public:
 
   private:
     friend Reclaimer;
-    // A stale phase is harmless, as garbage waits for both.
+    // Reading a stale phase is harmless, since garbage waits for both phases to drain.
     explicit Pin(Reclaimer& owner)
         : owner_(&owner), phase_(owner.open_.load(std::memory_order_relaxed)) {
       readers_ = &owner.readers_.local()[phase_];
@@ -76,15 +76,15 @@ public:
     unsigned phase_ = 0;
   };
 
-  /// Every pin must be gone, and so the garbage is too.
+  /// Every pin must be gone by now. The last of them has freed all the garbage.
   ~Reclaimer();
 
   /// Load the shared pointer after this, with sequential consistency.
   [[nodiscard]] Pin pin() noexcept { return Pin(*this); }
-  /// Takes what a sequentially consistent store has unlinked. It may run destructors, of other
-  /// garbage too, so hold no lock that they could want.
+  /// Takes garbage that a sequentially consistent store has unlinked. It may run destructors, also
+  /// of other garbage, so the caller must hold no lock that they could need.
   void retire(std::unique_ptr<Garbage> garbage) noexcept;
-  /// The same for a caller who has a pin, and runs no destructor: letting go of the pin collects.
+  /// Like retire(), but runs no destructor. The caller must hold a pin, whose release collects.
   void retire_later(std::unique_ptr<Garbage> garbage) noexcept;
   /// How many pins were ever made.
   std::uint64_t pin_count() const;
@@ -99,7 +99,7 @@ private:
   std::atomic<unsigned> open_ = 0;
   std::atomic<Garbage*> retired_ = nullptr;
 
-  /// Calls of collect() not yet served. Whoever raises it from zero owns the two lists below.
+  /// Counts unserved calls of collect(). The thread that raises it from zero owns the lists below.
   alignas(kCacheLine) std::atomic<std::size_t> requests_ = 0;
   Garbage* awaits_both_ = nullptr;
   Garbage* awaits_closed_ = nullptr;
