@@ -329,7 +329,6 @@ std::vector<report::GuardNode> guard_tree(const Entry& entry) {
 }
 
 std::vector<report::GuardCost> guard_costs(const Entry& entry) {
-  constexpr std::size_t kMaxCosts = 5;
   const ir::Program& program = entry.program();
   std::vector<std::uint32_t> guards = entry.checker().per_call_guards();
   const auto cost = [&](std::size_t guard) { return entry.notes().costs[guard]; };

@@ -14,6 +14,7 @@ std::vector<report::Difference> differences(Entry& entry, PyObject* locals);
 
 std::vector<report::GuardNode> guard_tree(const Entry& entry);
 
+inline constexpr std::size_t kMaxCosts = 5;
 /// Returns the costliest of the guards that run on every call, and not through a watcher or poll.
 std::vector<report::GuardCost> guard_costs(const Entry& entry);
 

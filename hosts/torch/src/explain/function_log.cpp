@@ -64,7 +64,6 @@ report::Function FunctionLog::snapshot() const {
       if (!std::ranges::count(function.costliest_guards, cost.guard, &report::GuardCost::guard))
         function.costliest_guards.push_back(std::move(cost));
   }
-  constexpr std::size_t kMaxCosts = 5;
   auto& costs = function.costliest_guards;
   std::ranges::stable_sort(costs, std::greater(), &report::GuardCost::nanoseconds);
   costs.resize(std::min(costs.size(), kMaxCosts));
