@@ -1,10 +1,7 @@
-// The only file that knows the command line. A subcommand is a folder with a struct of options and
-// a function that runs them, and a function here that fills the struct.
+// The only file that knows the command line. A subcommand is a folder, whose options and function
+// are declared in commands.h. A function here fills in the options.
 
-#include "check/check.h"
-#include "graph/graph.h"
-#include "report/report.h"
-#include "verify/verify.h"
+#include "commands.h"
 
 #include <CLI/CLI.hpp>
 

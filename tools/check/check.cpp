@@ -1,4 +1,4 @@
-#include "check.h"
+#include "../commands.h"
 
 #include "../files.h"
 #include "engines.h"

@@ -1,4 +1,4 @@
-#include "graph.h"
+#include "../commands.h"
 
 #include "../archive/archive.h"
 #include "../archive/zip_file.h"

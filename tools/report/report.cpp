@@ -1,4 +1,4 @@
-#include "report.h"
+#include "../commands.h"
 
 #include "../files.h"
 #include "log_reader.h"

@@ -1,4 +1,4 @@
-#include "verify.h"
+#include "../commands.h"
 
 #include "../archive/archive.h"
 
