@@ -24,6 +24,10 @@ add_subdirectory(runtime/graph)
 add_subdirectory(runtime/core)
 add_subdirectory(runtime/trace)
 add_subdirectory(hosts/native)
+if(GUARDJIT_SANITIZE)
+  # This shortens the builds that only run tests.
+  guardjit_batch(guardjit_graph guardjit_report)
+endif()
 
 add_library(guardjit INTERFACE)
 add_library(guardjit::guardjit ALIAS guardjit)

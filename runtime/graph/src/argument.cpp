@@ -6,7 +6,6 @@
 #include <algorithm>
 
 namespace guardjit::graph {
-namespace {
 
 struct Container {
   Arguments items;
@@ -15,8 +14,6 @@ struct Container {
 
   bool operator==(const Container&) const = default;
 };
-
-} // namespace
 
 struct Argument::Box {
   Kind kind;
