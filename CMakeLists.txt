@@ -24,12 +24,17 @@ add_subdirectory(runtime/graph)
 add_subdirectory(runtime/core)
 add_subdirectory(runtime/trace)
 add_subdirectory(hosts/native)
+if(GUARDJIT_SANITIZE)
+  # This shortens the builds that only run tests.
+  guardjit_batch(guardjit_graph guardjit_report)
+endif()
 
 add_library(guardjit INTERFACE)
 add_library(guardjit::guardjit ALIAS guardjit)
 target_link_libraries(guardjit INTERFACE guardjit::runtime guardjit::native)
 include(cmake/install.cmake)
 
+add_subdirectory(hosts/torch/hints)
 if(GUARDJIT_TOOLS)
   add_subdirectory(tools)
 endif()

@@ -2,6 +2,8 @@
 
 #include "join.h"
 
+#include <guardjit/detail/string_literals.h>
+
 #include <boost/container_hash/hash.hpp>
 #include <fmt/format.h>
 
@@ -47,10 +49,12 @@ Status Guard::validate(const Source& source, const Predicate& predicate) {
         (read.access() == Access::Attr || std::holds_alternative<HasAttr>(predicate)))
       return refuse("a synthetic local has no attributes outside the trace");
   }
-  const bool relates = std::holds_alternative<DuplicateInputs>(predicate) ||
-                       std::holds_alternative<NoAliasing>(predicate) ||
-                       std::holds_alternative<StorageOverlap>(predicate);
-  if (relates && has_repeats(sources))
+  const Overloaded needs_distinct_sources = {
+      [](const AnyOf<DuplicateInputs, NoAliasing, StorageOverlap> auto&) { return true; },
+      [](const AnyOf<ShapeGuard, HostCheck> auto&) { return false; },
+      [](const Unary auto&) { return false; },
+  };
+  if (std::visit(needs_distinct_sources, predicate) && has_repeats(sources))
     return refuse("its sources must differ");
   if (const auto* length = std::get_if<LengthIs>(&predicate); length && length->length < 0)
     return refuse("a length cannot be negative");
@@ -84,7 +88,7 @@ std::string Guard::details() const {
   std::string out = fmt::format("Name: \"{}\"\n    Source: {}\n    Create Function: {}\n",
                                 source_.name(), to_string(source_.kind()), check_name(predicate_));
   if (export_info_) {
-    const auto quote = [](const std::string& text) { return Constant(text).text(); };
+    const auto quote = [](const std::string& text) { return string_repr(text); };
     out += fmt::format("    Guard Types: [{}]\n    Code List: [{}]\n    Guarded Class: {}\n",
                        join(export_info_->check_types, quote), join(export_info_->code, quote),
                        export_info_->guarded_class.text());

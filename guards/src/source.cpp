@@ -1,14 +1,13 @@
 #include <guardjit/source.h>
 
+#include <guardjit/detail/scan.h>
 #include <guardjit/result.h>
 
 #include <boost/container_hash/hash.hpp>
 #include <fmt/format.h>
 #include <pthread.h>
 
-#include <algorithm>
 #include <atomic>
-#include <cctype>
 #include <mutex>
 #include <tuple>
 #include <unordered_set>
@@ -159,14 +158,18 @@ bool Source::is_from(const Source& other) const {
   return *this == other || (base() && base().is_from(other));
 }
 
+Source Source::step_from(const Source& base, const Source& key) const {
+  if (key_source())
+    return base.item(key);
+  return access() == Access::Retag ? base.retag(kind())
+                                   : base.step(access(), this->key(), method());
+}
+
 Source Source::clone(const std::function<Source(const Source&)>& rewrite) const {
   if (!base())
     return rewrite(*this);
   const Source from = base().clone(rewrite);
-  if (key_source())
-    return rewrite(from.item(key_source().clone(rewrite)));
-  return rewrite(access() == Access::Retag ? from.retag(kind())
-                                           : from.step(access(), key(), method()));
+  return rewrite(step_from(from, key_source() ? key_source().clone(rewrite) : Source()));
 }
 
 namespace {
@@ -175,12 +178,6 @@ namespace {
 std::string bare(const Constant& key) {
   const auto* name = key.get_if<std::string>();
   return name ? *name : key.text();
-}
-
-bool is_identifier(std::string_view name) {
-  const auto is_word = [](unsigned char c) { return std::isalnum(c) || c == '_' || c >= 0x80; };
-  return !name.empty() && !std::isdigit(static_cast<unsigned char>(name[0])) &&
-         std::ranges::all_of(name, is_word);
 }
 
 } // namespace
@@ -197,8 +194,8 @@ std::string Source::name() const {
   case Access::State:
     return "state." + bare(key());
   case Access::Attr:
-    return is_identifier(bare(key())) ? fmt::format("{}.{}", from, bare(key()))
-                                      : fmt::format("getattr({}, {})", from, key().text());
+    return is_name(bare(key())) ? fmt::format("{}.{}", from, bare(key()))
+                                : fmt::format("getattr({}, {})", from, key().text());
   case Access::Item:
     return fmt::format("{}[{}]", from, key_source() ? key_source().name() : key().text());
   case Access::KeyAt:

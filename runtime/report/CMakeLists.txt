@@ -1,14 +1,14 @@
 guardjit_library(report
   src/analyze.cpp
+  src/compile_id.cpp
+  src/difference.cpp
   src/failures.cpp
-  src/hints.cpp
   src/html.cpp
   src/json.cpp
   src/report.cpp
   src/settings.cpp
   src/spelling.cpp
   src/text.cpp
-  src/user_line.cpp
   src/wording.cpp)
 target_link_libraries(guardjit_report PUBLIC guardjit::guards PRIVATE
   fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

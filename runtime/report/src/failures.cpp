@@ -1,7 +1,6 @@
 #include <guardjit/report/failures.h>
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
+#include <guardjit/detail/scan.h>
 
 #include <algorithm>
 #include <unordered_map>
@@ -11,17 +10,18 @@ namespace {
 
 using std::string;
 
-/// The aspects that hosts name alike.
-std::optional<Kind> kind_of(std::string_view aspect) {
-  static const std::map<std::string_view, Kind> kinds = {
-      {"size[{}]", Kind::Size}, {"stride[{}]", Kind::Stride},
-      {"rank", Kind::Rank},     {"dtype", Kind::Dtype},
-      {"device", Kind::Device}, {"requires_grad", Kind::RequiresGrad},
-      {"type", Kind::Type},     {"dispatch keys", Kind::DispatchKeys},
-      {"length", Kind::Length}};
-  const auto found = kinds.find(aspect);
-  return found == kinds.end() ? std::nullopt : std::optional(found->second);
+Kind kind_of(ir::Property property) {
+  using enum Kind;
+  constexpr Kind kKinds[] = {Other,  Size,         Rank,         Stride, Dtype,
+                             Device, RequiresGrad, DispatchKeys, Type,   Length};
+  static_assert(std::size(kKinds) == std::size_t(ir::Property::Length) + 1);
+  return kKinds[std::size_t(property)];
 }
+
+/// The predicates whose failure says no more than the exit does.
+template <class T>
+concept Opaque =
+    AnyOf<T, IsAlive, KeysAre, TensorMatch, ShapeGuard, NoAliasing, StorageOverlap, HostCheck>;
 
 Kind kind_of(const Constant& value) {
   return value.get_if<bool>()           ? Kind::Bool
@@ -29,13 +29,6 @@ Kind kind_of(const Constant& value) {
          : value.get_if<double>()       ? Kind::Float
          : value.get_if<string>()       ? Kind::Str
                                         : Kind::Value;
-}
-
-Difference presence(string source, bool is_expected) {
-  return {.source = std::move(source),
-          .kind = Kind::Presence,
-          .expected = is_expected ? "present" : "absent",
-          .actual = is_expected ? "absent" : "present"};
 }
 
 /// For an exit that shows its two sides. It may stand for another guard's fact, such as a type.
@@ -49,30 +42,31 @@ Kind kind_of_sides(const Failure& failure) {
       [](const StateIs&) { return Kind::Setting; },
       [](const TypeIs&) { return Kind::Type; },
       [](const IdIs&) { return Kind::Identity; },
-      [](const auto&) { return Kind::Value; },
+      [&](const LengthIs& is) {
+        return failure.expected == std::to_string(is.length) ? Kind::Length : Kind::Value;
+      },
+      [](const AnyOf<IsNone, HasAttr, HasKey, DuplicateInputs> auto&) { return Kind::Value; },
+      [](const Opaque auto&) { return Kind::Value; },
   };
   return std::visit(kind, failure.guard.predicate());
 }
 
 /// For an exit that says nothing, and so is the guard's own test.
 Difference contradiction(const Guard& guard, const string& source) {
-  const auto expects = [&](Kind kind, string expected, string actual = "") {
-    return Difference{source, kind, {}, {}, std::move(expected), std::move(actual)};
-  };
   const Overloaded difference = {
-      [&](const Equals& is) { return expects(kind_of(is.value), is.value.text()); },
-      [&](const TypeIs& is) { return expects(Kind::Type, is.type.text()); },
-      [&](const IdIs& is) { return expects(Kind::Identity, is.object.text()); },
-      [&](const LengthIs& is) { return expects(Kind::Length, std::to_string(is.length)); },
+      [&](const Equals& is) { return changed(source, kind_of(is.value), is.value.text()); },
+      [&](const TypeIs& is) { return changed(source, Kind::Type, is.type.text()); },
+      [&](const IdIs& is) { return changed(source, Kind::Identity, is.object.text()); },
+      [&](const LengthIs& is) { return changed(source, Kind::Length, std::to_string(is.length)); },
       [&](const IsNone& is) {
-        return is.none ? expects(Kind::Value, "None") : expects(Kind::Value, "", "None");
+        return is.none ? changed(source, Kind::Value, "None")
+                       : changed(source, Kind::Value, "", "None");
       },
       [&](const HasAttr& has) { return presence(source + "." + has.name, has.present); },
       [&](const HasKey& has) { return presence(source + "[" + has.key.text() + "]", has.present); },
-      [&](const DuplicateInputs& same) {
-        return expects(Kind::Aliasing, "the same object as " + same.other.name(), "another object");
-      },
-      [&](const auto&) { return Difference{guard.text()}; },
+      [&](const DuplicateInputs& same) { return aliasing(source, same.other.name(), true); },
+      [&](const StateIs&) { return Difference{guard.text()}; },
+      [&](const Opaque auto&) { return Difference{guard.text()}; },
   };
   return std::visit(difference, guard.predicate());
 }
@@ -102,7 +96,7 @@ string Describer::name(const Source& source) const {
                          : keys_.end();
     if (key != keys_.end())
       return base.item(key->second);
-    return base == step.base() ? step : base.step(step.access(), step.key(), step.method());
+    return base == step.base() ? step : step.step_from(base, {});
   };
   return rename(rename, source).name();
 }
@@ -122,17 +116,15 @@ Difference Describer::difference(const Failure& failure) const {
   } else if (failure.is_of_condition()) {
     out.source = guard.text();
     out.kind = Kind::Shape;
-  } else if (const auto kind = kind_of(aspect->name)) {
-    out.kind = *kind;
-    if (kind == Kind::Size || kind == Kind::Stride)
+  } else if (aspect->property != ir::Property::Other) {
+    out.kind = kind_of(aspect->property);
+    if (out.kind == Kind::Size || out.kind == Kind::Stride)
       out.dimension = failure.index;
   } else if (aspect->show) {
     out.kind = kind_of_sides(failure);
     out.property = aspect->name;
   } else if (!failure.found.empty()) {
-    out.kind = Kind::Aliasing;
-    out.expected = "an object of its own";
-    out.actual = "the same object as " + failure.found;
+    out = aliasing(out.source, failure.found, false);
   } else {
     if (std::holds_alternative<HostCheck>(guard.predicate()))
       out.source = guard.text();
@@ -147,29 +139,18 @@ Difference Describer::difference(const Failure& failure) const {
 
 void Describer::join_strides(std::span<const Failure> failures,
                              std::vector<Difference>& differences) {
-  struct Strides {
-    Difference* first;
-    std::vector<string> expected, actual;
-  };
-  std::unordered_map<Source, Strides> tensors;
+  // The first failed stride of each tensor stands for them all.
+  std::unordered_map<Source, std::pair<Difference*, TensorMatch::Dims>> tensors;
   for (std::size_t i = 0; i < failures.size(); ++i) {
     const auto* match = std::get_if<TensorMatch>(&failures[i].guard.predicate());
     if (!match || differences[i].kind != Kind::Stride)
       continue;
-    const auto [at, is_new] =
-        tensors.try_emplace(failures[i].source, Strides{&differences[i], {}, {}});
-    Strides& strides = at->second;
-    if (is_new) {
-      for (const auto& stride : match->strides)
-        strides.expected.push_back(stride ? std::to_string(*stride) : "None");
-      strides.actual = strides.expected;
-    }
-    strides.actual[failures[i].index] = failures[i].found;
-  }
-  for (const auto& [source, strides] : tensors) {
-    strides.first->dimension = {};
-    strides.first->expected = fmt::format("[{}]", fmt::join(strides.expected, ", "));
-    strides.first->actual = fmt::format("[{}]", fmt::join(strides.actual, ", "));
+    auto& [first, actual] =
+        tensors.try_emplace(failures[i].source, &differences[i], match->strides).first->second;
+    actual[failures[i].index] = to_number<std::int64_t>(failures[i].found);
+    first->dimension = {};
+    first->expected = dims_text(match->strides);
+    first->actual = dims_text(actual);
   }
   std::erase_if(differences,
                 [](const Difference& d) { return d.kind == Kind::Stride && d.dimension; });
