@@ -23,6 +23,8 @@ expect(bare_run_fails 1 "${is_int}run {x: 'a'}" "t.guards:2: fail L.x: expected 
 expect(unexpected_pass 1 "${is_int}run {x: 1} => fail" "but the file expects: fail")
 expect(unexpected_failure 1 "${is_int}run {x: 1.0} => pass" "but the file expects: pass")
 expect(other_message 1 "${is_int}run {x: 1.0} => fail L.x: odd" "0 of 1 as expected")
+expect(other_spelling 0
+  "guard equals L.x 'a\\tb'\nrun {x: \"it's\"} => fail L.x: expected 'a\\x09b', found 'it\\'s'" "1 of 1 as expected")
 expect(no_native_code 1 "${is_int}run {x: 1}" "there is no native code")
 expect(interpreter_only 0 "test interpret\n${is_int}run {x: 1}" "1 of 1 as expected")
 set_tests_properties(check.no_native_code check.interpreter_only

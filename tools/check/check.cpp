@@ -3,6 +3,9 @@
 #include "../files.h"
 #include "engines.h"
 
+#include <guardjit/detail/scan.h>
+#include <guardjit/detail/string_literals.h>
+
 #include <fmt/format.h>
 
 #include <filesystem>
@@ -36,8 +39,25 @@ void replace_file(const std::string& path, std::string_view text) {
   fs::rename(copy, target);
 }
 
+/// Stored files may spell a constant in another way than messages do, such as 'it\'s' or -nan.
+std::string respelled(std::string_view message) {
+  std::string text;
+  while (!message.empty()) {
+    const std::size_t length = message[0] == '\'' ? quoted_length(message) : 0;
+    std::string_view body = length ? message.substr(1, length - 2) : message.substr(0, 1);
+    if (const std::string value = length ? take_unescaped(body) : ""; body.empty())
+      text += string_repr(value);
+    else if (!message.starts_with("-nan"))
+      text += message.substr(0, std::max<std::size_t>(length, 1));
+    message.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return text;
+}
+
 bool meets(const std::string& verdict, const std::string& expected) {
-  return expected == "fail" ? verdict != "pass" : verdict == (expected.empty() ? "pass" : expected);
+  if (expected.empty() || expected == "fail")
+    return (verdict == "pass") == expected.empty();
+  return verdict == expected || verdict == respelled(expected);
 }
 
 class FileCheck {

@@ -80,12 +80,6 @@ public:
   Status add_effects(const std::string& subgraph, const Effects& effects);
   const Effects* find_effects(const std::string& subgraph) const;
 
-  /// The names under which each function's subgraphs were installed, in order.
-  std::unordered_map<Constant, std::vector<std::string>> installed;
-  /// By subgraph name: how to differentiate it, and how to trace it again.
-  std::unordered_map<std::string, std::any> autograd_entries, proxy_entries;
-  std::unordered_map<Constant, std::any> schemas;
-
 private:
   struct Entry {
     ReuseCondition condition;
