@@ -1,5 +1,7 @@
 #include "history.h"
 
+#include "torch_hints.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -23,7 +25,7 @@ void lengthen(Line& line, const Line& known) {
 } // namespace
 
 Attempt& History::begin(const CompileId& id, double time) {
-  Frame& frame = frames_[id.frame()->id];
+  FrameHistory& frame = frames_[id.frame()->id];
   end(frame);
   // After torch._dynamo.reset(), ids are given out again.
   if (id.frame()->compile < frame.next)
@@ -62,7 +64,7 @@ void History::add_time(const CompileId& id, double seconds) {
 }
 
 /// An id tells of the compiles before it, which some logs do not mention.
-void History::add_unlogged(Frame& frame, const Attempt& attempt) {
+void History::add_unlogged(FrameHistory& frame, const Attempt& attempt) {
   const auto [id, number] = *attempt.id.frame();
   for (std::uint64_t i = frame.next; i < number && number <= kMaxEntries; ++i) {
     Compile compile{.id = CompileId(id, i).text(), .start = attempt.compile.start};
@@ -78,7 +80,7 @@ void History::add_unlogged(Frame& frame, const Attempt& attempt) {
   frame.next = number + 1;
 }
 
-void History::end(Frame& frame) {
+void History::end(FrameHistory& frame) {
   if (!frame.attempt)
     return;
   Attempt attempt = *std::exchange(frame.attempt, std::nullopt);
@@ -109,13 +111,11 @@ void History::end(Frame& frame) {
 
   const auto snapshot = attempt.snapshot.lock();
   std::vector<Comparison> comparisons = compare(missed, snapshot.get(), attempt.inputs);
-  // Compiled autograd makes its own inputs, so no hint can be followed.
-  for (Comparison& comparison : comparisons)
-    for (Difference& difference : comparison.differences)
-      difference.is_pinned |= attempt.id.autograd_id().has_value();
   Compile& compile = attempt.compile;
   Line call_site = std::move(compile.explanation.call_site);
-  compile.explanation = analyze(function.definition.function, comparisons);
+  // Compiled autograd makes its own inputs, so the user could follow no hint.
+  compile.explanation = analyze(function.definition.function, comparisons,
+                                attempt.id.autograd_id() ? nullptr : torch_hint);
   compile.explanation.call_site = std::move(call_site);
   for (Cause& cause : compile.explanation.causes) {
     lengthen(cause.line, function.definition);
@@ -142,7 +142,7 @@ void History::end(Frame& frame) {
   function.compiles.push_back(std::move(compile));
 }
 
-void History::retire(std::uint64_t id, Frame& frame) {
+void History::retire(std::uint64_t id, FrameHistory& frame) {
   Function function = std::exchange(frame, {}).function;
   Line& line = function.definition;
   if (line.function.empty())

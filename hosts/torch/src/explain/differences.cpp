@@ -10,10 +10,9 @@
 #include <guardjit/report/failures.h>
 #include <guardjit/report/settings.h>
 
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <ranges>
 #include <set>
 
 namespace guardjit::python {
@@ -22,10 +21,10 @@ namespace {
 using report::Difference;
 using report::Kind;
 
-/// The checks on PyTorch's state, as the user knows them.
+/// Returns the user's name for a check on PyTorch's state, or null for any other check.
 const char* setting_of(std::string_view check) {
   return check == checks::kGlobalState   ? "global state"
-         : check == checks::kModes       ? "torch function modes"
+         : check == checks::kModes       ? report::kTorchFunctionModes
          : check == checks::kHooks       ? "saved tensor hooks"
          : check == checks::kNoFunctorch ? "torch.func transform"
                                          : nullptr;
@@ -37,16 +36,12 @@ std::string expected_device(const TensorMatch& match) {
 }
 
 std::string text_of_tensor(const Source& source, const TensorMatch& match) {
-  const auto dims = [](const TensorMatch::Dims& sizes) {
-    const auto text = [](const auto& size) { return size ? std::to_string(*size) : "None"; };
-    return fmt::format("[{}]", fmt::join(sizes | std::views::transform(text), ", "));
-  };
   return fmt::format("check_tensor({}, {}, {}, requires_grad={}, size={}, stride={})",
                      source.name(), show_dtype(match.dtype), expected_device(match),
-                     ir::show_bool(match.flags), dims(match.sizes), dims(match.strides));
+                     ir::show_bool(match.flags), dims_text(match.sizes), dims_text(match.strides));
 }
 
-/// For a guard that only reaches its source, the name of that.
+/// Describes a guard. If it only checks that its source can be reached, this is the source's name.
 std::string text_of_guard(const Entry& entry, const Guard& guard) {
   const Source& source = guard.source();
   const Overloaded text = {
@@ -68,7 +63,8 @@ std::string text_of_guard(const Entry& entry, const Guard& guard) {
           return found->second;
         return describe(HostCheck{check.argument.text(), {}, check.others}, source);
       },
-      [&](const auto&) { return guard.text(); },
+      [&](const Unary auto&) { return guard.text(); },
+      [&](const AnyOf<ShapeGuard, StorageOverlap, DuplicateInputs> auto&) { return guard.text(); },
   };
   return std::visit(text, guard.predicate());
 }
@@ -83,10 +79,10 @@ Kind kind_of(PyObject* expected, PyObject* actual) {
                                    : Kind::Value;
 }
 
-/// As Python prints them.
+/// A dict's keys, each as Python's `repr` prints it.
 using Keys = std::set<std::string>;
 
-/// Empty unless it is a dict whose keys are all strings.
+/// Returns the keys that a dict has now, or nothing unless they are all strings.
 std::optional<Keys> string_keys(PyObject* dict) {
   if (!dict || !PyDict_Check(dict))
     return std::nullopt;
@@ -98,7 +94,7 @@ std::optional<Keys> string_keys(PyObject* dict) {
   return keys;
 }
 
-/// Empty unless the guards give the dict's length, and name as many keys.
+/// Returns the keys that a dict had, if the guards give its length and name as many keys.
 std::optional<Keys> expected_keys(std::span<const Guard> guards, const Source& dict) {
   Keys keys;
   std::int64_t length = -1;
@@ -149,7 +145,8 @@ public:
   }
 
 private:
-  /// A lambda on the whole frame also fails if it raises, as it may where a value is not as traced.
+  /// A callback on the whole frame may have raised only because some value is missing or has
+  /// another type. If there is such a failure, those of the callbacks are left out.
   static void drop_doubtful_callbacks(std::vector<Failure>& failures) {
     const auto is_on_frame = [](const Failure& f) { return f.source == Examples::frame(); };
     if (std::ranges::any_of(failures, [&](const Failure& failure) {
@@ -160,7 +157,7 @@ private:
       std::erase_if(failures, is_on_frame);
   }
 
-  /// Our own guards have no line, and take that of the nearest source with one.
+  /// Guards that we add have no line of their own, so they take that of the nearest base with one.
   report::Line line_of(const Failure& failure) const {
     std::uint32_t line = notes_.line_of_guard[failure.guard_index];
     for (const Source* step = &failure.source; !line && *step; step = &step->base())
@@ -198,21 +195,17 @@ private:
     const auto has = string_keys(now_.find(source));
     const auto had = has ? expected_keys(guards_, source) : std::nullopt;
     const bool differ = named_dicts_[source] = had && has && had != has;
-    const auto add = [&](const Keys& from, const Keys& other, const char* expected,
-                         const char* actual) {
+    const auto add = [&](const Keys& from, const Keys& other, bool was_present) {
       for (const std::string& key : from)
         if (!other.contains(key))
-          more_.push_back({describer_.name(source) + "[" + key + "]",
-                           Kind::Presence,
-                           {},
-                           {},
-                           expected,
-                           actual,
-                           line});
+          more_
+              .emplace_back(
+                  report::presence(describer_.name(source) + "[" + key + "]", was_present))
+              .line = line;
     };
     if (differ) {
-      add(*had, *has, "present", "absent");
-      add(*has, *had, "absent", "present");
+      add(*had, *has, true);
+      add(*has, *had, false);
     }
     return differ;
   }
@@ -280,10 +273,8 @@ private:
     const auto now = implicit_settings();
     for (std::size_t i = 0; i < now.size(); ++i)
       if (now[i] != notes_.settings[i])
-        more_.push_back({.source = now[i].first,
-                         .kind = Kind::Setting,
-                         .expected = notes_.settings[i].second,
-                         .actual = now[i].second});
+        more_.push_back(
+            changed(now[i].first, Kind::Setting, notes_.settings[i].second, now[i].second));
   }
 
   void complete(const Failure& failure, const HostCheck& check, Difference& out) {
@@ -306,7 +297,9 @@ private:
     }
   }
 
-  void complete(const Failure&, const auto&, Difference&) {}
+  void complete(const Failure&, const Unary auto&, Difference&) {}
+  template <AnyOf<ShapeGuard, NoAliasing, StorageOverlap, DuplicateInputs> Relation>
+  void complete(const Failure&, const Relation&, Difference&) {}
 
   const Notes& notes_;
   const Entry& entry_;
@@ -315,7 +308,7 @@ private:
   Examples now_;
   std::unordered_map<Source, std::uint32_t> line_of_source_;
   std::unordered_map<Source, bool> named_dicts_;
-  /// What no one failure stands for.
+  /// Holds the differences that were found on the way and belong to no single failure.
   std::vector<Difference> more_;
 };
 
@@ -336,7 +329,6 @@ std::vector<report::GuardNode> guard_tree(const Entry& entry) {
 }
 
 std::vector<report::GuardCost> guard_costs(const Entry& entry) {
-  constexpr std::size_t kMaxCosts = 5;
   const ir::Program& program = entry.program();
   std::vector<std::uint32_t> guards = entry.checker().per_call_guards();
   const auto cost = [&](std::size_t guard) { return entry.notes().costs[guard]; };
