@@ -1,10 +1,13 @@
+import functools
 import logging
+from pathlib import Path
 
 import pytest
 import torch
 from torch._dynamo.testing import CompileCounter
 
 import guardjit
+from guardjit._compat import patching
 
 
 @pytest.fixture(autouse=True)
@@ -44,3 +47,32 @@ def compiler(request):
         return guardjit.compile
     guardjit.enable()
     return torch.compile
+
+
+@pytest.fixture(scope="session", autouse=True)
+def unfired_hooks():
+    """The hooks that have not run yet. Each is watched only until its first call."""
+    waiting = {hook: hook.function for hook in patching.hooks()}
+
+    def watch(hook, function):
+        @functools.wraps(function)
+        def first_call(*args, **kwargs):
+            hook.function = waiting.pop(hook, function)
+            return function(*args, **kwargs)
+
+        hook.function = first_call
+
+    for hook, function in waiting.items():
+        watch(hook, function)
+    return waiting
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    """The test that every hook has fired comes last, and only after all the tests that it needs."""
+    last = [item for item in items if item.name == "test_every_hook_has_fired"]
+    items[:] = [item for item in items if item not in last]
+    is_filtered = config.option.keyword or config.option.deselect or "::" in " ".join(config.args)
+    needed = set(Path(__file__).parent.glob("test_stale_*.py"))
+    if not is_filtered and needed <= {item.path for item in items}:
+        items += last

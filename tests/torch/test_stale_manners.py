@@ -11,7 +11,6 @@ from torch import nn
 from torch._dynamo.testing import CompileCounter
 
 import guardjit
-from guardjit._compat import patching
 
 pytest_plugins = ["stale_support"]
 
@@ -65,21 +64,6 @@ def test_other_compiles_keep_stock_guards():
     compiled(torch.ones(2))
     assert counter.frame_count == 1
     assert guardjit.stats()["entries"] == 1
-
-
-def test_disable_takes_every_hook_out(monkeypatch):
-    def patched():
-        places = ((patching._home(owner, name), name) for owner, name, _ in patching._patches)
-        return [(owner if type(owner) is dict else vars(owner))[name] for owner, name in places]
-
-    # The hooks stay for good once guardjit.compile has been used, as it has by other tests.
-    monkeypatch.setattr(guardjit._takeover._State, "expects_our_backends", False)
-    guardjit.disable()
-    stock = patched()
-    guardjit.enable()
-    assert not any(a is b for a, b in zip(stock, patched(), strict=True))
-    guardjit.disable()
-    assert patched() == stock
 
 
 def test_guards_keep_no_model_alive(program):

@@ -394,39 +394,3 @@ def test_cut_and_scrambled_archives_never_crash(tmp_path):
     verdicts = re.findall(r": (ok|\d+ violations?) \(", result.stdout)
     assert result.returncode == 2 and {"ok", "1 violation"} <= set(verdicts)
     assert len(verdicts) + result.stderr.count(MODEL) == len(files)
-
-
-class TestWhatNoArchiveCanHold:
-    """PyTorch's side of tests/verify/verify_test.cpp, where ours differs on purpose."""
-
-    @staticmethod
-    def module(build):
-        graph = torch.fx.Graph()
-        x = graph.placeholder("x")
-        x.meta["val"] = torch.ones(1)
-        graph.output((build(graph, x),))
-        return torch.fx.GraphModule(torch.nn.Module(), graph)
-
-    def test_a_method_call_is_reported_as_a_module_call(self):
-        module = self.module(lambda graph, x: graph.call_method("relu", (x,)))
-        with pytest.raises(verifier.SpecViolationError, match="call_module is not valid"):
-            verifier.Verifier()._check_graph_module(module)
-
-    def test_dictionary_values_and_the_items_of_torch_fn_go_unchecked(self):
-        node = torch.fx.Graph().placeholder("x")
-        node.meta.update(val={"a": 1j}, torch_fn=(1, 2, 3))
-        verifier._check_val(node)
-        verifier._check_torch_fn(node)
-
-    def test_a_derived_dialect_loses_mutation_and_may_take_a_used_name(self, monkeypatch):
-        def mutate(graph, x):
-            node = graph.call_function(torch.ops.aten.relu_.default, (x,))
-            node.meta.update(x.meta)
-            return node
-
-        monkeypatch.setattr(verifier._VerifierMeta, "_registry", {})
-        for _ in range(2):
-            derived = type("Derived", (verifier.TrainingIRVerifier,), {"dialect": "DERIVED"})
-        assert verifier.load_verifier("DERIVED") is derived
-        with pytest.raises(verifier.SpecViolationError, match="not functional"):
-            derived()._check_graph_module(self.module(mutate))

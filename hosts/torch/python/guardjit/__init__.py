@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, NoReturn
 
 from ._build import VERSION as __version__
-from ._compat.support import UnsupportedError, find_problem
+from ._compat.support import UnsupportedError, describe_missing, find_problem
 
 __all__ = [
     "CrossCheckError",
@@ -24,18 +24,27 @@ __all__ = [
 
 _problem = find_problem()
 
+# Beside the wrong PyTorch, not even the extension may load.
 if TYPE_CHECKING or not _problem:
-    from ._benchmark import benchmark
-    from ._C import Explanation, Report
-    from ._compile import compile
-    from ._explain.calls import explain
-    from ._explain.history import report
-    from ._guards.cross_check import CrossCheckError
-    from ._guards.entries import dump, stats, wait
-    from ._takeover import disable, enable
-else:
-    # Not even the extension may load.
+    try:
+        from ._benchmark import benchmark
+        from ._C import Explanation, Report
+        from ._compile import compile
+        from ._explain.calls import explain
+        from ._explain.history import report
+        from ._guards.cross_check import CrossCheckError
+        from ._guards.entries import dump, stats, wait
+        from ._takeover import disable, enable
+    except Exception:
+        from ._compat.names import missing_names
+
+        if not (_missing := missing_names()):
+            raise
+        _problem = describe_missing(_missing)
+
+if _problem:
+
     def _refuse(*_args: object, **_kwargs: object) -> NoReturn:
         raise UnsupportedError(_problem)
 
-    globals().update({name: _refuse for name in __all__ if name not in globals()})
+    globals().update(dict.fromkeys({*__all__} - {"UnsupportedError", "__version__"}, _refuse))

@@ -8,44 +8,13 @@ from types import CellType
 from typing import Any
 
 import torch
+from torch._dynamo.output_graph import OutputGraph
 
 from ._C import CLOSURE
 
 
 class OurBackend:
     """Marks the backend of a guardjit.compile, whose frames are ours even without enable()."""
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        # The process that unpickles it may not have called guardjit.compile.
-        from ._takeover import expect_our_backends
-
-        vars(self).update(state)
-        expect_our_backends()
-
-
-def _marked(stock: Any) -> type:
-    def equals(self: Any, other: Any) -> bool:
-        # Dynamo shares entries between equal backends, so ours equal only each other.
-        return isinstance(other, OurBackend) and bool(stock.__eq__(self, other))
-
-    # A global of this module, so that compiled modules can be pickled.
-    cls = type(stock.__name__, (stock, OurBackend), {"__eq__": equals, "__module__": __name__})
-    globals()[stock.__name__] = cls
-    return cls
-
-
-_MARKED = {
-    stock: _marked(stock)
-    for stock in (
-        torch._TorchCompileWrapper,
-        torch._TorchCompileInductorWrapper,
-        torch._TorchCompileAOTInductorWrapper,
-    )
-}
-
-
-def mark(backend: Any) -> None:
-    backend.__class__ = _MARKED[type(backend)]
 
 
 def users_backend(compiler: Any) -> Any:
@@ -98,9 +67,9 @@ def with_closure(scope: dict[str, Any]) -> dict[str, Any]:
 
 
 def is_ours(graph: Any) -> bool:
-    """Of an OutputGraph, while it is being traced or its guards are being built."""
+    """Whether the graph that is being traced, or whose guards are being built, gets our guards."""
     # Export reads the guards and never runs them.
-    return graph is not None and not graph.export and owns(getattr(graph, "compiler_fn", None))
+    return isinstance(graph, OutputGraph) and not graph.export and owns(graph.compiler_fn)
 
 
 def owns(compiler: Any) -> bool:

@@ -10,15 +10,20 @@ from contextlib import AbstractContextManager
 from types import CodeType
 from typing import Any
 
+import torch
 from torch._C._dynamo.eval_frame import code_framelocals_names
 from torch._dynamo import convert_frame
 from torch._dynamo.guards import CheckFunctionManager
 from torch._guards import CompileContext
 
-from . import _C, _failures, _ownership, _tracer_hooks  # noqa: F401 - its hooks
+from . import _C, _failures, _ownership
 from ._call import wrappers
 from ._call.routes import RouteBuilder
 from ._compat import patching
+from ._compat.names import missing_names
+from ._compat.patching import hide_from_dynamo
+from ._compat.support import UnsupportedError, describe_missing
+from ._compat.trials import failed_trials
 from ._explain import history
 from ._guards import lifetimes
 from ._guards.entries import Guards
@@ -37,7 +42,8 @@ class _State:
 def enable() -> AbstractContextManager[object]:
     """Takes over the guards and the calls of whatever torch.compile compiles from now on.
 
-    As a context manager, it goes back to how things were at the end of the block.
+    As a context manager, it goes back to how things were at the end of the block. If PyTorch lacks
+    a name that guardjit relies on, it raises UnsupportedError and changes nothing.
     """
     undo = contextlib.ExitStack()
     undo.callback(set_enabled, _ownership.enabled)
@@ -51,25 +57,29 @@ def disable() -> None:
 
 
 def set_enabled(enabled: bool) -> None:
-    _ownership.enabled = enabled
-    _update_hooks()
+    with _State.lock:
+        _set_hooks(enabled or _State.expects_our_backends)
+        _ownership.enabled = enabled
 
 
 def expect_our_backends() -> None:
-    _State.expects_our_backends = True
-    _update_hooks()
-
-
-def _update_hooks() -> None:
     with _State.lock:
-        wanted = _ownership.enabled or _State.expects_our_backends
-        if wanted and not _State.is_hooked:
-            _C.find_mode_flag()
-            patching.install()
-            wrappers.take_over_calls()
-        elif _State.is_hooked and not wanted:
-            patching.uninstall()
-        _State.is_hooked = wanted
+        _set_hooks(True)
+        _State.expects_our_backends = True
+
+
+def _set_hooks(wanted: bool) -> None:
+    if wanted and not _State.is_hooked:
+        if missing := [*missing_names(), *patching.missing_steps(), *failed_trials()]:
+            raise UnsupportedError(describe_missing(missing))
+        patching.install()
+        wrappers.take_over_calls()
+    elif not wanted:
+        patching.uninstall()
+    _State.is_hooked = wanted
+
+
+hide_from_dynamo(set_enabled, expect_our_backends)
 
 
 def _without_our_guards(code: CodeType) -> str:
@@ -87,50 +97,45 @@ def _room_for_hooks() -> Iterator[None]:
         _C.allow_recursion(-frames)
 
 
-@patching.replace(convert_frame, "_compile")
-def _compile_frames(original: Any) -> Any:
-    bind = inspect.signature(original).bind
-
-    def compile_frame(*args: Any, skip: int = 0, **kwargs: Any) -> Any:
-        run = functools.partial(original, *args, skip=skip + 1, **kwargs)
-        given = bind(*args, **kwargs).arguments
-        if given["export"] or not _ownership.owns(given["compiler_fn"]):
-            return run()
-        _C.adopt_caller()
-        lifetimes.take_over_resets()
-        with (
-            _ownership.attempt(given["closure"]) as attempt,
-            history.logged(given) as note,
-            _room_for_hooks(),
-        ):
-            try:
-                return note(run())
-            except _failures.Abandon as abandoned:
-                _failures.warn(_without_our_guards(given["code"]), abandoned.args[0])
-            # Some hooks change the trace, and rely on others to finish that. So it starts over.
-            attempt.is_abandoned = True
+@patching.always(convert_frame, "_compile")
+def _compile_frame(original: Any, *args: Any, skip: int = 0, **kwargs: Any) -> Any:
+    # Dynamo's logs leave out `skip` callers, to which this hook and its wrapper add two.
+    run = functools.partial(original, *args, skip=skip + 2, **kwargs)
+    given = inspect.signature(original).bind(*args, **kwargs).arguments
+    if given["export"] or not _ownership.owns(given["compiler_fn"]):
+        return run()
+    _C.adopt_caller()
+    lifetimes.take_over_resets()
+    with (
+        _ownership.attempt(given["closure"]) as attempt,
+        history.logged(given) as note,
+        _room_for_hooks(),
+    ):
+        try:
             return note(run())
+        except _failures.Abandon as abandoned:
+            _failures.warn(_without_our_guards(given["code"]), abandoned.args[0])
+        # Some hooks change the trace, and rely on others to finish that. So it starts over.
+        attempt.is_abandoned = True
+        return note(run())
 
-    return compile_frame
 
-
-@patching.around(CheckFunctionManager, "__init__")
-def _build_guards(original: Any) -> Any:
-    def init(self: Any, f_code: CodeType, output_graph: Any, *args: Any, **kwargs: Any) -> None:
-        # Guards that are built ahead of time, or loaded from a package, have no real frame.
-        has_frame = _ownership.current_attempt() and not output_graph.skip_guards_check
-        if not has_frame or not _ownership.is_ours(output_graph):
-            original(self, f_code, output_graph, *args, **kwargs)
-            return
-        recorder = TreeRecorder()
-        lifelines = lifetimes.watch_deaths(self)
-        with _State.lock, recorder.listening():
-            original(self, f_code, output_graph, *args, **kwargs)
-        self.guard_manager.lifelines = lifelines
-        older = (args[0] if args else kwargs.get("cache_entries")) or []
-        _take_over(self.guard_manager, f_code, recorder.tree, output_graph, older)
-
-    return init
+@patching.always(CheckFunctionManager, "__init__")
+def _build_guards(
+    original: Any, self: Any, f_code: CodeType, output_graph: Any, *args: Any, **kwargs: Any
+) -> None:
+    # Guards that are built ahead of time, or loaded from a package, have no real frame.
+    has_frame = _ownership.current_attempt() and not output_graph.skip_guards_check
+    if not has_frame or not _ownership.is_ours(output_graph):
+        original(self, f_code, output_graph, *args, **kwargs)
+        return
+    recorder = TreeRecorder()
+    lifelines = lifetimes.watch_deaths(self)
+    with _State.lock, recorder.listening():
+        original(self, f_code, output_graph, *args, **kwargs)
+    self.guard_manager.lifelines = lifelines
+    older = (args[0] if args else kwargs.get("cache_entries")) or []
+    _take_over(self.guard_manager, f_code, recorder.tree, output_graph, older)
 
 
 def _take_over(
@@ -146,8 +151,8 @@ def _take_over(
     patching.take_reads(graph)
     Guards.adopt(wrapper, f"{code.co_qualname} [{compile_id}]", entry, total, fallbacks)
     wrapper.route = route
-    reason = getattr(graph, "compile_subgraph_reason", None)
-    if reason and reason.graph_break:
+    reason = graph.compile_subgraph_reason
+    if reason.graph_break:
         wrapper.graph_break = tuple(frame.name for frame in reason.user_stack) or (code.co_name,)
     history.note_entry(entry, compile_id, graph.shape_env)
 
@@ -159,7 +164,8 @@ def _translate(
     scope = _ownership.with_closure(graph.local_scope)
     builder = _C.Builder(scope, (*code_framelocals_names(code), _C.CLOSURE))
     translator = Translator(tree, builder, {**wrapper.closure_vars, **wrapper.global_scope})
-    with patching.unseen():
+    # The user's torch function modes and subclasses must not see our own reads of tensors.
+    with torch._C.DisableTorchFunction():
         translator.translate()
         route = RouteBuilder.begin(translator, code, graph)
     entries = [getattr(e.guard_manager, "entry", None) for e in older]
@@ -171,12 +177,13 @@ def _translate(
     return entry, route, translator.fallbacks
 
 
-@patching.around(convert_frame, "wrap_guarded_code")
-def _finish_entries(original: Any) -> Any:
+@patching.always(convert_frame, "wrap_guarded_code")
+def _finish_entry(original: Any, guarded: Any) -> Any:
     # This is Dynamo's last step before it makes the cache entry.
-    def finish(guarded: Any) -> Any:
-        if route := vars(guarded.guard_manager).pop("route", None):
-            guarded.code = route.finish(guarded.code, guarded.guard_manager)
-        return original(guarded)
+    if route := vars(guarded.guard_manager).pop("route", None):
+        guarded.code = route.finish(guarded.code, guarded.guard_manager)
+    return original(guarded)
 
-    return finish
+
+# This imports the modules that have hooks, while `import guardjit` can still report what they lack.
+patching.hooks()

@@ -1,165 +1,213 @@
-"""Puts hooks into Dynamo's tracer and takes them out, and gives each its trace's Reads."""
+"""Puts hooks on the steps of a compile, and takes them out.
 
+A step is a function or method of PyTorch's. However many hooks it has, it gets one wrapper. That
+runs the `before` hooks, then the `around` and `always` hooks, of which the first is outermost, and
+then the `after` hooks. Among hooks of one kind, _MODULES decides the order.
+
+If a hook raises by a fault of ours, Dynamo compiles the frame again without us.
+"""
+
+import contextlib
 import functools
+import importlib
 import operator
-import threading
-from collections.abc import Callable
+import traceback
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-import torch
 from torch._dynamo import symbolic_convert as convert
+from torch._dynamo.eval_frame import set_code_exec_strategy
+from torch._dynamo.types import FrameAction, FrameExecStrategy
 
 from .._failures import Abandon, is_our_fault
 from .._ownership import current_attempt
 from .versions import local_name
 
-# The modules of _strict import this one, to register their hooks.
+# The modules of _strict import this one, to declare their hooks.
 if TYPE_CHECKING:
     from .._strict.reads import Reads
 
-type Hook = Callable[..., None]
-type Patch = Callable[[Any], Any]
+# Every module that declares hooks. Those of an earlier module come first, and those of one module
+# are in the order of its text. The fixes come first, so that other hooks see what they change.
+# `operators` edits the graph, of which `borrowed_memory` then keeps a copy.
+_MODULES = """
+    _strict.fixes.text _strict.fixes.exceptions _strict.fixes.containers _strict.fixes.randomness
+    _strict.fixes.remainders _strict.fixes.sources _strict.reads _strict.inputs _strict.classes
+    _strict.metaclasses _strict.functions _strict.autograd_functions _strict.cached_calls
+    _strict.cached_sources _strict.module_hooks _strict.members _strict.dicts
+    _strict.attribute_dicts _strict.aliasing _strict.immutables _strict.tensors _strict.operators
+    _strict.borrowed_memory _strict.overlap _strict.scalars _strict.settings _strict.process
+    _strict.thread_locals _strict.trusted _call.routes _takeover
+"""
 
-# Hides our own reads of tensors from the user's torch function modes and subclasses.
-unseen = torch._C.DisableTorchFunction
 
-# What to patch, and how to make the patch from the original. An owner may be a dict of handlers.
-_patches: list[tuple[Any, str, Patch]] = []
-_originals: list[tuple[Any, str, Any]] = []
-# The exception that is on its way from one of Dynamo's steps out through our patch of it.
-_from_dynamo = threading.local()
+@dataclass(eq=False, slots=True)
+class Hook:
+    kind: str
+    # A class, a module or a dict of handlers, and the name of the step in it.
+    owner: Any
+    name: str
+    function: Callable[..., Any]
+    # Exceptions that it raises on purpose, beside Dynamo's usual ones.
+    raises: tuple[type[Exception], ...]
+
+    @property
+    def home(self) -> Any:
+        """An inherited method is patched in its base, as Dynamo asks which classes override it."""
+        bases = self.owner.__mro__ if isinstance(self.owner, type) else ()
+        return next((cls for cls in bases if self.name in vars(cls)), self.owner)
+
+    @property
+    def step(self) -> str:
+        if isinstance(self.owner, dict):
+            return f"the handler of `{self.name}`"
+        module = f"{self.owner.__module__}." if isinstance(self.owner, type) else ""
+        return f"{module}{self.owner.__name__}.{self.name}"
+
+
+_declared: list[Hook] = []
+_patches = contextlib.ExitStack()
+
+
+def _declare[F: Callable[..., Any]](
+    kind: str, owner: Any, *names: str, when: bool = True, raises: tuple[type[Exception], ...] = ()
+) -> Callable[[F], F]:
+    """`when` is false on the releases of PyTorch that do not have or need the step."""
+
+    def decorate(function: F) -> F:
+        if when:
+            _declared.extend(Hook(kind, owner, local_name(n), function, raises) for n in names)
+        return function
+
+    return decorate
+
+
+# These three run only in our own traces. They get the Reads first, and the step's arguments last.
+before = functools.partial(_declare, "before")
+# After the Reads, it gets the step's result.
+after = functools.partial(_declare, "after")
+# After the Reads, it gets the step itself. It calls that or not, and returns the result.
+around = functools.partial(_declare, "around")
+# As `around` without the Reads. It also runs outside a trace, and in compiles that are not ours.
+always = functools.partial(_declare, "always")
+
+
+def hooks() -> list[Hook]:
+    """All of them, in their order."""
+    modules = [importlib.import_module(f"guardjit.{name}").__name__ for name in _MODULES.split()]
+    return sorted(_declared, key=lambda hook: modules.index(hook.function.__module__))
+
+
+def missing_steps() -> list[str]:
+    return [hook.step for hook in hooks() if hook.name not in _table(hook.home)]
 
 
 def install() -> None:
-    for owner, name, patch in _patches:
-        home = _home(owner, name)
-        original = (home if isinstance(home, dict) else vars(home))[name]
-        _originals.append((home, name, original))
-        patched = patch(original) if home is owner else _only_for(owner, patch(original), original)
-        patched = functools.wraps(original)(patched)
-        _store(home, name, staticmethod(patched) if type(original) is staticmethod else patched)
-
-
-def _home(owner: Any, name: str) -> Any:
-    """An inherited method is patched in its base, as Dynamo asks which classes override what."""
-    return next((cls for cls in getattr(owner, "__mro__", ()) if name in vars(cls)), owner)
-
-
-def _only_for(cls: type, patched: Any, original: Any) -> Any:
-    def either(variable: Any, *args: Any, **kwargs: Any) -> Any:
-        return (patched if cls in type(variable).__mro__ else original)(variable, *args, **kwargs)
-
-    return either
+    """Patches every step, or raises and patches none."""
+    by_step = defaultdict(list)
+    for hook in hooks():
+        by_step[id(hook.home), hook.name].append(hook)
+    with contextlib.ExitStack() as done:
+        for group in by_step.values():
+            home, name = group[0].home, group[0].name
+            done.enter_context(swapped(home, name, _wrap(_table(home)[name], home, group)))
+        _patches.push(done.pop_all())
 
 
 def uninstall() -> None:
-    while _originals:
-        _store(*_originals.pop())
+    _patches.close()
 
 
-def take_reads(graph: Any) -> "Reads | None":
-    """Takes them from an OutputGraph, which must not keep the frame's values alive."""
-    return vars(graph).pop("guardjit_reads") if reads_of(graph) else None
+def _table(owner: Any) -> Any:
+    return owner if isinstance(owner, dict) else vars(owner)
+
+
+@contextlib.contextmanager
+def swapped(owner: Any, name: str, value: object) -> Iterator[None]:
+    """Replaces something that the class, module or dict itself holds, and then puts it back."""
+    store: Any = operator.setitem if isinstance(owner, dict) else setattr
+    original = _table(owner)[name]
+    store(owner, name, value)
+    try:
+        yield
+    finally:
+        store(owner, name, original)
+
+
+def _wrap(original: Any, home: Any, group: list[Hook]) -> Any:
+    if type(original) is staticmethod:
+        return staticmethod(_wrap(original.__func__, home, group))
+    befores = [hook for hook in group if hook.kind == "before"]
+    arounds = [hook for hook in reversed(group) if hook.kind in ("around", "always")]
+    afters = [hook for hook in group if hook.kind == "after"]
+    runs_always = any(hook.kind == "always" for hook in group)
+    intended = tuple(error for hook in group for error in hook.raises)
+
+    @functools.wraps(original)
+    def hooked(*args: Any, **kwargs: Any) -> Any:
+        reads = current()
+        if reads is None and not runs_always:
+            return original(*args, **kwargs)
+        # A hook on an inherited method is for its own class alone. isinstance() would realize a
+        # lazy variable.
+        try:
+            for hook in befores if reads else ():
+                if hook.owner is home or hook.owner in type(args[0]).__mro__:
+                    hook.function(reads, *args, **kwargs)
+            step = original
+            for hook in arounds:
+                if hook.owner is home or hook.owner in type(args[0]).__mro__:
+                    if hook.kind == "always":
+                        step = functools.partial(hook.function, step)
+                    elif reads:
+                        step = functools.partial(hook.function, reads, step)
+            result = step(*args, **kwargs)
+            for hook in afters if reads else ():
+                if hook.owner is home or hook.owner in type(args[0]).__mro__:
+                    hook.function(reads, result, *args, **kwargs)
+            return result
+        except Exception as error:
+            if not isinstance(error, intended) and not _came_through(original, error):
+                abandon_for(error)
+            raise
+
+    return hooked
+
+
+def _came_through(original: Any, error: Exception) -> bool:
+    """Whether the wrapper that has caught the error got it from its own step, not from a hook."""
+    wrapper, *callees = (frame.f_code for frame, _ in traceback.walk_tb(error.__traceback__))
+    step = getattr(original, "__code__", None)
+    return next((code is step for code in callees if code is step or code is wrapper), False)
+
+
+def abandon_for(error: Exception) -> None:
+    """Has Dynamo compile the frame alone, if `error` is a fault of ours."""
+    if current_attempt() and is_our_fault(error):
+        raise Abandon(error)
+
+
+def hide_from_dynamo(*functions: Callable[..., Any]) -> None:
+    """Called in a compiled region, they and their callees would be compiled as the user's code."""
+    for function in functions:
+        set_code_exec_strategy(
+            function.__code__, FrameExecStrategy(FrameAction.SKIP, FrameAction.SKIP)
+        )
+
+
+def current() -> "Reads | None":
+    """The Reads of this thread's trace, if there is one and it is ours."""
+    # The attribute exists only during a trace. trials.py checks that it still has this name.
+    tracer = convert.tls.__dict__.get("current_tx")
+    return None if tracer is None else getattr(tracer.output, "guardjit_reads", None)
 
 
 def reads_of(graph: Any) -> "Reads | None":
     return getattr(graph, "guardjit_reads", None)
 
 
-def _store(owner: Any, name: str, value: Any) -> None:
-    (operator.setitem if isinstance(owner, dict) else setattr)(owner, name, value)
-
-
-def current() -> "Reads | None":
-    tracer = getattr(convert.tls, "current_tx", None)
-    return reads_of(tracer.output) if tracer else None
-
-
-def replace(owner: Any, *names: str) -> Callable[[Patch], None]:
-    """The patch gets the original, and returns what stands in for it. It handles its own errors."""
-    present = list(filter(None, map(local_name, names)))
-    return lambda patch: _patches.extend((owner, name, patch) for name in present)
-
-
-def _abandon_for(error: Exception) -> None:
-    """Has Dynamo compile the frame alone, if `error` is a fault of ours."""
-    if current_attempt() and is_our_fault(error):
-        raise Abandon(error)
-
-
-def watch(hook: Hook, /, *args: Any, **kwargs: Any) -> None:
-    try:
-        hook(*args, **kwargs)
-    except Exception as error:
-        _abandon_for(error)
-        raise
-
-
-def around(owner: Any, *names: str) -> Callable[[Patch], Patch]:
-    """As replace(), for a step of a compile. If it fails, Dynamo compiles the frame alone."""
-
-    def register(patch: Patch) -> Patch:
-        @replace(owner, *names)
-        def guard(original: Any) -> Any:
-            @functools.wraps(original)
-            def step(*args: Any, **kwargs: Any) -> Any:
-                try:
-                    return original(*args, **kwargs)
-                except Exception as error:
-                    _from_dynamo.error_id = id(error)
-                    raise
-
-            patched = patch(step)
-
-            def guarded(*args: Any, **kwargs: Any) -> Any:
-                if (attempt := current_attempt()) and attempt.is_abandoned:
-                    return original(*args, **kwargs)
-                try:
-                    return patched(*args, **kwargs)
-                except Exception as error:
-                    if vars(_from_dynamo).pop("error_id", None) != id(error):
-                        _abandon_for(error)
-                    raise
-
-            return guarded
-
-        return patch
-
-    return register
-
-
-def before(owner: Any, *names: str) -> Callable[[Hook], Hook]:
-    """The hook gets the Reads, then the arguments."""
-
-    def register(hook: Hook) -> Hook:
-        @replace(owner, *names)
-        def patch(original: Any) -> Any:
-            def watched(*args: Any, **kwargs: Any) -> Any:
-                if reads := current():
-                    watch(hook, reads, *args, **kwargs)
-                return original(*args, **kwargs)
-
-            return watched
-
-        return hook
-
-    return register
-
-
-def after(owner: Any, *names: str) -> Callable[[Hook], Hook]:
-    """The hook gets the Reads, the result, then the arguments."""
-
-    def register(hook: Hook) -> Hook:
-        @replace(owner, *names)
-        def patch(original: Any) -> Any:
-            def watched(*args: Any, **kwargs: Any) -> Any:
-                result = original(*args, **kwargs)
-                if reads := current():
-                    watch(hook, reads, result, *args, **kwargs)
-                return result
-
-            return watched
-
-        return hook
-
-    return register
+def take_reads(graph: Any) -> "Reads | None":
+    """Takes the Reads from an OutputGraph, which must not keep the frame's values alive."""
+    return vars(graph).pop("guardjit_reads") if reads_of(graph) else None

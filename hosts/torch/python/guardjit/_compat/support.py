@@ -10,6 +10,8 @@ from .. import _build
 _SUPPORTED_PYTHON = ((3, 12), (3, 13))
 _SUPPORTED_TORCH = ("2.13.", "2.14.", "2.16.")
 
+TORCH = tuple(map(int, torch.__version__.split(".")[:2]))
+
 
 class UnsupportedError(RuntimeError, ImportError):
     """guardjit cannot work with this PyTorch or Python, and has changed nothing."""
@@ -31,3 +33,8 @@ def find_problem() -> str | None:
             f"{torch.__version__} ({torch.version.git_version}). Build guardjit again"
         )
     return None
+
+
+def describe_missing(names: list[str]) -> str:
+    listed = ", ".join(dict.fromkeys(names))
+    return f"guardjit relies on names that this PyTorch {torch.__version__} lacks: {listed}"

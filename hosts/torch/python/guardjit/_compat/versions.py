@@ -6,63 +6,34 @@ import weakref
 from collections.abc import Iterator
 from types import WrapperDescriptorType
 from typing import Any
-from unittest import mock
 
 import torch
 from torch._dynamo.eval_frame import skip_code
 from torch._dynamo.variables import base, dicts, lists, misc, object_protocol, sets, user_defined
 
-TORCH = tuple(map(int, torch.__version__.split(".")[:2]))
+from .support import TORCH
 
-# The steps of the tracer that we hook, where they differ: the name that our hook uses, and then the
-# name in 2.13, 2.14 and 2.16. An ellipsis is the same name, and None no such step.
-_STEPS: dict[str, tuple[Any, Any, Any]] = {
-    "tp_getattro_impl": ("var_getattr", ..., ...),
-    "tp_hash_impl": ("hash_impl", "hash_impl", ...),
-    "tp_repr_impl": ("repr_impl", ..., ...),
-    "tp_richcompare_impl": ("richcompare_impl", ..., ...),
-    "tp_setattro_impl": ("method_setattr_standard", "method_setattr_standard", ...),
-    "tp_str_impl": ("str_impl", ..., ...),
-    "mp_length_impl": ("mp_length", ..., ...),
-    "var_getattr": (..., None, None),
-    "generic_getattr": (..., None, None),
-    "call_getattr_fallback": (None, ..., ...),
-    "lookup_instance_dict": (None, ..., ...),
-    "globals_by_module_name": ("get_globals_source_and_value", None, None),
-    "_tp_type": (None, ..., ...),
-    "_get_cached_slots": (..., None, None),
-    "type_implements_nb_slot": (None, ..., ...),
-    "type_implements_tp_call": (None, ..., ...),
-    "getitem_const_raise_exception_if_absent": (..., ..., None),
-    "_lookup_key": (None, None, ...),
-    "install_dict_order_guard": (None, None, ...),
-    "_iter_operand_keys": (None, ..., ...),
-    "_operand_keys": (None, ..., ...),
-    "call_builtin_method": (None, None, "__call__"),
-    "dict_copy": (None, None, ...),
-    "dict_update": (None, None, ...),
-    "object_generic_setattr_str": (None, None, ...),
-    "list_extend": (None, None, ...),
-    "lookup_tp_getset_member": (None, ..., ...),
-    "source_of_annotations": ("SkipGuardSource", "SkipGuardSource", None),
-    "wrap_unbounded_deque": ("_wrap", "_wrap", None),
-    "call_deque_method": ("call_method", None, None),
-    "set_as_constant": ("as_python_constant", "as_python_constant", None),
+# Steps that PyTorch has renamed. Hooks use the newest name. This has the release that brought that
+# name, and the name before it.
+_RENAMED = {
+    "mp_length_impl": ((2, 14), "mp_length"),
+    "tp_getattro_impl": ((2, 14), "var_getattr"),
+    "tp_hash_impl": ((2, 16), "hash_impl"),
+    "tp_repr_impl": ((2, 14), "repr_impl"),
+    "tp_richcompare_impl": ((2, 14), "richcompare_impl"),
+    "tp_setattro_impl": ((2, 16), "method_setattr_standard"),
+    "tp_str_impl": ((2, 14), "str_impl"),
 }
 
 
-def local_name(step: str) -> str | None:
-    name = _STEPS[step][((2, 13), (2, 14), (2, 16)).index(TORCH)] if step in _STEPS else ...
-    return step if name is ... else name
+def local_name(step: str) -> str:
+    since, older = _RENAMED.get(step, (TORCH, step))
+    return step if since <= TORCH else older
 
 
-def _first(module: Any, *names: str) -> Any:
-    return next(getattr(module, name) for name in names if hasattr(module, name))
-
-
-ListVariable = _first(lists, "CommonListMethodsVariable", "BaseListVariable")
+ListVariable = vars(lists)["CommonListMethodsVariable" if TORCH < (2, 16) else "BaseListVariable"]
 OrderedDictVariable = vars(user_defined if TORCH == (2, 13) else dicts)["OrderedDictVariable"]
-SetVariable = _first(sets, "BaseSetVariable", "SetVariable")
+SetVariable = vars(sets)["SetVariable" if TORCH < (2, 16) else "BaseSetVariable"]
 
 
 def builtin_part(variable: Any) -> Any:
@@ -79,7 +50,7 @@ def builtin_exception(variable: Any) -> Any:
 RANDOM_METHODS = {
     "getstate",
     *misc.RandomVariable._supported_fn_names,
-    *getattr(misc.RandomVariable, "tp_methods", ()),
+    *(misc.RandomVariable.tp_methods if TORCH >= (2, 14) else ()),
 }
 
 # What a class can do. From 2.14 on, Dynamo asks for one slot at a time, and knows its methods.
@@ -112,7 +83,8 @@ def as_if_not_compiling() -> Iterator[None]:
     compiler: Any = torch.compiler
     with contextlib.ExitStack() as undo:
         if TORCH <= (2, 14):
-            undo.enter_context(mock.patch.object(compiler, "_is_compiling_flag", False))
+            undo.callback(setattr, compiler, "_is_compiling_flag", compiler._is_compiling_flag)
+            compiler._is_compiling_flag = False
         elif compiler.is_compiling():
             compiler._REMOVE_OBJ_FROM_TLS(compiler._IS_COMPILING)
             undo.callback(compiler._STASH_OBJ_IN_TLS, compiler._IS_COMPILING, True)

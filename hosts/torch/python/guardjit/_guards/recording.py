@@ -5,12 +5,11 @@ import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
-from unittest import mock
 
 from torch._C._dynamo import guards as stock
 from torch._dynamo import guards as dynamo
 
-from .._compat.patching import watch
+from .._compat.patching import abandon_for, swapped
 
 
 @dataclass(slots=True)
@@ -109,14 +108,18 @@ class TreeRecorder:
         with contextlib.ExitStack() as patches:
             for owner, name, listener in targets:
                 spy = self._spy(getattr(owner, name), name, listener)
-                patches.enter_context(mock.patch.object(owner, name, spy))
+                patches.enter_context(swapped(owner, name, spy))
             yield
 
     def _spy(self, original: Any, name: str, listener: Callable[..., None]) -> Any:
         def spy(*args: Any, **kwargs: Any) -> Any:
             result = original(*args, **kwargs)
             if threading.get_ident() == self._thread:
-                watch(listener, name, args, kwargs, result)
+                try:
+                    listener(name, args, kwargs, result)
+                except Exception as error:
+                    abandon_for(error)
+                    raise
             return result
 
         return spy

@@ -19,16 +19,17 @@ from torch._dynamo.side_effects import SideEffects
 from torch._dynamo.source import AttrSource
 from torch._dynamo.variables.builder import VariableBuilder
 from torch._dynamo.variables.dicts import DunderDictVariable
+from torch._dynamo.variables.hashable import HashableTracker
 from torch._dynamo.variables.user_defined import is_data_descriptor
 
 from .._C import Source
-from .._compat.patching import after, around, before, current, reads_of
+from .._compat.patching import after, around, before
 from .._compat.versions import builtin_part
 from .classes import MODULE_TABLES, class_attribute, has_dict
 from .detours import without_source
 from .frame import TracedFrame, own_attributes
 from .reads import Input, Lookup, Reads
-from .variables import literals, untraceable
+from .variables import attribute_name, is_own_kwargs, literals, untraceable
 
 
 class _View:
@@ -150,7 +151,8 @@ class _Globals(_Module):
 
 
 def _by_name(items: Mapping[Any, Any]) -> dict[str, Any]:
-    named = ((literals([getattr(key, "vt", key)]), value) for key, value in items.items())
+    keys = (key.vt if isinstance(key, HashableTracker) else key for key in items)
+    named = ((literals([key]), value) for key, value in zip(keys, items.values(), strict=True))
     return {name: value for names, value in named for name in names if type(name) is str}
 
 
@@ -168,8 +170,7 @@ def _views_of(tx: Any, item: Input) -> list[_View]:
     elif is_settable and not issubclass(type(value), type) and has_dict(value):
         views.append(_Attributes(item, own_attributes(value)))
     # A frame's own **kwargs and a module's tables of members are never anyone's attributes.
-    is_table = getattr(source, "member", None) in MODULE_TABLES
-    is_private = is_table or getattr(source, "is_varkw", False)
+    is_private = attribute_name(source) in MODULE_TABLES or is_own_kwargs(source)
     if isinstance(builtin_part(variable), vt.ConstDictVariable) and not is_private:
         views.append(_Items(item, value))
     return views
@@ -206,19 +207,17 @@ def _note_writer(reads: Reads, _: None, effects: Any, owner: Any, *__: Any, **__
 
 
 @around(VariableBuilder, "__call__")
-def _build(original: Any) -> Any:
-    def build(builder: Any, value: Any) -> Any:
-        item = Input(builder.source, value, original(builder, value))
-        if item.variable.is_realized() and (reads := current()):
-            tx = builder.tx
-            if not reads.views:
-                _add(reads, _Globals(item._replace(variable=None), tx.output.global_scope))
-            for view in _views_of(tx, item._replace(variable=item.variable.unwrap())):
-                _add(reads, view)
-                _share_writes(tx, reads.views[id(view.table)])
-        return item.variable
-
-    return build
+def _build(reads: Reads, original: Any, builder: Any, value: Any) -> Any:
+    # The builder may change its source as it works.
+    tx, source = builder.tx, builder.source
+    variable = original(builder, value)
+    if variable.is_realized():
+        if not reads.views:
+            _add(reads, _Globals(Input(source, value, None), tx.output.global_scope))
+        for view in _views_of(tx, Input(source, value, variable.unwrap())):
+            _add(reads, view)
+            _share_writes(tx, reads.views[id(view.table)])
+    return variable
 
 
 @after(SideEffects, "store_attr")
@@ -245,25 +244,19 @@ def _adopt(
 
 
 @around(vt.UserDefinedObjectVariable, "tp_getattro_impl")
-def _adopted_dict(original: Any) -> Any:
+def _adopted_dict(reads: Reads, original: Any, variable: Any, tx: Any, name: str) -> Any:
     # Dynamo's own variable for it would come out of the graph as the dict that was given up.
-    def getattro(variable: Any, tx: Any, name: str) -> Any:
-        stores = tx.output.side_effects.store_attr_mutations
-        if name == "__dict__" and name in stores.get(variable, ()) and current():
-            return stores[variable][name]
-        return original(variable, tx, name)
-
-    return getattro
+    stores = tx.output.side_effects.store_attr_mutations
+    if name == "__dict__" and name in stores.get(variable, ()):
+        return stores[variable][name]
+    return original(variable, tx, name)
 
 
-@around(convert.InstructionTranslatorBase, "step")
-def _step(original: Any) -> Any:
-    def step(tx: Any) -> Any:
-        for views in reads.shared_views if (reads := reads_of(tx.output)) else ():
+@before(convert.InstructionTranslatorBase, "step")
+def _step(reads: Reads, tx: Any) -> None:
+    for views in reads.shared_views:
+        if views.writers:
             _share_writes(tx, views)
-        return original(tx)
-
-    return step
 
 
 def _share_writes(tx: Any, views: _Group) -> None:

@@ -11,7 +11,7 @@ from torch._dynamo.source import AttrSource
 from torch._dynamo.variables.builder import VariableBuilder
 from torch.autograd.function import FunctionMeta
 
-from .._compat.patching import around, before, current
+from .._compat.patching import around, before
 from .classes import mro_of
 from .reads import Lookup, Reads
 from .variables import guard, leads_to
@@ -75,29 +75,23 @@ def _needs_grad(args: Any) -> bool:
 
 
 @around(_Function, "call_method")
-def _call_apply(original: Any) -> Any:
-    def call(variable: Any, tx: Any, name: str, args: Any, kwargs: Any) -> Any:
-        reads = current() if name == "apply" else None
-        if reads and not trace_rules.is_callable_allowed(variable.fn_cls):
-            return _apply(reads, tx, variable, None, args, kwargs)
-        return original(variable, tx, name, args, kwargs)
-
-    return call
+def _call_apply(
+    reads: Reads, original: Any, variable: Any, tx: Any, name: str, args: Any, kwargs: Any
+) -> Any:
+    if name == "apply" and not trace_rules.is_callable_allowed(variable.fn_cls):
+        return _apply(reads, tx, variable, None, args, kwargs)
+    return original(variable, tx, name, args, kwargs)
 
 
 # The ways by which a patch goes on to the `apply` that it replaced.
 
 
 @around(vt.SuperVariable, "tp_getattro_impl")
-def _find_in_base(original: Any) -> Any:
-    def find(variable: Any, tx: Any, name: str) -> Any:
-        start, cls = variable.typevar, variable.objvar
-        reads = current() if name == "apply" else None
-        if not (reads and isinstance(start, _Function) and isinstance(cls, _Function)):
-            return original(variable, tx, name)
-        return vt.LambdaVariable(lambda *a, **k: _apply(reads, tx, cls, start.fn_cls, list(a), k))
-
-    return find
+def _find_in_base(reads: Reads, original: Any, variable: Any, tx: Any, name: str) -> Any:
+    start, cls = variable.typevar, variable.objvar
+    if not (name == "apply" and isinstance(start, _Function) and isinstance(cls, _Function)):
+        return original(variable, tx, name)
+    return vt.LambdaVariable(lambda *a, **k: _apply(reads, tx, cls, start.fn_cls, list(a), k))
 
 
 class _SavedApply(vt.VariableTracker):
@@ -120,15 +114,11 @@ class _SavedApply(vt.VariableTracker):
 
 
 @around(VariableBuilder, "_wrap")
-def _wrap_saved_apply(original: Any) -> Any:
+def _wrap_saved_apply(reads: Reads, original: Any, builder: Any, value: Any) -> Any:
     # Dynamo would look `apply` up in the class again, and come back to the patch.
-    def wrap(builder: Any, value: Any) -> Any:
-        cls, source = _class_of_stock(value), builder.source
-        is_saved = _is_stock(value) or (cls and _class_of_stock(cls.apply) is not cls)
-        if not (is_saved and current()):
-            return original(builder, value)
-        guard(source, GuardBuilder.ID_MATCH)
-        bound = [VariableBuilder(builder.tx, AttrSource(source, "__self__"))(cls)] if cls else []
-        return _SavedApply(bound, source=source)
-
-    return wrap
+    cls, source = _class_of_stock(value), builder.source
+    if not (_is_stock(value) or (cls and _class_of_stock(cls.apply) is not cls)):
+        return original(builder, value)
+    guard(source, GuardBuilder.ID_MATCH)
+    bound = [VariableBuilder(builder.tx, AttrSource(source, "__self__"))(cls)] if cls else []
+    return _SavedApply(bound, source=source)

@@ -12,7 +12,7 @@ import torch
 from torch._dynamo.output_graph import OutputGraph
 
 from .._C import memory_overlaps
-from .._compat.patching import around, current
+from .._compat.patching import around
 from .frame import TracedFrame
 from .overlap import storage_id
 from .reads import Input, Reads
@@ -48,26 +48,21 @@ def _storages(reads: Reads, arguments: list[Any]) -> list[tuple[Input, bool]]:
 
 
 @around(OutputGraph, "call_user_compiler")
-def _run_as_traced(original: Any) -> Any:
-    def compile_graph(graph: Any, module: Any, *args: Any) -> Any:
-        if not (reads := current()):
-            return original(graph, module, *args)
-        # Only the backend can tell which inputs are written to, and it may change the graph.
-        tensors = [item.value for item in reads.tensors.values()]
-        is_at_risk = memory_overlaps(tensors, len(tensors))
-        traced = torch.fx.GraphModule(module, copy.deepcopy(module.graph)) if is_at_risk else None
-        compiled = original(graph, module, *args)
-        if not any(map(any, reads.writes)):
-            return compiled
+def _run_as_traced(reads: Reads, original: Any, graph: Any, module: Any, *args: Any) -> Any:
+    # Only the backend can tell which inputs are written to, and it may change the graph.
+    tensors = [item.value for item in reads.tensors.values()]
+    is_at_risk = memory_overlaps(tensors, len(tensors))
+    traced = torch.fx.GraphModule(module, copy.deepcopy(module.graph)) if is_at_risk else None
+    compiled = original(graph, module, *args)
+    if not any(map(any, reads.writes)):
+        return compiled
 
-        reads.storages = _storages(reads, [argument.source for argument in graph.graphargs])
-        if traced is None or not _overlap(reads.storages):
-            return compiled
-        log.warning(
-            "%s writes to an input whose memory another input uses too, through a separate"
-            " storage. For such inputs its graph runs without the backend.",
-            graph.root_tx.f_code.co_qualname,
-        )
-        return traced.forward
-
-    return compile_graph
+    reads.storages = _storages(reads, [argument.source for argument in graph.graphargs])
+    if traced is None or not _overlap(reads.storages):
+        return compiled
+    log.warning(
+        "%s writes to an input whose memory another input uses too, through a separate"
+        " storage. For such inputs its graph runs without the backend.",
+        graph.root_tx.f_code.co_qualname,
+    )
+    return traced.forward

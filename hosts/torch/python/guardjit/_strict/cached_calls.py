@@ -25,7 +25,7 @@ from torch._dynamo.source import AttrSource
 from torch._dynamo.utils import ExactWeakKeyDictionary
 from torch._dynamo.variables import base, dicts, functions
 
-from .._compat.patching import after, around, before, current
+from .._compat.patching import after, always, around, before
 from .._compat.versions import as_if_not_compiling
 from .cached_sources import CachedCall, guard_presence, is_literal, key_of, table_of
 from .frame import own_attributes
@@ -41,18 +41,17 @@ _sites = ExactWeakKeyDictionary()
 
 
 @around(functions.WrapperUserFunctionVariable, "call_function")
-def _call_cached(original: Any) -> Any:
-    def call(variable: Any, tx: Any, args: Any, kwargs: Any) -> Any:
-        cached, reads = variable.wrapper_obj, current()
-        trace_body = functools.partial(original, variable, tx, args, kwargs)
-        # Saved guards are loaded by a Dynamo that does not know our source.
-        if not reads or type(cached) is not _Cached or tx.output.package:
-            return trace_body()
-        if str(cached.__module__).partition(".")[0] in _TRACED or cached.cache_info().maxsize == 0:
-            return trace_body()
-        return _Call(reads, tx, variable, args, kwargs, trace_body).result()
-
-    return call
+def _call_cached(
+    reads: Reads, original: Any, variable: Any, tx: Any, args: Any, kwargs: Any
+) -> Any:
+    cached = variable.wrapper_obj
+    trace_body = functools.partial(original, variable, tx, args, kwargs)
+    # Saved guards are loaded by a Dynamo that does not know our source.
+    if type(cached) is not _Cached or tx.output.package:
+        return trace_body()
+    if str(cached.__module__).partition(".")[0] in _TRACED or cached.cache_info().maxsize == 0:
+        return trace_body()
+    return _Call(reads, tx, variable, args, kwargs, trace_body).result()
 
 
 # What the trace has changed. None of it has happened yet to the real objects.
@@ -339,15 +338,12 @@ def _run_now(run: Callable[[], object]) -> bool:
     return True
 
 
-@around(convert_frame, "trace_frame")
-def _keep_draws(original: Any) -> Any:
+@always(convert_frame, "trace_frame")
+def _keep_draws(original: Any, *args: Any, **kwargs: Any) -> Any:
     # Dynamo rewinds the generators after a trace, so the program would draw those numbers again.
-    def trace_frame(*args: Any, **kwargs: Any) -> Any:
-        try:
-            return original(*args, **kwargs)
-        finally:
-            while _generators.states:
-                module, state = _generators.states.popitem()
-                module.set_rng_state(state)
-
-    return trace_frame
+    try:
+        return original(*args, **kwargs)
+    finally:
+        while _generators.states:
+            module, state = _generators.states.popitem()
+            module.set_rng_state(state)

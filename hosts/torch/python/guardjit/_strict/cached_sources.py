@@ -11,7 +11,7 @@ import torch
 from torch._dynamo.guards import GuardBuilder, _get_closure_vars
 from torch._guards import ChainedSource, GuardSource, Source
 
-from .._compat.patching import around
+from .._compat.patching import always
 from .frame import TracedFrame
 
 # The cache.
@@ -104,24 +104,21 @@ class CachedCall(ChainedSource):
             codegen.call_function(len(arguments), False)
 
 
-@around(GuardBuilder, "get_guard_manager_from_source")
-def _reach_call(original: Any) -> Any:
-    def manager_of(builder: Any, source: Source) -> Any:
-        known = builder._cached_guard_managers
-        if type(source) is CachedCall and source.name not in known:
-            if source.sources:
-                owner, step = builder.guard_manager.root, _call_from_locals(builder, source)
-            else:
-                owner = manager_of(builder, source.base)
-                step = operator.methodcaller("__call__", *source.args, **source.kwargs)
-            value = builder.get(source)
-            kind = builder.get_guard_manager_type(source, value)
-            known[source.name] = owner.lambda_manager(
-                python_lambda=step, source=source.name, example_value=value, guard_manager_enum=kind
-            )
-        return original(builder, source)
-
-    return manager_of
+@always(GuardBuilder, "get_guard_manager_from_source")
+def _reach_call(original: Any, builder: Any, source: Source) -> Any:
+    known = builder._cached_guard_managers
+    if type(source) is CachedCall and source.name not in known:
+        if source.sources:
+            owner, step = builder.guard_manager.root, _call_from_locals(builder, source)
+        else:
+            owner = _reach_call(original, builder, source.base)
+            step = operator.methodcaller("__call__", *source.args, **source.kwargs)
+        value = builder.get(source)
+        kind = builder.get_guard_manager_type(source, value)
+        known[source.name] = owner.lambda_manager(
+            python_lambda=step, source=source.name, example_value=value, guard_manager_enum=kind
+        )
+    return original(builder, source)
 
 
 def _call_from_locals(builder: Any, source: CachedCall) -> Any:

@@ -9,11 +9,11 @@ from typing import Any
 
 from torch._dynamo import variables as vt
 
-from .._compat.patching import around, current
+from .._compat.patching import around
 from .classes import class_attribute
-from .reads import Input
+from .reads import Input, Reads
 
-type Handler = Callable[[Any, str, Any, Any], Any]
+type Handler = Callable[[Reads, Any, str, Any, Any], Any]
 
 # A mock does what the user told it to.
 _LIBRARIES = (sys.stdlib_module_names - {"unittest"}) | {"torch", "typing_extensions"}
@@ -62,29 +62,30 @@ def without_source(value: object, variable: Any) -> Input:
 def unbound_calls(variable_class: type, owner: type) -> Callable[[Handler], None]:
     """Hooks calls such as `dict.keys(d)`, whether Dynamo makes them by name or by a descriptor.
 
-    The handler gets the tracer, the method's name and the arguments. It returns None to decline.
+    The handler gets the Reads, the tracer, the method's name and the arguments. If it returns None,
+    Dynamo handles the call.
     """
 
-    def register(handler: Handler) -> None:
+    def declare(handler: Handler) -> None:
+        # With wraps(), these take their place in the order of hooks from the handler's module.
         @around(variable_class, "call_method")
-        def by_name(original: Any) -> Any:
-            def call(variable: Any, tx: Any, name: str, args: Any, kwargs: Any) -> Any:
-                is_ours = args and variable.as_python_constant() is owner and current()
-                result = handler(tx, name, args, kwargs) if is_ours else None
-                return original(variable, tx, name, args, kwargs) if result is None else result
+        @functools.wraps(handler)
+        def by_name(
+            reads: Reads, original: Any, variable: Any, tx: Any, name: str, args: Any, kwargs: Any
+        ) -> Any:
+            is_ours = args and variable.as_python_constant() is owner
+            result = handler(reads, tx, name, args, kwargs) if is_ours else None
+            return original(variable, tx, name, args, kwargs) if result is None else result
 
-            return call
+        @around(vt.MethodDescriptorVariable, "call_function")
+        @around(vt.WrapperDescriptorVariable, "call_function")
+        @functools.wraps(handler)
+        def by_descriptor(
+            reads: Reads, original: Any, variable: Any, tx: Any, args: Any, kwargs: Any
+        ) -> Any:
+            method = variable.descriptor
+            is_ours = args and method.__objclass__ is owner
+            result = handler(reads, tx, method.__name__, args, kwargs) if is_ours else None
+            return original(variable, tx, args, kwargs) if result is None else result
 
-        def by_descriptor(original: Any) -> Any:
-            def call(variable: Any, tx: Any, args: Any, kwargs: Any) -> Any:
-                method = variable.descriptor
-                is_ours = args and method.__objclass__ is owner and current()
-                result = handler(tx, method.__name__, args, kwargs) if is_ours else None
-                return original(variable, tx, args, kwargs) if result is None else result
-
-            return call
-
-        for descriptor_class in (vt.MethodDescriptorVariable, vt.WrapperDescriptorVariable):
-            around(descriptor_class, "call_function")(by_descriptor)
-
-    return register
+    return declare

@@ -4,11 +4,18 @@ from types import FunctionType
 from typing import Any
 
 import torch
+from torch._dynamo import symbolic_convert as convert
+from torch._dynamo import variables as vt
+from torch._dynamo.side_effects import SideEffects
 from torch._dynamo.source import ClosureSource, GetItemSource, LocalCellSource
-from torch._dynamo.variables import ConstantVariable
+from torch._dynamo.variables import functions
 
 from .._C import Source
+from .._compat.patching import after, before
+from .._compat.support import TORCH
 from .frame import TracedFrame
+from .reads import Reads
+from .variables import is_written
 
 
 def _is_dynamos(scope: dict[str, Any]) -> bool:
@@ -74,7 +81,7 @@ class Functions:
                 self.expect(source.value_at(index), item)
         elif type(value) is set:
             self._builder.equals(source, value.copy())
-        elif ConstantVariable.is_literal(value):
+        elif vt.ConstantVariable.is_literal(value):
             self._builder.equals(source, value)
         elif not isinstance(value, torch.Tensor):
             self._frame.expect_object(source, value)
@@ -123,3 +130,76 @@ class Functions:
         except ValueError:
             return
         self.expect(source.attr("cell_contents"), contents)
+
+
+# The hooks that note what was inlined, and which of its names were looked up.
+
+
+@before(vt.UserFunctionVariable, "bind_args")
+def _inline(reads: Reads, variable: Any, parent: Any, *_: Any, **__: Any) -> None:
+    function, source = variable.fn, variable.get_source()
+    if type(function) is not FunctionType:
+        return
+    if function not in reads.inlined:
+        # Dynamo remembers a function's parameters even after its code is replaced.
+        functions._spec_cache.pop(function, None)
+    if source and source not in reads.inlined[function]:
+        effects = parent.output.side_effects
+        for index, cell in enumerate(function.__closure__ or ()):
+            if cell in effects and function.__code__.co_freevars[index] != "__class__":
+                reads.shared_cells.append((source, index, effects[cell]))
+    reads.inlined[function][source] = None
+
+
+@after(vt.UserFunctionVariable, "bind_args")
+def _note_cells(reads: Reads, bound: Any, variable: Any, *_: Any, **__: Any) -> None:
+    function = variable.fn
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        reads.cells[id(cell)] = bound[name]
+
+
+@before(SideEffects, "load_cell")
+def _load_cell(reads: Reads, effects: Any, variable: Any) -> None:
+    if not effects.has_pending_mutation_of_attr(variable, "cell_contents"):
+        reads.loaded_cells.add(id(variable))
+
+
+@before(convert.InliningInstructionTranslator, "_load_global", "get_globals_source_and_value")
+def _global(reads: Reads, tracer: Any, _: Any) -> None:
+    reads.use_globals(tracer.f_globals)
+
+
+@before(convert.InstructionTranslatorBase, "load_builtin")
+def _builtin(reads: Reads, tracer: Any, instruction: Any) -> None:
+    reads.use_globals(tracer.f_globals)[instruction.argval] = None
+
+
+@before(vt.PythonModuleVariable, "tp_getattro_impl")
+def _module_attribute(reads: Reads, variable: Any, tx: Any, name: str) -> None:
+    if name not in vars(variable.value) and not is_written(variable, name):
+        reads.use_globals(vars(variable.value))[name] = None
+
+
+@before(vt.PythonModuleVariable, "call_obj_hasattr")
+def _module_has_attribute(reads: Reads, variable: Any, tx: Any, name: str) -> None:
+    if not is_written(variable, name):
+        reads.use_globals(vars(variable.value))[name] = None
+
+
+@before(vt.UserFunctionVariable, "call_obj_hasattr")
+@before(vt.UserFunctionVariable, "var_getattr", when=TORCH < (2, 14))
+def _probe_function(reads: Reads, variable: Any, tx: Any, name: str) -> None:
+    if (source := variable.get_source()) and not is_written(variable, name):
+        reads.probe_attribute(source, name)
+
+
+@before(vt.UserMethodVariable, "call_obj_hasattr", "tp_getattro_impl")
+def _probe_method(reads: Reads, variable: Any, tx: Any, name: str) -> None:
+    if type(variable.fn) is FunctionType and not name.startswith("__"):
+        reads.use_globals(vars(variable.fn))[name] = None
+
+
+@after(functions.BaseUserFunctionVariable, "lookup_instance_dict", when=TORCH >= (2, 14))
+def _function_attribute(reads: Reads, found: Any, variable: Any, tx: Any, name: str) -> None:
+    if found is None:
+        _probe_function(reads, variable, tx, name)

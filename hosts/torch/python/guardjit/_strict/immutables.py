@@ -9,7 +9,7 @@ from torch._dynamo import symbolic_convert as convert
 from torch._dynamo import variables as vt
 
 from .._C import Source
-from .._compat.patching import after, around, current
+from .._compat.patching import after, around
 from .detours import without_source
 from .frame import TracedFrame
 from .reads import Input, Reads
@@ -61,30 +61,27 @@ def _original(reads: Reads, variable: Any) -> Any:
 
 
 @around(convert.compare_op_handlers, "is")
-def _is(original: Any) -> Any:
-    return lambda *args: _answer(original, True, *args)
+def _is(
+    reads: Reads, original: Any, tx: Any, args: Any, kwargs: Any, *, if_same: bool = True
+) -> Any:
+    if (is_same := _compare(reads, args)) is None:
+        return original(tx, args, kwargs)
+    return vt.ConstantVariable.create(is_same == if_same)
 
 
 @around(convert.compare_op_handlers, "is not")
-def _is_not(original: Any) -> Any:
-    return lambda *args: _answer(original, False, *args)
+def _is_not(*arguments: Any) -> Any:
+    return _is(*arguments, if_same=False)
 
 
 @around(vt.BuiltinVariable, "call_function")
-def _is_by_operator(original: Any) -> Any:
-    def call(variable: Any, tx: Any, args: Any, kwargs: Any) -> Any:
-        if variable.fn not in (operator.is_, operator.is_not) or len(args) != 2:
-            return original(variable, tx, args, kwargs)
-        stock = functools.partial(original, variable)
-        return _answer(stock, variable.fn is operator.is_, tx, args, kwargs)
-
-    return call
-
-
-def _answer(stock: Any, if_same: bool, tx: Any, operands: Any, kwargs: Any) -> Any:
-    if (reads := current()) and (is_same := _compare(reads, operands)) is not None:
-        return vt.ConstantVariable.create(is_same == if_same)
-    return stock(tx, operands, kwargs)
+def _is_by_operator(
+    reads: Reads, original: Any, variable: Any, tx: Any, args: Any, kwargs: Any
+) -> Any:
+    if variable.fn not in (operator.is_, operator.is_not) or len(args) != 2:
+        return original(variable, tx, args, kwargs)
+    stock = functools.partial(original, variable)
+    return _is(reads, stock, tx, args, kwargs, if_same=variable.fn is operator.is_)
 
 
 @after(vt.BuiltinVariable, "call_function")

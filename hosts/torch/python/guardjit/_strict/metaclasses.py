@@ -18,14 +18,14 @@ from torch._dynamo.exc import Unsupported
 from torch._dynamo.guards import GuardBuilder
 from torch._dynamo.source import AttrSource, GetItemSource, TypeMROSource, TypeSource
 
-from .._compat.patching import around, current
+from .._compat.patching import around
 from .classes import class_attribute, has_dict, mro_of
 from .detours import Bypass, is_users, unbound_calls
 from .frame import TracedFrame
 from .reads import Lookup, Reads
 from .variables import guard, input_behind, untraceable
 
-_HOOKS: dict[Any, str] = {isinstance: "__instancecheck__", issubclass: "__subclasscheck__"}
+_CHECKS: dict[Any, str] = {isinstance: "__instancecheck__", issubclass: "__subclasscheck__"}
 # A tensor with one of these attributes counts as an instance of that class.
 _FLAGS: dict[Any, str] = {torch.nn.Parameter: "_is_param", torch.nn.Buffer: "_is_buffer"}
 
@@ -74,14 +74,14 @@ def _abstract_answer(reads: Reads, cls: type, base: type) -> bool:
     return answer
 
 
-def _trace_hook(tx: Any, cls: Any, name: str, args: Any, kwargs: Any, index: int = 0) -> Any:
+def _trace_method(tx: Any, cls: Any, name: str, args: Any, kwargs: Any, index: int = 0) -> Any:
     """Calls the special method that the metaclass has for `cls`, or its base at that index has."""
-    hook = class_attribute(type(cls.as_python_constant()).__mro__[index], name)
-    if type(hook) is not FunctionType:
+    method = class_attribute(type(cls.as_python_constant()).__mro__[index], name)
+    if type(method) is not FunctionType:
         untraceable(name, "This method of a metaclass is not a function.")
     meta = cls.source and TypeSource(cls.source)
     owner = GetItemSource(TypeMROSource(meta), index) if meta and index else meta
-    function = vt.UserFunctionVariable(hook, source=owner and AttrSource(owner, name))
+    function = vt.UserFunctionVariable(method, source=owner and AttrSource(owner, name))
     return function.call_function(tx, [cls, *args], kwargs)
 
 
@@ -107,7 +107,7 @@ def _variable_for(tx: Any, cls: Any, classes: Any) -> Any:
 
 
 def _runs_code(cls: Any) -> bool:
-    return any(is_users(class_attribute(type(cls), name)) for name in _HOOKS.values())
+    return any(is_users(class_attribute(type(cls), name)) for name in _CHECKS.values())
 
 
 def _looks_at_members(question: Any, cls: Any) -> bool:
@@ -117,36 +117,34 @@ def _looks_at_members(question: Any, cls: Any) -> bool:
 
 
 @around(vt.BuiltinVariable, "call_function")
-def _check_class(original: Any) -> Any:
-    def call(variable: Any, tx: Any, args: Any, kwargs: Any) -> Any:
-        reads = current() if variable.fn in _HOOKS and len(args) == 2 and not kwargs else None
-        if not reads or not args[1].is_python_constant():
-            return original(variable, tx, args, kwargs)
-        question, (value, classes) = variable.fn, args
-        alternatives = list(_alternatives(classes.as_python_constant()))
-        for cls in alternatives:
-            reads.look_up(type(cls), *_HOOKS.values())
+def _check_class(
+    reads: Reads, original: Any, variable: Any, tx: Any, args: Any, kwargs: Any
+) -> Any:
+    if variable.fn not in _CHECKS or len(args) != 2 or kwargs or not args[1].is_python_constant():
+        return original(variable, tx, args, kwargs)
+    question, (value, classes) = variable.fn, args
+    alternatives = list(_alternatives(classes.as_python_constant()))
+    for cls in alternatives:
+        reads.look_up(type(cls), *_CHECKS.values())
 
-        def stock_answer(cls: Any) -> Any:
-            answer = original(variable, tx, [value, cls], {})
-            for member in _alternatives(cls.as_python_constant()):
-                _note_grounds(reads, question, value, member, answer)
-            return answer
-
-        if not any(_runs_code(cls) or _looks_at_members(question, cls) for cls in alternatives):
-            return stock_answer(classes)
-        for cls in alternatives:
-            if _runs_code(cls):
-                answer = _users_answer(reads, tx, question, value, _variable_for(tx, cls, classes))
-            elif _looks_at_members(question, cls):
-                answer = vt.ConstantVariable.create(_follows_protocol(reads, tx, value, cls))
-            else:
-                answer = stock_answer(_variable_for(tx, cls, classes))
-            if not answer.is_constant_match(False):
-                break
+    def stock_answer(cls: Any) -> Any:
+        answer = original(variable, tx, [value, cls], {})
+        for member in _alternatives(cls.as_python_constant()):
+            _note_grounds(reads, question, value, member, answer)
         return answer
 
-    return call
+    if not any(_runs_code(cls) or _looks_at_members(question, cls) for cls in alternatives):
+        return stock_answer(classes)
+    for cls in alternatives:
+        if _runs_code(cls):
+            answer = _users_answer(reads, tx, question, value, _variable_for(tx, cls, classes))
+        elif _looks_at_members(question, cls):
+            answer = vt.ConstantVariable.create(_follows_protocol(reads, tx, value, cls))
+        else:
+            answer = stock_answer(_variable_for(tx, cls, classes))
+        if not answer.is_constant_match(False):
+            break
+    return answer
 
 
 def _note_grounds(reads: Reads, question: Any, value: Any, cls: Any, answer: Any) -> None:
@@ -176,21 +174,21 @@ def _has_member(reads: Reads, tx: Any, value: Any, name: str) -> bool:
     reads.look_up(cls := value.python_type(), name)
     if isinstance(value, vt.UserDefinedObjectVariable) and has_dict(value.value):
         if value.source:
-            reads.probed_keys[AttrSource(value.source, "__dict__"), name] = None
+            reads.probe_attribute(value.source, name)
         if value.has_key_in_generic_dict(tx, name):
             return True
     return class_attribute(cls, name) is not None
 
 
 def _users_answer(reads: Reads, tx: Any, question: Any, value: Any, cls: Any) -> Any:
-    real, name = cls.as_python_constant(), _HOOKS[question]
-    hook = class_attribute(type(real), name)
+    real, name = cls.as_python_constant(), _CHECKS[question]
+    method = class_attribute(type(real), name)
     if question is isinstance and value.python_type() is real:
         return vt.ConstantVariable.create(True)
-    if not is_users(hook):
-        return _builtin_answer(reads, tx, hook, value, cls)
+    if not is_users(method):
+        return _builtin_answer(reads, tx, method, value, cls)
     try:
-        answer = _trace_hook(tx, cls, name, [value], {})
+        answer = _trace_method(tx, cls, name, [value], {})
         return vt.BuiltinVariable(bool).call_function(tx, [answer], {})
     except Unsupported:
         # Where a graph break would be an error, a guard asks again on every call.
@@ -202,17 +200,17 @@ def _users_answer(reads: Reads, tx: Any, question: Any, value: Any, cls: Any) ->
         return vt.ConstantVariable.create(answer)
 
 
-def _builtin_answer(reads: Reads, tx: Any, hook: Any, value: Any, cls: Any) -> Any:
+def _builtin_answer(reads: Reads, tx: Any, method: Any, value: Any, cls: Any) -> Any:
     """What a check of `type` or `ABCMeta` says."""
-    question = isinstance if hook.__name__ == "__instancecheck__" else issubclass
+    question = isinstance if method.__name__ == "__instancecheck__" else issubclass
     real, kind = cls.as_python_constant(), _class_of(question, value)
     if not isinstance(kind, type):
-        untraceable(hook.__name__, "Its argument is not a class.")
-    if hook in (type.__instancecheck__, type.__subclasscheck__):
+        untraceable(method.__name__, "Its argument is not a class.")
+    if method in (type.__instancecheck__, type.__subclasscheck__):
         reads.look_up(kind, "__class__")
         return vt.ConstantVariable.create(real in mro_of(kind))
-    if hook not in (abc.ABCMeta.__instancecheck__, abc.ABCMeta.__subclasscheck__):
-        untraceable(hook.__qualname__, "This check of a metaclass cannot be traced.")
+    if method not in (abc.ABCMeta.__instancecheck__, abc.ABCMeta.__subclasscheck__):
+        untraceable(method.__qualname__, "This check of a metaclass cannot be traced.")
     if question is isinstance and is_users(class_attribute(type(real), "__subclasscheck__")):
         kind = vt.BuiltinVariable(type).call_function(tx, [value], {})
         return _users_answer(reads, tx, issubclass, kind, cls)
@@ -223,56 +221,50 @@ def _builtin_answer(reads: Reads, tx: Any, hook: Any, value: Any, cls: Any) -> A
 
 
 @around(vt.UserDefinedClassVariable, "call_function")
-def _call_class(original: Any) -> Any:
-    def call(variable: Any, tx: Any, args: Any, kwargs: Any) -> Any:
-        if (reads := current()) and not _plain_call.take(variable):
-            reads.look_up(meta := type(variable.value), "__call__")
-            if is_users(class_attribute(meta, "__call__")):
-                return _trace_hook(tx, variable, "__call__", args, kwargs)
-        return original(variable, tx, args, kwargs)
-
-    return call
+def _call_class(reads: Reads, original: Any, variable: Any, tx: Any, args: Any, kwargs: Any) -> Any:
+    if not _plain_call.take(variable):
+        reads.look_up(meta := type(variable.value), "__call__")
+        if is_users(class_attribute(meta, "__call__")):
+            return _trace_method(tx, variable, "__call__", args, kwargs)
+    return original(variable, tx, args, kwargs)
 
 
 # A user's method that passes the work on to its base's.
 
 
-_DELEGATED = ("__call__", *_HOOKS.values())
+_DELEGATED = ("__call__", *_CHECKS.values())
 
 
 def _delegate(reads: Reads, tx: Any, owner: type, name: str, args: Any, kwargs: Any) -> Any:
     """Calls the method that `owner` defines. `args` begins with the class."""
-    hook, (cls, *rest) = vars(owner)[name], args
-    if is_users(hook):
-        return _trace_hook(tx, cls, name, rest, kwargs, type(cls.value).__mro__.index(owner))
+    method, (cls, *rest) = vars(owner)[name], args
+    if is_users(method):
+        return _trace_method(tx, cls, name, rest, kwargs, type(cls.value).__mro__.index(owner))
     if name != "__call__" and len(rest) == 1:
-        return _builtin_answer(reads, tx, hook, rest[0], cls)
+        return _builtin_answer(reads, tx, method, rest[0], cls)
     if name == "__call__" and owner is type:
         with _plain_call.once(cls):
             return cls.call_function(tx, rest, kwargs)
     if owner is not enum.EnumType or len(rest) != 1 or not rest[0].is_python_constant():
         untraceable(f"{owner.__name__}.{name}", "This method of a metaclass cannot be traced.")
-    return vt.VariableTracker.build(tx, hook(cls.value, rest[0].as_python_constant()))
+    return vt.VariableTracker.build(tx, method(cls.value, rest[0].as_python_constant()))
 
 
 @around(vt.SuperVariable, "call_method")
-def _delegate_by_super(original: Any) -> Any:
-    def call(variable: Any, tx: Any, name: str, args: Any, kwargs: Any) -> Any:
-        reads, cls = current(), variable.objvar
-        if reads and name in _DELEGATED and isinstance(cls, vt.UserDefinedClassVariable):
-            order, start = type(cls.value).__mro__, variable.typevar.as_python_constant()
-            if start in order[:-2]:
-                reads.lookups[Lookup(order[0], name, start)] = None
-                owner = next(meta for meta in order[order.index(start) + 1 :] if name in vars(meta))
-                return _delegate(reads, tx, owner, name, [cls.realize(), *args], kwargs)
-        return original(variable, tx, name, args, kwargs)
-
-    return call
+def _delegate_by_super(
+    reads: Reads, original: Any, variable: Any, tx: Any, name: str, args: Any, kwargs: Any
+) -> Any:
+    if name in _DELEGATED and isinstance(cls := variable.objvar, vt.UserDefinedClassVariable):
+        order, start = type(cls.value).__mro__, variable.typevar.as_python_constant()
+        if start in order[:-2]:
+            reads.lookups[Lookup(order[0], name, start)] = None
+            owner = next(meta for meta in order[order.index(start) + 1 :] if name in vars(meta))
+            return _delegate(reads, tx, owner, name, [cls.realize(), *args], kwargs)
+    return original(variable, tx, name, args, kwargs)
 
 
 @unbound_calls(vt.BuiltinVariable, type)
-def _delegate_to_type(tx: Any, name: str, args: Any, kwargs: Any) -> Any:
-    reads = current()
-    if reads and name in _DELEGATED and isinstance(args[0], vt.UserDefinedClassVariable):
+def _delegate_to_type(reads: Reads, tx: Any, name: str, args: Any, kwargs: Any) -> Any:
+    if name in _DELEGATED and isinstance(args[0], vt.UserDefinedClassVariable):
         return _delegate(reads, tx, type, name, [args[0].realize(), *args[1:]], kwargs)
     return None

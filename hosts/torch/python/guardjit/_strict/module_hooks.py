@@ -1,12 +1,17 @@
 """Hooks that are registered after a module was traced without them."""
 
 from collections.abc import Iterable
+from typing import Any
 
+from torch._dynamo import variables as vt
 from torch._dynamo.guards import GuardBuilder
 from torch._guards import Guard, Source
 from torch.nn.modules import module as module_globals
 
+from .._compat.patching import before
+from .classes import note_attribute
 from .frame import TracedFrame, own_attributes
+from .reads import Reads
 
 _GLOBAL_HOOKS = (
     "_global_forward_pre_hooks",
@@ -36,3 +41,10 @@ def _guard_table(frame: TracedFrame, module: Source, name: str) -> None:
     # Which hooks take keywords matters only where there are hooks.
     if name in tables and (tables.get(name.removesuffix("_with_kwargs")) or "kwargs" not in name):
         frame.builder.length_is(source.instance_dict().dict_item(name), len(tables[name]))
+
+
+@before(vt.UnspecializedNNModuleVariable, "call_function")
+def _call_module(reads: Reads, variable: Any, *_: Any, **__: Any) -> None:
+    reads.calls_modules = True
+    reads.look_up(type(variable.value), "__call__", "_call_impl")
+    note_attribute(reads, variable, "forward")

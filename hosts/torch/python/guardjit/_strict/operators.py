@@ -18,7 +18,7 @@ from torch._dynamo.output_graph import OutputGraph
 from torch._dynamo.source import AttrSource
 from torch._functorch._aot_autograd.autograd_cache import AOTAutogradCacheDetails
 
-from .._compat.patching import after, around, before, current
+from .._compat.patching import after, around
 from .._explain.lines import short_name
 from .classes import class_attribute
 from .detours import Bypass, is_users
@@ -98,53 +98,48 @@ def _is_replacement(value: object, name: str) -> bool:
 
 
 @around(vt.TensorVariable, "call_method")
-def _call_method(original: Any) -> Any:
-    def call(variable: Any, tx: Any, name: str, args: Any, kwargs: Any) -> Any:
-        reads = None if _unbound_call.take(variable) else current()
+def _call_method(
+    reads: Reads, original: Any, variable: Any, tx: Any, name: str, args: Any, kwargs: Any
+) -> Any:
+    if not _unbound_call.take(variable) and _is_python(variable, name):
         operands = [variable, *args]
-        if reads and _is_python(variable, name) and _must_trace(reads, name, operands, kwargs):
+        if _must_trace(reads, name, operands, kwargs):
             return _trace_method(reads, tx, name, operands, kwargs)
-        return original(variable, tx, name, args, kwargs)
-
-    return call
+    return original(variable, tx, name, args, kwargs)
 
 
 @around(vt.BuiltinVariable, "call_function")
-def _apply_symbol(original: Any) -> Any:
-    def call(variable: Any, tx: Any, args: Any, kwargs: Any) -> Any:
-        methods = _METHODS_OF.get(variable.fn, ())
-        # To ask whether an operand is a tensor may guard it, so the patch is looked for first.
-        reads = current() if methods else None
-        if reads and any(_references(reads, name).is_patched for name in methods):
-            sides = zip(methods, (list(args), args[::-1]), strict=False)
-            for name, operands in [side for side in sides if side[1][0].is_tensor()][:1]:
-                if _references(reads, name).is_patched and _is_python(operands[0], name):
-                    return _trace_method(reads, tx, name, operands, kwargs)
-        return original(variable, tx, args, kwargs)
-
-    return call
+def _apply_symbol(
+    reads: Reads, original: Any, variable: Any, tx: Any, args: Any, kwargs: Any
+) -> Any:
+    methods = _METHODS_OF.get(variable.fn, ())
+    # To ask whether an operand is a tensor may guard it, so the patch is looked for first.
+    if any(_references(reads, name).is_patched for name in methods):
+        sides = zip(methods, (list(args), args[::-1]), strict=False)
+        for name, operands in [side for side in sides if side[1][0].is_tensor()][:1]:
+            if _references(reads, name).is_patched and _is_python(operands[0], name):
+                return _trace_method(reads, tx, name, operands, kwargs)
+    return original(variable, tx, args, kwargs)
 
 
 @around(vt.TorchInGraphFunctionVariable, "call_function")
-def _call_operator(original: Any) -> Any:
-    def call(variable: Any, tx: Any, args: Any, kwargs: Any) -> Any:
-        function, reads = variable.value, current()
-        if reads and args and variable.is_tensor_method():
-            member = class_attribute(torch.Tensor, function.__name__)
-            if member is not function and _is_replacement(member, function.__name__):
-                with _calling_unbound(tx, function, args[0].realize()):
-                    return original(variable, tx, args, kwargs)
-        elif (
-            reads
-            and is_operator(function)
-            and _must_trace(reads, function, args, kwargs)
-            and not variable.torch_function_override_enabled(tx, args, kwargs)
-        ):
-            traced = vt.UserFunctionVariable(function, source=variable.source)
-            return traced.call_function(tx, args, kwargs)
-        return original(variable, tx, args, kwargs)
-
-    return call
+def _call_operator(
+    reads: Reads, original: Any, variable: Any, tx: Any, args: Any, kwargs: Any
+) -> Any:
+    function = variable.value
+    if args and variable.is_tensor_method():
+        member = class_attribute(torch.Tensor, function.__name__)
+        if member is not function and _is_replacement(member, function.__name__):
+            with _calling_unbound(tx, function, args[0].realize()):
+                return original(variable, tx, args, kwargs)
+    elif (
+        is_operator(function)
+        and _must_trace(reads, function, args, kwargs)
+        and not variable.torch_function_override_enabled(tx, args, kwargs)
+    ):
+        traced = vt.UserFunctionVariable(function, source=variable.source)
+        return traced.call_function(tx, args, kwargs)
+    return original(variable, tx, args, kwargs)
 
 
 @contextlib.contextmanager
@@ -183,7 +178,7 @@ def _nodes(root: Any) -> Iterator[Any]:
 
 
 def _example(node: Any) -> Any:
-    return getattr(node, "meta", {}).get("example_value")
+    return node.meta.get("example_value") if isinstance(node, torch.fx.Node) else None
 
 
 def _called_by(node: Any) -> tuple[Any, ...]:
@@ -195,8 +190,7 @@ def _called_by(node: Any) -> tuple[Any, ...]:
     return tuple(name for name, arg in operands if isinstance(_example(arg), torch.Tensor))[:1]
 
 
-@before(OutputGraph, "call_user_compiler")
-def _note_operators(reads: Reads, graph: Any, root: Any, *_: Any) -> None:
+def _note_operators(reads: Reads, root: Any) -> None:
     classes = [cls for cls in _TENSORS if cls is torch.Tensor or cls in reads.classes]
     for node in _nodes(root):
         for target in _called_by(node):
@@ -212,29 +206,25 @@ def _note_operators(reads: Reads, graph: Any, root: Any, *_: Any) -> None:
 
 
 @around(OutputGraph, "call_user_compiler")
-def _call_what_was_traced(original: Any) -> Any:
+def _call_what_was_traced(reads: Reads, original: Any, graph: Any, root: Any, *args: Any) -> Any:
     # The graph's code finds each of PyTorch's functions by name, on every call.
-    def compile_graph(graph: Any, root: Any, *args: Any) -> Any:
-        if not (reads := current()):
-            return original(graph, root, *args)
-        names: dict[tuple[ModuleType, str], None] = {}
-        for node in _nodes(root):
-            module = sys.modules.get(getattr(node.target, "__module__", None) or "")
-            name = getattr(node.target, "__name__", "")
-            if module and module.__name__.partition(".")[0] == "torch" and name in vars(module):
-                holder = vars(module)[name]
-                if holder is node.target:
-                    names[module, name] = None
-                elif _is_replacement(holder, name):
-                    node.target = _by_reference(node.target)
-                    node.graph.owning_module.recompile()
-        compiled = original(graph, root, *args)
-        # AOTAutograd runs the nodes, and not that code.
-        if not reads.writes:
-            reads.operator_globals.update(names)
-        return compiled
-
-    return compile_graph
+    names: dict[tuple[ModuleType, str], None] = {}
+    for node in _nodes(root):
+        module = sys.modules.get(getattr(node.target, "__module__", None) or "")
+        name = getattr(node.target, "__name__", "")
+        if module and module.__name__.partition(".")[0] == "torch" and name in vars(module):
+            holder = vars(module)[name]
+            if holder is node.target:
+                names[module, name] = None
+            elif _is_replacement(holder, name):
+                node.target = _by_reference(node.target)
+                node.graph.owning_module.recompile()
+    _note_operators(reads, root)
+    compiled = original(graph, root, *args)
+    # AOTAutograd runs the nodes, and not that code.
+    if not reads.writes:
+        reads.operator_globals.update(names)
+    return compiled
 
 
 @after(AOTAutogradCacheDetails, "__init__")

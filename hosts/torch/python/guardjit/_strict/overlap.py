@@ -10,10 +10,14 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import torch
+from torch._functorch._aot_autograd.autograd_cache import AOTAutogradCacheDetails
+from torch._functorch._aot_autograd.runtime_wrappers import RuntimeWrapper
 from torch._guards import StorageOverlap
 
 from .._C import Expr, Op, Source
+from .._compat.patching import after, before
 from .frame import TracedFrame
+from .reads import Reads
 
 
 class _Tensor(NamedTuple):
@@ -29,7 +33,7 @@ def storage_id(value: object) -> int | None:
     return None
 
 
-def shared_memory(inputs: Sequence[Any]) -> list[list[tuple[int, str]]]:
+def _shared_memory(inputs: Sequence[Any]) -> list[list[tuple[int, str]]]:
     """For each storage that several inputs use, their positions and offsets."""
     groups = defaultdict(list)
     for position, value in enumerate(inputs):
@@ -94,3 +98,14 @@ def _ends_before(a: _Tensor, b: _Tensor) -> Expr:
         steps = Expr.apply(Op.Sub, [a.source.size(dim), Expr(1)])
         last = Expr.apply(Op.Add, [last, Expr.apply(Op.Mul, [steps, a.source.stride(dim)])])
     return Expr.apply(Op.Lt, [last, b.source.storage_offset()])
+
+
+@before(RuntimeWrapper, "post_compile")
+def _functionalized(reads: Reads, *_: Any, runtime_metadata: Any, **__: Any) -> None:
+    reads.writes.append([info.mutates_data for info in runtime_metadata.input_info])
+
+
+@after(AOTAutogradCacheDetails, "__init__")
+def _cache_key(reads: Reads, _: None, key: Any, gm: Any, inputs: Any, *__: Any, **___: Any) -> None:
+    # Without this, the compile that an overlap causes would load the old graph from disk.
+    key.shared_memory = _shared_memory(inputs)

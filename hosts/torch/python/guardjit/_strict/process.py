@@ -7,25 +7,22 @@ from typing import Any
 from torch._dynamo import symbolic_convert as convert
 from torch._dynamo.source import GlobalSource
 
-from .._compat.patching import after, around, reads_of
+from .._compat.patching import after, always, reads_of
 from .frame import TracedFrame
 from .reads import Reads
 
 _Tracer = convert.InstructionTranslatorBase
 
 
-@around(_Tracer, "import_source")
-def _alias_current_module(original: Any) -> Any:
+@always(_Tracer, "import_source")
+def _alias_current_module(original: Any, tracer: Any, name: str, *given: Any) -> Any:
     # Dynamo's alias for a name stands for the first module that it ever met under that name.
-    def import_source(tracer: Any, name: str, *given: Any) -> Any:
-        module = sys.modules.get(name) if reads_of(tracer.output) and not any(given) else None
-        if module is None or convert._import_module(name) is module:
-            return original(tracer, name, *given)
-        alias = tracer.output.install_global_by_id(f"__import_{name.replace('.', '_')}", module)
-        tracer.output.update_co_names(alias)
-        return GlobalSource(alias)
-
-    return import_source
+    module = sys.modules.get(name) if reads_of(tracer.output) and not any(given) else None
+    if module is None or convert._import_module(name) is module:
+        return original(tracer, name, *given)
+    alias = tracer.output.install_global_by_id(f"__import_{name.replace('.', '_')}", module)
+    tracer.output.update_co_names(alias)
+    return GlobalSource(alias)
 
 
 @after(_Tracer, "import_source")

@@ -3,10 +3,19 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from types import FunctionType, ModuleType
+from types import CellType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
+import torch
+from torch._dynamo.output_graph import DynamoTracerOutput, OutputGraph
+from torch._dynamo.source import AttrSource
+from torch._dynamo.variables import CellVariable
+from torch._dynamo.variables.base import AttributeMutationExisting
 from torch._guards import Source
+
+from .._compat.patching import always, reads_of, take_reads
+from .._compat.versions import CLASS_CACHES
+from .._ownership import is_ours
 
 # A dict with None for values is a set that keeps its order, so guards come in the order of reads.
 type Ordered[T] = dict[T, None]
@@ -157,8 +166,45 @@ class Reads:
         for name in names:
             self.lookups[Lookup(cls, name)] = None
 
+    def probe_attribute(self, owner: Source, name: str) -> None:
+        """The trace depends on whether the object's own `__dict__` has this name."""
+        self.probed_keys[AttrSource(owner, "__dict__"), name] = None
+
     def use_globals(self, scope: dict[str, Any]) -> Ordered[str]:
         return self.scopes.setdefault(id(scope), (scope, {}))[1]
 
     def input_of(self, variable: Any) -> Input | None:
         return self.inputs.get(id(variable.unwrap()))
+
+
+@always(OutputGraph, "__init__")
+def _start(original: Any, graph: Any, *args: Any, **kwargs: Any) -> None:
+    original(graph, *args, **kwargs)
+    if is_ours(graph):
+        graph.guardjit_reads = Reads()
+        for cache in CLASS_CACHES:
+            cache.cache_clear()
+
+
+@always(OutputGraph, "cleanup")
+def _finish(original: Any, graph: Any) -> None:
+    # This step drops the side effects and the graph, and the guards are built after it.
+    if reads := reads_of(graph):
+        effects = graph.side_effects
+        for variable in effects.id_to_variable.values():
+            # A cell that the trace made has a source by now too, if it outlives the graph.
+            is_input = isinstance(variable.mutation_type, AttributeMutationExisting)
+            if type(variable) is CellVariable and variable.source and is_input:
+                reads.inputs[id(variable)] = Input(variable.source, CellType(), variable)
+        reads.mutated = {k for k, i in reads.inputs.items() if effects.is_modified(i.variable)}
+        metas = (node.meta for node in graph.placeholders)
+        reads.arguments = [meta["grapharg"].source for meta in metas if "grapharg" in meta]
+        held = graph.nn_modules.values()
+        reads.holds_tensors = any(isinstance(value, torch.Tensor) for value in held)
+    original(graph)
+
+
+@always(DynamoTracerOutput, "_cleanup_output_graph")
+def _discard(original: Any, output: Any) -> None:
+    take_reads(output.output_graph_for_cleanup)
+    original(output)

@@ -16,7 +16,7 @@ from torch._functorch._aot_autograd.schemas import AOTAutogradCacheInfo
 from torch._subclasses.fake_tensor import FakeTensor
 from torch.fx.experimental.symbolic_shapes import ShapeEnv
 
-from .._compat.patching import after, around, current
+from .._compat.patching import after, always, around
 from .reads import Reads
 
 # No NaN is ever symbolic, and to ask a symbol would specialize it.
@@ -50,27 +50,22 @@ def _store_guards(reads: Reads, _: None, info: Any, *__: Any, **___: Any) -> Non
     info.forward_symints.extend(reads.scalars)
 
 
-@around(ShapeEnv, "get_pruned_guards")
-def _keep_guards_of_specialized_floats(original: Any) -> Any:
+@always(ShapeEnv, "get_pruned_guards")
+def _keep_guards_of_specialized_floats(original: Any, shape_env: Any, symbols: Any) -> Any:
     # A guard such as `size * scale > 1` still says something once `scale` is a constant.
     # Only our compiles pass floats. Those with a backward graph come here after their trace.
-    def prune(shape_env: Any, symbols: Any) -> Any:
-        if not any(isinstance(symbol, torch.SymFloat) for symbol in symbols):
-            return original(shape_env, symbols)
-        known = {e for symbol in symbols for e in (symbol.node._expr, symbol.node.expr)}
-        return [guard for guard in shape_env.guards if guard.expr.free_symbols <= known]
-
-    return prune
+    if not any(isinstance(symbol, torch.SymFloat) for symbol in symbols):
+        return original(shape_env, symbols)
+    known = {e for symbol in symbols for e in (symbol.node._expr, symbol.node.expr)}
+    return [guard for guard in shape_env.guards if guard.expr.free_symbols <= known]
 
 
 @around(AOTAutogradCache, "evaluate_guards")
-def _check_guards(original: Any) -> Any:
-    def evaluate(expression: str, ints: Sequence[Any]) -> bool:
-        if not (reads := current()) or not reads.scalars:
-            return bool(original(expression, ints))
-        expression = _NOT_NAN.sub("True", expression)
-        # To try the symbols adds guards, which only the graph that fits may do.
-        tries = ([symbol.node.hint for symbol in reads.scalars], reads.scalars)
-        return all(original(expression, [*ints, *scalars]) for scalars in tries)
-
-    return evaluate
+def _check_guards(reads: Reads, original: Any, expression: str, ints: Sequence[Any]) -> bool:
+    if not reads.scalars:
+        return bool(original(expression, ints))
+    expression = _NOT_NAN.sub("True", expression)
+    # Evaluating on the symbols adds guards. So their values are tried first, and a cached graph
+    # that does not fit adds none.
+    tries = ([symbol.node.hint for symbol in reads.scalars], reads.scalars)
+    return all(original(expression, [*ints, *scalars]) for scalars in tries)

@@ -12,28 +12,27 @@ from torch._dynamo.eval_frame import skip_code
 from torch._dynamo.source import AttrSource
 from torch._dynamo.variables.user_defined import UserDefinedObjectVariable, is_data_descriptor
 
-from .._compat.patching import around, current
+from .._compat.patching import around
 from .classes import class_attribute
 from .frame import is_thread_local
+from .reads import Reads
 
 
 @around(UserDefinedObjectVariable, "get_source_by_walking_mro")
-def _let_the_thread_hide_the_class(original: Any) -> Any:
-    def source_of(variable: Any, tx: Any, name: str) -> Any:
-        instance, reads = variable.value, current()
-        if not (reads and variable.source and is_thread_local(instance)):
-            return original(variable, tx, name)
-        found = class_attribute(type(instance), name)
-        if class_attribute(type(found), "__get__") is None:
-            return AttrSource(variable.source, name)
-        if not is_data_descriptor(found):
-            reads.missing[variable.source, name] = None
-        # Without a source for the instance, Dynamo leaves out its own guard on the unused dict.
-        variable = copy.copy(variable)
-        variable.source = None
+def _let_the_thread_hide_the_class(
+    reads: Reads, original: Any, variable: Any, tx: Any, name: str
+) -> Any:
+    if not (variable.source and is_thread_local(variable.value)):
         return original(variable, tx, name)
-
-    return source_of
+    found = class_attribute(type(variable.value), name)
+    if class_attribute(type(found), "__get__") is None:
+        return AttrSource(variable.source, name)
+    if not is_data_descriptor(found):
+        reads.missing[variable.source, name] = None
+    # Without a source for the instance, Dynamo leaves out its own guard on the unused dict.
+    variable = copy.copy(variable)
+    variable.source = None
+    return original(variable, tx, name)
 
 
 # These two run after a graph, in place of Dynamo's functions of the same names.
@@ -57,12 +56,9 @@ for _writer in _WRITERS.values():
 
 
 @around(PyCodegen, "load_import_from")
-def _write_to_the_thread(original: Any) -> Any:
-    def load(codegen: Any, module: str, name: str) -> None:
-        if name in _WRITERS and current():
-            written = codegen.tx.output.side_effects.store_attr_mutations
-            objects = (v.value for v in written if isinstance(v, UserDefinedObjectVariable))
-            module = __name__ if any(map(is_thread_local, objects)) else module
-        original(codegen, module, name)
-
-    return load
+def _write_to_the_thread(reads: Reads, original: Any, codegen: Any, module: str, name: str) -> None:
+    if name in _WRITERS:
+        written = codegen.tx.output.side_effects.store_attr_mutations
+        objects = (v.value for v in written if isinstance(v, UserDefinedObjectVariable))
+        module = __name__ if any(map(is_thread_local, objects)) else module
+    original(codegen, module, name)

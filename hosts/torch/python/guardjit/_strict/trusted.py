@@ -3,15 +3,19 @@
 from types import FunctionType
 from typing import Any
 
+import torch
 from torch._dynamo import symbolic_convert as convert
 from torch._dynamo import variables as vt
-from torch._dynamo.variables import builder, functions
+from torch._dynamo.guards import GuardBuilder
+from torch._dynamo.variables import builder, functions, invoke_subgraph, misc
 
-from .._compat.patching import around, before, current
+from .._compat.patching import around, before
+from .._compat.support import TORCH
 from .._explain.lines import short_name
 from .frame import TracedFrame
 from .functions import Functions
 from .reads import Reads
+from .variables import guard
 
 
 def guard_annotations(frame: TracedFrame, guards: Functions) -> None:
@@ -22,14 +26,29 @@ def guard_annotations(frame: TracedFrame, guards: Functions) -> None:
 
 @around(convert, "SkipGuardSource")
 @around(builder, "SkipGuardSource")
-@around(functions, "source_of_annotations")
-def _skip_no_guard(original: Any) -> Any:
-    return lambda source: source if current() else original(source)
+@around(functions, "SkipGuardSource", when=TORCH < (2, 16))
+def _skip_no_guard(reads: Reads, original: Any, source: Any) -> Any:
+    return source
 
 
-@before(vt.UserFunctionVariable, "var_getattr", "lookup_tp_getset_member")
+@before(vt.UserFunctionVariable, "var_getattr" if TORCH < (2, 14) else "lookup_tp_getset_member")
 def _annotations(reads: Reads, variable: Any, *arguments: Any) -> None:
     # Without a source, such as for the method of a new object, Dynamo takes them as a constant.
     is_function = type(variable.fn) is FunctionType
     if arguments[-1] == "__annotations__" and is_function and not variable.get_source():
         reads.annotated[variable.fn] = None
+
+
+@before(misc.LoggingLoggerVariable, "call_method")
+def _log(reads: Reads, variable: Any, tx: Any, name: str, *_: Any) -> None:
+    method = getattr(variable.value, name, None)
+    if variable.source and method in torch._dynamo.config.ignore_logging_functions:
+        guard(variable.source, GuardBuilder.ID_MATCH)
+
+
+@around(invoke_subgraph, "is_reuse_eligible")
+def _trace_every_region(
+    reads: Reads, original: Any, *args: Any, has_reuse_hash_fn: bool = False
+) -> Any:
+    # Dynamo would copy a nested region's trace to the next block, and guard nothing of that block.
+    return has_reuse_hash_fn and original(*args, has_reuse_hash_fn=True)

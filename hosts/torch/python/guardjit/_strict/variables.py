@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 from torch._dynamo import symbolic_convert as convert
 from torch._dynamo.exc import unimplemented
 from torch._dynamo.guards import install_guard
+from torch._dynamo.source import AttrSource, GenericAttrSource, LocalSource
 from torch._dynamo.variables import ConstantVariable
 from torch._guards import Source
 
@@ -16,6 +17,15 @@ from .reads import Input, Reads
 def is_guardable(source: Source | None) -> bool:
     unguarded = ("CONSTANT", "SYNTHETIC_LOCAL", "TEMP_LOCAL")
     return source is not None and source.guard_source.name not in unguarded
+
+
+def is_own_kwargs(source: Source) -> bool:
+    """Whether it is the dict of the frame's own **kwargs, which is new on every call."""
+    return isinstance(source, LocalSource) and source.is_varkw
+
+
+def attribute_name(source: Source) -> str | None:
+    return source.member if isinstance(source, AttrSource | GenericAttrSource) else None
 
 
 def leads_to(graph: Any, source: Source, value: Any) -> bool:

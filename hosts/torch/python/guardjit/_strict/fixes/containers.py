@@ -16,7 +16,8 @@ from torch._dynamo.variables.builder import VariableBuilder
 from torch._dynamo.variables.lazy import LazyCache
 from torch._dynamo.variables.user_defined import UserDefinedSetVariable
 
-from ..._compat.patching import after, around, current, replace
+from ..._compat.patching import after, around, before
+from ..._compat.support import TORCH
 from ..._compat.versions import builtin_part
 from ..classes import class_attribute
 from ..detours import Bypass, unbound_calls
@@ -27,26 +28,23 @@ from ..variables import guard, untraceable
 # The `maxlen` of a deque from outside, which Dynamo takes to be None before PyTorch 2.16.
 
 
-@around(VariableBuilder, "wrap_unbounded_deque")
-def _find_bound(original: Any) -> Any:
-    def wrap(builder: Any, value: Any) -> Any:
-        reads, source = current(), builder.source
-        if reads and (value is None or type(value) is int) and source in reads.bounds:
-            # Dynamo would make a symbol of a bound that has changed.
-            guard(source, GuardBuilder.CONSTANT_MATCH)
-            return vt.ConstantVariable.create(value, source=source)
-        variable = original(builder, value)
-        if reads and type(value) is deque:
-            # Being lazy, it is guarded only if the trace uses it.
-            source = AttrSource(source, "maxlen")
-            variable.maxlen = vt.LazyVariableTracker(LazyCache(value.maxlen, source), source=source)
-            reads.bounds[source] = (variable, variable.maxlen)
-        return variable
-
-    return wrap
+@around(VariableBuilder, "_wrap", when=TORCH < (2, 16))
+def _find_bound(reads: Reads, original: Any, builder: Any, value: Any) -> Any:
+    source = builder.source
+    if (value is None or type(value) is int) and source in reads.bounds:
+        # Dynamo would make a symbol of a bound that has changed.
+        guard(source, GuardBuilder.CONSTANT_MATCH)
+        return vt.ConstantVariable.create(value, source=source)
+    variable = original(builder, value)
+    if type(value) is deque:
+        # Being lazy, it is guarded only if the trace uses it.
+        source = AttrSource(source, "maxlen")
+        variable.maxlen = vt.LazyVariableTracker(LazyCache(value.maxlen, source), source=source)
+        reads.bounds[source] = (variable, variable.maxlen)
+    return variable
 
 
-@after(vt.DequeVariable, "call_deque_method")
+@after(vt.DequeVariable, "call_method", when=TORCH < (2, 14))
 def _copy_bound(reads: Reads, result: Any, variable: Any, tx: Any, name: str, *_: Any) -> None:
     if name == "copy":
         result.maxlen = variable.maxlen
@@ -61,16 +59,12 @@ def _repeat_within_bound(
         result.items[:] = deque(result.items, result.maxlen.as_python_constant())
 
 
-@around(SideEffects, "codegen_update_mutated")
-def _refill_bounded(original: Any) -> Any:
+@before(SideEffects, "codegen_update_mutated")
+def _refill_bounded(reads: Reads, *_: Any, **__: Any) -> None:
     # Dynamo refuses to write back to a bounded deque, though to clear and refill one is right.
-    def update(*args: Any, **kwargs: Any) -> None:
-        for variable, bound in reads.bounds.values() if (reads := current()) else ():
-            if variable.maxlen.unwrap() is bound.unwrap():
-                variable.maxlen = vt.ConstantVariable.create(None)
-        original(*args, **kwargs)
-
-    return update
+    for variable, bound in reads.bounds.values():
+        if variable.maxlen.unwrap() is bound.unwrap():
+            variable.maxlen = vt.ConstantVariable.create(None)
 
 
 # `dict.keys(d)` and the like, which for an OrderedDict give the order that its keys were stored in.
@@ -117,7 +111,7 @@ def _store_in_order(reads: Reads, variable: Any, builder: Any, value: Any) -> No
 
 
 @unbound_calls(vt.DictBuiltinVariable, dict)
-def _read_in_stored_order(tx: Any, name: str, args: Any, kwargs: Any) -> Any:
+def _read_in_stored_order(reads: Reads, tx: Any, name: str, args: Any, kwargs: Any) -> Any:
     is_ordered = name in _ORDERED_READS or name == "popitem"
     if not is_ordered or _own_method.take(args[0]) or (part := _ordered_part(args[0])) is None:
         return None
@@ -134,31 +128,23 @@ def _read_in_stored_order(tx: Any, name: str, args: Any, kwargs: Any) -> Any:
 
 
 @around(vt.UserDefinedClassVariable, "call_method")
-def _keep_own_order(original: Any) -> Any:
+def _keep_own_order(
+    reads: Reads, original: Any, variable: Any, tx: Any, name: str, args: Any, kwargs: Any
+) -> Any:
     # Dynamo takes `OrderedDict.keys(d)` for `dict.keys(d)`.
-    def call(variable: Any, tx: Any, name: str, args: Any, kwargs: Any) -> Any:
-        with _own_method.once(
-            args[0] if args and issubclass(variable.value, OrderedDict) else None
-        ):
-            return original(variable, tx, name, args, kwargs)
-
-    return call
+    with _own_method.once(args[0] if args and issubclass(variable.value, OrderedDict) else None):
+        return original(variable, tx, name, args, kwargs)
 
 
 # The order of an object's `__dict__`.
 
 
 @around(dicts.SideEffectsProxyDict, "__iter__")
-def _keep_attributes_in_place(original: Any) -> Any:
+def _keep_attributes_in_place(reads: Reads, original: Any, attributes: Any) -> Iterator[Any]:
     # Dynamo puts the attributes that the trace has written first.
-    def iterate(attributes: Any) -> Iterator[Any]:
-        if not current():
-            return iter(original(attributes))
-        places = {name: place for place, name in enumerate(attributes.item_dict)}
-        keys = original(attributes)
-        return iter(sorted(keys, key=lambda k: places.get(k.vt.as_python_constant(), len(places))))
-
-    return iterate
+    places = {name: place for place, name in enumerate(attributes.item_dict)}
+    keys = original(attributes)
+    return iter(sorted(keys, key=lambda k: places.get(k.vt.as_python_constant(), len(places))))
 
 
 # The truth of a set's subclass.
@@ -166,15 +152,14 @@ def _keep_attributes_in_place(original: Any) -> Any:
 _TRUTH = ("__bool__", "__len__")
 
 
-@replace(UserDefinedSetVariable, "set_as_constant")
-def _ask_the_subclass(original: Any) -> Any:
-    # Dynamo's constant is a plain set, which has none of the subclass's methods. The error that
-    # says so is no fault of ours, though around() would take it for one.
-    def as_constant(variable: Any) -> Any:
-        if reads := current():
-            reads.look_up(cls := type(variable.value), *_TRUTH)
-            if any(type(class_attribute(cls, name)) is FunctionType for name in _TRUTH):
-                raise AsPythonConstantNotImplementedError(variable)
-        return original(variable)
-
-    return as_constant
+@before(
+    UserDefinedSetVariable,
+    "as_python_constant",
+    when=TORCH < (2, 16),
+    raises=(AsPythonConstantNotImplementedError,),
+)
+def _ask_the_subclass(reads: Reads, variable: Any) -> None:
+    # Dynamo's constant is a plain set, which has none of the subclass's methods.
+    reads.look_up(cls := type(variable.value), *_TRUTH)
+    if any(type(class_attribute(cls, name)) is FunctionType for name in _TRUTH):
+        raise AsPythonConstantNotImplementedError(variable)

@@ -17,7 +17,7 @@ from torch._dynamo.source import AttrSource
 from torch._dynamo.variables import misc
 from torch._dynamo.variables.user_defined import call_random_fn
 
-from ..._compat.patching import after, around, current
+from ..._compat.patching import after, around
 from ..._compat.versions import RANDOM_METHODS
 from ..reads import Draw, Reads
 from ..variables import untraceable
@@ -42,44 +42,37 @@ def _is_seed(args: Any, kwargs: Any) -> bool:
 
 
 @around(misc.RandomClassVariable, "call_function")
-def _make_generator(original: Any) -> Any:
-    def make(variable: Any, tx: Any, args: Any, kwargs: Any) -> Any:
-        reads = current()
-        if reads and not _are_constants(args, kwargs):
-            untraceable("random.Random", "The seed is not a constant.")
-        generator = original(variable, tx, args, kwargs)
-        if reads and not _is_seed(args, kwargs):
-            reads.unseeded[id(generator)] = generator
-        return generator
-
-    return make
+def _make_generator(
+    reads: Reads, original: Any, variable: Any, tx: Any, args: Any, kwargs: Any
+) -> Any:
+    if not _are_constants(args, kwargs):
+        untraceable("random.Random", "The seed is not a constant.")
+    generator = original(variable, tx, args, kwargs)
+    if not _is_seed(args, kwargs):
+        reads.unseeded[id(generator)] = generator
+    return generator
 
 
 @around(misc.RandomVariable, "reconstruct")
-def _rebuild_generator(original: Any) -> Any:
-    def reconstruct(generator: Any, codegen: Any) -> None:
-        if (reads := current()) and id(generator) in reads.unseeded:
-            codegen.add_push_null(lambda: codegen.load_import_from("random", "Random"))
-            codegen.call_function(0, False)
-        else:
-            original(generator, codegen)
-
-    return reconstruct
+def _rebuild_generator(reads: Reads, original: Any, generator: Any, codegen: Any) -> None:
+    if id(generator) in reads.unseeded:
+        codegen.add_push_null(lambda: codegen.load_import_from("random", "Random"))
+        codegen.call_function(0, False)
+    else:
+        original(generator, codegen)
 
 
 @around(misc.RandomVariable, "call_method")
-def _use_generator(original: Any) -> Any:
-    def call(variable: Any, tx: Any, name: str, args: Any, kwargs: Any) -> Any:
-        if reads := current():
-            if name in ("seed", "setstate"):
-                if not _is_seed(args, kwargs):
-                    untraceable(name, "The generator's new state is not a constant.")
-                reads.unseeded.pop(id(variable), None)
-            elif name in RANDOM_METHODS and not _is_seeded(reads, tx, variable):
-                return _draw(reads, tx, variable, name, args, kwargs)
-        return original(variable, tx, name, args, kwargs)
-
-    return call
+def _use_generator(
+    reads: Reads, original: Any, variable: Any, tx: Any, name: str, args: Any, kwargs: Any
+) -> Any:
+    if name in ("seed", "setstate"):
+        if not _is_seed(args, kwargs):
+            untraceable(name, "The generator's new state is not a constant.")
+        reads.unseeded.pop(id(variable), None)
+    elif name in RANDOM_METHODS and not _is_seeded(reads, tx, variable):
+        return _draw(reads, tx, variable, name, args, kwargs)
+    return original(variable, tx, name, args, kwargs)
 
 
 def _draw(reads: Reads, tx: Any, generator: Any, name: str, args: Any, kwargs: Any) -> Any:
@@ -111,12 +104,11 @@ def _draw_before_the_graph(reads: Reads, _: None, graph: Any, *__: Any, **___: A
 
 
 @around(vt.UserDefinedObjectVariable, "call_function")
-def _draw_after_seeding(original: Any) -> Any:
+def _draw_after_seeding(
+    reads: Reads, original: Any, variable: Any, tx: Any, args: Any, kwargs: Any
+) -> Any:
     # random.seed() takes effect after the graph, and random.random() would draw before it.
-    def call(variable: Any, tx: Any, args: Any, kwargs: Any) -> Any:
-        effects, shared = tx.output.side_effects, vars(random)["_inst"]
-        if shared in effects and variable.is_supported_random() and current():
-            return effects[shared].call_method(tx, variable.value.__name__, args, kwargs)
-        return original(variable, tx, args, kwargs)
-
-    return call
+    effects, shared = tx.output.side_effects, vars(random)["_inst"]
+    if shared in effects and variable.is_supported_random():
+        return effects[shared].call_method(tx, variable.value.__name__, args, kwargs)
+    return original(variable, tx, args, kwargs)

@@ -5,19 +5,19 @@ from typing import Any
 
 from torch._dynamo import variables as vt
 
-from ..._compat.patching import around, current
+from ..._compat.patching import around
+from ..reads import Reads
 
 _REMAINDERS = (operator.mod, operator.imod, divmod)
 
 
 @around(vt.BuiltinVariable, "call_function")
-def _specialize_operands(original: Any) -> Any:
-    def call(variable: Any, tx: Any, args: Any, kwargs: Any) -> Any:
-        if variable.fn in _REMAINDERS and current() and _is_of_floats(args):
-            args = [_constant(tx, operand.realize()) for operand in args]
-        return original(variable, tx, args, kwargs)
-
-    return call
+def _specialize_operands(
+    reads: Reads, original: Any, variable: Any, tx: Any, args: Any, kwargs: Any
+) -> Any:
+    if variable.fn in _REMAINDERS and _is_of_floats(args):
+        args = [_constant(tx, operand.realize()) for operand in args]
+    return original(variable, tx, args, kwargs)
 
 
 def _is_of_floats(operands: Any) -> bool:

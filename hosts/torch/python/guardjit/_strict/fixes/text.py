@@ -19,7 +19,7 @@ from torch._dynamo.variables import dicts, misc
 from torch._dynamo.variables.base import AttributeMutationNew
 from torch._guards import Source
 
-from ..._compat.patching import after, around, before, current
+from ..._compat.patching import after, around, before
 from ..._compat.versions import SetVariable
 from ..classes import class_attribute, is_mutable, mro_of
 from ..frame import own_attributes
@@ -194,19 +194,18 @@ def _format(reads: Reads, _: None, text: Any, *__: Any, **___: Any) -> None:
 
 
 @around(vt.BuiltinVariable, "call_function")
-def _format_one_value(original: Any) -> Any:
+def _format_one_value(
+    reads: Reads, original: Any, variable: Any, tx: Any, args: Any, kwargs: Any
+) -> Any:
     # Dynamo takes the first argument of format() for a template, as that of str.format() is.
-    def call(variable: Any, tx: Any, args: Any, kwargs: Any) -> Any:
-        if variable.fn is format and len(args) in (1, 2) and not kwargs and current():
-            given = args[1] if args[1:] else vt.ConstantVariable.create("")
-            spec = given.as_python_constant() if given.is_python_constant() else None
-            if type(spec) is not str or "{" in spec or "}" in spec:
-                untraceable("format", "Its specification is not a plain constant.")
-            variable = vt.BuiltinVariable(str.format)
-            args = [vt.ConstantVariable.create(f"{{:{spec}}}"), args[0]]
-        return original(variable, tx, args, kwargs)
-
-    return call
+    if variable.fn is format and len(args) in (1, 2) and not kwargs:
+        given = args[1] if args[1:] else vt.ConstantVariable.create("")
+        spec = given.as_python_constant() if given.is_python_constant() else None
+        if type(spec) is not str or "{" in spec or "}" in spec:
+            untraceable("format", "Its specification is not a plain constant.")
+        variable = vt.BuiltinVariable(str.format)
+        args = [vt.ConstantVariable.create(f"{{:{spec}}}"), args[0]]
+    return original(variable, tx, args, kwargs)
 
 
 @after(misc.DebuggingVariable, "call_function")

@@ -1,0 +1,176 @@
+"""The private names of PyTorch's that guardjit relies on, in Python and in C++.
+
+The steps that we hook are declared at their hooks, and trials.py has the names that only a trial
+can find. enable() looks for all three kinds. This module needs none of them to be imported.
+"""
+
+import importlib
+import inspect
+from collections.abc import Iterator
+from types import CodeType
+from typing import Any
+
+import torch
+
+from .support import TORCH
+
+# Each module or class is followed by its attributes. A star marks what is no attribute of it, but
+# is spelled out in its code: a field of an instance, a parameter or a key.
+_NAMES = """
+torch: _TorchCompileAOTInductorWrapper _TorchCompileInductorWrapper _TorchCompileWrapper _VF
+    _as_tensor_fullprec Tensor._base Tensor._is_view Tensor._version UntypedStorage._cdata
+torch._C: DisableTorchFunction DispatchKey.Python TensorBase _FunctionBase _has_storage
+    _get_cudnn_sdp_enabled _get_flash_sdp_enabled _get_math_sdp_enabled
+    _get_mem_efficient_sdp_enabled _get_overrideable_sdp_enabled _get_privateuse1_backend_name
+    _functorch.peek_interpreter_stack _functorch.pop_dynamic_layer_stack_and_undo_to_depth
+torch._C._dynamo.eval_frame: _debug_get_cache_entry_list _get_cache_entries_for_region
+    code_framelocals_names get_bytecode_debugger_callback get_eval_frame_isolate_recompiles_id
+    reset_code set_bytecode_debugger_callback set_eval_frame set_eval_frame_isolate_recompiles_id
+    set_fullgraph_compiled_frame_count set_guard_complete_hook set_skip_guard_eval_unsafe
+torch._C._dynamo.guards: DictGuardManager GuardDebugInfo GuardManager RootGuardManager
+    compute_overlapping_tensors dict_version
+torch._dynamo: reset_code bytecode_debugger.BREAKPOINT_MARKER codegen.PyCodegen
+    external_utils.wrap_inline graph_bytecode_inputs.index_to_external_object_weakref
+    mutation_guard.GenerationTracker.generation side_effects.SideEffects
+    trace_rules.is_callable_allowed types.FrameAction.SKIP types.FrameExecStrategy
+torch._dynamo.backends.distributed.DDPOptimizer: *backend_compile_fn
+torch._dynamo.bytecode_transformation: Instruction _cached_cleaned_instructions add_push_null
+    clean_and_assemble_instructions create_instruction get_code_keys
+torch._dynamo.config: _config error_on_dynamo_callback_in_fullgraph_compiled_code
+    ignore_logging_functions patch suppress_errors verbose
+torch._dynamo.convert_frame: _bytecode_hooks compile_lock input_codes
+    CatchErrorsWrapper.*_torchdynamo_orig_backend ConvertFrameAssert.*_torchdynamo_orig_backend
+torch._dynamo.convert_frame._compile: *cache_entries_for_reasons *closure *code *compile_id
+    *compiler_fn *export *globals *locals *one_graph *skip
+torch._dynamo.decorators.mark_dynamic: *_has_dynamo_dim_marking
+torch._dynamo.eval_frame: OptimizeContext _in_optimized_module _stance.backend _stance.stance
+    _stance.skip_guard_eval_unsafe reset_code set_code_exec_strategy skip_code
+torch._dynamo.eval_frame.DisableContext: *_torchdynamo_disable *_torchdynamo_orig_callable
+    *_torchdynamo_wrapper_id
+torch._dynamo.eval_frame.OptimizedModule: _initialize *_forward *_orig_mod *dynamo_ctx
+torch._dynamo.eval_frame._TorchDynamoContext: *_isolate_recompiles_id *callback *enter_exit_hooks
+    *error_on_graph_break *export *fullgraph
+torch._dynamo.exc: FailOnRecompileLimitHit ShortenTraceback SpeculationRestartAnalysis
+    TorchDynamoException UncapturedHigherOrderOpError Unsupported.*gb_type UserError unimplemented
+torch._dynamo.guards: DeletedGuardManagerWrapper _get_closure_vars install_guard
+torch._dynamo.guards.CheckFunctionManager: id_ref invalidate *_weakrefs *cache_entries
+    *guard_manager
+torch._dynamo.guards.GuardBuilder: CLASS_MATCH CONSTANT_MATCH DUPLICATE_INPUT ID_MATCH TYPE_MATCH
+    EMPTY_NN_MODULE_HOOKS_DICT SEQUENCE_LENGTH add_python_lambda_leaf_guard_to_root
+    *_cached_guard_managers *is_epilogue
+torch._dynamo.guards.GuardManagerWrapper: check_verbose collect_diff_guard_sources
+    populate_diff_guard_manager *diff_guard_root *diff_guard_sources *root
+torch._dynamo.output_graph: DynamoTracerOutput OutputGraph.*example_value OutputGraph.*grapharg
+torch._dynamo.resume_execution.ContinueExecutionCache: cache generated_code_metadata
+torch._dynamo.source: AttrSource CallFunctionNoArgsSource CellContentsSource ClosureSource
+    DictGetItemSource GenericAttrSource GetItemSource GlobalSource LocalCellSource LocalSource
+    TensorProperty.SIZE TensorProperty.STORAGE_OFFSET TensorPropertySource TypeDictSource
+    TypeMROSource TypeSource UnspecializedParamBufferSource is_from_local_source
+torch._dynamo.symbolic_convert: InliningInstructionTranslator InstructionTranslatorBase
+    InstructionTranslator.set_current_tx _import_module compare_op_handlers tls
+torch._dynamo.utils: ExactWeakKeyDictionary _get_error_on_graph_break normalize_range_iter
+    is_wrapper_or_member_descriptor orig_code_map set_getitem tuple_iterator_getitem
+    unpatched_nn_module_call
+torch._dynamo.variables: AutogradFunctionVariable BuiltinVariable CellVariable ConstDictVariable
+    ConstantVariable.create ConstantVariable.is_literal DeletedVariable DequeVariable.*maxlen
+    DictBuiltinVariable ExceptionVariable LambdaVariable LazyVariableTracker ListVariable
+    MethodDescriptorVariable NamedTupleVariable PythonModuleVariable SkipFunctionVariable
+    StringFormatVariable SuperVariable SymNodeVariable TensorVariable TorchInGraphFunctionVariable
+    TupleVariable UnspecializedNNModuleVariable UserDefinedClassVariable UserDefinedObjectVariable
+    UserFunctionVariable UserMethodVariable VariableTracker.build VariableTracker.visit
+    WeakRefVariable WrapperDescriptorVariable hashable.HashableTracker hashable.is_hashable
+    invoke_subgraph lazy.LazyCache object_protocol._get_cached_slots
+torch._dynamo.variables.base: AsPythonConstantNotImplementedError AttributeMutationExisting
+    AttributeMutationNew ValueMutationExisting ValueMutationNew
+torch._dynamo.variables.builder: GraphArg.*_example TrackedFake VariableBuilder
+torch._dynamo.variables.dicts: DictViewVariable DunderDictVariable NNModuleHooksDictVariable
+    SideEffectsProxyDict
+torch._dynamo.variables.functions: BaseUserFunctionVariable WrapperUserFunctionVariable _spec_cache
+torch._dynamo.variables.misc: DebuggingVariable LoggingLoggerVariable RandomClassVariable
+    RandomVariable._supported_fn_names
+torch._dynamo.variables.user_defined: UserDefinedDictVariable UserDefinedExceptionObjectVariable
+    UserDefinedObjectVariable UserDefinedSetVariable UserDefinedVariable call_random_fn
+    is_data_descriptor
+torch._functorch._aot_autograd: autograd_cache.AOTAutogradCache runtime_wrappers.RuntimeWrapper
+    autograd_cache.AOTAutogradCacheDetails schemas.AOTAutogradCacheInfo
+    utils.saved_tensors_hooks_are_inlineable utils.top_saved_tensors_hooks
+torch._guards: ChainedSource CompileContext.current_compile_id Guard GuardSource.CONSTANT
+    GuardSource.LOCAL GuardSource.SYNTHETIC_LOCAL GuardSource.TEMP_LOCAL Source._name_template
+    StorageOverlap _TLS tracing
+torch: _ops.HigherOrderOperator _subclasses.fake_tensor.FakeTensor compiler._is_non_strict_tracing
+    autograd.forward_ad._current_level fx.experimental.sym_node.SymNode.*_expr
+    nn.Buffer.*_is_buffer nn.Parameter.*_is_param utils._device.CURRENT_DEVICE
+    utils._pytree.tree_map_only accelerator.current_stream
+torch.nn.Module: _call_impl _compiled_call_impl _wrapped_call_impl *_backward_hooks *_buffers
+    *_backward_pre_hooks *_forward_hooks *_forward_pre_hooks *_modules *_parameters
+torch.nn.modules.module: _global_backward_hooks _global_backward_pre_hooks _global_forward_hooks
+    _global_forward_pre_hooks
+"""
+_BEFORE_2_14 = """
+torch: fx._symbolic_trace._is_fx_tracing_flag _dynamo.variables.user_defined.OrderedDictVariable
+    utils._python_dispatch._is_in_any_mode_without_ignore_compile_internals
+"""
+_SINCE_2_14 = """
+torch._C: _is_fake_tensor _dynamo.guards.LocalState
+    _dynamo.guards.set_is_in_mode_without_ignore_compile_internals
+torch._dynamo.eval_frame: _force_eager_nested_compile _use_eager_on_nested_compile
+torch._dynamo.variables: dicts.OrderedDictVariable misc.RandomVariable.tp_methods
+torch._dynamo.variables.base: SlotGroup.NUMBER _BIT_FIELD _SLOTDEFS _compute_slotdefs _tp_type
+torch.fx._symbolic_trace: _get_is_fx_tracing _is_fx_tracing_tls _set_is_fx_tracing
+"""
+_BEFORE_2_16 = """
+torch._dynamo: guards.GuardManagerWrapper.*cache_entry variables.lists.CommonListMethodsVariable
+    variables.sets.SetVariable variables.UserDefinedObjectVariable._base_vt
+torch.compiler: _is_compiling_flag _is_exporting_flag
+"""
+_SINCE_2_16 = """
+torch._dynamo: guards.GuardManagerWrapper.*code_ref variables.lists.BaseListVariable
+    variables.sets.BaseSetVariable variables.base.Method
+torch.compiler: _IS_COMPILING _REMOVE_OBJ_FROM_TLS _SESSIONS_ACTIVE _STASH_OBJ_IN_TLS
+"""
+_DISTRIBUTED = "torch.distributed.distributed_c10d: _world"
+
+
+def paths(table: str) -> Iterator[str]:
+    owner = ""
+    for word in table.split():
+        if word.endswith(":"):
+            owner = word[:-1]
+        else:
+            yield f"{owner}.{word}"
+
+
+def missing_names() -> list[str]:
+    tables = [
+        _NAMES,
+        _BEFORE_2_14 if TORCH < (2, 14) else _SINCE_2_14,
+        _BEFORE_2_16 if TORCH < (2, 16) else _SINCE_2_16,
+        _DISTRIBUTED if torch.distributed.is_available() else "",
+    ]
+    return [path.replace("*", "") for path in paths(" ".join(tables)) if not _exists(path)]
+
+
+def _exists(path: str) -> bool:
+    path, _, spelled = path.partition(".*")
+    found: Any = torch
+    try:
+        for depth, name in enumerate(names := path.split(".")[1:], 1):
+            if inspect.ismodule(found) and not hasattr(found, name):
+                found = importlib.import_module(".".join(["torch", *names[:depth]]))
+            else:
+                found = getattr(found, name)
+    except (AttributeError, ImportError):
+        return False
+    parts = vars(found).values() if isinstance(found, type) else [found]
+    functions = (inspect.unwrap(getattr(part, "__func__", part)) for part in parts)
+    return not spelled or any(
+        _spells(f.__code__, spelled) for f in functions if inspect.isfunction(f)
+    )
+
+
+def _spells(code: CodeType, name: str) -> bool:
+    words = (*code.co_names, *code.co_varnames, *code.co_consts)
+    return any(
+        _spells(word, name) if type(word) is CodeType else type(word) is str and word == name
+        for word in words
+    )
