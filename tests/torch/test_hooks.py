@@ -30,17 +30,19 @@ def unhooked(monkeypatch):
     guardjit.disable()
 
 
-def steps():
+def targets():
     return [patching._table(hook.home).get(hook.name) for hook in patching.hooks()]
 
 
-def test_each_step_gets_one_wrapper_until_disable(unhooked):
-    stock = steps()
+def test_each_target_gets_one_wrapper_until_disable(unhooked):
+    stock = targets()
     guardjit.enable()
-    for before, after in zip(stock, steps(), strict=True):
-        assert getattr(after, "__func__", after).__wrapped__ is getattr(before, "__func__", before)
+    for before, after in zip(stock, targets(), strict=True):
+        if type(before) is staticmethod:
+            before, after = before.__func__, after.__func__
+        assert after.__wrapped__ is before
     guardjit.disable()
-    assert steps() == stock
+    assert targets() == stock
 
 
 def test_the_order_of_hooks_does_not_rest_on_that_of_imports(monkeypatch):
@@ -112,12 +114,12 @@ def test_a_rename_is_refused_and_changes_nothing(unhooked, renamed):
             RENAMES[name](patch, name)
         if "flag" in renamed:
             patch.setattr(_symbolic_trace, "_is_fx_tracing_tls", threading.local())
-        stock, messages = steps(), set()
+        stock, messages = targets(), set()
         for start in (guardjit.enable, lambda: guardjit.compile(abs, backend="eager")) * 2:
             with pytest.raises(guardjit.UnsupportedError) as refusal:
                 start()
             messages.add(str(refusal.value))
-            assert steps() == stock
+            assert targets() == stock
             assert not _ownership.enabled and not _takeover._State.expects_our_backends
     (message,) = messages
     assert [name for name in renamed if f".{name}" not in message] == []
@@ -214,5 +216,5 @@ def test_an_error_of_dynamos_passes_through_the_hooks(compiler):
 
 
 def test_every_hook_has_fired(unfired_hooks):
-    """conftest.py runs it last. If Dynamo no longer takes a step, guards are missing in silence."""
-    assert [f"{hook.function.__name__} on {hook.step}" for hook in unfired_hooks] == []
+    """conftest.py runs it last. If Dynamo stops calling a target, guards are missing in silence."""
+    assert [f"{hook.function.__name__} on {hook.target}" for hook in unfired_hooks] == []

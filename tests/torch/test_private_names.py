@@ -22,7 +22,7 @@ NOT_PYTORCHS = {
         "_is_runtime_protocol",
         "_lru_cache_wrapper",
     ),
-    *("_Call", "_View", "_guardjit_call", "_guardjit_gate", "_repr_html_"),
+    *("_FollowedCall", "_View", "_guardjit_call", "_guardjit_gate", "_repr_html_"),
     *("_get_", "_manager", "_sdp_enabled", "_with_kwargs"),
 }
 
@@ -80,19 +80,20 @@ def is_object(path):
 def unlisted_in_python(text):
     tree = ast.parse(text)
     words = {word for word in words_in(tree) if PRIVATE.fullmatch(word) or "<locals>.c" in word}
-    # A hook on a step that this release lacks is not declared.
-    steps = {
+    # A hook on a target that this release lacks is not declared.
+    targets = {
         argument.value
         for node in ast.walk(tree)
         if isinstance(node, ast.Call) and any(given.arg == "when" for given in node.keywords)
         for argument in node.args[1:]
     }
-    words -= listed_words() | listed_paths() | steps | NOT_PYTORCHS
+    words -= listed_words() | listed_paths() | targets | NOT_PYTORCHS
     return words | {path for path in paths_in(tree) if not is_listed(path)}
 
 
 def unlisted_in_cpp(text):
     """Every string that looks private, and every word that is passed along with a private path."""
+    text = re.sub("#include.*", "", text)
     strings = re.findall(r'"([\w.<>]+)"', text)
     for statement in text.split(";"):
         if re.search(r'"torch[\w.]*\._|\bSetter \w+\("', statement):

@@ -36,7 +36,7 @@ def forget_causes() -> None:
 
 @contextlib.contextmanager
 def tolerated(consequence: str) -> Iterator[None]:
-    """For a step that the program can do without."""
+    """Turns an exception into a warning, around work that the program can do without."""
     try:
         yield
     except Exception as error:

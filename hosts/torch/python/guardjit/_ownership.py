@@ -33,7 +33,7 @@ enabled = False
 
 @dataclass
 class Attempt:
-    """One compile of a frame for us."""
+    """One of our compiles of a frame."""
 
     closure: tuple[CellType, ...]
     # Once set, the frame is left to Dynamo.
@@ -57,12 +57,12 @@ def attempt(closure: tuple[CellType, ...]) -> Iterator[Attempt]:
 
 
 def current_attempt() -> Attempt | None:
-    """None also while a function is compiled ahead of time."""
+    """None outside our compiles, and while a function is compiled ahead of time."""
     return _thread.attempt
 
 
 def with_closure(scope: dict[str, Any]) -> dict[str, Any]:
-    """Adds the closure of the frame being compiled to its variables, which Dynamo's leave out."""
+    """Adds the closure of the frame being compiled to `scope`, as Dynamo leaves it out."""
     return {**scope, CLOSURE: _thread.attempt.closure} if _thread.attempt else scope
 
 

@@ -32,10 +32,10 @@ from ._guards.translate import Translator
 
 
 class _State:
-    # A guardjit.compile may compile a frame at any later time.
+    # Once guardjit.compile has been called, its result may compile a frame at any later time.
     expects_our_backends = False
     is_hooked = False
-    # Recording patches classes, so one thread does it at a time.
+    # Hooking and recording both patch classes, so one thread does either at a time.
     lock = threading.RLock()
 
 
@@ -70,7 +70,7 @@ def expect_our_backends() -> None:
 
 def _set_hooks(wanted: bool) -> None:
     if wanted and not _State.is_hooked:
-        if missing := [*missing_names(), *patching.missing_steps(), *failed_trials()]:
+        if missing := [*missing_names(), *patching.missing_targets(), *failed_trials()]:
             raise UnsupportedError(describe_missing(missing))
         patching.install()
         wrappers.take_over_calls()
@@ -88,7 +88,7 @@ def _without_our_guards(code: CodeType) -> str:
 
 @contextlib.contextmanager
 def _room_for_hooks() -> Iterator[None]:
-    """Our hooks lie between the tracer's frames, and must not limit how deeply it can inline."""
+    """Raises the recursion limit, so that our hooks do not limit how deeply Dynamo inlines."""
     frames = min(sys.getrecursionlimit(), 1 << 20)
     _C.allow_recursion(frames)
     try:
@@ -115,7 +115,7 @@ def _compile_frame(original: Any, *args: Any, skip: int = 0, **kwargs: Any) -> A
             return note(run())
         except _failures.Abandon as abandoned:
             _failures.warn(_without_our_guards(given["code"]), abandoned.args[0])
-        # Some hooks change the trace, and rely on others to finish that. So it starts over.
+        # A trace that our hooks have half changed cannot go on, so Dynamo starts again alone.
         attempt.is_abandoned = True
         return note(run())
 
@@ -160,7 +160,7 @@ def _take_over(
 def _translate(
     wrapper: Any, code: CodeType, tree: Tree, graph: Any, older: list[Any]
 ) -> tuple[_C.Entry, RouteBuilder, int]:
-    """Also returns how many of Dynamo's guards still run Dynamo's code."""
+    """Returns the entry, its route, and how many of its guards still run Dynamo's code."""
     scope = _ownership.with_closure(graph.local_scope)
     builder = _C.Builder(scope, (*code_framelocals_names(code), _C.CLOSURE))
     translator = Translator(tree, builder, {**wrapper.closure_vars, **wrapper.global_scope})

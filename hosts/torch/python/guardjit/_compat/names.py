@@ -1,7 +1,9 @@
 """The private names of PyTorch's that guardjit relies on, in Python and in C++.
 
-The steps that we hook are declared at their hooks, and trials.py has the names that only a trial
-can find. enable() looks for all three kinds. This module needs none of them to be imported.
+Two more kinds are kept elsewhere: each hook names its own target, and trials.py has the names that
+only a trial can find. enable() looks for all three. Importing this module needs none of them.
+
+An ordinary field of a listed class is left out, if reading it raises once it has been renamed.
 """
 
 import importlib

@@ -1,8 +1,8 @@
-"""Puts hooks on the steps of a compile, and takes them out.
+"""Puts our hooks into PyTorch, and takes them out.
 
-A step is a function or method of PyTorch's. However many hooks it has, it gets one wrapper. That
-runs the `before` hooks, then the `around` and `always` hooks, of which the first is outermost, and
-then the `after` hooks. Among hooks of one kind, _MODULES decides the order.
+A hook's target is a function or method of PyTorch's. However many hooks a target has, it gets one
+wrapper. That runs the `before` hooks, then the `around` and `always` hooks, of which the first is
+outermost, and then the `after` hooks. Among hooks of one kind, _MODULES decides the order.
 
 If a hook raises by a fault of ours, Dynamo compiles the frame again without us.
 """
@@ -46,7 +46,7 @@ _MODULES = """
 @dataclass(eq=False, slots=True)
 class Hook:
     kind: str
-    # A class, a module or a dict of handlers, and the name of the step in it.
+    # A class, a module or a dict of handlers, and the name of the target in it.
     owner: Any
     name: str
     function: Callable[..., Any]
@@ -60,7 +60,7 @@ class Hook:
         return next((cls for cls in bases if self.name in vars(cls)), self.owner)
 
     @property
-    def step(self) -> str:
+    def target(self) -> str:
         if isinstance(self.owner, dict):
             return f"the handler of `{self.name}`"
         module = f"{self.owner.__module__}." if isinstance(self.owner, type) else ""
@@ -74,7 +74,7 @@ _patches = contextlib.ExitStack()
 def _declare[F: Callable[..., Any]](
     kind: str, owner: Any, *names: str, when: bool = True, raises: tuple[type[Exception], ...] = ()
 ) -> Callable[[F], F]:
-    """`when` is false on the releases of PyTorch that do not have or need the step."""
+    """`when` is false on the releases of PyTorch that do not have or need the target."""
 
     def decorate(function: F) -> F:
         if when:
@@ -84,33 +84,34 @@ def _declare[F: Callable[..., Any]](
     return decorate
 
 
-# These three run only in our own traces. They get the Reads first, and the step's arguments last.
+# Each is used as `@before(owner, *names)`. The first three run only in our own traces.
+# hook(reads, *arguments)
 before = functools.partial(_declare, "before")
-# After the Reads, it gets the step's result.
+# hook(reads, result, *arguments)
 after = functools.partial(_declare, "after")
-# After the Reads, it gets the step itself. It calls that or not, and returns the result.
+# hook(reads, original, *arguments) calls the original or not, and returns the result.
 around = functools.partial(_declare, "around")
-# As `around` without the Reads. It also runs outside a trace, and in compiles that are not ours.
+# hook(original, *arguments) also runs outside a trace, and in compiles that are not ours.
 always = functools.partial(_declare, "always")
 
 
 def hooks() -> list[Hook]:
-    """All of them, in their order."""
+    """Every hook, in the order of _MODULES. A hook of any other module is an error."""
     modules = [importlib.import_module(f"guardjit.{name}").__name__ for name in _MODULES.split()]
     return sorted(_declared, key=lambda hook: modules.index(hook.function.__module__))
 
 
-def missing_steps() -> list[str]:
-    return [hook.step for hook in hooks() if hook.name not in _table(hook.home)]
+def missing_targets() -> list[str]:
+    return [hook.target for hook in hooks() if hook.name not in _table(hook.home)]
 
 
 def install() -> None:
-    """Patches every step, or raises and patches none."""
-    by_step = defaultdict(list)
+    """Patches every target, or raises and patches none."""
+    by_target = defaultdict(list)
     for hook in hooks():
-        by_step[id(hook.home), hook.name].append(hook)
+        by_target[id(hook.home), hook.name].append(hook)
     with contextlib.ExitStack() as done:
-        for group in by_step.values():
+        for group in by_target.values():
             home, name = group[0].home, group[0].name
             done.enter_context(swapped(home, name, _wrap(_table(home)[name], home, group)))
         _patches.push(done.pop_all())
@@ -150,20 +151,20 @@ def _wrap(original: Any, home: Any, group: list[Hook]) -> Any:
         reads = current()
         if reads is None and not runs_always:
             return original(*args, **kwargs)
-        # A hook on an inherited method is for its own class alone. isinstance() would realize a
-        # lazy variable.
+        # A hook on an inherited method runs only for its owner's instances. isinstance() cannot
+        # tell, as it would realize a lazy variable.
         try:
             for hook in befores if reads else ():
                 if hook.owner is home or hook.owner in type(args[0]).__mro__:
                     hook.function(reads, *args, **kwargs)
-            step = original
+            call = original
             for hook in arounds:
                 if hook.owner is home or hook.owner in type(args[0]).__mro__:
                     if hook.kind == "always":
-                        step = functools.partial(hook.function, step)
+                        call = functools.partial(hook.function, call)
                     elif reads:
-                        step = functools.partial(hook.function, reads, step)
-            result = step(*args, **kwargs)
+                        call = functools.partial(hook.function, reads, call)
+            result = call(*args, **kwargs)
             for hook in afters if reads else ():
                 if hook.owner is home or hook.owner in type(args[0]).__mro__:
                     hook.function(reads, result, *args, **kwargs)
@@ -177,10 +178,10 @@ def _wrap(original: Any, home: Any, group: list[Hook]) -> Any:
 
 
 def _came_through(original: Any, error: Exception) -> bool:
-    """Whether the wrapper that has caught the error got it from its own step, not from a hook."""
+    """Whether the error reached the wrapper that caught it from `original`, not from a hook."""
     wrapper, *callees = (frame.f_code for frame, _ in traceback.walk_tb(error.__traceback__))
-    step = getattr(original, "__code__", None)
-    return next((code is step for code in callees if code is step or code is wrapper), False)
+    own = getattr(original, "__code__", None)
+    return next((code is own for code in callees if code is own or code is wrapper), False)
 
 
 def abandon_for(error: Exception) -> None:

@@ -13,8 +13,8 @@ from torch._dynamo.variables import base, dicts, lists, misc, object_protocol, s
 
 from .support import TORCH
 
-# Steps that PyTorch has renamed. Hooks use the newest name. This has the release that brought that
-# name, and the name before it.
+# The targets that PyTorch has renamed. A hook uses the newest name, which maps here to the release
+# that brought it and the name before that.
 _RENAMED = {
     "mp_length_impl": ((2, 14), "mp_length"),
     "tp_getattro_impl": ((2, 14), "var_getattr"),
@@ -26,9 +26,9 @@ _RENAMED = {
 }
 
 
-def local_name(step: str) -> str:
-    since, older = _RENAMED.get(step, (TORCH, step))
-    return step if since <= TORCH else older
+def local_name(target: str) -> str:
+    since, older = _RENAMED.get(target, (TORCH, target))
+    return target if since <= TORCH else older
 
 
 ListVariable = vars(lists)["CommonListMethodsVariable" if TORCH < (2, 16) else "BaseListVariable"]
@@ -43,7 +43,7 @@ def builtin_part(variable: Any) -> Any:
 
 
 def builtin_exception(variable: Any) -> Any:
-    """The same for an exception of a user's class."""
+    """Up to 2.14, the variable of a user's exception keeps that of the builtin one inside it."""
     return variable._base_vt if TORCH <= (2, 14) else variable
 
 
@@ -53,14 +53,12 @@ RANDOM_METHODS = {
     *(misc.RandomVariable.tp_methods if TORCH >= (2, 14) else ()),
 }
 
-# What a class can do. From 2.14 on, Dynamo asks for one slot at a time, and knows its methods.
-
-# These remember what a class could do when Dynamo first met it.
+# Dynamo caches which slots a class has, so these go stale when the class gains a special method.
 CLASS_CACHES: list[Any] = [object_protocol._get_cached_slots]
 if TORCH >= (2, 14):
     CLASS_CACHES += [base._tp_type, base._compute_slotdefs]
 
-# A proxy has every slot, to pass it on.
+# Every special method that fills a slot. A weak proxy has them all, as it forwards each one.
 SLOT_METHODS = [
     name
     for name, value in vars(weakref.CallableProxyType).items()
@@ -70,6 +68,7 @@ SLOT_METHODS = [
 
 @functools.cache
 def methods_of_slot(field: str) -> list[str]:
+    """The special methods that fill a slot. Dynamo has this table from 2.14 on."""
     return [s.name for s in base._SLOTDEFS if base._BIT_FIELD[s.group].get(s.slot) == field]
 
 
@@ -89,9 +88,6 @@ def as_if_not_compiling() -> Iterator[None]:
             compiler._REMOVE_OBJ_FROM_TLS(compiler._IS_COMPILING)
             undo.callback(compiler._STASH_OBJ_IN_TLS, compiler._IS_COMPILING, True)
         yield
-
-
-# Dynamo's cache.
 
 
 def report_caching(guards_class: Any) -> None:

@@ -22,12 +22,12 @@ _MODULE_CALLS = (torch.nn.Module._wrapped_call_impl, torch.nn.Module._call_impl)
 
 def explain(compiled: Any, /, *args: Any, **kwargs: Any) -> Explanation:
     """Whether `compiled(*args, **kwargs)` would hit, and why not. It compiles and runs nothing."""
-    # Dynamo's cache entries are freed under this lock, whoever refers to them.
+    # Dynamo frees cache entries under this lock, even while Python refers to them.
     with compile_lock:
-        return _judge(_Call(compiled, args, kwargs))
+        return _judge(_FollowedCall(compiled, args, kwargs))
 
 
-def _judge(call: "_Call") -> Explanation:
+def _judge(call: "_FollowedCall") -> Explanation:
     code, scope = call.function.__code__, call.scope()
     region = call.context._isolate_recompiles_id
     # Dynamo's lookup order. An isolated region may use the entries outside it too.
@@ -67,7 +67,7 @@ def _later_frames(code: CodeType, name: str, cached: list[Any]) -> list[str]:
     return later or ([f"the rest of {name}"] if any(breaks) else [])
 
 
-class _Call:
+class _FollowedCall:
     """Follows a call through Dynamo's wrapper, to the first frame that it would look up."""
 
     def __init__(self, target: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:

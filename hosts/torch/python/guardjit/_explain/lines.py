@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from .._C import Builder, Line, user_line
 
-# As Dynamo ends the text of a shape guard.
+# Dynamo ends the text of a shape guard with such a comment.
 _PLACE = re.compile(r"# (\S+):(\d+) in (\S+)")
 
 

@@ -11,8 +11,8 @@ class CrossCheckError(RuntimeError):
     """guardjit's engines disagreed, or accepted a frame that Dynamo's guards reject."""
 
 
-# Dynamo swallows what a guard raises. So every entry misses until the recompile that follows asks
-# for a reason, and gets this.
+# Dynamo swallows what a guard raises. So an error waits here, and makes every entry miss. It is
+# raised when the recompile that follows asks for its reason.
 _pending: list[CrossCheckError] = []
 
 
@@ -26,7 +26,7 @@ def raise_pending() -> None:
 
 
 def checker(entry: Entry, stock_root: Any) -> Callable[[dict[str, Any]], bool]:
-    """Of whether all agree. The entry's own check comes after it, and decides."""
+    """Makes a test of whether all engines agree. The entry's own check then gives the verdict."""
     check = entry.check
 
     def cross_check(scope: dict[str, Any]) -> bool:

@@ -1,4 +1,4 @@
-"""What stands in Dynamo's cache in place of its guard tree, and the count of those."""
+"""The object that takes the place of a guard tree in Dynamo's cache, and stats() over them all."""
 
 import atexit
 import gc
@@ -15,9 +15,9 @@ from . import cross_check
 
 _live: "weakref.WeakSet[Guards]" = weakref.WeakSet()
 
-# Dropped entries wait for a point where Python code may run, and a collection is one.
+# Freeing a dropped entry may run Python code, so it waits for a safe point such as a collection.
 gc.callbacks.append(_C.free_dropped)
-# Any use of LLVM on the main thread has it stop before that thread ends.
+# LLVM's thread is stopped before the main thread ends, but only if the main thread has used it.
 atexit.register(_C.orc_stats)
 
 
@@ -25,17 +25,17 @@ class Guards(GuardManagerWrapper):
     """Dynamo's wrapper, with its root replaced. The stock tree stays, for logs and reasons."""
 
     stock_root: Any
-    # None where the stock tree could not be vouched for, and still does the checking.
+    # None if we could not translate the stock tree, which then still does the checking.
     entry: _C.Entry | None
     total: int
     fallbacks: int
     function: str
-    # The functions under way at the graph break that ends it, outermost first.
+    # If the graph ends in a break, the functions that were running there, outermost first.
     graph_break: tuple[str, ...] = ()
     cross_check: Any = None
-    # What tells it of the deaths of the objects whose addresses it guards.
+    # Weak references to the objects whose addresses it guards. See lifetimes.watch_deaths().
     lifelines: object
-    # The table that the entry joins once Dynamo has cached it, and what that is the table of.
+    # The table that the entry joins once Dynamo has cached it. Each backend and region has one.
     table: _C.CallTable | None = None
     backend: Any = None
     isolation_id = -1
@@ -44,7 +44,7 @@ class Guards(GuardManagerWrapper):
     def adopt(
         cls, wrapper: Any, function: str, entry: _C.Entry | None, total: int, fallbacks: int
     ) -> None:
-        """Must come before the cache entry is made, which keeps raw pointers to the roots."""
+        """Turns Dynamo's wrapper into ours, before a cache entry takes pointers to its roots."""
         vars(wrapper)["cache_entry"] = None
         wrapper.__class__ = cls
         wrapper.stock_root = wrapper.root
@@ -54,7 +54,7 @@ class Guards(GuardManagerWrapper):
             wrapper.root = stock.RootGuardManager()
             if cross_check.is_on():
                 wrapper.cross_check = cross_check.checker(entry, wrapper.stock_root)
-            # It finds the frame that is starting only with no Python frame in between.
+            # This guard looks for the frame being called, so no Python function may wrap it.
             wrapper.root.add_lambda_guard(_C.guard_for_lookup(entry), ["guardjit"], None)
             # skip_guard_eval_unsafe runs this root alone. Ours is cheap enough to run whole.
             wrapper.diff_guard_root = wrapper.root
@@ -80,7 +80,7 @@ class Guards(GuardManagerWrapper):
 
     def check_verbose(self, x: Any) -> Any:
         cross_check.raise_pending()
-        # Counts the failure in the stock tree, from which stock entries learn what to tell apart.
+        # check() counts failures in the stock tree. Dynamo picks its diff guards by those counts.
         if self.stock_root.check(x) and self.entry:
             with _failures.tolerated("the reason for a recompile is incomplete"):
                 reason = self.entry.explain(with_closure(x))
@@ -93,7 +93,7 @@ report_caching(Guards)
 
 
 def live() -> list[Guards]:
-    """Those in Dynamo's caches, which a precompiled function's never are."""
+    """The Guards that Dynamo's caches hold. Those of a precompiled function are never cached."""
     return [guards for guards in list(_live) if guards.cache_entry is not None]
 
 
@@ -104,7 +104,7 @@ def _is_native(guards: Guards) -> bool:
 
 def wait() -> None:
     """Blocks until every live entry has native code, or LLVM has failed on it."""
-    # Asking builds the decision structures that are out of date.
+    # Asking a table whether it is native rebuilds its selector, if that is out of date.
     for guards in live():
         _is_native(guards)
     _C.wait()

@@ -1,4 +1,4 @@
-"""How entries leave Dynamo's cache: by a reset, or as an object dies whose address they guard."""
+"""How an entry leaves Dynamo's cache: by a reset, or when an object that it guards dies."""
 
 import contextlib
 import functools
@@ -19,9 +19,10 @@ _RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENE
 
 
 def watch_deaths(manager: Any) -> object:
-    """Of the objects whose addresses a CheckFunctionManager takes, while the result lasts.
+    """Drops the entry when an object dies whose address `manager` has put into a guard.
 
-    Dynamo's own finalizers would keep the guards for as long as any one of those objects lives.
+    That goes on for as long as the result is kept. Dynamo's own finalizers would instead keep the
+    guards alive for as long as any one of those objects lives.
     """
     lifelines: dict[int, weakref.ref[object]] = {}
 
@@ -37,7 +38,7 @@ def watch_deaths(manager: Any) -> object:
 
 
 def _died(manager: Any, name: str, _: object, is_exiting: Any = sys.is_finalizing) -> None:
-    # By then the globals of modules, ours among them, may be gone.
+    # At exit the globals of modules may be gone, which is why `is_exiting` is a parameter.
     if is_exiting():
         return
     guards = getattr(manager, "guard_manager", None)
@@ -47,7 +48,7 @@ def _died(manager: Any, name: str, _: object, is_exiting: Any = sys.is_finalizin
 
 
 def take_over_resets() -> None:
-    """For good, as entries outlive disable()."""
+    """Replaces Dynamo's reset_code(). disable() leaves that so, as our entries outlive it."""
     for module in (stock, torch._dynamo, torch._dynamo.eval_frame):
         vars(module)["reset_code"] = _reset_code
 
@@ -57,7 +58,7 @@ def _reset_code(code: CodeType) -> None:
 
     So the cache is only taken off its code object here, and is freed once it is out of use.
     """
-    # These never have entries, and nothing would show that one is being resumed.
+    # Generators never have entries, and we could not tell that one is being resumed.
     if code.co_flags & _RESUMABLE:
         return
     _failures.forget_causes()

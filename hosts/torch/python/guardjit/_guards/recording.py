@@ -37,7 +37,7 @@ class Node:
     accessor: Call
     children: list["Node"] = field(default_factory=list)
     leaves: list[Call] = field(default_factory=list)
-    # Relational guards are leaves too, on each node that they touch.
+    # This also counts relational guards, as Dynamo adds a leaf to each node that they touch.
     leaf_count: int = 0
 
 
@@ -93,7 +93,7 @@ class TreeRecorder:
             (dynamo.GuardBuilder, "__init__", self._on_builder),
             (dynamo.GuardBuilder, "add_python_lambda_leaf_guard_to_root", self._on_generated),
         ]
-        # Found by name, so that a kind that we do not know is seen all the same.
+        # Methods are found by the form of their names, so that we also see those of new guards.
         for cls in (stock.GuardManager, stock.DictGuardManager, stock.RootGuardManager):
             for name in vars(cls):
                 if name.startswith("add_"):

@@ -59,7 +59,7 @@ def _fold(op: Op, operands: list[Expr]) -> Expr:
 
 
 def _alike(operands: list[Expr]) -> list[Expr]:
-    """Python keeps the type of the operand that it picks, which a tree fixes in advance."""
+    """Refuses a mix of ints and floats, as the result would have the type of the one picked."""
     if len({operand.is_float for operand in operands}) != 1:
         raise UntranslatableError
     return operands

@@ -76,13 +76,13 @@ _STEPS: dict[str, Callable[[Source, Call], Source]] = {
 
 
 def _only_feeds_shapes(node: Node) -> bool:
-    """That is, a shape guard compiled by Inductor, whose text we translate instead."""
+    """Whether the node only fetches an input of a shape guard whose text we translate instead."""
     is_input = node.accessor.method.startswith(("indexed_manager", "tensor_property_"))
     return is_input and not node.leaves and all(map(_only_feeds_shapes, node.children))
 
 
 def dispatch_keys(keys: Any) -> int:
-    """As this thread's dispatch state changes them."""
+    """The keys, with those that this thread includes and without those that it excludes."""
     return effective_keys(keys.raw_repr())
 
 
@@ -95,7 +95,7 @@ def _captured(function: Any, name: str) -> Any:
 
 
 class Translator:
-    """Raises Error where it cannot vouch for the tree, which must then stay as it is."""
+    """Raises Error if it does not understand the tree, which must then do the checking itself."""
 
     def __init__(self, tree: Tree, builder: Builder, names: dict[str, Any]) -> None:
         """`names` is what Dynamo's generated guards can see."""
@@ -128,7 +128,7 @@ class Translator:
             add_missing_guards(frame, self._tree.graph)
 
     def _begin_leaf(self, texts: Sequence[str] = (), stack: Any = None) -> None:
-        """For explanations: Dynamo's words for the next guards, and where it made them."""
+        """Notes Dynamo's text for the next guards and where it made them, for explanations."""
         self.builder.text = " and ".join(map(without_comment, texts))
         self._lines.use_stack(stack)
 
@@ -143,7 +143,7 @@ class Translator:
             self.builder.exists(source)
         for call in node.leaves:
             add = getattr(self, f"_{call.method}", None)
-            # Every leaf ends with its text and its user stack, but for the tensor's.
+            # The last two arguments are the text and the user's stack, except in a tensor's leaf.
             is_tensor = call.method == "add_tensor_match_guard"
             args = call.args if is_tensor else call.args[:-2]
             self._begin_leaf(*(() if call.kwargs else args[4:6] if is_tensor else call.args[-2:]))

@@ -1,4 +1,4 @@
-"""Objects that become one, or stop being one, where the trace could tell."""
+"""Two inputs that become the same object, or stop being it, where that affects the trace."""
 
 import operator
 from collections import defaultdict
@@ -30,7 +30,7 @@ def guard_aliasing(frame: TracedFrame) -> None:
     inputs = [i for i in frame.reads.inputs.values() if not is_own_kwargs(i.source)]
     mutated = frame.reads.mutated
     for group in _by_kind(inputs):
-        # The frame's own cells are never one another.
+        # No two of the frame's own cells can be the same object.
         if all(isinstance(i.source, LocalCellSource) for i in group):
             continue
         if written := [i for i in group if id(i.variable) in mutated]:
@@ -43,14 +43,11 @@ def _guard_compared(frame: TracedFrame) -> None:
         if _kind(a) is None or _kind(a) != _kind(b):
             continue
         if len(sources := _sources(frame, [a, b])) == 2:
-            if a.value is b.value:
-                frame.builder.same(*sources)
-            else:
-                frame.builder.distinct(sources)
+            frame.keep_identity(*sources, is_same=a.value is b.value)
 
 
 def _kind(item: Input) -> object:
-    """Inputs of different kinds cannot become one. None where identity is no part of the value."""
+    """Only inputs of one kind can become the same object. None if that would not matter."""
     value: Any = item.value
     if isinstance(value, type | ModuleType | MethodType):
         return None
@@ -67,7 +64,7 @@ def _kind(item: Input) -> object:
 
 
 def _by_kind(inputs: Iterable[Input]) -> list[list[Input]]:
-    """With one input for each object."""
+    """Groups the inputs by kind, and keeps one input for each object."""
     groups: dict[object, dict[int, Input]] = defaultdict(dict)
     for item in inputs:
         groups[_kind(item)].setdefault(id(item.value), item)
@@ -80,7 +77,7 @@ def _sources(frame: TracedFrame, inputs: Iterable[Input]) -> list[Source]:
 
 # The hooks that note where the trace asked which object something is.
 
-# None is for lists and the like, whose id() can still be taken.
+# The `__hash__` of a list or the like is None, but its id() can still be taken.
 _HASHES_BY_IDENTITY: tuple[object, ...] = (object.__hash__, torch.Tensor.__hash__, None)
 
 
@@ -119,7 +116,8 @@ def _use_as_key(reads: Reads, _: None, key: Any, *__: Any, **___: Any) -> None:
 
 
 def _identify(reads: Reads, variable: Any) -> None:
-    # Dynamo hashes a function or a class without guarding it, as a registry's many keys need.
+    # Dynamo hashes a function or a class without guarding it. We guard it, unless it is a key of
+    # a dict and is made only once, since a registry may have thousands of those.
     if type(variable) is vt.LazyVariableTracker and not variable.is_realized():
         value, source = variable.original_value(), variable.source
         if source and ("<" in getattr(value, "__qualname__", "") or not source.is_dict_key()):

@@ -2,7 +2,8 @@
 
 Dynamo keeps what a trace writes to the dict apart from what it writes to the object, and applies
 both after the graph. Here each write is copied to the other views of the same dict, before the next
-instruction. Guards keep together the views that were together, and apart those that could tell.
+instruction. Guards check that views of one dict stay so, and that views of different dicts stay
+apart if one would see the other's writes.
 """
 
 import itertools
@@ -33,11 +34,11 @@ from .variables import attribute_name, is_own_kwargs, literals, untraceable
 
 
 class _View:
-    """One of the ways in which the trace reaches a dict."""
+    """One way in which the trace reaches a dict: by its items, or as someone's attributes."""
 
     def __init__(self, item: Input, table: dict[str, Any]) -> None:
         self.item, self.table = item, table
-        # The writes that the other views have too.
+        # The writes that have been copied to or from the other views.
         self.shared: dict[str, Any] = {}
         # The names that the whole trace wrote.
         self.written: list[str] = []
@@ -134,11 +135,11 @@ class _Module(_Attributes):
         return isinstance(writer, _Items) and name in self.table
 
     def source(self, frame: TracedFrame) -> Source | None:
-        return frame.root(self.table, f"vars({self.table.get('__name__', 'globals')})")
+        return frame.globals_root(self.table)
 
 
 class _Globals(_Module):
-    """Those of the frame being compiled, for which Dynamo has no variable."""
+    """The globals of the frame being compiled, for which Dynamo has no variable."""
 
     def writes(self, tx: Any) -> Mapping[str, Any]:
         effects, keys = tx.output.side_effects, tx.output.root_tx.symbolic_globals.values()
@@ -238,14 +239,14 @@ def _adopt(
     first = known or kind(without_source(getattr(giver, "value", None), giver), {})
     _add(reads, first)
     _add(reads, adopter := _Adopter(without_source(owner.value, owner), first.table))
-    # Its earlier attributes went into the dict that it has just given up.
+    # The attributes that the trace set earlier went into the object's old dict.
     for earlier in adopter.writes(convert.tls.current_tx):
         del effects.store_attr_mutations[owner][earlier]
 
 
 @around(vt.UserDefinedObjectVariable, "tp_getattro_impl")
 def _adopted_dict(reads: Reads, original: Any, variable: Any, tx: Any, name: str) -> Any:
-    # Dynamo's own variable for it would come out of the graph as the dict that was given up.
+    # After `obj.__dict__ = d`, Dynamo's variable for `obj.__dict__` is still the old dict.
     stores = tx.output.side_effects.store_attr_mutations
     if name == "__dict__" and name in stores.get(variable, ()):
         return stores[variable][name]

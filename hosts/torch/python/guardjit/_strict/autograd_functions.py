@@ -34,7 +34,7 @@ def _source_of(tx: Any, variable: Any) -> Any:
 
 
 def _is_stock(function: object) -> bool:
-    """Up to 2.13 it is written in Python, and may have been replaced before we were imported."""
+    """Whether it is PyTorch's own `apply`, which a user may have replaced before our import."""
     if type(function) is not FunctionType:
         return function is vars(torch._C._FunctionBase)["apply"]
     is_named_so = function.__code__.co_qualname == "Function.apply"
@@ -83,7 +83,7 @@ def _call_apply(
     return original(variable, tx, name, args, kwargs)
 
 
-# The ways by which a patch goes on to the `apply` that it replaced.
+# A user's `apply` may call the one that it replaced, by super() or by a saved reference.
 
 
 @around(vt.SuperVariable, "tp_getattro_impl")

@@ -34,7 +34,7 @@ def _overlap(storages: list[tuple[Input, bool]]) -> bool:
 
 
 def _storages(reads: Reads, arguments: list[Any]) -> list[tuple[Input, bool]]:
-    """Those that are written to come first."""
+    """One input for each storage, and whether it is written to. The written ones come first."""
     # Where AOTAutograd adds or merges inputs its positions are not Dynamo's, so assume the worst.
     is_aligned = list(map(len, reads.writes)) == [len(arguments)]
     flags = reads.writes[0] if is_aligned else [True] * len(arguments)

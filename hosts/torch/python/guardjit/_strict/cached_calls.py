@@ -1,8 +1,8 @@
 """Calls of functions under functools.cache and lru_cache. Dynamo traces the body, and no cache.
 
 Here the cache's answer is an input of the trace, like the value of a global, and a guard asks the
-cache again. Where there is no answer yet, the function is run while Dynamo traces, if that gives
-what it would give in the midst of the call. If not, the body is traced.
+cache again. If there is no answer yet, the function is run while Dynamo traces, provided that it
+would give the same result at its real place in the call. Otherwise its body is traced.
 """
 
 import dataclasses
@@ -36,7 +36,7 @@ _Cached = functools._lru_cache_wrapper
 # What these libraries cache is constant, and PyTorch relies on having it traced.
 _TRACED = {"torch", "einops", *sys.stdlib_module_names}
 _DRAWS = re.compile("rand|normal_?$|uniform|bernoulli|multinomial|poisson|exponential|dropout")
-# By the code of the compiled frame.
+# For the code of each compiled frame, its calls whose function a guard may run.
 _sites = ExactWeakKeyDictionary()
 
 
@@ -51,7 +51,7 @@ def _call_cached(
         return trace_body()
     if str(cached.__module__).partition(".")[0] in _TRACED or cached.cache_info().maxsize == 0:
         return trace_body()
-    return _Call(reads, tx, variable, args, kwargs, trace_body).result()
+    return _CallSite(reads, tx, variable, args, kwargs, trace_body).result()
 
 
 # What the trace has changed. None of it has happened yet to the real objects.
@@ -98,7 +98,7 @@ class _UnknownError(Exception):
     """A guard could not make this call."""
 
 
-class _Call:
+class _CallSite:
     def __init__(
         self,
         reads: Reads,
@@ -129,7 +129,7 @@ class _Call:
         if not is_hit and (traced := self._fill(source, run)) is not None:
             return traced
 
-        if self._site(source) in self._cleared_sites():
+        if self._site(source) in self._runnable_sites():
             source = dataclasses.replace(source, may_run=True)
         source = self._reads.cached_calls.setdefault(source.name, source)
         if not source.may_run and not source.sources:
@@ -157,7 +157,7 @@ class _Call:
         if not (is_wanted and self._may_fill() and _run_now(run)):
             return self._keep(body)
         if fits_a_guard:
-            self._cleared_sites().add(self._site(source))
+            self._runnable_sites().add(self._site(source))
         if body.has_effects or (body.nodes and not self._graph.is_root_tracer()):
             self._restart()
         self._discard(body)
@@ -166,7 +166,7 @@ class _Call:
     def _site(self, source: CachedCall) -> object:
         return id(self._tx.f_code), self._tx.instruction_pointer, source.name
 
-    def _cleared_sites(self) -> set[object]:
+    def _runnable_sites(self) -> set[object]:
         """The calls in this frame's traces whose body was found fit for a guard to run.
 
         A later compile finds the answer cached, and so does not see the body.
@@ -193,11 +193,12 @@ class _Call:
         return CachedCall.of(callee, args, kwargs, is_at_start and self._may_fill())
 
     def _argument(self, variable: Any) -> tuple[Any, Any]:
-        """A source or a literal, and the value. A number keeps its source, as it may vary."""
+        """How a guard gets the argument (a source or a literal), and its value now."""
         if not variable.is_realized() and variable.source:
             source, value = variable.source, variable.original_value()
         else:
             source, value, _ = self._reads.input_of(variable) or (None, None, None)
+        # A number keeps its source, as it may vary.
         is_fixed = is_literal(value) and type(value) not in (int, float)
         if not is_fixed and is_guardable(source) and leads_to(self._graph, source, value):
             return source, value
@@ -230,7 +231,7 @@ class _Call:
         return all(now[name][1] == first[name][1] for name in now)
 
     def _outside_state(self) -> Iterator[object]:
-        """What the objects that the trace has met hold."""
+        """Everything held by the objects that the trace has met, to see if a run changes it."""
         met = [item.value for item in self._reads.inputs.values()]
         for value in [self._graph.global_scope, *self._graph.side_effects.keepalive, *met]:
             if type(value) is not _Cached:
@@ -273,14 +274,14 @@ class _Call:
         return isinstance(kind, base.ValueMutationExisting) and kind.is_modified
 
     def _keep(self, body: _Body) -> Any:
-        # Eager runs the body on every call too, where no key comes twice.
+        # With a tensor or a new object as its key, each eager call misses and runs the body too.
         if body.has_effects and not any(_is_tensor(a) or _is_new_key(a) for a in self._arguments):
             explanation = "A cached function has effects, and a guard cannot ask its cache."
             untraceable(self._cached.__qualname__, explanation)
         return body.result
 
     def _discard(self, body: _Body) -> None:
-        """A later attempt at this frame will find the answer cached, and not come this way."""
+        """Undoes the trace of the body. After a restart, the cache answers and it is skipped."""
         log = self._tx.speculation_log
         log.index = self._speculations
         del log.entries[log.index :]
@@ -313,11 +314,11 @@ def _is_tensor(variable: Any) -> bool:
     return bool(variable.is_tensor())
 
 
-# To run a function while Dynamo traces.
+# Running a cached function while Dynamo traces.
 
 
 class _Generators(threading.local):
-    """The states that such a function left PyTorch's random generators in."""
+    """The states that a cached function left PyTorch's random generators in."""
 
     def __init__(self) -> None:
         self.states: dict[Any, torch.Tensor] = {}

@@ -18,7 +18,7 @@ from .frame import TracedFrame
 
 
 def table_of(cached: Any) -> dict[Any, Any]:
-    """The wrapper shows its table only to the collector, after any dicts that are results."""
+    """The cache's dict. Only the collector can see it, after any results that are dicts."""
     dicts = [part for part in gc.get_referents(cached) if type(part) is dict]
     return next(part for part in reversed(dicts) if part is not vars(cached))
 
@@ -41,7 +41,7 @@ def key_of(cached: Any, args: Any, kwargs: dict[str, Any]) -> object:
 
 
 def _answer(cached: Any, /, *args: Any, **kwargs: Any) -> object:
-    """Raises where the cache has none, which fails the guard."""
+    """The cached answer. On a miss it raises, which fails the guard, and runs nothing."""
     table_of(cached)[key_of(cached, args, kwargs)]
     return cached(*args, **kwargs)
 

@@ -40,7 +40,7 @@ def has_dict(instance: object) -> bool:
 
 
 def class_attribute(cls: type, name: str) -> object:
-    """As the class or a base stores it. None if they have none."""
+    """The attribute as the class or a base stores it, with no descriptor run. None if absent."""
     tables = (of_class(owner, "__dict__") for owner in mro_of(cls))
     return next((table[name] for table in tables if name in table), None)
 
@@ -49,11 +49,12 @@ def guard_classes(frame: TracedFrame, functions: Functions) -> None:
     reads = frame.reads
     for cls in {**reads.classes, **{lookup.cls: None for lookup in reads.lookups}}:
         _guard_bases(frame, cls)
-    constants = {step for lookup in reads.constants for step in _steps(lookup)}
-    for step in dict.fromkeys(step for lookup in reads.lookups for step in _steps(lookup)):
-        _guard_entry(frame, functions, *step, is_constant=step in constants)
+    constants = {place for lookup in reads.constants for place in _searched(lookup)}
+    for place in dict.fromkeys(place for lookup in reads.lookups for place in _searched(lookup)):
+        _guard_member(frame, functions, *place, is_constant=place in constants)
     for lookup, instance in reads.overridden.items():
-        # This fails once a descriptor takes over, but not for an attribute that stays hidden.
+        # This fails if the class gains a data descriptor of that name, which would win over the
+        # instance's attribute. Any other class attribute stays hidden, and does not matter.
         if source := frame.reach(instance):
             is_local = issubclass(lookup.cls, threading.local)
             frame.builder.exists((source.attr if is_local else source.generic_attr)(lookup.name))
@@ -72,26 +73,26 @@ def _guard_bases(frame: TracedFrame, cls: type) -> None:
         frame.expect_object(order.stored_item(index), ancestor)
 
 
-def _steps(lookup: Lookup) -> list[tuple[type, str]]:
-    """The entries that a lookup tries, in those classes that can change."""
+def _searched(lookup: Lookup) -> list[tuple[type, str]]:
+    """Each mutable class that a lookup searches, with the name that it looks for."""
     order = mro_of(lookup.cls)
-    steps = []
+    places = []
     for cls in order[order.index(lookup.after) + 1 if lookup.after in order else 0 :]:
         if is_mutable(cls):
-            steps.append((cls, lookup.name))
+            places.append((cls, lookup.name))
         if lookup.name in of_class(cls, "__dict__"):
             break
-    return steps
+    return places
 
 
-def _guard_entry(
+def _guard_member(
     frame: TracedFrame, functions: Functions, cls: type, name: str, *, is_constant: bool
 ) -> None:
-    entries = frame.class_root(cls).type_dict()
+    table = frame.class_root(cls).type_dict()
     if name not in of_class(cls, "__dict__"):
-        frame.builder.has_key(entries, name, False)
+        frame.builder.has_key(table, name, False)
         return
-    source, value = entries.dict_item(name), of_class(cls, "__dict__")[name]
+    source, value = table.dict_item(name), of_class(cls, "__dict__")[name]
     if type(value) in (staticmethod, classmethod):
         frame.builder.type_is(source, type(value))
         functions.expect(source.attr("__func__"), value.__func__)
@@ -100,7 +101,7 @@ def _guard_entry(
         functions.expect(source.attr("fget"), value.fget)
         functions.expect(source.attr("fset"), value.fset)
     elif type(value) in (MemberDescriptorType, GetSetDescriptorType):
-        frame.builder.type_is(source, type(value))  # To hold one would be to hold its class.
+        frame.builder.type_is(source, type(value))  # Holding it would keep its class alive.
     elif is_constant or hasattr(type(value), "__get__"):
         functions.expect(source, value)
     else:
@@ -133,7 +134,7 @@ def note_attribute(reads: Reads, variable: Any, name: str) -> None:
     lookup = Lookup(type(instance), name)
     if not variable.cls_source:
         reads.constants.add(lookup)
-    if not variable.source or name not in own_attributes(instance) or _comes_first(instance, name):
+    if not variable.source or name not in own_attributes(instance) or _class_wins(instance, name):
         reads.lookups[lookup] = None
     elif (variable, name) not in reads.stored and not is_written(variable, name):
         reads.overridden.setdefault(lookup, variable.source)
@@ -142,7 +143,8 @@ def note_attribute(reads: Reads, variable: Any, name: str) -> None:
         reads.lookups[lookup] = None
 
 
-def _comes_first(instance: object, name: str) -> bool:
+def _class_wins(instance: object, name: str) -> bool:
+    """Whether Python takes the class's attribute even if the instance has its own."""
     found = class_attribute(type(instance), name)
     return name.startswith("__") or user_defined.is_data_descriptor(found)
 

@@ -15,12 +15,12 @@ from .reads import Input, Reads
 
 type Handler = Callable[[Reads, Any, str, Any, Any], Any]
 
-# A mock does what the user told it to.
+# unittest counts as the user's code, since a mock does what the user told it to.
 _LIBRARIES = (sys.stdlib_module_names - {"unittest"}) | {"torch", "typing_extensions"}
 
 
 def module_name(function: FunctionType) -> str:
-    """That of its globals, as `functools.wraps` overwrites `__module__`."""
+    """Reads it from the globals, as `functools.wraps` overwrites `__module__`."""
     return str(function.__globals__.get("__name__"))
 
 
@@ -35,7 +35,7 @@ def is_users(value: object) -> bool:
 
 
 class Bypass:
-    """Lets one call pass a hook, and go on to Dynamo's own code. Dynamo traces under a lock."""
+    """Lets one call skip a hook. It needs no lock, as only one thread traces at a time."""
 
     def __init__(self) -> None:
         self._key: object = None
@@ -54,7 +54,7 @@ class Bypass:
 
 
 def without_source(value: object, variable: Any) -> Input:
-    """For what the trace made or took as a constant, where an input could stand as well."""
+    """An Input for something that the trace made, or took as a constant."""
     nowhere: Any = None
     return Input(nowhere, value, variable)
 

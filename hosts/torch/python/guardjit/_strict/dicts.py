@@ -100,7 +100,7 @@ def _is_overwritten(reads: Reads, variable: Any, name: object) -> bool:
 
 @before(dicts.DunderDictVariable, "mp_ass_subscript_impl")
 def _store(reads: Reads, variable: Any, tx: Any, key: Any, value: Any) -> None:
-    # A store looks for its key, and does the same whether or not it is there.
+    # A store looks its key up, but needs no guard: it works whether or not the key is there.
     if value is not None and key.is_python_constant() and key.python_type() is str:
         reads.stored.add((variable, key.as_python_constant()))
 

@@ -15,7 +15,8 @@ from .._C import CLOSURE, Builder, Source
 from .._explain.lines import short_name
 from .reads import Reads
 
-# Past this many, one guard keeps all the objects apart in place of one guard for each.
+# Up to this many objects that were only read each get a guard against the written ones. With more,
+# one guard keeps them all apart.
 _FEW = 8
 
 
@@ -64,7 +65,7 @@ class TracedFrame:
         self._roots: dict[int, Source] = {}
 
     def reach(self, source: DynamoSource) -> Source | None:
-        """None for what Dynamo keeps no guard on, such as what a guard filter took out."""
+        """Our source for Dynamo's. None if Dynamo has no guard there, as after a guard filter."""
         if isinstance(source, LocalCellSource):
             index = self._dynamo.f_code.co_freevars.index(source.local_name)
             return self.builder.local(CLOSURE).stored_item(index)
@@ -88,20 +89,29 @@ class TracedFrame:
             self._roots[id(value)] = root.referent() if weak else root
         return self._roots[id(value)]
 
+    def globals_root(self, scope: dict[str, Any]) -> Source:
+        return self.root(scope, f"vars({scope.get('__name__', 'globals')})")
+
     def class_root(self, cls: type) -> Source:
-        """A class made at run time may hold a model, which its guards must not keep alive."""
+        """The root is weak for a class made at run time, which may keep a model alive."""
         weak = cls in self.reads.classes and not _is_importable(cls)
         return self.root(cls, short_name(of_class(cls, "__qualname__")), weak=weak)
 
     def expect_object(self, source: Source, value: object) -> None:
-        """Keeps nothing alive that it need not: Dynamo drops the entry when `value` dies."""
+        """Guards identity. Where it can, it lets `value` die, and the entry is then dropped."""
         if of_class(type(value), "__weakrefoffset__"):
             self.builder.id_is(source, self._dynamo.id_ref(value, repr(source)))
         else:
             self.builder.is_(source, value)
 
+    def keep_identity(self, a: Source, b: Source, *, is_same: bool) -> None:
+        if is_same:
+            self.builder.same(a, b)
+        else:
+            self.builder.distinct([a, b])
+
     def keep_apart(self, written: Sequence[Source], others: Sequence[Source]) -> None:
-        """Each of `written` is unlike all the rest. The others may become one, if they are few."""
+        """Guards that none of `written` is the same object as any other source of either list."""
         groups = [[other] for other in others] if 0 < len(others) <= _FEW else [others]
         for group in groups:
             if written and len(written) + len(group) > 1:

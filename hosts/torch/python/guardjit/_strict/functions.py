@@ -24,7 +24,7 @@ def _is_dynamos(scope: dict[str, Any]) -> bool:
 
 
 class Functions:
-    """Holds a function to what it does and not to its address, so an equal one compiles nothing."""
+    """Guards a function by its parts, not its address, so an equal one needs no new compile."""
 
     def __init__(self, frame: TracedFrame) -> None:
         self._frame = frame
@@ -34,7 +34,7 @@ class Functions:
         self._open: set[int] = set()
 
     def guard_inlined(self) -> None:
-        """Comes after the classes, which cover their own methods."""
+        """Must run after guard_classes(), so that it can skip the methods which that guards."""
         inlined = self._frame.reads.inlined
         for function, origins in inlined.items():
             for origin in origins:
@@ -47,10 +47,10 @@ class Functions:
                 self.expect(self._frame.root(function, name), function)
 
     def guard_global_names(self) -> None:
-        """Such as a builtin's, which a new global would hide."""
+        """Guards whether each name is a global. A new global would hide a builtin, for example."""
         for scope, names in self._frame.reads.scopes.values():
             if names and not _is_dynamos(scope):
-                source = self._frame.root(scope, f"vars({scope.get('__name__', 'globals')})")
+                source = self._frame.globals_root(scope)
                 for name in names:
                     self._builder.has_key(source, name, name in scope)
 
@@ -90,7 +90,7 @@ class Functions:
     def _expect_function(self, source: Source, function: FunctionType) -> None:
         self._builder.type_is(source, FunctionType)
         self._expect_body(source, function)
-        # With a source, Dynamo guards as much of the rest as the trace used.
+        # Dynamo guards the defaults and cells that the trace used, if the function has a source.
         if None in self._frame.reads.inlined.get(function, ()):
             self.expect(source.attr("__defaults__"), function.__defaults__)
             self.expect(source.attr("__kwdefaults__"), function.__kwdefaults__)
@@ -105,7 +105,7 @@ class Functions:
             self._builder.is_(source.attr("__globals__"), function.__globals__)
 
     def _expect_cell(self, source: Source, cell: Any, variable: Any) -> None:
-        """Where Dynamo has a source for the cell, it guards the contents, and may let them vary."""
+        """If Dynamo has a source for the cell, it guards the contents, and we only the identity."""
         reads = self._frame.reads
         if not variable.source:
             if id(variable) in reads.loaded_cells:

@@ -15,17 +15,14 @@ from .frame import TracedFrame
 from .reads import Input, Reads
 
 _BY_VALUE = (tuple, torch.Size, frozenset, range, slice, str, bytes, int, float, complex)
-# What gives back the very tuple, where the result has the same items.
+# Python returns the operand itself from these, if the result would be a tuple of the same items.
 _MAY_KEEP = (tuple, operator.getitem, operator.add, operator.iadd, operator.mul, operator.imul)
 
 
 def guard_immutables(frame: TracedFrame) -> None:
     for a, b in frame.reads.compared_values:
         if (left := _source(frame, a)) and (right := _source(frame, b)):
-            if a.value is b.value:
-                frame.builder.same(left, right)
-            else:
-                frame.builder.distinct([left, right])
+            frame.keep_identity(left, right, is_same=a.value is b.value)
 
 
 def _source(frame: TracedFrame, item: Input) -> Source | None:
@@ -33,7 +30,7 @@ def _source(frame: TracedFrame, item: Input) -> Source | None:
 
 
 def _compare(reads: Reads, operands: Any) -> bool | None:
-    """None where Dynamo's answer stands."""
+    """Whether the two operands are the same object. None leaves the answer to Dynamo."""
     if not all(_may_be_value(operand) for operand in operands):
         return None
     left, right = (_original(reads, operand.realize()) for operand in operands)
@@ -50,7 +47,7 @@ def _compare(reads: Reads, operands: Any) -> bool | None:
 
 
 def _may_be_value(variable: Any) -> bool:
-    """Does not realize the variable, which would guard it."""
+    """Answers without realizing a lazy variable, which would guard it."""
     if not variable.is_realized():
         return type(variable.original_value()) in _BY_VALUE
     return variable.source is not None or type(variable.unwrap()) is vt.TupleVariable

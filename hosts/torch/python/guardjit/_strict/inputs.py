@@ -63,7 +63,7 @@ def _built(reads: Reads, graph: Any, item: Input) -> None:
 
 
 def _through_proxy(graph: Any, source: Any) -> Any:
-    """Dynamo gives an item of `vars(type)` a source that it can guard only in a real dict."""
+    """Mends the source of an item of `vars(cls)`, which Dynamo takes for a real dict's."""
     is_item = type(source) is DictGetItemSource and type(source.base) is not TypeDictSource
     if is_item and type(graph.resolve_source_value(source.base)) is MappingProxyType:
         return GetItemSource(source.base, source.index)

@@ -39,7 +39,7 @@ def hides(tensor: torch.Tensor, name: str) -> bool:
 
 
 def note_method(reads: Reads, item: Input, name: str) -> None:
-    """The trace takes the class's member of that name for the tensor's."""
+    """Notes that the trace used the class's method, which the tensor could come to hide."""
     found = class_attribute(type(item.value), name)
     if callable(found) and not name.startswith("__") and not hides(item.value, name):
         reads.hideable[item.source][name] = None

@@ -44,7 +44,7 @@ def guard_class_checks(frame: TracedFrame) -> None:
 
 
 class _Unrelated:
-    """An abstract class keeps to a `no` until the next `register`, of which Python keeps count."""
+    """Classes that are not subclasses of an ABC. Only a `register` can change that answer."""
 
     def __init__(self, pairs: Iterable[tuple[type, type]]) -> None:
         self._pairs = [(weakref.ref(cls), weakref.ref(base)) for cls, base in pairs]
@@ -52,7 +52,7 @@ class _Unrelated:
 
     @property
     def unchanged(self) -> bool:
-        # A fast path follows this bytecode and polls the count, so a hit runs none of it.
+        # The token counts those calls. A fast path reads it natively, so a hit runs no Python.
         return self._token == get_cache_token() or self._ask_again()
 
     def _ask_again(self) -> bool:
@@ -99,7 +99,7 @@ def _alternatives(classes: Any) -> Iterator[Any]:
 
 
 def _variable_for(tx: Any, cls: Any, classes: Any) -> Any:
-    """With a source, if `classes` has it as an item."""
+    """The variable for `cls`. It has a source if it is an item of `classes`."""
     for item in classes.items if isinstance(classes, vt.TupleVariable) else [classes]:
         if item.as_python_constant() is cls:
             return item.realize()
@@ -148,7 +148,7 @@ def _check_class(
 
 
 def _note_grounds(reads: Reads, question: Any, value: Any, cls: Any, answer: Any) -> None:
-    """What Dynamo's answer rests on, beside the class of the value."""
+    """Notes what Dynamo's answer rests on, beside the class of the value."""
     if isinstance(cls, abc.ABCMeta):
         if answer.is_constant_match(False):
             _abstract_answer(reads, _class_of(question, value), cls)

@@ -37,7 +37,7 @@ _unbound_call = Bypass()
 
 def guard_operators(frame: TracedFrame, functions: Functions) -> None:
     for module, name in frame.reads.operator_globals:
-        scope = frame.root(vars(module), f"vars({module.__name__})")
+        scope = frame.globals_root(vars(module))
         if name not in vars(module):
             frame.builder.has_key(scope, name, False)
         elif callable(value := vars(module)[name]):
@@ -144,13 +144,13 @@ def _call_operator(
 
 @contextlib.contextmanager
 def _calling_unbound(tx: Any, method: Any, tensor: Any) -> Iterator[None]:
-    """Dynamo calls a method by name, which would lead from the original back to its patch."""
+    """Has the graph call `method` itself. A call by name would lead back to the user's patch."""
     node = next(iter(reversed(tx.output.graph.nodes)))
     with _unbound_call.once(tensor):
         yield
 
     def unbound(*args: Any, **kwargs: Any) -> Any:
-        # So would a backend's torch function mode. The program's own modes have been traced.
+        # A backend's torch function mode would call by name too. The user's modes are traced.
         with torch._C.DisableTorchFunction():
             return method(*args, **kwargs)
 
@@ -160,7 +160,7 @@ def _calling_unbound(tx: Any, method: Any, tensor: Any) -> Iterator[None]:
 
 
 def _by_reference(function: Any) -> Callable[..., Any]:
-    """A graph's code calls what is PyTorch's by name, and holds on to any other function."""
+    """Wraps it, as a graph calls PyTorch's functions by name and any other by reference."""
 
     def unpatched(*args: Any, **kwargs: Any) -> Any:
         return function(*args, **kwargs)
@@ -182,7 +182,7 @@ def _example(node: Any) -> Any:
 
 
 def _called_by(node: Any) -> tuple[Any, ...]:
-    """Functions of PyTorch's that are written in Python, and names of tensors' methods."""
+    """The operator written in Python, or the name of the tensor's method, that a node calls."""
     if node.op == "call_method" or (node.op == "call_function" and is_operator(node.target)):
         return (node.target,)
     methods = _METHODS_OF.get(node.target, ()) if node.op == "call_function" else ()
@@ -221,7 +221,7 @@ def _call_what_was_traced(reads: Reads, original: Any, graph: Any, root: Any, *a
                 node.graph.owning_module.recompile()
     _note_operators(reads, root)
     compiled = original(graph, root, *args)
-    # AOTAutograd runs the nodes, and not that code.
+    # AOTAutograd, which fills `writes`, interprets the nodes and never runs the graph's code.
     if not reads.writes:
         reads.operator_globals.update(names)
     return compiled
@@ -239,7 +239,7 @@ def _cache_key(reads: Reads, _: None, key: Any, *__: Any, **___: Any) -> None:
 
 
 def _describe(value: Any) -> str:
-    """The same in every process."""
+    """A text for the value that is the same in every process."""
     if vt.ConstantVariable.is_literal(value):
         return repr(value)
     return " ".join(str(getattr(value, name, "")) for name in ("__module__", "__name__"))

@@ -79,7 +79,7 @@ def _tensors(frame: TracedFrame) -> list[_Tensor]:
 
 
 def _guard_layout(frame: TracedFrame, group: Sequence[_Tensor]) -> None:
-    """Tensors side by side may move as long as they stay so. Any others stay where they are."""
+    """Tensors that do not overlap must stay apart. Any others must keep their offsets."""
     ordered = sorted(group, key=lambda tensor: tensor.value.storage_offset())
     apart = [_ends_before(a, b) for a, b in itertools.pairwise(ordered)]
     if len(ordered) == 2:

@@ -63,7 +63,7 @@ class Reads:
     # By the id of the fake tensor.
     tensors: dict[int, Input] = field(default_factory=dict)
 
-    # Classes that the frame's values lead to. Any other is known to the trace alone.
+    # The classes that the frame's values lead to, and that those values therefore keep alive.
     classes: Ordered[type] = field(default_factory=dict)
     lookups: Ordered[Lookup] = field(default_factory=dict)
     # The lookups that Dynamo had no source for, and so took the result of as a constant.
@@ -76,7 +76,7 @@ class Reads:
     missing: Ordered[tuple[Source, str]] = field(default_factory=dict)
     calls_modules: bool = False
 
-    # Where each inlined function came from, with None for nowhere that Dynamo knows.
+    # The sources of each inlined function. None means that it was also inlined without one.
     inlined: dict[FunctionType, Ordered[Source | None]] = field(
         default_factory=lambda: defaultdict(dict)
     )
@@ -89,9 +89,10 @@ class Reads:
     # The ids of the variables of cells that were read before any write to them.
     loaded_cells: set[int] = field(default_factory=set)
 
+    # The inputs whose identity the trace compared, and those that it hashed by identity.
     compared: list[tuple[Input, Input]] = field(default_factory=list)
     hashed: dict[int, Input] = field(default_factory=dict)
-    # Keys of `inputs`.
+    # The keys of those `inputs` that the trace has changed.
     mutated: set[int] = field(default_factory=set)
     # How many times the trace has changed an object from outside it.
     changes: int = 0
@@ -188,7 +189,7 @@ def _start(original: Any, graph: Any, *args: Any, **kwargs: Any) -> None:
 
 @always(OutputGraph, "cleanup")
 def _finish(original: Any, graph: Any) -> None:
-    # This step drops the side effects and the graph, and the guards are built after it.
+    # cleanup() drops the side effects and the graph, and the guards are built after it.
     if reads := reads_of(graph):
         effects = graph.side_effects
         for variable in effects.id_to_variable.values():

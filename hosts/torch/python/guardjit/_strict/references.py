@@ -49,7 +49,7 @@ SYMBOLS: dict[str, tuple[str, ...]] = {
 
 @dataclass
 class References:
-    """Covers every branch, and the functions that are reached in turn."""
+    """What an operator refers to in any branch, itself or through the operators that it calls."""
 
     functions: Ordered[FunctionType] = field(default_factory=dict)
     globals: Ordered[tuple[ModuleType, str]] = field(default_factory=dict)
@@ -93,7 +93,7 @@ def is_operator(value: object) -> bool:
 
 @functools.cache
 def _paths(code: CodeType) -> list[list[str]]:
-    """Each global and the attributes that are taken from it. Other values go by the name ''."""
+    """Each global that the code loads, then its attributes. '' stands for any other value."""
     return list(_read_paths(code))
 
 

@@ -19,7 +19,7 @@ from torch.fx.experimental.symbolic_shapes import ShapeEnv
 from .._compat.patching import after, always, around
 from .reads import Reads
 
-# No NaN is ever symbolic, and to ask a symbol would specialize it.
+# This guard always holds, as no NaN is symbolic. Evaluating it would specialize the symbol.
 _NOT_NAN = re.compile(r"not math\.isnan\(L\['t\d+'\]\)")
 
 

@@ -41,7 +41,7 @@ def _tensor_attribute(reads: Reads, result: Any, variable: Any, tx: Any, name: s
 
 
 def _is_tested_for_none(tracer: Any) -> bool:
-    """Whether the attribute now being loaded serves for nothing else."""
+    """Whether the `_base` now being loaded is only compared with None."""
     load, *rest = tracer.instructions[tracer.instruction_pointer - 1 :][:3]
     names = [instruction.opname for instruction in rest]
     return (load.opname, load.argval) == ("LOAD_ATTR", "_base") and (

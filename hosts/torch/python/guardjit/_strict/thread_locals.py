@@ -35,7 +35,7 @@ def _let_the_thread_hide_the_class(
     return original(variable, tx, name)
 
 
-# These two run after a graph, in place of Dynamo's functions of the same names.
+# Generated code calls these two to write attributes, in place of Dynamo's of the same names.
 
 
 def object_setattr_ignore_descriptor(instance: object, name: str, value: object) -> None:

@@ -1,4 +1,4 @@
-"""What Dynamo trusts not to change: the standard library's globals, signatures, annotations."""
+"""What Dynamo trusts not to change: library globals, annotations, loggers and reused regions."""
 
 from types import FunctionType
 from typing import Any

@@ -29,7 +29,7 @@ def attribute_name(source: Source) -> str | None:
 
 
 def leads_to(graph: Any, source: Source, value: Any) -> bool:
-    """Some sources give the result of a descriptor, where the trace took the descriptor."""
+    """Whether the source gives this very value. That of a descriptor may give its result."""
     try:
         return graph.resolve_source_value(source) is value
     except Exception:
@@ -60,7 +60,7 @@ def fake_of(tensor: Any) -> Any:
 
 
 def input_behind(reads: Reads, variable: Any) -> Input | None:
-    """An operation such as contiguous() may give the input itself, as another variable."""
+    """The input that a variable is, even after contiguous() or the like has returned it."""
     item = reads.input_of(variable)
     if not item and variable.is_realized() and variable.is_tensor():
         return reads.tensors.get(id(fake_of(variable)))

@@ -92,7 +92,7 @@ class _StoredOrder(Mapping[Any, Any]):
 
 
 def _ordered_part(variable: Any) -> Any:
-    """None for what is not an OrderedDict."""
+    """The variable that holds the items of an OrderedDict, or None for anything else."""
     part = builtin_part(variable.realize())
     return (
         part if isinstance(part, vt.ConstDictVariable) and type(part.items) is OrderedDict else None

@@ -36,7 +36,7 @@ def _are_constants(args: Any, kwargs: Any) -> bool:
 
 
 def _is_seed(args: Any, kwargs: Any) -> bool:
-    """Without one, a generator takes its state from the system."""
+    """Whether the arguments are a constant seed. Without one, the system gives the state."""
     values = [*args, *kwargs.values()]
     return bool(values) and _are_constants(args, kwargs) and not values[0].is_constant_none()
 

@@ -70,7 +70,7 @@ class _Lost(vt.VariableTracker):
 
 
 def _reachable(value: object) -> Iterator[object]:
-    """The data that text could show. Code is not data."""
+    """Every object that the text of `value` could show, without going into classes or code."""
     seen, pending = set(), [value]
     while pending:
         if id(value := pending.pop()) not in seen:
@@ -90,7 +90,7 @@ class _Moment:
         self._open: list[Any] = []
 
     def keep(self, values: Any) -> None:
-        """Replaces the variables in a list or a dict."""
+        """Replaces each variable in a list or a dict by one that keeps its present contents."""
         for key, value in list(values.items() if isinstance(values, dict) else enumerate(values)):
             if any(value.unwrap() is other for other in self._open):
                 values[key] = _Lost()
@@ -128,7 +128,7 @@ class _Moment:
                 self.keep(values[key].items)
 
     def _watch(self, values: Any, key: Any, variable: Any) -> bool:
-        """An input that is as it came needs no copy, unless a tensor in it is changed later."""
+        """Whether it is an unchanged input. If so it needs no copy, but its tensors are watched."""
         is_attributes = isinstance(variable, dicts.DunderDictVariable)
         item = self._reads.input_of(variable.items.item if is_attributes else variable)
         if not item or self._leads_to_change(item.value):
