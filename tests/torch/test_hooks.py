@@ -31,7 +31,11 @@ def unhooked(monkeypatch):
 
 
 def targets():
-    return [patching._table(hook.home).get(hook.name) for hook in patching.hooks()]
+    return [
+        patching._table(hook.home).get(hook.name)
+        for hook in patching.hooks()
+        if not hook.is_on_demand
+    ]
 
 
 def test_each_target_gets_one_wrapper_until_disable(unhooked):
@@ -217,4 +221,5 @@ def test_an_error_of_dynamos_passes_through_the_hooks(compiler):
 
 def test_every_hook_has_fired(unfired_hooks):
     """conftest.py runs it last. If Dynamo stops calling a target, guards are missing in silence."""
-    assert [f"{hook.function.__name__} on {hook.target}" for hook in unfired_hooks] == []
+    if unfired_hooks:
+        pytest.fail("\n".join(f"{h.function.__name__} on {h.target}" for h in unfired_hooks))

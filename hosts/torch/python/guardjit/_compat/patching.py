@@ -51,7 +51,9 @@ class Hook:
     name: str
     function: Callable[..., Any]
     # Exceptions that it raises on purpose, beside Dynamo's usual ones.
-    raises: tuple[type[Exception], ...]
+    raises: tuple[type[Exception], ...] = ()
+    # If set, it is in place only inside on_demand(). This spares a hot target its wrapper.
+    is_on_demand: bool = False
 
     @property
     def home(self) -> Any:
@@ -72,13 +74,13 @@ _patches = contextlib.ExitStack()
 
 
 def _declare[F: Callable[..., Any]](
-    kind: str, owner: Any, *names: str, when: bool = True, raises: tuple[type[Exception], ...] = ()
+    kind: str, owner: Any, *names: str, when: bool = True, **options: Any
 ) -> Callable[[F], F]:
     """`when` is false on the releases of PyTorch that do not have or need the target."""
 
     def decorate(function: F) -> F:
         if when:
-            _declared.extend(Hook(kind, owner, local_name(n), function, raises) for n in names)
+            _declared.extend(Hook(kind, owner, local_name(n), function, **options) for n in names)
         return function
 
     return decorate
@@ -106,19 +108,28 @@ def missing_targets() -> list[str]:
 
 
 def install() -> None:
-    """Patches every target, or raises and patches none."""
+    _patches.push(_patch([hook for hook in hooks() if not hook.is_on_demand]))
+
+
+def uninstall() -> None:
+    _patches.close()
+
+
+def on_demand() -> contextlib.ExitStack:
+    """Puts in the hooks that install() leaves out, for one `with` block of a trace."""
+    return _patch([hook for hook in hooks() if hook.is_on_demand])
+
+
+def _patch(chosen: list[Hook]) -> contextlib.ExitStack:
+    """Patches every target, or raises and patches none. Closing the result undoes it."""
     by_target = defaultdict(list)
-    for hook in hooks():
+    for hook in chosen:
         by_target[id(hook.home), hook.name].append(hook)
     with contextlib.ExitStack() as done:
         for group in by_target.values():
             home, name = group[0].home, group[0].name
             done.enter_context(swapped(home, name, _wrap(_table(home)[name], home, group)))
-        _patches.push(done.pop_all())
-
-
-def uninstall() -> None:
-    _patches.close()
+        return done.pop_all()
 
 
 def _table(owner: Any) -> Any:

@@ -1,6 +1,7 @@
 """Finds the user's line in a stack."""
 
 import linecache
+import operator
 import re
 import sys
 import traceback
@@ -10,6 +11,7 @@ from .._C import Builder, Line, user_line
 
 # Dynamo ends the text of a shape guard with such a comment.
 _PLACE = re.compile(r"# (\S+):(\d+) in (\S+)")
+_PARTS = operator.attrgetter("filename", "lineno", "name")
 
 
 def without_comment(guard_text: str) -> str:
@@ -20,9 +22,9 @@ def short_name(qualified: str) -> str:
     return qualified.rpartition("<locals>.")[2]
 
 
-def make_line(file: str, number: int, function: str) -> Line:
+def make_line(file: str, number: int | None, function: str) -> Line:
     # A file's name need not be valid Unicode.
-    return Line(file.encode(errors="replace").decode(), number, function)
+    return Line(file.encode(errors="replace").decode(), number or 0, function)
 
 
 def _pick(frames: Iterable[tuple[str, int, str]]) -> Line:
@@ -33,7 +35,7 @@ def _pick(frames: Iterable[tuple[str, int, str]]) -> Line:
 
 def call_site() -> Line:
     frames = [
-        (frame.f_code.co_filename, number or 0, frame.f_code.co_name)
+        (frame.f_code.co_filename, number, frame.f_code.co_name)
         for frame, number in traceback.walk_stack(sys._getframe())
     ]
     return _pick(reversed(frames))
@@ -47,7 +49,7 @@ class GuardLines:
         self._known: dict[tuple[tuple[str, int, str], ...], int] = {(): 0}
 
     def use_stack(self, stack: traceback.StackSummary | None) -> None:
-        self._use(tuple((frame.filename, frame.lineno or 0, frame.name) for frame in stack or ()))
+        self._use(tuple(map(_PARTS, stack or ())))
 
     def use_comment(self, text: str) -> None:
         place = _PLACE.search(text)

@@ -5,6 +5,7 @@ cache again. If there is no answer yet, the function is run while Dynamo traces,
 would give the same result at its real place in the call. Otherwise its body is traced.
 """
 
+import contextlib
 import dataclasses
 import functools
 import gc
@@ -25,7 +26,7 @@ from torch._dynamo.source import AttrSource
 from torch._dynamo.utils import ExactWeakKeyDictionary
 from torch._dynamo.variables import base, dicts, functions
 
-from .._compat.patching import after, always, around, before
+from .._compat.patching import after, always, around, before, on_demand
 from .._compat.versions import as_if_not_compiling
 from .cached_sources import CachedCall, guard_presence, is_literal, key_of, table_of
 from .frame import own_attributes
@@ -67,12 +68,12 @@ def _change(reads: Reads, _: Any, variable: Any, *__: Any, **___: Any) -> None:
     reads.changes += _is_outside(variable)
 
 
-@after(SideEffects, "has_pending_mutation_of_attr", "load_attr")
+@after(SideEffects, "has_pending_mutation_of_attr", "load_attr", is_on_demand=True)
 def _read_change(reads: Reads, found: Any, _: Any, variable: Any, *__: Any, **___: Any) -> None:
     reads.changes_read += found is not False and _is_outside(variable)
 
 
-@before(convert.InstructionTranslatorBase, "push")
+@before(convert.InstructionTranslatorBase, "push", is_on_demand=True)
 def _handle(reads: Reads, _: Any, variable: Any) -> None:
     if reads.handled is not None:
         reads.handled.append(variable)
@@ -246,7 +247,8 @@ class _CallSite:
         effects, changes_read = (self._changes(), len(graph.random_calls)), reads.changes_read
         outer, reads.handled = reads.handled, []
         try:
-            result = self._trace_body()
+            with on_demand() if outer is None else contextlib.nullcontext():
+                result = self._trace_body()
         finally:
             handled, reads.handled = reads.handled, outer
             if outer is not None:

@@ -41,8 +41,10 @@ def has_dict(instance: object) -> bool:
 
 def class_attribute(cls: type, name: str) -> object:
     """The attribute as the class or a base stores it, with no descriptor run. None if absent."""
-    tables = (of_class(owner, "__dict__") for owner in mro_of(cls))
-    return next((table[name] for table in tables if name in table), None)
+    for owner in of_class(cls, "__mro__"):
+        if name in (table := of_class(owner, "__dict__")):
+            return table[name]
+    return None
 
 
 def guard_classes(frame: TracedFrame, functions: Functions) -> None:

@@ -18,11 +18,12 @@ from .reads import Reads
 # Up to this many objects that were only read each get a guard against the written ones. With more,
 # one guard keeps them all apart.
 _FEW = 8
+_OF_TYPE = vars(type)
 
 
 def of_class(cls: type, name: str) -> Any:
     """An attribute that `type` gives every class, whatever a metaclass puts in its place."""
-    return vars(type)[name].__get__(cls)
+    return _OF_TYPE[name].__get__(cls)
 
 
 def is_thread_local(value: object) -> bool:

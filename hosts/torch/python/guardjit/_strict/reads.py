@@ -96,11 +96,11 @@ class Reads:
     mutated: set[int] = field(default_factory=set)
     # How many times the trace has changed an object from outside it.
     changes: int = 0
-    # How many times it has read back an attribute, global or cell that it had set.
+    # How many times a cached function's body has read an attribute, global or cell set earlier.
     changes_read: int = 0
     # The source of each call of a cached function, by its name.
     cached_calls: dict[str, Any] = field(default_factory=dict)
-    # Everything that the body of such a function has had on its stack, while one is traced.
+    # Everything that the body has had on its stack, while one is traced.
     handled: list[Any] | None = None
 
     probed_keys: Ordered[tuple[Source, Any]] = field(default_factory=dict)
