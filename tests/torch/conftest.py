@@ -73,6 +73,7 @@ def pytest_collection_modifyitems(config, items):
     last = [item for item in items if item.name == "test_every_hook_has_fired"]
     items[:] = [item for item in items if item not in last]
     is_filtered = config.option.keyword or config.option.deselect or "::" in " ".join(config.args)
-    needed = set(Path(__file__).parent.glob("test_stale_*.py"))
+    here = Path(__file__).parent
+    needed = {*here.glob("test_stale_*.py"), here / "test_constructs.py"}
     if not is_filtered and needed <= {item.path for item in items}:
         items += last

@@ -2,11 +2,12 @@
 
 import collections
 import dataclasses
+import types
 
 import pytest
 import torch
 
-from guardjit._compat.versions import TORCH
+from guardjit._compat.support import TORCH
 
 pytest_plugins = ["stale_support"]
 
@@ -281,3 +282,44 @@ def test_chain_of_a_users_exception(program, cause):
         return repr((e, e.__suppress_context__, e.__cause__, e.__context__))
 
     assert chain(program(caught, fullgraph=True).compiled) == chain(caught)
+
+
+@torch.compiler.allow_in_graph
+def first_value(items):
+    return next(iter(items.values())) * 1
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        first_value,
+        lambda d: d[next(iter(dict.fromkeys(d)))],
+        lambda d: d[next(iter(collections.OrderedDict.fromkeys(d)))],
+    ],
+    ids=["in_graph", "fromkeys", "ordered_fromkeys"],
+)
+def test_order_of_a_dict_that_is_passed_on(program, first):
+    a, b = torch.ones(2), torch.zeros(2)
+    program(lambda x, d: x + first(d), {"a": a, "b": b}).follows({"b": b, "a": a})
+
+
+def test_keys_of_a_dict_that_a_set_looks_at(program):
+    program(lambda x, d: x * {"b"}.isdisjoint(d), {"a": 1}).follows({"a": 1, "b": 2})
+
+
+def test_attribute_that_a_module_gains(program):
+    module = types.ModuleType("settings")
+    p = program(lambda x: x * hasattr(module, "flag"))
+    module.flag = True
+    p.follows()
+
+
+class Plain:
+    def method(self):
+        pass
+
+
+def test_comparison_of_bound_methods(program):
+    a, b = Plain(), Plain()
+    p = program(lambda x, a, b: x * (a.method == b.method), a, b)
+    p.follows(a, a)

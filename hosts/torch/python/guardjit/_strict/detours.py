@@ -59,7 +59,9 @@ def without_source(value: object, variable: Any) -> Input:
     return Input(nowhere, value, variable)
 
 
-def unbound_calls(variable_class: type, owner: type) -> Callable[[Handler], None]:
+def unbound_calls(
+    variable_class: type, owner: type, *, also_by_name: bool = True
+) -> Callable[[Handler], None]:
     """Hooks calls such as `dict.keys(d)`, whether Dynamo makes them by name or by a descriptor.
 
     The handler gets the Reads, the tracer, the method's name and the arguments. If it returns None,
@@ -68,7 +70,7 @@ def unbound_calls(variable_class: type, owner: type) -> Callable[[Handler], None
 
     def declare(handler: Handler) -> None:
         # With wraps(), these take their place in the order of hooks from the handler's module.
-        @around(variable_class, "call_method")
+        @around(variable_class, "call_method", when=also_by_name)
         @functools.wraps(handler)
         def by_name(
             reads: Reads, original: Any, variable: Any, tx: Any, name: str, args: Any, kwargs: Any

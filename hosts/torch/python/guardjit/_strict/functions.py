@@ -180,7 +180,7 @@ def _module_attribute(reads: Reads, variable: Any, tx: Any, name: str) -> None:
         reads.use_globals(vars(variable.value))[name] = None
 
 
-@before(vt.PythonModuleVariable, "call_obj_hasattr")
+@before(vt.PythonModuleVariable, "call_obj_hasattr", when=TORCH < (2, 16))
 def _module_has_attribute(reads: Reads, variable: Any, tx: Any, name: str) -> None:
     if not is_written(variable, name):
         reads.use_globals(vars(variable.value))[name] = None

@@ -19,6 +19,7 @@ from torch._dynamo.guards import GuardBuilder
 from torch._dynamo.source import AttrSource, GetItemSource, TypeMROSource, TypeSource
 
 from .._compat.patching import around
+from .._compat.support import TORCH
 from .classes import class_attribute, has_dict, mro_of
 from .detours import Bypass, is_users, unbound_calls
 from .frame import TracedFrame
@@ -263,7 +264,7 @@ def _delegate_by_super(
     return original(variable, tx, name, args, kwargs)
 
 
-@unbound_calls(vt.BuiltinVariable, type)
+@unbound_calls(vt.BuiltinVariable, type, also_by_name=TORCH < (2, 16))
 def _delegate_to_type(reads: Reads, tx: Any, name: str, args: Any, kwargs: Any) -> Any:
     if name in _DELEGATED and isinstance(args[0], vt.UserDefinedClassVariable):
         return _delegate(reads, tx, type, name, [args[0].realize(), *args[1:]], kwargs)
