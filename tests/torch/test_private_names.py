@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import inspect
 import pkgutil
 import re
 from pathlib import Path
@@ -56,7 +57,10 @@ def words_in(tree):
 @functools.cache
 def listed_paths():
     tables = [value for name, value in vars(names).items() if name.isupper() and type(value) is str]
-    return {path.replace("*", "") for path in names.paths(" ".join(tables))} | set(trials.TRIALS)
+    # From the source, as some trials are for other releases.
+    tried = re.findall(r'"(torch\.[\w.]+)"', inspect.getsource(trials))
+    listed = {path.replace("*", "") for path in names.paths(" ".join(tables))}
+    return {*listed, *tried, *trials.TRIALS}
 
 
 @functools.cache
@@ -74,7 +78,7 @@ def is_listed(path):
 
 
 def is_object(path):
-    return not isinstance(pkgutil.resolve_name(path), type | ModuleType)
+    return path in trials.TRIALS or not isinstance(pkgutil.resolve_name(path), type | ModuleType)
 
 
 def unlisted_in_python(text):

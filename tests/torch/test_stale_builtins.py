@@ -318,8 +318,47 @@ class Plain:
     def method(self):
         pass
 
+    def other(self):
+        pass
+
 
 def test_comparison_of_bound_methods(program):
-    a, b = Plain(), Plain()
-    p = program(lambda x, a, b: x * (a.method == b.method), a, b)
-    p.follows(a, a)
+    o = Plain()
+    p = program(lambda x, m, n: x * (o.method == o.other or m == n), o.method, o.other)
+    p.follows(o.method, o.method)
+
+
+@pytest.mark.parametrize("kind", [dict, collections.OrderedDict])
+def test_repr_of_a_dict(program, kind):
+    program(lambda x, d: (x + 1, repr(d)), kind(a=1, b=2)).follows(kind(b=2, a=1))
+
+
+@pytest.mark.parametrize(
+    ("name", "show"),
+    [
+        ("__repr__", repr),
+        ("__repr__", lambda o: object.__str__(o)),
+        ("__str__", lambda o: o.__str__()),
+    ],
+    ids=["repr", "slot", "str"],
+)
+def test_class_gains_a_text(program, name, show):
+    class Base:
+        def __repr__(self):
+            return "base"
+
+    class Derived(Base):
+        pass
+
+    p = program(lambda x, o: x * len(show(o)), Derived())
+    setattr(Derived, name, lambda _: "derived")
+    p.follows()
+
+
+class Table(dict):
+    pass
+
+
+def test_slot_of_dict_that_is_called_through_a_subclass(program):
+    p = program(lambda x, d: x * Table.__len__(d), Table(a=1))
+    p.follows(Table(a=1, b=2))
