@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import gc
 import inspect
 import sys
 import threading
@@ -120,6 +121,18 @@ def _compile_frame(original: Any, *args: Any, skip: int = 0, **kwargs: Any) -> A
         return note(run())
 
 
+@contextlib.contextmanager
+def _without_collections() -> Iterator[None]:
+    """The recorded tree is large and brief. If it survived collections, a full one would follow."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 @patching.always(CheckFunctionManager, "__init__")
 def _build_guards(
     original: Any, self: Any, f_code: CodeType, output_graph: Any, *args: Any, **kwargs: Any
@@ -129,13 +142,15 @@ def _build_guards(
     if not has_frame or not _ownership.is_ours(output_graph):
         original(self, f_code, output_graph, *args, **kwargs)
         return
-    recorder = TreeRecorder()
     lifelines = lifetimes.watch_deaths(self)
-    with _State.lock, recorder.listening():
-        original(self, f_code, output_graph, *args, **kwargs)
-    self.guard_manager.lifelines = lifelines
     older = (args[0] if args else kwargs.get("cache_entries")) or []
-    _take_over(self.guard_manager, f_code, recorder.tree, output_graph, older)
+    with _without_collections():
+        recorder = TreeRecorder()
+        with _State.lock, recorder.listening():
+            original(self, f_code, output_graph, *args, **kwargs)
+        self.guard_manager.lifelines = lifelines
+        _take_over(self.guard_manager, f_code, recorder.tree, output_graph, older)
+        del recorder
 
 
 def _take_over(
