@@ -5,12 +5,11 @@ import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
-from unittest import mock
 
 from torch._C._dynamo import guards as stock
 from torch._dynamo import guards as dynamo
 
-from .._compat.patching import watch
+from .._compat.patching import abandon_for, swapped
 
 
 @dataclass(slots=True)
@@ -38,7 +37,7 @@ class Node:
     accessor: Call
     children: list["Node"] = field(default_factory=list)
     leaves: list[Call] = field(default_factory=list)
-    # Relational guards are leaves too, on each node that they touch.
+    # This also counts relational guards, as Dynamo adds a leaf to each node that they touch.
     leaf_count: int = 0
 
 
@@ -94,7 +93,7 @@ class TreeRecorder:
             (dynamo.GuardBuilder, "__init__", self._on_builder),
             (dynamo.GuardBuilder, "add_python_lambda_leaf_guard_to_root", self._on_generated),
         ]
-        # Found by name, so that a kind that we do not know is seen all the same.
+        # Methods are found by the form of their names, so that we also see those of new guards.
         for cls in (stock.GuardManager, stock.DictGuardManager, stock.RootGuardManager):
             for name in vars(cls):
                 if name.startswith("add_"):
@@ -109,14 +108,18 @@ class TreeRecorder:
         with contextlib.ExitStack() as patches:
             for owner, name, listener in targets:
                 spy = self._spy(getattr(owner, name), name, listener)
-                patches.enter_context(mock.patch.object(owner, name, spy))
+                patches.enter_context(swapped(owner, name, spy))
             yield
 
     def _spy(self, original: Any, name: str, listener: Callable[..., None]) -> Any:
         def spy(*args: Any, **kwargs: Any) -> Any:
             result = original(*args, **kwargs)
             if threading.get_ident() == self._thread:
-                watch(listener, name, args, kwargs, result)
+                try:
+                    listener(name, args, kwargs, result)
+                except Exception as error:
+                    abandon_for(error)
+                    raise
             return result
 
         return spy

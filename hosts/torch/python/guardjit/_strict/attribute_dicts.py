@@ -2,7 +2,8 @@
 
 Dynamo keeps what a trace writes to the dict apart from what it writes to the object, and applies
 both after the graph. Here each write is copied to the other views of the same dict, before the next
-instruction. Guards keep together the views that were together, and apart those that could tell.
+instruction. Guards check that views of one dict stay so, and that views of different dicts stay
+apart if one would see the other's writes.
 """
 
 import itertools
@@ -19,24 +20,25 @@ from torch._dynamo.side_effects import SideEffects
 from torch._dynamo.source import AttrSource
 from torch._dynamo.variables.builder import VariableBuilder
 from torch._dynamo.variables.dicts import DunderDictVariable
+from torch._dynamo.variables.hashable import HashableTracker
 from torch._dynamo.variables.user_defined import is_data_descriptor
 
 from .._C import Source
-from .._compat.patching import after, around, before, current, reads_of
+from .._compat.patching import after, around, before
 from .._compat.versions import builtin_part
 from .classes import MODULE_TABLES, class_attribute, has_dict
 from .detours import without_source
 from .frame import TracedFrame, own_attributes
 from .reads import Input, Lookup, Reads
-from .variables import literals, untraceable
+from .variables import attribute_name, is_own_kwargs, literals, untraceable
 
 
 class _View:
-    """One of the ways in which the trace reaches a dict."""
+    """One way in which the trace reaches a dict: by its items, or as someone's attributes."""
 
     def __init__(self, item: Input, table: dict[str, Any]) -> None:
         self.item, self.table = item, table
-        # The writes that the other views have too.
+        # The writes that have been copied to or from the other views.
         self.shared: dict[str, Any] = {}
         # The names that the whole trace wrote.
         self.written: list[str] = []
@@ -133,11 +135,11 @@ class _Module(_Attributes):
         return isinstance(writer, _Items) and name in self.table
 
     def source(self, frame: TracedFrame) -> Source | None:
-        return frame.root(self.table, f"vars({self.table.get('__name__', 'globals')})")
+        return frame.globals_root(self.table)
 
 
 class _Globals(_Module):
-    """Those of the frame being compiled, for which Dynamo has no variable."""
+    """The globals of the frame being compiled, for which Dynamo has no variable."""
 
     def writes(self, tx: Any) -> Mapping[str, Any]:
         effects, keys = tx.output.side_effects, tx.output.root_tx.symbolic_globals.values()
@@ -150,7 +152,8 @@ class _Globals(_Module):
 
 
 def _by_name(items: Mapping[Any, Any]) -> dict[str, Any]:
-    named = ((literals([getattr(key, "vt", key)]), value) for key, value in items.items())
+    keys = (key.vt if isinstance(key, HashableTracker) else key for key in items)
+    named = ((literals([key]), value) for key, value in zip(keys, items.values(), strict=True))
     return {name: value for names, value in named for name in names if type(name) is str}
 
 
@@ -168,8 +171,7 @@ def _views_of(tx: Any, item: Input) -> list[_View]:
     elif is_settable and not issubclass(type(value), type) and has_dict(value):
         views.append(_Attributes(item, own_attributes(value)))
     # A frame's own **kwargs and a module's tables of members are never anyone's attributes.
-    is_table = getattr(source, "member", None) in MODULE_TABLES
-    is_private = is_table or getattr(source, "is_varkw", False)
+    is_private = attribute_name(source) in MODULE_TABLES or is_own_kwargs(source)
     if isinstance(builtin_part(variable), vt.ConstDictVariable) and not is_private:
         views.append(_Items(item, value))
     return views
@@ -206,19 +208,17 @@ def _note_writer(reads: Reads, _: None, effects: Any, owner: Any, *__: Any, **__
 
 
 @around(VariableBuilder, "__call__")
-def _build(original: Any) -> Any:
-    def build(builder: Any, value: Any) -> Any:
-        item = Input(builder.source, value, original(builder, value))
-        if item.variable.is_realized() and (reads := current()):
-            tx = builder.tx
-            if not reads.views:
-                _add(reads, _Globals(item._replace(variable=None), tx.output.global_scope))
-            for view in _views_of(tx, item._replace(variable=item.variable.unwrap())):
-                _add(reads, view)
-                _share_writes(tx, reads.views[id(view.table)])
-        return item.variable
-
-    return build
+def _build(reads: Reads, original: Any, builder: Any, value: Any) -> Any:
+    # The builder may change its source as it works.
+    tx, source = builder.tx, builder.source
+    variable = original(builder, value)
+    if variable.is_realized():
+        if not reads.views:
+            _add(reads, _Globals(Input(source, value, None), tx.output.global_scope))
+        for view in _views_of(tx, Input(source, value, variable.unwrap())):
+            _add(reads, view)
+            _share_writes(tx, reads.views[id(view.table)])
+    return variable
 
 
 @after(SideEffects, "store_attr")
@@ -239,31 +239,25 @@ def _adopt(
     first = known or kind(without_source(getattr(giver, "value", None), giver), {})
     _add(reads, first)
     _add(reads, adopter := _Adopter(without_source(owner.value, owner), first.table))
-    # Its earlier attributes went into the dict that it has just given up.
+    # The attributes that the trace set earlier went into the object's old dict.
     for earlier in adopter.writes(convert.tls.current_tx):
         del effects.store_attr_mutations[owner][earlier]
 
 
 @around(vt.UserDefinedObjectVariable, "tp_getattro_impl")
-def _adopted_dict(original: Any) -> Any:
-    # Dynamo's own variable for it would come out of the graph as the dict that was given up.
-    def getattro(variable: Any, tx: Any, name: str) -> Any:
-        stores = tx.output.side_effects.store_attr_mutations
-        if name == "__dict__" and name in stores.get(variable, ()) and current():
-            return stores[variable][name]
-        return original(variable, tx, name)
-
-    return getattro
+def _adopted_dict(reads: Reads, original: Any, variable: Any, tx: Any, name: str) -> Any:
+    # After `obj.__dict__ = d`, Dynamo's variable for `obj.__dict__` is still the old dict.
+    stores = tx.output.side_effects.store_attr_mutations
+    if name == "__dict__" and name in stores.get(variable, ()):
+        return stores[variable][name]
+    return original(variable, tx, name)
 
 
-@around(convert.InstructionTranslatorBase, "step")
-def _step(original: Any) -> Any:
-    def step(tx: Any) -> Any:
-        for views in reads.shared_views if (reads := reads_of(tx.output)) else ():
+@before(convert.InstructionTranslatorBase, "step")
+def _step(reads: Reads, tx: Any) -> None:
+    for views in reads.shared_views:
+        if views.writers:
             _share_writes(tx, views)
-        return original(tx)
-
-    return step
 
 
 def _share_writes(tx: Any, views: _Group) -> None:

@@ -3,10 +3,19 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from types import FunctionType, ModuleType
+from types import CellType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
+import torch
+from torch._dynamo.output_graph import DynamoTracerOutput, OutputGraph
+from torch._dynamo.source import AttrSource
+from torch._dynamo.variables import CellVariable
+from torch._dynamo.variables.base import AttributeMutationExisting
 from torch._guards import Source
+
+from .._compat.patching import always, reads_of, take_reads
+from .._compat.versions import CLASS_CACHES
+from .._ownership import is_ours
 
 # A dict with None for values is a set that keeps its order, so guards come in the order of reads.
 type Ordered[T] = dict[T, None]
@@ -54,7 +63,7 @@ class Reads:
     # By the id of the fake tensor.
     tensors: dict[int, Input] = field(default_factory=dict)
 
-    # Classes that the frame's values lead to. Any other is known to the trace alone.
+    # The classes that the frame's values lead to, and that those values therefore keep alive.
     classes: Ordered[type] = field(default_factory=dict)
     lookups: Ordered[Lookup] = field(default_factory=dict)
     # The lookups that Dynamo had no source for, and so took the result of as a constant.
@@ -67,7 +76,7 @@ class Reads:
     missing: Ordered[tuple[Source, str]] = field(default_factory=dict)
     calls_modules: bool = False
 
-    # Where each inlined function came from, with None for nowhere that Dynamo knows.
+    # The sources of each inlined function. None means that it was also inlined without one.
     inlined: dict[FunctionType, Ordered[Source | None]] = field(
         default_factory=lambda: defaultdict(dict)
     )
@@ -80,17 +89,18 @@ class Reads:
     # The ids of the variables of cells that were read before any write to them.
     loaded_cells: set[int] = field(default_factory=set)
 
+    # The inputs whose identity the trace compared, and those that it hashed by identity.
     compared: list[tuple[Input, Input]] = field(default_factory=list)
     hashed: dict[int, Input] = field(default_factory=dict)
-    # Keys of `inputs`.
+    # The keys of those `inputs` that the trace has changed.
     mutated: set[int] = field(default_factory=set)
     # How many times the trace has changed an object from outside it.
     changes: int = 0
-    # How many times it has read back an attribute, global or cell that it had set.
+    # How many times a cached function's body has read an attribute, global or cell set earlier.
     changes_read: int = 0
     # The source of each call of a cached function, by its name.
     cached_calls: dict[str, Any] = field(default_factory=dict)
-    # Everything that the body of such a function has had on its stack, while one is traced.
+    # Everything that the body has had on its stack, while one is traced.
     handled: list[Any] | None = None
 
     probed_keys: Ordered[tuple[Source, Any]] = field(default_factory=dict)
@@ -157,8 +167,45 @@ class Reads:
         for name in names:
             self.lookups[Lookup(cls, name)] = None
 
+    def probe_attribute(self, owner: Source, name: str) -> None:
+        """The trace depends on whether the object's own `__dict__` has this name."""
+        self.probed_keys[AttrSource(owner, "__dict__"), name] = None
+
     def use_globals(self, scope: dict[str, Any]) -> Ordered[str]:
         return self.scopes.setdefault(id(scope), (scope, {}))[1]
 
     def input_of(self, variable: Any) -> Input | None:
         return self.inputs.get(id(variable.unwrap()))
+
+
+@always(OutputGraph, "__init__")
+def _start(original: Any, graph: Any, *args: Any, **kwargs: Any) -> None:
+    original(graph, *args, **kwargs)
+    if is_ours(graph):
+        graph.guardjit_reads = Reads()
+        for cache in CLASS_CACHES:
+            cache.cache_clear()
+
+
+@always(OutputGraph, "cleanup")
+def _finish(original: Any, graph: Any) -> None:
+    # cleanup() drops the side effects and the graph, and the guards are built after it.
+    if reads := reads_of(graph):
+        effects = graph.side_effects
+        for variable in effects.id_to_variable.values():
+            # A cell that the trace made has a source by now too, if it outlives the graph.
+            is_input = isinstance(variable.mutation_type, AttributeMutationExisting)
+            if type(variable) is CellVariable and variable.source and is_input:
+                reads.inputs[id(variable)] = Input(variable.source, CellType(), variable)
+        reads.mutated = {k for k, i in reads.inputs.items() if effects.is_modified(i.variable)}
+        metas = (node.meta for node in graph.placeholders)
+        reads.arguments = [meta["grapharg"].source for meta in metas if "grapharg" in meta]
+        held = graph.nn_modules.values()
+        reads.holds_tensors = any(isinstance(value, torch.Tensor) for value in held)
+    original(graph)
+
+
+@always(DynamoTracerOutput, "_cleanup_output_graph")
+def _discard(original: Any, output: Any) -> None:
+    take_reads(output.output_graph_for_cleanup)
+    original(output)

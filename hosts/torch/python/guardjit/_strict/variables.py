@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 from torch._dynamo import symbolic_convert as convert
 from torch._dynamo.exc import unimplemented
 from torch._dynamo.guards import install_guard
+from torch._dynamo.source import AttrSource, GenericAttrSource, LocalSource
 from torch._dynamo.variables import ConstantVariable
 from torch._guards import Source
 
@@ -18,8 +19,17 @@ def is_guardable(source: Source | None) -> bool:
     return source is not None and source.guard_source.name not in unguarded
 
 
+def is_own_kwargs(source: Source) -> bool:
+    """Whether it is the dict of the frame's own **kwargs, which is new on every call."""
+    return isinstance(source, LocalSource) and source.is_varkw
+
+
+def attribute_name(source: Source) -> str | None:
+    return source.member if isinstance(source, AttrSource | GenericAttrSource) else None
+
+
 def leads_to(graph: Any, source: Source, value: Any) -> bool:
-    """Some sources give the result of a descriptor, where the trace took the descriptor."""
+    """Whether the source gives this very value. That of a descriptor may give its result."""
     try:
         return graph.resolve_source_value(source) is value
     except Exception:
@@ -50,7 +60,7 @@ def fake_of(tensor: Any) -> Any:
 
 
 def input_behind(reads: Reads, variable: Any) -> Input | None:
-    """An operation such as contiguous() may give the input itself, as another variable."""
+    """The input that a variable is, even after contiguous() or the like has returned it."""
     item = reads.input_of(variable)
     if not item and variable.is_realized() and variable.is_tensor():
         return reads.tensors.get(id(fake_of(variable)))
