@@ -6,6 +6,8 @@
 
 #include <opcode.h>
 
+#include <cstdint>
+
 #ifdef Py_GIL_DISABLED
 #error "guardjit needs the GIL, and this is a free-threaded build of Python"
 #endif

@@ -8,13 +8,13 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from types import CodeType
 from typing import Any
-from unittest import mock
 
 import torch
 from torch._dynamo import guards as dynamo
 from torch.utils import _pytree as pytree
 
 from . import _C, _ownership, _takeover
+from ._compat.patching import swapped
 from ._compile import compile
 from ._guards.entries import wait
 
@@ -116,7 +116,7 @@ def _measure(engine: str, model: Any, calls: Any, options: dict[str, Any]) -> Ti
 
     with (
         _engine(engine) as compiler,
-        mock.patch.object(dynamo, "guard_manager_testing_hook_fn", on_frame),
+        swapped(dynamo, "guard_manager_testing_hook_fn", on_frame),
     ):
         compiled = compiler(model, backend=_replaying_backend, isolate_recompiles=True, **options)
 
