@@ -19,6 +19,7 @@ nanobind_add_module(guardjit_python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS NB_DO
   src/bind/builder.cpp
   src/bind/calls.cpp
   src/bind/entries.cpp
+  src/bind/launchers.cpp
   src/bind/module.cpp
   src/bind/report.cpp
   src/c10/global_state.cpp
@@ -28,6 +29,7 @@ nanobind_add_module(guardjit_python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS NB_DO
   src/c10/torch_framework.cpp
   src/c10/torch_host.cpp
   src/call/call_table.cpp
+  src/call/disabled.cpp
   src/call/eval_hook.cpp
   src/call/gate.cpp
   src/call/graph_inputs.cpp
@@ -37,7 +39,10 @@ nanobind_add_module(guardjit_python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS NB_DO
   src/call/surroundings.cpp
   src/call/wrapper.cpp
   src/explain/differences.cpp
-  src/explain/function_log.cpp)
+  src/explain/function_log.cpp
+  src/launch/generated.cpp
+  src/launch/launcher.cpp
+  src/launch/training.cpp)
 guardjit_configure(guardjit_python)
 set_target_properties(guardjit_python PROPERTIES OUTPUT_NAME _C)
 
@@ -56,6 +61,8 @@ set_target_properties(guardjit_python PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE
 set_source_files_properties(src/call/call_table.cpp src/call/gate.cpp src/call/graph_inputs.cpp
   src/call/handoff.cpp src/call/modules.cpp src/call/surroundings.cpp src/call/wrapper.cpp
   PROPERTIES UNITY_GROUP call_path)
+set_source_files_properties(src/launch/generated.cpp src/launch/launcher.cpp src/launch/training.cpp
+  PROPERTIES UNITY_GROUP launch)
 
 # `import torch` has loaded its libraries by the time that the extension loads.
 target_link_libraries(guardjit_python PRIVATE guardjit::cpython

@@ -8,6 +8,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <vector>
 
 namespace guardjit::python {
@@ -27,6 +28,15 @@ PyObject* import_object(const char* module, std::string_view path) {
     throw Error(fmt::format("cannot import {} from {}", path, module));
   }
   return object.release();
+}
+
+Py_ssize_t cell_index(PyObject* function, const char* name) {
+  const Ref names = checked(PyCode_GetFreevars(as<PyCodeObject>(PyFunction_GET_CODE(function))));
+  const auto items = tuple_items(names.get());
+  const auto found = std::ranges::find_if(items, [&](PyObject* it) { return has_text(it, name); });
+  if (found == items.end())
+    throw Error(std::string("a wrapper has no variable called ") + name);
+  return found - items.begin();
 }
 
 namespace {

@@ -74,6 +74,15 @@ inline std::size_t parameter_count(PyObject* code) {
          bool(fields->co_flags & CO_VARKEYWORDS);
 }
 
+/// Finds a free variable in a function's closure. Throws Error if there is none of this name.
+Py_ssize_t cell_index(PyObject* function, const char* name);
+
+/// Returns None for an empty cell.
+inline PyObject* cell_contents(PyObject* function, Py_ssize_t index) {
+  PyObject* contents = PyCell_GET(PyTuple_GET_ITEM(PyFunction_GET_CLOSURE(function), index));
+  return contents ? contents : Py_None;
+}
+
 /// An interned string that is never freed, for use in a static.
 inline PyObject* intern(const char* text) { return PyUnicode_InternFromString(text); }
 

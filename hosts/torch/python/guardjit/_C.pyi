@@ -143,6 +143,69 @@ class Gate:
         needs_wrapper: bool = False,
     ) -> None: ...
 
+class DynamicDims:
+    def __init__(self, index: int, dims: set[int], /) -> None: ...
+
+class Update:
+    def __init__(self, input: int, is_leaf: bool, /) -> None: ...
+
+class View:
+    def __init__(
+        self,
+        output: int,
+        base: int,
+        is_of_input: bool,
+        requires_grad: bool = False,
+        operations: list[Any] | None = None,
+        by_stock: Callable[[Any, Any], Any] | None = None,
+    ) -> None: ...
+
+class Launcher:
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        is_training: bool,
+        without_autocast: bool,
+        output_count: int,
+        intermediate_count: int,
+        written: Sequence[int],
+        detached_inputs: Sequence[int],
+        updates: Sequence[Update],
+        views: Sequence[View],
+        dynamic_outputs: Sequence[DynamicDims],
+        final_grad_mode: bool | None,
+    ) -> None: ...
+
+class Tangent:
+    def __init__(
+        self,
+        output: int,
+        layout: object,
+        memory_format: object,
+        sizes: Sequence[int],
+        strides: Sequence[int],
+    ) -> None: ...
+
+class Training:
+    def __init__(
+        self,
+        forward_code: Callable[[list[Any]], Any],
+        without_autocast: bool,
+        result_count: int,
+        unchecked_count: int,
+        size_count: int,
+        views: Sequence[int],
+        unsafe_views: Sequence[int],
+        constants: Sequence[int],
+        saves_input: Sequence[bool],
+        dynamic_saved: Sequence[DynamicDims],
+        tangents: Sequence[Tangent],
+        is_nondeterministic: bool,
+        find_backward: Callable[[Any], tuple[Any, bool]],
+    ) -> None: ...
+    forward: Final[Callable[..., Any]]
+    backward: Final[Callable[..., Any]]
+
 class Line:
     def __init__(self, file: str, number: int, function: str, /) -> None: ...
     file: Final[str]
@@ -223,6 +286,8 @@ def set_route(
     has_graph_break: bool = False,
     fetches_inputs: bool = False,
     graph: Callable[..., Any] | None = None,
+    is_aot_graph: bool = False,
+    launcher: Launcher | None = None,
     conversions: Sequence[tuple[int, bool]] = (),
     stream_device: object = None,
     returned_output: int | None = None,
@@ -230,6 +295,8 @@ def set_route(
 def guard_for_lookup(entry: Entry, /) -> Callable[[dict[str, Any]], bool]: ...
 def take_handoff() -> Any: ...
 def adopt(function: Callable[..., Any], /) -> None: ...
+def resume_factory(model: FunctionType, /) -> Callable[..., Any]: ...
+def adopt_disabled(object: object) -> None: ...
 def adopt_caller() -> None: ...
 def adopt_module_call(function: Callable[..., Any], /) -> None: ...
 def is_wrapper(object: object) -> TypeGuard[FunctionType]: ...
@@ -237,7 +304,7 @@ def is_interruption(error: BaseException, /) -> bool: ...
 def set_cache_entry(guards: Any, cache_entry: Any) -> None: ...
 def move_cache(code: CodeType, owner: CodeType, /) -> None: ...
 def free_moved_caches() -> None: ...
-def call_counts() -> tuple[int, int]: ...
+def call_counts() -> tuple[int, int, int, int]: ...
 def find_mode_flag() -> None: ...
 def needs_dynamo() -> bool: ...
 def bind(

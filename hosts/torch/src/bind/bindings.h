@@ -4,6 +4,17 @@
 
 #include <nanobind/nanobind.h>
 
+/// A Ref parameter takes any object, and is null for None.
+template <>
+struct nanobind::detail::type_caster<guardjit::python::Ref> {
+  NB_TYPE_CASTER(guardjit::python::Ref, const_name("object"))
+
+  bool from_python(handle object, std::uint8_t, cleanup_list*) noexcept {
+    value = guardjit::python::Ref::share(object.is_none() ? nullptr : object.ptr());
+    return true;
+  }
+};
+
 namespace guardjit::python {
 
 namespace nb = nanobind;
@@ -45,6 +56,7 @@ private:
 void bind_builder(nb::module_& module);
 void bind_calls(nb::module_& module);
 void bind_entry(nb::module_& module);
+void bind_launchers(nb::module_& module);
 void bind_report(nb::module_& module);
 
 } // namespace guardjit::python

@@ -1,6 +1,7 @@
 #include "bindings.h"
 
 #include "base/interruptions.h"
+#include "call/disabled.h"
 #include "call/gate.h"
 #include "call/handoff.h"
 #include "call/surroundings.h"
@@ -15,8 +16,6 @@ namespace guardjit::python {
 namespace {
 
 using namespace nb::literals;
-
-Ref unless_none(nb::handle object) { return Ref::share(object.is_none() ? nullptr : object.ptr()); }
 
 template <class T>
 T* instance_in(PyObject* object) {
@@ -89,25 +88,27 @@ nb::object bound_variables(PyObject* function, PyObject* names, PyObject* values
 }
 
 void set_route(EntryHandle& handle, nb::handle table, const std::vector<Source>& numbers,
-               nb::handle cross_check, nb::handle code, nb::handle function, bool has_graph_break,
-               bool fetches_inputs, nb::handle graph,
-               const std::vector<std::pair<std::size_t, bool>>& conversions,
-               nb::handle stream_device, std::optional<Py_ssize_t> returned_output) {
+               Ref cross_check, Ref code, Ref function, bool has_graph_break, bool fetches_inputs,
+               Ref graph, bool is_aot_graph, std::optional<Launcher> launcher,
+               const std::vector<std::pair<std::size_t, bool>>& conversions, Ref stream_device,
+               std::optional<Py_ssize_t> returned_output) {
+  const auto& guards = *handle.open()->program().guards;
   handle.table = table_in(table.ptr());
   handle.route = std::make_shared<Route>(Route{
       .entry = handle.open(),
       .globals = Ref::share(handle.globals),
-      .symbol_count =
-          count_symbols(*handle.open()->program().guards, {numbers.begin(), numbers.end()}),
-      .code = Ref::share(code.ptr()),
-      .function = unless_none(function),
+      .symbol_count = count_symbols(guards, {numbers.begin(), numbers.end()}),
+      .code = std::move(code),
+      .function = std::move(function),
       .has_graph_break = has_graph_break,
       .fetches_inputs = fetches_inputs,
-      .graph = unless_none(graph),
+      .graph = std::move(graph),
+      .is_aot_graph = is_aot_graph,
+      .launcher = std::move(launcher),
       .conversions = {},
-      .stream_device = unless_none(stream_device),
+      .stream_device = std::move(stream_device),
       .returned_output = returned_output,
-      .cross_check = unless_none(cross_check),
+      .cross_check = std::move(cross_check),
       .switch_points = {},
   });
   for (const auto& [index, to_tensor] : conversions)
@@ -137,9 +138,9 @@ void bind_calls(nb::module_& module) {
   nb::class_<Gate>(module, "Gate")
       .def(
           "__init__",
-          [](Gate* self, std::int64_t isolation_id, bool fullgraph, nb::handle patch_config,
+          [](Gate* self, std::int64_t isolation_id, bool fullgraph, Ref patch_config,
              bool needs_wrapper) {
-            new (self) Gate({isolation_id, fullgraph, unless_none(patch_config), needs_wrapper});
+            new (self) Gate({isolation_id, fullgraph, std::move(patch_config), needs_wrapper});
           },
           "isolation_id"_a, "fullgraph"_a = false, "patch_config"_a = nb::none(),
           "needs_wrapper"_a = false)
@@ -149,7 +150,8 @@ void bind_calls(nb::module_& module) {
 
   module.def("set_route", set_route, "entry"_a, "table"_a, "numbers"_a, "cross_check"_a.none(),
              "code"_a, "function"_a = nb::none(), "has_graph_break"_a = false,
-             "fetches_inputs"_a = false, "graph"_a = nb::none(), "conversions"_a = nb::tuple(),
+             "fetches_inputs"_a = false, "graph"_a = nb::none(), "is_aot_graph"_a = false,
+             "launcher"_a = nb::none(), "conversions"_a = nb::tuple(),
              "stream_device"_a = nb::none(), "returned_output"_a = nb::none());
   module.def("guard_for_lookup", [](nb::handle_t<EntryHandle> entry) {
     static PyMethodDef method{"look_up", look_up, METH_O, nullptr};
@@ -166,6 +168,11 @@ void bind_calls(nb::module_& module) {
                                             : throw nb::type_error("expected a Python function");
   };
   module.def("adopt", [=](nb::handle function) { Gate::adopt(python_function(function)); });
+  module.def("resume_factory", [=](nb::handle function) {
+    return nb::steal(Gate::resume_factory(python_function(function)).release());
+  });
+  module.def(
+      "adopt_disabled", [](nb::handle object) { adopt_disabled(object.ptr()); }, "object"_a.none());
   module.def("adopt_caller", [] { Gate::adopt_caller(SIZE_MAX); });
   module.def("adopt_module_call",
              [=](nb::handle function) { Gate::adopt_module_call(python_function(function)); });
@@ -177,8 +184,10 @@ void bind_calls(nb::module_& module) {
   });
   module.def("is_interruption", [](nb::handle error) { return is_interruption(error.ptr()); });
   module.def("set_cache_entry", set_cache_entry, "guards"_a, "cache_entry"_a.none());
-  module.def("call_counts",
-             [] { return std::pair(CallTable::native_calls, CallTable::fallback_calls); });
+  module.def("call_counts", [] {
+    return nb::make_tuple(CallTable::native_calls, CallTable::fallback_calls, direct_calls,
+                          wrapped_calls);
+  });
   module.attr("CLOSURE") = kClosureName;
 }
 

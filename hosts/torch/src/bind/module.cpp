@@ -23,6 +23,7 @@ NB_MODULE(_C, module) {
   python::bind_report(module);
   python::bind_builder(module);
   python::bind_entry(module);
+  python::bind_launchers(module);
   python::bind_calls(module);
 
   module.def("move_cache", [](nb::handle code, nb::handle owner) {

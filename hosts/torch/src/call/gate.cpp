@@ -90,6 +90,23 @@ void Gate::adopt(PyObject* function) {
   take_over_calls(function, call_function);
 }
 
+Ref Gate::resume_factory(PyObject* model) {
+  const auto make = [](PyObject* model, PyObject* closure) {
+    return without_throwing([&] {
+      const auto* from = as<PyFunctionObject>(model);
+      Ref function = checked(PyFunction_New(from->func_code, from->func_globals));
+      if (PyFunction_SetClosure(function.get(), closure) < 0)
+        throw PythonError();
+      // The copies share their attributes, and so their gate.
+      as<PyFunctionObject>(function.get())->func_dict = Py_XNewRef(from->func_dict);
+      take_over_calls(function.get(), call_function);
+      return function.release();
+    });
+  };
+  static PyMethodDef method{"make_resume_function", make, METH_O, nullptr};
+  return checked(PyCFunction_New(&method, model));
+}
+
 void Gate::adopt_caller(std::size_t depth) {
   const _PyInterpreterFrame* frame = running_frame();
   for (; frame && depth > 0; frame = caller_of(frame), --depth)
@@ -155,7 +172,7 @@ Gate::Outcome Gate::try_call(PyObject* function, const Arguments& call) {
 
   Ref holder = Ref::share(holder_of(function));
   Gate* gate = holder ? gate_in(holder.get()) : nullptr;
-  if (!gate || gate->owner_ != function) {
+  if (!gate || (!is_resume && gate->owner_ != function)) {
     static PyObject* const make_gate = import_object(kGlue, "make_gate");
     holder = checked(call_object(make_gate, {&function, 1}));
     gate = gate_in(holder.get());

@@ -27,6 +27,9 @@ public:
 
   /// Takes over the calls of a wrapper or a resume function. Its next call makes its Gate.
   static void adopt(PyObject* function);
+  /// A resume function with a closure is made anew on each call. This returns a C function that
+  /// takes the closure and makes an adopted copy of `model`.
+  static Ref resume_factory(PyObject* model);
   /// Adopts the wrapper of the call under way, if that is within `depth` frames.
   static void adopt_caller(std::size_t depth);
   /// For `OptimizedModule.__call__`, which leads to a wrapper.

@@ -105,7 +105,13 @@ Ref GraphInputs::pass_to_graph(Route& route) {
   if (route.stream_device)
     store_current_stream(route.stream_device.get());
   convert_floats(route);
-  return Ref::steal(call_object(route.graph.get(), {storage_->inputs.data(), storage_->count}));
+  const std::span inputs(storage_->inputs.data(), storage_->count);
+  if (route.launcher && may_skip_wrappers()) {
+    ++direct_calls;
+    return Ref::steal(without_throwing([&] { return route.launcher->run(inputs).release(); }));
+  }
+  wrapped_calls += route.is_aot_graph;
+  return Ref::steal(call_object(route.graph.get(), inputs));
 }
 
 } // namespace guardjit::python

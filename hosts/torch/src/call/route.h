@@ -1,5 +1,6 @@
 #pragma once
 
+#include "launch/launcher.h"
 #include "lowering/entry.h"
 
 #include <guardjit/ir/switch_points.h>
@@ -33,6 +34,10 @@ struct Route {
 
   /// Null if there is no graph, or if the code must call it.
   Ref graph;
+  /// Whether the graph is AOTAutograd's wrappers around generated code.
+  bool is_aot_graph = false;
+  /// If set, it runs that code without the wrappers.
+  std::optional<Launcher> launcher;
   std::vector<Conversion> conversions;
   /// Null, or the device whose current stream is stored before the graph runs.
   Ref stream_device;

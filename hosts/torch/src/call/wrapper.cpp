@@ -13,20 +13,6 @@
 namespace guardjit::python {
 namespace {
 
-Py_ssize_t cell_index(PyObject* function, const char* name) {
-  const Ref names = checked(PyCode_GetFreevars(as<PyCodeObject>(PyFunction_GET_CODE(function))));
-  const auto items = tuple_items(names.get());
-  const auto found = std::ranges::find_if(items, [&](PyObject* it) { return has_text(it, name); });
-  if (found == items.end())
-    throw Error(std::string("Dynamo's wrapper has no variable called ") + name);
-  return found - items.begin();
-}
-
-PyObject* cell_contents(PyObject* function, Py_ssize_t index) {
-  PyObject* contents = PyCell_GET(PyTuple_GET_ITEM(PyFunction_GET_CLOSURE(function), index));
-  return contents ? contents : Py_None;
-}
-
 /// A count of -1 means that none is running. Dynamo ignores any other while a count is running.
 long exchange_count(long count) {
   static const Setter set("set_fullgraph_compiled_frame_count");

@@ -2,16 +2,19 @@
 
 import weakref
 from dataclasses import dataclass, field
-from types import CodeType, FunctionType
+from types import CellType, CodeType, FunctionType
 from typing import Any
 
 import torch
 from torch._C._dynamo.eval_frame import get_eval_frame_isolate_recompiles_id
-from torch._dynamo import convert_frame
+from torch._dynamo import convert_frame, output_graph
 from torch._dynamo.bytecode_debugger import BREAKPOINT_MARKER
 from torch._dynamo.codegen import PyCodegen
+from torch._dynamo.graph_bytecode_inputs import get_external_object_by_index
 from torch._dynamo.source import TensorProperty, TensorPropertySource
+from torch._dynamo.symbolic_convert import InliningInstructionTranslator
 from torch._dynamo.utils import orig_code_map
+from torch._dynamo.variables import SkipFunctionVariable, UserFunctionVariable
 from torch._guards import ChainedSource
 
 from .. import _C, _failures
@@ -21,8 +24,12 @@ from .._guards.entries import Guards
 from .._guards.translate import Translator
 from .._ownership import users_backend
 from .._strict.cached_sources import CachedCall
-from . import bytecode
+from . import bytecode, layers
+from .launchers import make_launcher
+from .wrappers import variable_of
 
+_PLAIN_TENSORS = (torch.Tensor, torch.nn.Parameter)
+_MAKE_RESUME = "OutputGraph.install_resume_function_global.<locals>._make_fn"
 # By the id of a code object, weak references to the Guards of its entries, which own their tables.
 _guards_of: dict[int, list[weakref.ref[Guards]]] = {}
 
@@ -51,6 +58,31 @@ def _note_graph_inputs(_: object, codegen: PyCodegen, _name: str) -> None:
     vars(codegen.tx.output)["guardjit_inputs"] = codegen.tx.output.graphargs
 
 
+@patching.before(output_graph.OutputGraph, "call_user_compiler")
+def _note_streams(_: object, output: Any, graph: torch.fx.GraphModule, *__: object) -> None:
+    graphs = [part.graph for part in graph.modules() if isinstance(part, torch.fx.GraphModule)]
+    output.guardjit_uses_streams = any(_uses_stream(node) for g in graphs for node in g.nodes)
+
+
+def _uses_stream(node: torch.fx.Node) -> bool:
+    return (
+        node.target is get_external_object_by_index
+        or getattr(node.target, "__module__", None) == "torch._ops.streams"
+        or node.meta.get("custom", {}).get("stream") is not None
+    )
+
+
+@patching.before(SkipFunctionVariable, "call_function")
+def _adopt_disabled(_: object, variable: Any, *__: object) -> None:
+    _C.adopt_disabled(variable.value)
+
+
+@patching.before(InliningInstructionTranslator, "check_inlineable")
+def _adopt_disabled_method(_: object, variable: Any, *__: object) -> None:
+    if isinstance(variable, UserFunctionVariable):
+        _C.adopt_disabled(variable.fn)
+
+
 @dataclass
 class RouteBuilder:
     """Begun while Dynamo builds the guards, and finished when it has the code."""
@@ -63,6 +95,8 @@ class RouteBuilder:
     # None if the check cannot hand the graph its inputs.
     inputs: int | None = None
     conversions: list[tuple[int, bool]] = field(default_factory=list)
+    # Whether the graph uses no stream, and none of its inputs is of a subclass of Tensor.
+    is_plain: bool = False
 
     @classmethod
     def begin(cls, translator: Translator, code: CodeType, graph: Any) -> "RouteBuilder":
@@ -80,6 +114,10 @@ class RouteBuilder:
             return route
         translator.builder.outputs(outputs)
         route.inputs = len(outputs)
+        values = [translator.builder.value(o) for o in outputs if isinstance(o, Source)]
+        route.is_plain = not vars(graph).get("guardjit_uses_streams") and all(
+            type(value) in _PLAIN_TENSORS for value in values if isinstance(value, torch.Tensor)
+        )
         route.conversions = [
             (i, argument.pass_arg_as_tensor)
             for i, (argument, output) in enumerate(zip(arguments, outputs, strict=True))
@@ -108,11 +146,7 @@ class RouteBuilder:
     def _native_way(self, code: CodeType, guards: Guards) -> dict[str, Any]:
         graphs, resumes = bytecode.graph_names(code), bytecode.resume_names(code)
         for name in resumes:
-            # One with a closure is made anew on each call, and comes in through Dynamo's lookup.
-            resume = self.globals.get(name)
-            if isinstance(resume, FunctionType) and "resume_in" in resume.__code__.co_name:
-                vars(resume)["_isolate_recompiles_id"] = guards.isolation_id
-                _C.adopt(resume)
+            self._adopt_resume(name, guards.isolation_id)
 
         graph = graphs[0] if len(graphs) == 1 and self.inputs is not None else None
         edited = bytecode.edit(code, graph, self.inputs or 0)
@@ -123,13 +157,34 @@ class RouteBuilder:
             "fetches_inputs": bool(graphs) and not edited.leaves_out_graph,
         }
         if edited.leaves_out_graph:
+            compiled = layers.without_disable(self.globals[graphs[0]])
+            launcher = self._launcher(compiled)
             how |= {
-                "graph": _unwrapped(self.globals[graphs[0]]),
+                "graph": compiled,
+                "is_aot_graph": layers.is_aot_graph(compiled),
+                "launcher": launcher,
                 "conversions": self.conversions,
-                "stream_device": edited.stream_device,
+                # A graph that has a launcher never looks the stream up.
+                "stream_device": None if launcher else edited.stream_device,
                 "returned_output": edited.returned_output,
             }
         return how
+
+    def _adopt_resume(self, name: str, isolation_id: int) -> None:
+        resume: Any = self.globals.get(name)
+        if layers.is_defined_as(resume, output_graph, _MAKE_RESUME):
+            cells = variable_of(resume, "code").co_freevars
+            model = resume(tuple(CellType() for _ in cells))
+            model._isolate_recompiles_id = isolation_id
+            self.globals[name] = _C.resume_factory(model)
+        elif isinstance(resume, FunctionType) and "resume_in" in resume.__code__.co_name:
+            vars(resume)["_isolate_recompiles_id"] = isolation_id
+            _C.adopt(resume)
+
+    def _launcher(self, compiled: Any) -> _C.Launcher | None:
+        with _failures.tolerated(f"{self.original.co_qualname} keeps PyTorch's wrappers"):
+            return make_launcher(compiled) if self.is_plain else None
+        return None
 
 
 def _output(translator: Translator, argument: Any) -> Source | Expr:
@@ -142,7 +197,7 @@ def _output(translator: Translator, argument: Any) -> Source | Expr:
         raise Error("an input has no plain source")
     value = translator.builder.value(ours)
     if is_dimension:
-        if type(value) not in (torch.Tensor, torch.nn.Parameter) or not _is_plain(value):
+        if type(value) not in _PLAIN_TENSORS or not _is_plain(value):
             raise Error("an input is a dimension of a tensor with sizes of its own")
         if source.prop is TensorProperty.STORAGE_OFFSET:
             return ours.storage_offset()
@@ -168,11 +223,3 @@ def _is_cached(source: Any) -> bool:
 
 def _is_plain(tensor: torch.Tensor) -> bool:
     return tensor.layout is torch.strided and not tensor.is_nested
-
-
-def _unwrapped(graph: Any) -> Any:
-    """Without the wrapper that turns Dynamo off, as the call path has done already."""
-    is_wrapper = isinstance(graph, FunctionType) and vars(graph).get("_torchdynamo_disable")
-    if is_wrapper and vars(graph).get("_torchdynamo_wrapper_id") == id(graph):
-        return graph._torchdynamo_orig_callable
-    return graph

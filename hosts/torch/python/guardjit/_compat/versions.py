@@ -141,3 +141,13 @@ def _drop(guards_ref: Any, _code_ref: object) -> None:
 
 
 skip_code(_drop.__code__)
+
+
+def saved_graph_inputs(metadata: Any) -> list[bool]:
+    """For each tensor that a graph saves, whether it is an input. Before 2.14 none counts as one."""
+    return list(metadata.saved_tensor_is_graph_input) if TORCH >= (2, 14) else []
+
+
+def always_records_calls(compiled: Any) -> bool:
+    """Since 2.16, Inductor can be set to mark each call of a graph for outside profilers."""
+    return TORCH >= (2, 16) and bool(compiled._always_enter_call_range)

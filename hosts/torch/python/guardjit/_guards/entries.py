@@ -13,6 +13,7 @@ from .._compat.versions import report_caching
 from .._ownership import with_closure
 from . import cross_check
 
+_CALL_COUNTS = ("native_calls", "fallback_calls", "direct_calls", "wrapped_calls")
 _live: "weakref.WeakSet[Guards]" = weakref.WeakSet()
 
 # Dropped entries wait for a point where Python code may run, and a collection is one.
@@ -121,7 +122,7 @@ def stats() -> dict[str, Any]:
         "fast_paths": sum(e.entry.fast_paths for e in entries if e.entry),
         "guards": sum(e.total for e in entries),
         "fallback_guards": sum(e.fallbacks for e in entries),
-        **dict(zip(("native_calls", "fallback_calls"), _C.call_counts(), strict=True)),
+        **dict(zip(_CALL_COUNTS, _C.call_counts(), strict=True)),
         **_C.orc_stats(),
     }
 

@@ -1,0 +1,121 @@
+"""Reads off AOTAutograd's metadata which steps a graph needs around its generated code.
+
+Only the layers and the metadata that are listed here are understood. Any other graph keeps
+PyTorch's wrappers.
+"""
+
+import functools
+from dataclasses import dataclass
+from typing import Any
+
+from torch._functorch._aot_autograd import runtime_wrappers as aot
+from torch._functorch._aot_autograd.functional_utils import gen_alias_from_base
+
+from .._C import DynamicDims, Launcher, Update, View
+from .._compat import patching
+from .layers import generated_code, is_aot_graph, is_defined_as, without_serializer
+from .training import native_apply
+from .wrappers import variable_of
+
+
+@dataclass
+class _Wrapped:
+    """What AOTAutograd made its runtime wrapper from."""
+
+    inner: Any
+    options: aot.RuntimeWrapper
+    keeps_mutations: bool
+    metadata: Any
+    handlers: list[Any]
+
+
+@patching.after(aot.RuntimeWrapper, "post_compile")
+def _note_metadata(
+    _: object, wrapper: Any, options: Any, inner: Any, config: Any, *, runtime_metadata: Any
+) -> None:
+    # The handlers read settings that may be patched only while the graph is being compiled.
+    handlers = [
+        aot.make_output_handler(info, runtime_metadata, options.trace_joint)
+        for info in runtime_metadata.output_info
+    ]
+    keeps_mutations = config.keep_inference_input_mutations
+    wrapper.guardjit_wrapped = _Wrapped(inner, options, keeps_mutations, runtime_metadata, handlers)
+
+
+def make_launcher(graph: Any) -> Launcher | None:
+    """`graph` is what the backend returned."""
+    if not is_aot_graph(graph) or variable_of(graph, "params_buffers_flat"):
+        return None
+    wrapper = without_serializer(graph.__wrapped__)
+    # Other wrappers lie around this one for duplicate inputs, inputs that overlap, and debugging.
+    if not is_defined_as(wrapper, aot, "_create_runtime_wrapper.<locals>.runtime_wrapper"):
+        return None
+    # A backend may return a graph that was compiled without us.
+    wrapped: _Wrapped | None = vars(wrapper).get("guardjit_wrapped")
+    if not wrapped or not _has_plain_updates(wrapped.metadata):
+        return None
+    options, metadata = wrapped.options, wrapped.metadata
+    function = (
+        native_apply(wrapped.inner, options.disable_amp)
+        if options.trace_joint
+        else generated_code(wrapped.inner)
+    )
+    if function is None:
+        return None
+    written = metadata.mutated_graph_handled_indices_seen_by_autograd
+    return Launcher(
+        function=function,
+        is_training=options.trace_joint,
+        without_autocast=options.disable_amp,
+        output_count=metadata.num_outputs,
+        intermediate_count=metadata.num_intermediate_bases,
+        written=written if wrapped.keeps_mutations else [],
+        detached_inputs=options.indices_of_inps_to_detach,
+        updates=[
+            Update(i, metadata.input_info[i].is_leaf) for i in metadata.mutated_inp_runtime_indices
+        ],
+        views=[
+            _view(i, handler)
+            for i, handler in enumerate(wrapped.handlers)
+            if type(handler) is not aot.NoopAliasHandler
+        ],
+        dynamic_outputs=[
+            DynamicDims(i, info.dynamic_dims)
+            for i, info in enumerate(metadata.output_info)
+            if metadata.dynamic_outputs and info.dynamic_dims is not None
+        ],
+        final_grad_mode=metadata.grad_enabled_mutation,
+    )
+
+
+def _has_plain_updates(metadata: Any) -> bool:
+    """Whether each input that is updated after the graph only needs its values copied."""
+    updated = [metadata.input_info[i] for i in metadata.mutated_inp_runtime_indices]
+    return all(stream is None for stream in metadata.mutated_inp_stream_indices or ()) and all(
+        info.mutates_data and not info.mutates_metadata and not info.mutates_storage_metadata
+        for info in updated
+    )
+
+
+def _view(output: int, handler: Any) -> View:
+    if type(handler) is aot.IsInputHandler:
+        return View(output, handler.base_idx, is_of_input=True)
+    recorded = handler.view_meta_sequence
+    can_replay = (
+        handler.replay_views
+        and recorded is not None
+        and not any(operation.has_symbolic_inputs for operation in recorded.sequence)
+    )
+    return View(
+        output,
+        handler.base_idx,
+        is_of_input=type(handler) is aot.AliasOfInputHandler,
+        requires_grad=handler.requires_grad,
+        operations=recorded.sequence if can_replay else None,
+        by_stock=functools.partial(
+            gen_alias_from_base,
+            target_requires_grad=handler.requires_grad,
+            target_view_meta_sequence=recorded,
+            replay_views=handler.replay_views,
+        ),
+    )

@@ -1,0 +1,54 @@
+"""Recognises the layers that PyTorch puts around a graph's generated code."""
+
+import sys
+from types import FunctionType, ModuleType
+from typing import Any
+
+from torch._dynamo import eval_frame
+from torch._dynamo.backends import debugging
+from torch._functorch import aot_autograd
+from torch._functorch._aot_autograd.runtime_wrappers import SerializableCompiledFunction
+
+from .._compat.versions import always_records_calls
+from .wrappers import variable_of
+
+
+def is_defined_as(function: Any, module: ModuleType, name: str) -> bool:
+    """This goes by the code, since these layers copy each other's names and attributes."""
+    return (
+        isinstance(function, FunctionType)
+        and function.__globals__ is vars(module)
+        and function.__code__.co_qualname == name
+    )
+
+
+def without_disable(function: Any) -> Any:
+    """Leaves out the wrapper that turns Dynamo off, which the call path does itself."""
+    is_wrapper = is_defined_as(function, eval_frame, "DisableContext.__call__.<locals>._fn")
+    return variable_of(function, "fn") if is_wrapper else function
+
+
+def without_serializer(function: Any) -> Any:
+    return function.compiled_fn if type(function) is SerializableCompiledFunction else function
+
+
+def is_aot_graph(graph: Any) -> bool:
+    """AOTAutograd has another function of this name, which takes its inputs in one list."""
+    name = "aot_module_simplified.<locals>.forward"
+    return is_defined_as(graph, aot_autograd, name) and not graph.__code__.co_argcount
+
+
+def generated_code(compiled: Any) -> Any:
+    """The function that Inductor or `aot_eager` made, or None if more than that must run."""
+    compiled = without_serializer(compiled)
+    if is_defined_as(compiled, debugging, "boxed_nop.<locals>.run"):
+        return variable_of(compiled, "forward_fn")
+    # Inductor is slow to import, and other backends do without it.
+    inductor = sys.modules.get("torch._inductor.output_code")
+    if not inductor or not is_defined_as(
+        vars(type(compiled)).get("__call__"), inductor, "CompiledFxGraph.__call__"
+    ):
+        return None
+    if compiled.fx_kwargs["cudagraphs"] or always_records_calls(compiled):
+        return None
+    return compiled.current_callable

@@ -1,0 +1,87 @@
+"""Gives the autograd function of a training graph a native forward and backward."""
+
+from typing import Any
+
+from torch._functorch._aot_autograd.schemas import OutputType
+
+from .. import _failures
+from .._C import DynamicDims, Tangent, Training
+from .._compat.versions import saved_graph_inputs
+from .layers import generated_code, without_disable
+from .wrappers import variable_of
+
+_OWN_OUTPUTS = (OutputType.non_alias, OutputType.unsafe_view_alias, OutputType.custom_function_view)
+
+
+def native_apply(apply: Any, without_autocast: bool) -> Any:
+    """The `apply` of a subclass of AOTAutograd's function, or None if that cannot be made."""
+    stock = apply.__self__
+    metadata = stock.metadata
+    code = generated_code(stock.compiled_fw)
+    if code is None or not _is_plain(stock):
+        return None
+    updated = [metadata.input_info[i] for i in metadata.mutated_inp_runtime_indices]
+    first = len(updated)
+    training = Training(
+        forward_code=code,
+        without_autocast=without_autocast,
+        result_count=metadata.num_forward_returns,
+        unchecked_count=metadata.num_tensors_saved_with_no_vc_check,
+        size_count=metadata.num_symints_saved_for_bw,
+        views=[first + i for i in metadata.aliased_out_indices],
+        unsafe_views=[first + i for i in metadata.unsafe_view_out_indices],
+        constants=[i for i, r in enumerate(updated + metadata.output_info) if not r.requires_grad],
+        saves_input=saved_graph_inputs(metadata),
+        dynamic_saved=[DynamicDims(*each) for each in metadata.dynamic_saved_tensors_idxs.items()],
+        tangents=_tangents(metadata, updated),
+        is_nondeterministic=metadata.deterministic is False,
+        find_backward=_find_backward,
+    )
+    ours: Any = type(stock)(
+        stock.__name__, (stock,), {"forward": training.forward, "__module__": stock.__module__}
+    )
+    node = ours._backward_cls
+    node.apply_boxed = training.backward
+    # Compiled autograd tells graphs apart by this number.
+    node._autograd_function_id = stock._backward_cls._autograd_function_id
+    # A node has its own only where they are not empty.
+    node.symints = node.opaque_objects = node._tensors_no_vc_check = ()
+    return ours.apply
+
+
+def _is_plain(stock: Any) -> bool:
+    metadata = stock.metadata
+    return not (
+        stock.maybe_subclass_metadata
+        or variable_of(stock._backward_impl, "backward_state_indices")
+        or metadata.tokens
+        or metadata.num_backward_tokens
+        or metadata.is_rng_op_functionalized
+        or metadata.num_graphsafe_rng_states
+        or metadata.num_opaque_objects_saved_for_bw
+    )
+
+
+def _tangents(metadata: Any, updated: list[Any]) -> list[Tangent]:
+    has_tangent = [
+        *(info.requires_grad for info in updated),
+        *(
+            info.output_type in _OWN_OUTPUTS and info.requires_grad_for_backward
+            for info in metadata.output_info
+        ),
+        *[True] * metadata.num_intermediate_bases,
+    ]
+    outputs = [i for i, has in enumerate(has_tangent) if has]
+    layouts = [tangent.memory_format for tangent in metadata.subclass_tangent_meta]
+    return [
+        Tangent(output, layout, layout.memory_format, layout.size or (), layout.stride or ())
+        for output, layout in zip(outputs, layouts, strict=True)
+    ]
+
+
+def _find_backward(node: Any) -> tuple[Any, bool]:
+    function = node._forward_cls
+    with _failures.tolerated("a backward graph keeps PyTorch's wrappers"):
+        code = generated_code(without_disable(function.compiled_bw))
+        return code, function.metadata.bw_donated_idxs != []
+    return None, True

@@ -1,0 +1,114 @@
+#include "launcher.h"
+
+#include "tensors.h"
+
+#include <c10/core/AutogradState.h>
+
+namespace guardjit::python {
+namespace {
+
+/// Training::forward() hides a view from autograd in a tuple.
+PyObject* unboxed(PyObject* result) {
+  return PyTuple_CheckExact(result) ? PyTuple_GET_ITEM(result, 0) : result;
+}
+
+/// Returns null for anything but the two usual cases: operations that can be replayed, and a window
+/// that Inductor has made on the base's storage.
+Ref try_view(const Launcher::View& view, PyObject* base, PyObject* output) {
+  const at::Tensor& whole = tensor_in(base);
+  const at::Tensor& part = tensor_in(output);
+  if (whole.requires_grad() != view.requires_grad)
+    return {};
+  if (view.operations) {
+    static PyObject* const replay =
+        import_object("torch", "_C._functionalization.apply_view_meta_sequence");
+    Ref made = checked(call_object(replay, std::array{base, view.operations.get()}));
+    return tensor_in(made.get()).sizes() == part.sizes() ? made : Ref();
+  }
+  if (part.is_view() || part.dtype() != whole.dtype() || !part.is_alias_of(whole))
+    return {};
+  return checked(
+      THPVariable_Wrap(whole.as_strided(part.sizes(), part.strides(), part.storage_offset())));
+}
+
+Ref make_view(const Launcher::View& view, PyObject* base, PyObject* output) {
+  if (!view.by_stock)
+    return Ref::share(base);
+  Ref made = try_view(view, base, output);
+  return made ? made : checked(call_object(view.by_stock.get(), std::array{base, output}));
+}
+
+void update(PyObject* input, bool is_leaf, PyObject* value) {
+  static PyObject* const copy = intern("copy_");
+  // Autograd refuses a write to a leaf that needs a gradient. The program made it unseen.
+  const Ref target =
+      is_leaf && tensor_in(input).requires_grad() ? detached(input) : Ref::share(input);
+  checked(run_python([&] { return PyObject_CallMethodOneArg(target.get(), copy, value); }));
+}
+
+/// Sets this thread's autograd state for a graph, and then puts it back.
+class AutogradScope {
+public:
+  explicit AutogradScope(bool is_training) {
+    state_.set_grad_mode(is_training);
+    state_.set_view_replay_enabled(replayed_views_ || is_training);
+  }
+  AutogradScope(const AutogradScope&) = delete;
+  ~AutogradScope() {
+    state_.set_grad_mode(had_grad_);
+    state_.set_view_replay_enabled(replayed_views_);
+  }
+
+private:
+  c10::AutogradState& state_ = c10::AutogradState::get_tls_state();
+  bool had_grad_ = state_.get_grad_mode(), replayed_views_ = state_.get_view_replay_enabled();
+};
+
+} // namespace
+
+Ref Launcher::run(std::span<PyObject* const> inputs) const {
+  const Ref given = new_list(inputs);
+  const bool needs_finish = !updates.empty() || !views.empty();
+  const Ref kept = needs_finish ? new_list(inputs) : Ref();
+  for (const std::size_t index : written)
+    if (const at::Tensor& tensor = tensor_in(inputs[index]); !tensor.is_inference())
+      tensor.unsafeGetTensorImpl()->bump_version();
+
+  Ref outputs = is_training ? train(given) : infer(given);
+  if (needs_finish)
+    outputs = finish(sequence_items(kept.get()), sequence_items(outputs.get()));
+  for (const DynamicDims& each : dynamic_outputs)
+    each.note_on(sequence_items(outputs.get()));
+  if (final_grad_mode)
+    c10::GradMode::set_enabled(*final_grad_mode);
+  return outputs;
+}
+
+Ref Launcher::infer(const Ref& inputs) const {
+  const AutogradScope scope(false);
+  return call_generated(function.get(), inputs, without_autocast, result_count());
+}
+
+Ref Launcher::train(const Ref& inputs) const {
+  const auto arguments = sequence_items(inputs.get());
+  for (const std::size_t index : detached_inputs)
+    if (is_tensor(arguments[index]))
+      Py_SETREF(arguments[index], detached(arguments[index]).release());
+  const AutogradScope scope(true);
+  return checked(call_object(function.get(), arguments));
+}
+
+Ref Launcher::finish(std::span<PyObject* const> inputs, std::span<PyObject* const> results) const {
+  for (std::size_t i = 0; i < updates.size(); ++i)
+    update(inputs[updates[i].input], updates[i].is_leaf, results[i]);
+  results = results.subspan(updates.size());
+  Ref outputs = new_list(results.first(output_count));
+  for (const View& view : views) {
+    PyObject* base = view.is_of_input ? inputs[view.base] : unboxed(results[view.base]);
+    Ref made = make_view(view, base, unboxed(results[view.output]));
+    Py_SETREF(sequence_items(outputs.get())[view.output], made.release());
+  }
+  return outputs;
+}
+
+} // namespace guardjit::python
