@@ -61,7 +61,10 @@ def main() -> None:
 
     args.out.mkdir(parents=True, exist_ok=True)
     figures = {
-        name: {engine: dataclasses.asdict(timing) for engine, timing in timings.items()}
+        name: {
+            engine: {k: v for k, v in dataclasses.asdict(timing).items() if k != "whole_call"}
+            for engine, timing in timings.items()
+        }
         for name, timings in results.items()
     }
     versions = {"torch": torch.__version__, "python": sys.version.split()[0]}

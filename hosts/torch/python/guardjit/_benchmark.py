@@ -1,10 +1,12 @@
-"""What a compiled call costs before any graph work, on the user's own model."""
+"""What a compiled call costs on the user's own model, with its graphs and without."""
 
 import contextlib
 import dataclasses
 import itertools
+import math
 import statistics
 import time
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from types import CodeType
 from typing import Any
@@ -12,6 +14,7 @@ from unittest import mock
 
 import torch
 from torch._dynamo import guards as dynamo
+from torch._dynamo.exc import BackendCompilerFailed
 from torch.utils import _pytree as pytree
 
 from . import _C, _ownership, _takeover
@@ -31,27 +34,33 @@ ENGINES = ("stock", "stock, tuned", "enable", "compile", "compile, no ORC")
 
 @dataclasses.dataclass(frozen=True)
 class Timing:
-    """Microseconds per call. Cold is after 96 MB of writes, as after a real forward pass."""
+    """Microseconds per call. Cold is after 96 MB of writes, as after a real forward pass.
+
+    Only `whole_call` includes the graphs. It is NaN where that was not measured.
+    """
 
     guards_warm: float
     guards_cold: float
     call_warm: float
     call_cold: float
+    whole_call: float = math.nan
 
 
 class Timings(dict[str, Timing]):
     """By engine. Prints as a table, with speed-ups over the first."""
 
     def __str__(self) -> str:
-        rows = [f"{'us per call':16}" + "".join(f"{title:>20}" for title in _TITLES)]
         baseline = dataclasses.astuple(next(iter(self.values())))
+        titles = _TITLES[:-1] if math.isnan(baseline[-1]) else _TITLES
+        rows = [f"{'us per call':16}" + "".join(f"{title:>20}" for title in titles)]
         for engine, timing in self.items():
-            cells = zip(dataclasses.astuple(timing), baseline, strict=True)
+            pairs = zip(dataclasses.astuple(timing), baseline, strict=True)
+            cells = [pair for pair in pairs if not math.isnan(pair[0])]
             rows.append(f"{engine:16}" + "".join(f"{t:12.2f} {b / t:6.1f}x" for t, b in cells))
         return "\n".join(rows)
 
 
-_TITLES = ("guards, warm", "guards, cold", "call, warm", "call, cold")
+_TITLES = ("guards, warm", "guards, cold", "no graph, warm", "no graph, cold", "whole call")
 
 
 def benchmark(
@@ -62,12 +71,21 @@ def benchmark(
     compile_options: dict[str, Any] | None = None,
     **kwargs: Any,
 ) -> Timings:
-    """Times the guards, and the whole of `model(*args, **kwargs)` without its graphs.
+    """Times `model(*args, **kwargs)`: its guards, the call without its graphs, and the whole call.
 
-    Each graph runs once, and from then on returns those outputs. Anything that the model stores
-    gets those stale values too, so give it a copy of state that you want to keep.
+    The whole call uses Inductor, unless `compile_options` names another backend. For the other
+    figures each graph runs once, and from then on returns those outputs. Anything that the model
+    stores gets those stale values too, so give it a copy of state that you want to keep.
     """
-    return benchmark_calls(model, [(args, kwargs)], engines, compile_options or {})
+    options = compile_options or {}
+    stubbed = {name: value for name, value in options.items() if name != "backend"}
+    timings = benchmark_calls(model, [(args, kwargs)], engines, stubbed)
+    try:
+        whole = {engine: _whole_call(engine, model, args, kwargs, options) for engine in engines}
+    except BackendCompilerFailed as error:
+        warnings.warn(f"the whole call was not timed: {error}", stacklevel=2)
+        return timings
+    return Timings({e: dataclasses.replace(t, whole_call=whole[e]) for e, t in timings.items()})
 
 
 def benchmark_calls(
@@ -149,6 +167,15 @@ def _measure(engine: str, model: Any, calls: Any, options: dict[str, Any]) -> Ti
         return Timing(_warm(check_all), _cold(check_all), call_warm, call_cold)
 
 
+def _whole_call(engine: str, model: Any, args: Any, kwargs: Any, options: dict[str, Any]) -> float:
+    with _engine(engine) as compiler:
+        compiled = compiler(model, isolate_recompiles=True, **options)
+        for _ in range(2):
+            _microseconds(lambda: compiled(*args, **kwargs), 3)
+            wait()
+        return _warm(lambda: compiled(*args, **kwargs))
+
+
 def _check_of(guards: Any) -> Callable[[dict[str, Any]], object]:
     entry = getattr(guards, "entry", None)
     return entry.check if entry else guards.root.check  # type: ignore[no-any-return]
@@ -162,9 +189,10 @@ def _microseconds(job: Job, repeats: int) -> float:
 
 
 def _warm(job: Job) -> float:
-    """The fastest of 25 batches of about 2 ms."""
-    repeats = max(4, int(2000 / _microseconds(job, 4)))
-    return min(_microseconds(job, repeats) for _ in range(25))
+    """The fastest of 25 batches of about 2 ms. A slower job gets a second, or three runs."""
+    each = _microseconds(job, 4)
+    batches = min(25, max(3, int(1e6 / each)))
+    return min(_microseconds(job, max(1, int(2000 / each))) for _ in range(batches))
 
 
 def _cold(job: Job) -> float:

@@ -2,6 +2,7 @@
 
 #include "launch/launcher.h"
 #include "launch/training.h"
+#include "lowering/lowering.h"
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
@@ -38,6 +39,32 @@ template <auto function>
 nb::object c_function(nb::handle_t<Training> self) {
   static PyMethodDef method{"run", _PyCFunction_CAST(function), METH_FASTCALL, nullptr};
   return nb::steal(PyCFunction_New(&method, self.ptr()));
+}
+
+/// For each input of an entry's graph, its sizes and strides if the guards fix them all.
+std::vector<std::optional<std::pair<Sizes, Sizes>>> input_layouts(const EntryHandle& handle) {
+  const auto entry = handle.open();
+  const auto fixed = [](const TensorMatch::Dims& dims) {
+    Sizes numbers;
+    for (const auto& dim : dims)
+      if (dim)
+        numbers.push_back(*dim);
+    return numbers;
+  };
+  std::unordered_map<Source, std::pair<Sizes, Sizes>> layouts;
+  for (const Guard& guard : *entry->program().guards)
+    if (const auto* match = std::get_if<TensorMatch>(&guard.predicate()))
+      if (std::pair layout(fixed(match->sizes), fixed(match->strides));
+          layout.first.size() + layout.second.size() == 2 * match->sizes.size())
+        layouts.emplace(guard.source(), std::move(layout));
+
+  std::vector<std::optional<std::pair<Sizes, Sizes>>> inputs(entry->output_count());
+  for (const Guard& guard : *entry->program().guards) {
+    const auto* check = std::get_if<HostCheck>(&guard.predicate());
+    if (check && check->name == checks::kOutput && layouts.contains(guard.source()))
+      inputs[*check->argument.get_if<std::int64_t>()] = layouts[guard.source()];
+  }
+  return inputs;
 }
 
 void bind_launcher(nb::module_& module) {
@@ -77,6 +104,7 @@ void bind_training(nb::module_& module) {
 } // namespace
 
 void bind_launchers(nb::module_& module) {
+  module.def("input_layouts", input_layouts);
   bind_launcher(module);
   bind_training(module);
 }

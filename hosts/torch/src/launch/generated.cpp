@@ -38,14 +38,6 @@ bool may_skip_wrappers() {
          has_only_device_modes();
 }
 
-Ref new_list(std::span<PyObject* const> items) {
-  Ref list = checked(PyList_New(std::ssize(items)));
-  PyObject** out = as<PyListObject>(list.get())->ob_item;
-  for (PyObject* item : items)
-    *out++ = Py_NewRef(item);
-  return list;
-}
-
 Ref call_generated(PyObject* function, const Ref& inputs, bool without_autocast,
                    std::size_t count) {
   std::optional<c10::impl::ExcludeDispatchKeyGuard> autocast_off;

@@ -2,6 +2,7 @@
 
 #include "base/python.h"
 
+#include <algorithm>
 #include <vector>
 
 // Generated code is the function that Inductor or `aot_eager` makes of a graph. It takes a list of
@@ -16,11 +17,23 @@ bool may_skip_wrappers();
 /// These count the runs of AOTAutograd's graphs, forward and backward, on the call path.
 inline std::size_t direct_calls = 0, wrapped_calls = 0;
 
-Ref new_list(std::span<PyObject* const> items);
-
-/// Of a list or a tuple.
+/// Returns the items of a list or a tuple.
 inline std::span<PyObject*> sequence_items(PyObject* sequence) {
   return {PySequence_Fast_ITEMS(sequence), std::size_t(Py_SIZE(sequence))};
+}
+
+/// Fills a list or a tuple that has just been made.
+inline Ref filled(PyObject* sequence, std::span<PyObject* const> items) {
+  Ref owned = checked(sequence);
+  std::ranges::transform(items, sequence_items(sequence).begin(),
+                         [](PyObject* item) { return Py_NewRef(item); });
+  return owned;
+}
+inline Ref new_list(std::span<PyObject* const> items) {
+  return filled(PyList_New(std::ssize(items)), items);
+}
+inline Ref new_tuple(std::span<PyObject* const> items) {
+  return filled(PyTuple_New(std::ssize(items)), items);
 }
 
 /// Returns a list or a tuple of at least `count` outputs. Throws PythonError.

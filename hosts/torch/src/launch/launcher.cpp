@@ -2,6 +2,7 @@
 
 #include "tensors.h"
 
+#include <ATen/FunctionalStorageImpl.h>
 #include <c10/core/AutogradState.h>
 
 namespace guardjit::python {
@@ -20,10 +21,10 @@ Ref try_view(const Launcher::View& view, PyObject* base, PyObject* output) {
   if (whole.requires_grad() != view.requires_grad)
     return {};
   if (view.operations) {
-    static PyObject* const replay =
-        import_object("torch", "_C._functionalization.apply_view_meta_sequence");
-    Ref made = checked(call_object(replay, std::array{base, view.operations.get()}));
-    return tensor_in(made.get()).sizes() == part.sizes() ? made : Ref();
+    at::Tensor made = whole;
+    for (PyObject* operation : sequence_items(view.operations.get()))
+      made = py::handle(operation).cast<at::functionalization::ViewMeta&>().forward(made);
+    return made.sizes() == part.sizes() ? checked(THPVariable_Wrap(made)) : Ref();
   }
   if (part.is_view() || part.dtype() != whole.dtype() || !part.is_alias_of(whole))
     return {};
@@ -69,7 +70,8 @@ private:
 Ref Launcher::run(std::span<PyObject* const> inputs) const {
   const Ref given = new_list(inputs);
   const bool needs_finish = !updates.empty() || !views.empty();
-  const Ref kept = needs_finish ? new_list(inputs) : Ref();
+  // The generated code empties its list, and the last steps need the inputs.
+  const Ref kept = needs_finish ? new_tuple(inputs) : Ref();
   for (const std::size_t index : written)
     if (const at::Tensor& tensor = tensor_in(inputs[index]); !tensor.is_inference())
       tensor.unsafeGetTensorImpl()->bump_version();
@@ -102,7 +104,7 @@ Ref Launcher::finish(std::span<PyObject* const> inputs, std::span<PyObject* cons
   for (std::size_t i = 0; i < updates.size(); ++i)
     update(inputs[updates[i].input], updates[i].is_leaf, results[i]);
   results = results.subspan(updates.size());
-  Ref outputs = new_list(results.first(output_count));
+  Ref outputs = new_tuple(results.first(output_count));
   for (const View& view : views) {
     PyObject* base = view.is_of_input ? inputs[view.base] : unboxed(results[view.base]);
     Ref made = make_view(view, base, unboxed(results[view.output]));

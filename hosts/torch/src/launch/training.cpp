@@ -41,13 +41,6 @@ const Fields& fields() {
   return all;
 }
 
-Ref new_tuple(std::span<PyObject* const> items) {
-  Ref tuple = checked(PyTuple_New(std::ssize(items)));
-  std::ranges::transform(items, as<PyTupleObject>(tuple.get())->ob_item,
-                         [](PyObject* item) { return Py_NewRef(item); });
-  return tuple;
-}
-
 void extend(const Ref& list, const Ref& items) {
   if (PyList_SetSlice(list.get(), PY_SSIZE_T_MAX, PY_SSIZE_T_MAX, items.get()) < 0)
     throw PythonError();

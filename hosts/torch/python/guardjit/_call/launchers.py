@@ -5,6 +5,7 @@ PyTorch's wrappers.
 """
 
 import functools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +15,8 @@ from torch._functorch._aot_autograd.functional_utils import gen_alias_from_base
 from .._C import DynamicDims, Launcher, Update, View
 from .._compat import patching
 from .layers import generated_code, is_aot_graph, is_defined_as, without_serializer
-from .training import native_apply
+from .proven_checks import Layout, without_proven_checks
+from .training import has_plain_passes, native_apply
 from .wrappers import variable_of
 
 
@@ -42,8 +44,8 @@ def _note_metadata(
     wrapper.guardjit_wrapped = _Wrapped(inner, options, keeps_mutations, runtime_metadata, handlers)
 
 
-def make_launcher(graph: Any) -> Launcher | None:
-    """`graph` is what the backend returned."""
+def make_launcher(graph: Any, layouts: Sequence[Layout]) -> Launcher | None:
+    """`graph` is what the backend returned, and `layouts` what the guards know of its inputs."""
     if not is_aot_graph(graph) or variable_of(graph, "params_buffers_flat"):
         return None
     wrapper = without_serializer(graph.__wrapped__)
@@ -55,13 +57,13 @@ def make_launcher(graph: Any) -> Launcher | None:
     if not wrapped or not _has_plain_updates(wrapped.metadata):
         return None
     options, metadata = wrapped.options, wrapped.metadata
-    function = (
-        native_apply(wrapped.inner, options.disable_amp)
-        if options.trace_joint
-        else generated_code(wrapped.inner)
-    )
-    if function is None:
+    stock = wrapped.inner.__self__ if options.trace_joint else None
+    function = generated_code(stock.compiled_fw if stock else wrapped.inner)
+    if function is None or (stock and not has_plain_passes(stock)):
         return None
+    function = without_proven_checks(function, layouts)
+    if stock:
+        function = native_apply(stock, function, options.disable_amp)
     written = metadata.mutated_graph_handled_indices_seen_by_autograd
     return Launcher(
         function=function,

@@ -158,7 +158,7 @@ class RouteBuilder:
         }
         if edited.leaves_out_graph:
             compiled = layers.without_disable(self.globals[graphs[0]])
-            launcher = self._launcher(compiled)
+            launcher = self._launcher(compiled, guards)
             how |= {
                 "graph": compiled,
                 "is_aot_graph": layers.is_aot_graph(compiled),
@@ -181,9 +181,11 @@ class RouteBuilder:
             vars(resume)["_isolate_recompiles_id"] = isolation_id
             _C.adopt(resume)
 
-    def _launcher(self, compiled: Any) -> _C.Launcher | None:
+    def _launcher(self, compiled: Any, guards: Guards) -> _C.Launcher | None:
         with _failures.tolerated(f"{self.original.co_qualname} keeps PyTorch's wrappers"):
-            return make_launcher(compiled) if self.is_plain else None
+            return (
+                make_launcher(compiled, _C.input_layouts(guards.entry)) if self.is_plain else None
+            )
         return None
 
 

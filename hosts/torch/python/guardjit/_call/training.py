@@ -13,13 +13,9 @@ from .wrappers import variable_of
 _OWN_OUTPUTS = (OutputType.non_alias, OutputType.unsafe_view_alias, OutputType.custom_function_view)
 
 
-def native_apply(apply: Any, without_autocast: bool) -> Any:
-    """The `apply` of a subclass of AOTAutograd's function, or None if that cannot be made."""
-    stock = apply.__self__
+def native_apply(stock: Any, code: Any, without_autocast: bool) -> Any:
+    """The `apply` of a subclass of AOTAutograd's function. `code` is its generated forward."""
     metadata = stock.metadata
-    code = generated_code(stock.compiled_fw)
-    if code is None or not _is_plain(stock):
-        return None
     updated = [metadata.input_info[i] for i in metadata.mutated_inp_runtime_indices]
     first = len(updated)
     training = Training(
@@ -49,7 +45,8 @@ def native_apply(apply: Any, without_autocast: bool) -> Any:
     return ours.apply
 
 
-def _is_plain(stock: Any) -> bool:
+def has_plain_passes(stock: Any) -> bool:
+    """Whether the graphs of AOTAutograd's function take and save only tensors and sizes."""
     metadata = stock.metadata
     return not (
         stock.maybe_subclass_metadata
