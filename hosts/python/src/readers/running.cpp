@@ -73,6 +73,13 @@ bool run_equals(PyObject* value, PyObject* expected) {
          run(value, [&] { return PyObject_RichCompareBool(value, expected, Py_EQ) == 1; });
 }
 
+/// Python's comparison takes an object as equal to itself, without asking it.
+bool is_same(Watcher* watcher, PyObject* value, PyObject* expected) {
+  if (value != expected && watcher)
+    watcher->give_up();
+  return value == expected;
+}
+
 bool run_unmuted_check(PyObject* callable, PyObject** arguments, std::size_t count) {
   for (std::size_t i = 0; i < count; ++i)
     hold(nullptr, arguments[i]);
@@ -116,7 +123,7 @@ std::optional<ir::Word> run_without_user_code(const ir::HostFunction& function,
                                               std::array<ir::Word, 3> arguments) {
   if (&function == &kRunItem || &function == &kRunLength)
     return std::nullopt;
-  if (!function.observe)
+  if (!function.observe || &function == &kRunEquals)
     return function.entry(arguments[0], arguments[1], arguments[2]);
   Watcher watcher;
   PyObject* found = (&function == &kRunGenericAttribute ? generic_attribute : attribute)(
@@ -138,7 +145,7 @@ constexpr HostFunction kRunDictItem = running<run_step<get_dict_item>>("run_dict
 constexpr HostFunction kRunDictLacks = running<run_dict_lacks>("run_dict_lacks");
 constexpr HostFunction kRunApply = running<run_step<apply>>("run_apply");
 constexpr HostFunction kRunLength = running<run_length>("run_length");
-constexpr HostFunction kRunEquals = running<run_equals>("run_equals");
+constexpr HostFunction kRunEquals = running<run_equals, is_same>("run_equals");
 constexpr HostFunction kRunCheck = running<run_check>("run_check");
 constexpr HostFunction kRunUnmutedCheck = running<run_unmuted_check>("run_unmuted_check");
 

@@ -118,6 +118,14 @@ PyObject* tensor_grad(Watcher* watcher, PyObject* base, Query*) {
   return pointee<PyObject>(watcher, grad, grad->pyobj_slot_.pyobj_);
 }
 
+PyObject* tensor_requires_grad(Watcher* watcher, PyObject* base, Query*) {
+  type_of(watcher, base);
+  if (!is_tensor(base))
+    return nullptr;
+  const auto* impl = pointee<TensorImpl>(watcher, base, as<THPVariable>(base)->cdata);
+  return requires_grad(watcher, impl) ? Py_True : Py_False;
+}
+
 std::string show_dtype(ir::Word dtype) {
   return std::string(c10::getDtypeNames(c10::ScalarType(dtype)).first);
 }

@@ -37,8 +37,8 @@ std::optional<TensorFacts> plain_tensor_facts(PyObject* object);
 /// else can see the tensor, and it cannot be told from a new one.
 bool refill_scalar(PyObject* tensor, PyObject* number);
 
-/// `base.grad`
-Step tensor_grad;
+/// These read `base.grad` and `base.requires_grad`.
+Step tensor_grad, tensor_requires_grad;
 
 extern const ir::HostFunction kTensorGrad;
 /// Takes a TensorImpl.

@@ -28,9 +28,11 @@ public:
 
   PyObject* read_getter(Watcher* watcher, const PyGetSetDescrObject& getter,
                         PyObject* object) const override {
-    const bool is_grad =
-        getter.d_common.d_type == tensor_base_ && std::string_view(getter.d_getset->name) == "grad";
-    return is_grad ? tensor_grad(watcher, object, nullptr) : kUnknown;
+    const std::string_view name =
+        getter.d_common.d_type == tensor_base_ ? getter.d_getset->name : "";
+    return name == "grad"            ? tensor_grad(watcher, object, nullptr)
+           : name == "requires_grad" ? tensor_requires_grad(watcher, object, nullptr)
+                                     : kUnknown;
   }
 
   const ir::HostFunction* reader_for(std::uint16_t method) const override {

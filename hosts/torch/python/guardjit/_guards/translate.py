@@ -20,6 +20,7 @@ from .._compat.patching import take_reads
 from .._explain.lines import GuardLines, without_comment
 from .._strict import TracedFrame, add_missing_guards
 from .._strict.dicts import iteration_order
+from . import subclasses
 from .recording import Call, Node, Tree
 from .shapes import ShapeTranslator
 
@@ -72,6 +73,11 @@ _STEPS: dict[str, Callable[[Source, Call], Source]] = {
     "tensor_property_size_manager": _at(torch.Tensor.size),
     "tensor_property_stride_manager": _at(torch.Tensor.stride),
     "tensor_property_storage_offset_manager": _at(lambda tensor, _: tensor.storage_offset()),
+}
+_OF_SUBCLASSES = {
+    "GuardBuilder.DTENSOR_SPEC_MATCH": subclasses.guard_dtensor_spec,
+    "GuardBuilder.TENSOR_SUBCLASS_METADATA_MATCH": subclasses.guard_metadata,
+    "GuardBuilder.OPAQUE_OBJ_GUARD_FN_MATCH": subclasses.guard_opaque_object,
 }
 
 
@@ -212,7 +218,9 @@ class Translator:
         def real_object(value: Any) -> Any:
             return value.real_obj if isinstance(value, fake) else value  # type: ignore[attr-defined]
 
-        self.builder.type_id_is(source.apply(real_object), type_id)
+        # A fake object stands in for the real one only while another compile is tracing.
+        is_fake = isinstance(self.builder.value(source), fake)
+        self.builder.type_id_is(source.apply(real_object) if is_fake else source, type_id)
 
     def _add_id_match_guard(self, source: Source, object_id: int) -> None:
         self.builder.id_is(source, object_id)
@@ -362,7 +370,7 @@ class Translator:
             plain = source.apply(_captured(check, "base_type"))
             self.builder.equals(plain, _captured(check, "base_value"))
         else:
-            return False
+            return maker in _OF_SUBCLASSES and _OF_SUBCLASSES[maker](self.builder, source)
         return True
 
     # Relations, named after the functions that install them.
