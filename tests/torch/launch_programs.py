@@ -1,4 +1,4 @@
-"""Seeded programs that mutate, alias and view their inputs, and all that a caller can see of a run."""
+"""Seeded programs that mutate, alias and view their inputs, and what a caller sees of a run."""
 
 import contextlib
 import random

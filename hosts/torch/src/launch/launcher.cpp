@@ -22,8 +22,8 @@ Ref try_view(const Launcher::View& view, PyObject* base, PyObject* output) {
     return {};
   if (view.operations) {
     at::Tensor made = whole;
-    for (PyObject* operation : sequence_items(view.operations.get()))
-      made = py::handle(operation).cast<at::functionalization::ViewMeta&>().forward(made);
+    for (auto* step : view.steps)
+      made = step->forward(made);
     return made.sizes() == part.sizes() ? checked(THPVariable_Wrap(made)) : Ref();
   }
   if (part.is_view() || part.dtype() != whole.dtype() || !part.is_alias_of(whole))
@@ -66,6 +66,11 @@ private:
 };
 
 } // namespace
+
+std::vector<at::functionalization::ViewMeta*> view_operations_in(PyObject* list) {
+  return list ? py::handle(list).cast<std::vector<at::functionalization::ViewMeta*>>()
+              : std::vector<at::functionalization::ViewMeta*>();
+}
 
 Ref Launcher::run(std::span<PyObject* const> inputs) const {
   const Ref given = new_list(inputs);

@@ -144,7 +144,7 @@ skip_code(_drop.__code__)
 
 
 def saved_graph_inputs(metadata: Any) -> list[bool]:
-    """For each tensor that a graph saves, whether it is an input. Before 2.14 none counts as one."""
+    """Which of the tensors that a graph saves are its inputs. Before 2.14 none counts as one."""
     return list(metadata.saved_tensor_is_graph_input) if TORCH >= (2, 14) else []
 
 

@@ -13,6 +13,7 @@ from types import FunctionType
 from typing import Any, TypeGuard
 
 import torch
+from torch._library.opaque_object import get_opaque_obj_info
 
 from .._C import Builder, Source
 
@@ -65,12 +66,11 @@ def guard_metadata(builder: Builder, tensor: Source) -> bool:
 
 def guard_opaque_object(builder: Builder, source: Source) -> bool:
     """Dynamo compares what the function that is registered for its class makes of it."""
-    function = torch._library.opaque_object.get_opaque_obj_info(
-        type(builder.value(source))
-    ).guard_fn
+    cls = type(builder.value(source))
+    function = (registered := get_opaque_obj_info(cls)) and registered.guard_fn
     if not _only_gathers(function):
         return False
-    builder.type_is(source, type(builder.value(source)))
+    builder.type_is(source, cls)
     return _guard_gathered(builder, function(_Attribute(source)))
 
 
@@ -99,7 +99,7 @@ def _guard_gathered(builder: Builder, gathered: Any) -> bool:
 def _guard_value(builder: Builder, source: Source) -> bool:
     """Guards all that `==` would compare. No guard refers to an object that could change."""
     value = builder.value(source)
-    cls = type(value)
+    cls: Any = type(value)
     if _is_constant(value):
         builder.equals(source, value)
         return True
