@@ -2,11 +2,12 @@
 
 import collections
 import dataclasses
+import types
 
 import pytest
 import torch
 
-from guardjit._compat.versions import TORCH
+from guardjit._compat.support import TORCH
 
 pytest_plugins = ["stale_support"]
 
@@ -281,3 +282,83 @@ def test_chain_of_a_users_exception(program, cause):
         return repr((e, e.__suppress_context__, e.__cause__, e.__context__))
 
     assert chain(program(caught, fullgraph=True).compiled) == chain(caught)
+
+
+@torch.compiler.allow_in_graph
+def first_value(items):
+    return next(iter(items.values())) * 1
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        first_value,
+        lambda d: d[next(iter(dict.fromkeys(d)))],
+        lambda d: d[next(iter(collections.OrderedDict.fromkeys(d)))],
+    ],
+    ids=["in_graph", "fromkeys", "ordered_fromkeys"],
+)
+def test_order_of_a_dict_that_is_passed_on(program, first):
+    a, b = torch.ones(2), torch.zeros(2)
+    program(lambda x, d: x + first(d), {"a": a, "b": b}).follows({"b": b, "a": a})
+
+
+def test_keys_of_a_dict_that_a_set_looks_at(program):
+    program(lambda x, d: x * {"b"}.isdisjoint(d), {"a": 1}).follows({"a": 1, "b": 2})
+
+
+def test_attribute_that_a_module_gains(program):
+    module = types.ModuleType("settings")
+    p = program(lambda x: x * hasattr(module, "flag"))
+    module.flag = True
+    p.follows()
+
+
+class Plain:
+    def method(self):
+        pass
+
+    def other(self):
+        pass
+
+
+def test_comparison_of_bound_methods(program):
+    o = Plain()
+    p = program(lambda x, m, n: x * (o.method == o.other or m == n), o.method, o.other)
+    p.follows(o.method, o.method)
+
+
+@pytest.mark.parametrize("kind", [dict, collections.OrderedDict])
+def test_repr_of_a_dict(program, kind):
+    program(lambda x, d: (x + 1, repr(d)), kind(a=1, b=2)).follows(kind(b=2, a=1))
+
+
+@pytest.mark.parametrize(
+    ("name", "show"),
+    [
+        ("__repr__", repr),
+        ("__repr__", lambda o: object.__str__(o)),
+        ("__str__", lambda o: o.__str__()),
+    ],
+    ids=["repr", "slot", "str"],
+)
+def test_class_gains_a_text(program, name, show):
+    class Base:
+        def __repr__(self):
+            return "base"
+
+    class Derived(Base):
+        pass
+
+    p = program(lambda x, o: x * len(show(o)), Derived())
+    setattr(Derived, name, lambda _: "derived")
+    p.follows()
+
+
+class Table(dict):
+    pass
+
+
+def test_slot_of_dict_that_is_called_through_a_subclass(program):
+    p = program(lambda x, d: x * Table.__len__(d), Table(a=1))
+    p.follows(Table(a=1, b=2))

@@ -20,6 +20,7 @@ from .._compat.patching import take_reads
 from .._explain.lines import GuardLines, without_comment
 from .._strict import TracedFrame, add_missing_guards
 from .._strict.dicts import iteration_order
+from . import subclasses
 from .recording import Call, Node, Tree
 from .shapes import ShapeTranslator
 
@@ -73,16 +74,21 @@ _STEPS: dict[str, Callable[[Source, Call], Source]] = {
     "tensor_property_stride_manager": _at(torch.Tensor.stride),
     "tensor_property_storage_offset_manager": _at(lambda tensor, _: tensor.storage_offset()),
 }
+_OF_SUBCLASSES = {
+    "GuardBuilder.DTENSOR_SPEC_MATCH": subclasses.guard_dtensor_spec,
+    "GuardBuilder.TENSOR_SUBCLASS_METADATA_MATCH": subclasses.guard_metadata,
+    "GuardBuilder.OPAQUE_OBJ_GUARD_FN_MATCH": subclasses.guard_opaque_object,
+}
 
 
 def _only_feeds_shapes(node: Node) -> bool:
-    """That is, a shape guard compiled by Inductor, whose text we translate instead."""
+    """Whether the node only fetches an input of a shape guard whose text we translate instead."""
     is_input = node.accessor.method.startswith(("indexed_manager", "tensor_property_"))
     return is_input and not node.leaves and all(map(_only_feeds_shapes, node.children))
 
 
 def dispatch_keys(keys: Any) -> int:
-    """As this thread's dispatch state changes them."""
+    """The keys, with those that this thread includes and without those that it excludes."""
     return effective_keys(keys.raw_repr())
 
 
@@ -95,7 +101,7 @@ def _captured(function: Any, name: str) -> Any:
 
 
 class Translator:
-    """Raises Error where it cannot vouch for the tree, which must then stay as it is."""
+    """Raises Error if it does not understand the tree, which must then do the checking itself."""
 
     def __init__(self, tree: Tree, builder: Builder, names: dict[str, Any]) -> None:
         """`names` is what Dynamo's generated guards can see."""
@@ -128,7 +134,7 @@ class Translator:
             add_missing_guards(frame, self._tree.graph)
 
     def _begin_leaf(self, texts: Sequence[str] = (), stack: Any = None) -> None:
-        """For explanations: Dynamo's words for the next guards, and where it made them."""
+        """Notes Dynamo's text for the next guards and where it made them, for explanations."""
         self.builder.text = " and ".join(map(without_comment, texts))
         self._lines.use_stack(stack)
 
@@ -143,7 +149,7 @@ class Translator:
             self.builder.exists(source)
         for call in node.leaves:
             add = getattr(self, f"_{call.method}", None)
-            # Every leaf ends with its text and its user stack, but for the tensor's.
+            # The last two arguments are the text and the user's stack, except in a tensor's leaf.
             is_tensor = call.method == "add_tensor_match_guard"
             args = call.args if is_tensor else call.args[:-2]
             self._begin_leaf(*(() if call.kwargs else args[4:6] if is_tensor else call.args[-2:]))
@@ -212,7 +218,9 @@ class Translator:
         def real_object(value: Any) -> Any:
             return value.real_obj if isinstance(value, fake) else value  # type: ignore[attr-defined]
 
-        self.builder.type_id_is(source.apply(real_object), type_id)
+        # A fake object stands in for the real one only while another compile is tracing.
+        is_fake = isinstance(self.builder.value(source), fake)
+        self.builder.type_id_is(source.apply(real_object) if is_fake else source, type_id)
 
     def _add_id_match_guard(self, source: Source, object_id: int) -> None:
         self.builder.id_is(source, object_id)
@@ -362,7 +370,7 @@ class Translator:
             plain = source.apply(_captured(check, "base_type"))
             self.builder.equals(plain, _captured(check, "base_value"))
         else:
-            return False
+            return maker in _OF_SUBCLASSES and _OF_SUBCLASSES[maker](self.builder, source)
         return True
 
     # Relations, named after the functions that install them.

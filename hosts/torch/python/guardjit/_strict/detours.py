@@ -9,18 +9,18 @@ from typing import Any
 
 from torch._dynamo import variables as vt
 
-from .._compat.patching import around, current
+from .._compat.patching import around
 from .classes import class_attribute
-from .reads import Input
+from .reads import Input, Reads
 
-type Handler = Callable[[Any, str, Any, Any], Any]
+type Handler = Callable[[Reads, Any, str, Any, Any], Any]
 
-# A mock does what the user told it to.
+# unittest counts as the user's code, since a mock does what the user told it to.
 _LIBRARIES = (sys.stdlib_module_names - {"unittest"}) | {"torch", "typing_extensions"}
 
 
 def module_name(function: FunctionType) -> str:
-    """That of its globals, as `functools.wraps` overwrites `__module__`."""
+    """Reads it from the globals, as `functools.wraps` overwrites `__module__`."""
     return str(function.__globals__.get("__name__"))
 
 
@@ -35,7 +35,7 @@ def is_users(value: object) -> bool:
 
 
 class Bypass:
-    """Lets one call pass a hook, and go on to Dynamo's own code. Dynamo traces under a lock."""
+    """Lets one call skip a hook. It needs no lock, as only one thread traces at a time."""
 
     def __init__(self) -> None:
         self._key: object = None
@@ -54,37 +54,40 @@ class Bypass:
 
 
 def without_source(value: object, variable: Any) -> Input:
-    """For what the trace made or took as a constant, where an input could stand as well."""
+    """An Input for something that the trace made, or took as a constant."""
     nowhere: Any = None
     return Input(nowhere, value, variable)
 
 
-def unbound_calls(variable_class: type, owner: type) -> Callable[[Handler], None]:
+def unbound_calls(
+    variable_class: type, owner: type, *, also_by_name: bool = True
+) -> Callable[[Handler], None]:
     """Hooks calls such as `dict.keys(d)`, whether Dynamo makes them by name or by a descriptor.
 
-    The handler gets the tracer, the method's name and the arguments. It returns None to decline.
+    The handler gets the Reads, the tracer, the method's name and the arguments. If it returns None,
+    Dynamo handles the call.
     """
 
-    def register(handler: Handler) -> None:
-        @around(variable_class, "call_method")
-        def by_name(original: Any) -> Any:
-            def call(variable: Any, tx: Any, name: str, args: Any, kwargs: Any) -> Any:
-                is_ours = args and variable.as_python_constant() is owner and current()
-                result = handler(tx, name, args, kwargs) if is_ours else None
-                return original(variable, tx, name, args, kwargs) if result is None else result
+    def declare(handler: Handler) -> None:
+        # With wraps(), these take their place in the order of hooks from the handler's module.
+        @around(variable_class, "call_method", when=also_by_name)
+        @functools.wraps(handler)
+        def by_name(
+            reads: Reads, original: Any, variable: Any, tx: Any, name: str, args: Any, kwargs: Any
+        ) -> Any:
+            is_ours = args and variable.as_python_constant() is owner
+            result = handler(reads, tx, name, args, kwargs) if is_ours else None
+            return original(variable, tx, name, args, kwargs) if result is None else result
 
-            return call
+        @around(vt.MethodDescriptorVariable, "call_function")
+        @around(vt.WrapperDescriptorVariable, "call_function")
+        @functools.wraps(handler)
+        def by_descriptor(
+            reads: Reads, original: Any, variable: Any, tx: Any, args: Any, kwargs: Any
+        ) -> Any:
+            method = variable.descriptor
+            is_ours = args and method.__objclass__ is owner
+            result = handler(reads, tx, method.__name__, args, kwargs) if is_ours else None
+            return original(variable, tx, args, kwargs) if result is None else result
 
-        def by_descriptor(original: Any) -> Any:
-            def call(variable: Any, tx: Any, args: Any, kwargs: Any) -> Any:
-                method = variable.descriptor
-                is_ours = args and method.__objclass__ is owner and current()
-                result = handler(tx, method.__name__, args, kwargs) if is_ours else None
-                return original(variable, tx, args, kwargs) if result is None else result
-
-            return call
-
-        for descriptor_class in (vt.MethodDescriptorVariable, vt.WrapperDescriptorVariable):
-            around(descriptor_class, "call_function")(by_descriptor)
-
-    return register
+    return declare

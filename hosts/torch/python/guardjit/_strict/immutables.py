@@ -9,23 +9,20 @@ from torch._dynamo import symbolic_convert as convert
 from torch._dynamo import variables as vt
 
 from .._C import Source
-from .._compat.patching import after, around, current
+from .._compat.patching import after, around
 from .detours import without_source
 from .frame import TracedFrame
 from .reads import Input, Reads
 
 _BY_VALUE = (tuple, torch.Size, frozenset, range, slice, str, bytes, int, float, complex)
-# What gives back the very tuple, where the result has the same items.
+# Python returns the operand itself from these, if the result would be a tuple of the same items.
 _MAY_KEEP = (tuple, operator.getitem, operator.add, operator.iadd, operator.mul, operator.imul)
 
 
 def guard_immutables(frame: TracedFrame) -> None:
     for a, b in frame.reads.compared_values:
         if (left := _source(frame, a)) and (right := _source(frame, b)):
-            if a.value is b.value:
-                frame.builder.same(left, right)
-            else:
-                frame.builder.distinct([left, right])
+            frame.keep_identity(left, right, is_same=a.value is b.value)
 
 
 def _source(frame: TracedFrame, item: Input) -> Source | None:
@@ -33,7 +30,7 @@ def _source(frame: TracedFrame, item: Input) -> Source | None:
 
 
 def _compare(reads: Reads, operands: Any) -> bool | None:
-    """None where Dynamo's answer stands."""
+    """Whether the two operands are the same object. None leaves the answer to Dynamo."""
     if not all(_may_be_value(operand) for operand in operands):
         return None
     left, right = (_original(reads, operand.realize()) for operand in operands)
@@ -50,7 +47,7 @@ def _compare(reads: Reads, operands: Any) -> bool | None:
 
 
 def _may_be_value(variable: Any) -> bool:
-    """Does not realize the variable, which would guard it."""
+    """Answers without realizing a lazy variable, which would guard it."""
     if not variable.is_realized():
         return type(variable.original_value()) in _BY_VALUE
     return variable.source is not None or type(variable.unwrap()) is vt.TupleVariable
@@ -61,30 +58,27 @@ def _original(reads: Reads, variable: Any) -> Any:
 
 
 @around(convert.compare_op_handlers, "is")
-def _is(original: Any) -> Any:
-    return lambda *args: _answer(original, True, *args)
+def _is(
+    reads: Reads, original: Any, tx: Any, args: Any, kwargs: Any, *, if_same: bool = True
+) -> Any:
+    if (is_same := _compare(reads, args)) is None:
+        return original(tx, args, kwargs)
+    return vt.ConstantVariable.create(is_same == if_same)
 
 
 @around(convert.compare_op_handlers, "is not")
-def _is_not(original: Any) -> Any:
-    return lambda *args: _answer(original, False, *args)
+def _is_not(*arguments: Any) -> Any:
+    return _is(*arguments, if_same=False)
 
 
 @around(vt.BuiltinVariable, "call_function")
-def _is_by_operator(original: Any) -> Any:
-    def call(variable: Any, tx: Any, args: Any, kwargs: Any) -> Any:
-        if variable.fn not in (operator.is_, operator.is_not) or len(args) != 2:
-            return original(variable, tx, args, kwargs)
-        stock = functools.partial(original, variable)
-        return _answer(stock, variable.fn is operator.is_, tx, args, kwargs)
-
-    return call
-
-
-def _answer(stock: Any, if_same: bool, tx: Any, operands: Any, kwargs: Any) -> Any:
-    if (reads := current()) and (is_same := _compare(reads, operands)) is not None:
-        return vt.ConstantVariable.create(is_same == if_same)
-    return stock(tx, operands, kwargs)
+def _is_by_operator(
+    reads: Reads, original: Any, variable: Any, tx: Any, args: Any, kwargs: Any
+) -> Any:
+    if variable.fn not in (operator.is_, operator.is_not) or len(args) != 2:
+        return original(variable, tx, args, kwargs)
+    stock = functools.partial(original, variable)
+    return _is(reads, stock, tx, args, kwargs, if_same=variable.fn is operator.is_)
 
 
 @after(vt.BuiltinVariable, "call_function")

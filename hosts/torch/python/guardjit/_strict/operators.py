@@ -18,7 +18,7 @@ from torch._dynamo.output_graph import OutputGraph
 from torch._dynamo.source import AttrSource
 from torch._functorch._aot_autograd.autograd_cache import AOTAutogradCacheDetails
 
-from .._compat.patching import after, around, before, current
+from .._compat.patching import after, around
 from .._explain.lines import short_name
 from .classes import class_attribute
 from .detours import Bypass, is_users
@@ -37,7 +37,7 @@ _unbound_call = Bypass()
 
 def guard_operators(frame: TracedFrame, functions: Functions) -> None:
     for module, name in frame.reads.operator_globals:
-        scope = frame.root(vars(module), f"vars({module.__name__})")
+        scope = frame.globals_root(vars(module))
         if name not in vars(module):
             frame.builder.has_key(scope, name, False)
         elif callable(value := vars(module)[name]):
@@ -98,64 +98,59 @@ def _is_replacement(value: object, name: str) -> bool:
 
 
 @around(vt.TensorVariable, "call_method")
-def _call_method(original: Any) -> Any:
-    def call(variable: Any, tx: Any, name: str, args: Any, kwargs: Any) -> Any:
-        reads = None if _unbound_call.take(variable) else current()
+def _call_method(
+    reads: Reads, original: Any, variable: Any, tx: Any, name: str, args: Any, kwargs: Any
+) -> Any:
+    if not _unbound_call.take(variable) and _is_python(variable, name):
         operands = [variable, *args]
-        if reads and _is_python(variable, name) and _must_trace(reads, name, operands, kwargs):
+        if _must_trace(reads, name, operands, kwargs):
             return _trace_method(reads, tx, name, operands, kwargs)
-        return original(variable, tx, name, args, kwargs)
-
-    return call
+    return original(variable, tx, name, args, kwargs)
 
 
 @around(vt.BuiltinVariable, "call_function")
-def _apply_symbol(original: Any) -> Any:
-    def call(variable: Any, tx: Any, args: Any, kwargs: Any) -> Any:
-        methods = _METHODS_OF.get(variable.fn, ())
-        # To ask whether an operand is a tensor may guard it, so the patch is looked for first.
-        reads = current() if methods else None
-        if reads and any(_references(reads, name).is_patched for name in methods):
-            sides = zip(methods, (list(args), args[::-1]), strict=False)
-            for name, operands in [side for side in sides if side[1][0].is_tensor()][:1]:
-                if _references(reads, name).is_patched and _is_python(operands[0], name):
-                    return _trace_method(reads, tx, name, operands, kwargs)
-        return original(variable, tx, args, kwargs)
-
-    return call
+def _apply_symbol(
+    reads: Reads, original: Any, variable: Any, tx: Any, args: Any, kwargs: Any
+) -> Any:
+    methods = _METHODS_OF.get(variable.fn, ())
+    # To ask whether an operand is a tensor may guard it, so the patch is looked for first.
+    if any(_references(reads, name).is_patched for name in methods):
+        sides = zip(methods, (list(args), args[::-1]), strict=False)
+        for name, operands in [side for side in sides if side[1][0].is_tensor()][:1]:
+            if _references(reads, name).is_patched and _is_python(operands[0], name):
+                return _trace_method(reads, tx, name, operands, kwargs)
+    return original(variable, tx, args, kwargs)
 
 
 @around(vt.TorchInGraphFunctionVariable, "call_function")
-def _call_operator(original: Any) -> Any:
-    def call(variable: Any, tx: Any, args: Any, kwargs: Any) -> Any:
-        function, reads = variable.value, current()
-        if reads and args and variable.is_tensor_method():
-            member = class_attribute(torch.Tensor, function.__name__)
-            if member is not function and _is_replacement(member, function.__name__):
-                with _calling_unbound(tx, function, args[0].realize()):
-                    return original(variable, tx, args, kwargs)
-        elif (
-            reads
-            and is_operator(function)
-            and _must_trace(reads, function, args, kwargs)
-            and not variable.torch_function_override_enabled(tx, args, kwargs)
-        ):
-            traced = vt.UserFunctionVariable(function, source=variable.source)
-            return traced.call_function(tx, args, kwargs)
-        return original(variable, tx, args, kwargs)
-
-    return call
+def _call_operator(
+    reads: Reads, original: Any, variable: Any, tx: Any, args: Any, kwargs: Any
+) -> Any:
+    function = variable.value
+    if args and variable.is_tensor_method():
+        member = class_attribute(torch.Tensor, function.__name__)
+        if member is not function and _is_replacement(member, function.__name__):
+            with _calling_unbound(tx, function, args[0].realize()):
+                return original(variable, tx, args, kwargs)
+    elif (
+        is_operator(function)
+        and _must_trace(reads, function, args, kwargs)
+        and not variable.torch_function_override_enabled(tx, args, kwargs)
+    ):
+        traced = vt.UserFunctionVariable(function, source=variable.source)
+        return traced.call_function(tx, args, kwargs)
+    return original(variable, tx, args, kwargs)
 
 
 @contextlib.contextmanager
 def _calling_unbound(tx: Any, method: Any, tensor: Any) -> Iterator[None]:
-    """Dynamo calls a method by name, which would lead from the original back to its patch."""
+    """Has the graph call `method` itself. A call by name would lead back to the user's patch."""
     node = next(iter(reversed(tx.output.graph.nodes)))
     with _unbound_call.once(tensor):
         yield
 
     def unbound(*args: Any, **kwargs: Any) -> Any:
-        # So would a backend's torch function mode. The program's own modes have been traced.
+        # A backend's torch function mode would call by name too. The user's modes are traced.
         with torch._C.DisableTorchFunction():
             return method(*args, **kwargs)
 
@@ -165,7 +160,7 @@ def _calling_unbound(tx: Any, method: Any, tensor: Any) -> Iterator[None]:
 
 
 def _by_reference(function: Any) -> Callable[..., Any]:
-    """A graph's code calls what is PyTorch's by name, and holds on to any other function."""
+    """Wraps it, as a graph calls PyTorch's functions by name and any other by reference."""
 
     def unpatched(*args: Any, **kwargs: Any) -> Any:
         return function(*args, **kwargs)
@@ -183,11 +178,11 @@ def _nodes(root: Any) -> Iterator[Any]:
 
 
 def _example(node: Any) -> Any:
-    return getattr(node, "meta", {}).get("example_value")
+    return node.meta.get("example_value") if isinstance(node, torch.fx.Node) else None
 
 
 def _called_by(node: Any) -> tuple[Any, ...]:
-    """Functions of PyTorch's that are written in Python, and names of tensors' methods."""
+    """The operator written in Python, or the name of the tensor's method, that a node calls."""
     if node.op == "call_method" or (node.op == "call_function" and is_operator(node.target)):
         return (node.target,)
     methods = _METHODS_OF.get(node.target, ()) if node.op == "call_function" else ()
@@ -195,8 +190,7 @@ def _called_by(node: Any) -> tuple[Any, ...]:
     return tuple(name for name, arg in operands if isinstance(_example(arg), torch.Tensor))[:1]
 
 
-@before(OutputGraph, "call_user_compiler")
-def _note_operators(reads: Reads, graph: Any, root: Any, *_: Any) -> None:
+def _note_operators(reads: Reads, root: Any) -> None:
     classes = [cls for cls in _TENSORS if cls is torch.Tensor or cls in reads.classes]
     for node in _nodes(root):
         for target in _called_by(node):
@@ -212,29 +206,25 @@ def _note_operators(reads: Reads, graph: Any, root: Any, *_: Any) -> None:
 
 
 @around(OutputGraph, "call_user_compiler")
-def _call_what_was_traced(original: Any) -> Any:
+def _call_what_was_traced(reads: Reads, original: Any, graph: Any, root: Any, *args: Any) -> Any:
     # The graph's code finds each of PyTorch's functions by name, on every call.
-    def compile_graph(graph: Any, root: Any, *args: Any) -> Any:
-        if not (reads := current()):
-            return original(graph, root, *args)
-        names: dict[tuple[ModuleType, str], None] = {}
-        for node in _nodes(root):
-            module = sys.modules.get(getattr(node.target, "__module__", None) or "")
-            name = getattr(node.target, "__name__", "")
-            if module and module.__name__.partition(".")[0] == "torch" and name in vars(module):
-                holder = vars(module)[name]
-                if holder is node.target:
-                    names[module, name] = None
-                elif _is_replacement(holder, name):
-                    node.target = _by_reference(node.target)
-                    node.graph.owning_module.recompile()
-        compiled = original(graph, root, *args)
-        # AOTAutograd runs the nodes, and not that code.
-        if not reads.writes:
-            reads.operator_globals.update(names)
-        return compiled
-
-    return compile_graph
+    names: dict[tuple[ModuleType, str], None] = {}
+    for node in _nodes(root):
+        module = sys.modules.get(getattr(node.target, "__module__", None) or "")
+        name = getattr(node.target, "__name__", "")
+        if module and module.__name__.partition(".")[0] == "torch" and name in vars(module):
+            holder = vars(module)[name]
+            if holder is node.target:
+                names[module, name] = None
+            elif _is_replacement(holder, name):
+                node.target = _by_reference(node.target)
+                node.graph.owning_module.recompile()
+    _note_operators(reads, root)
+    compiled = original(graph, root, *args)
+    # AOTAutograd, which fills `writes`, interprets the nodes and never runs the graph's code.
+    if not reads.writes:
+        reads.operator_globals.update(names)
+    return compiled
 
 
 @after(AOTAutogradCacheDetails, "__init__")
@@ -249,7 +239,7 @@ def _cache_key(reads: Reads, _: None, key: Any, *__: Any, **___: Any) -> None:
 
 
 def _describe(value: Any) -> str:
-    """The same in every process."""
+    """A text for the value that is the same in every process."""
     if vt.ConstantVariable.is_literal(value):
         return repr(value)
     return " ".join(str(getattr(value, name, "")) for name in ("__module__", "__name__"))

@@ -19,7 +19,7 @@ from torch._dynamo.variables import dicts, misc
 from torch._dynamo.variables.base import AttributeMutationNew
 from torch._guards import Source
 
-from ..._compat.patching import after, around, before, current
+from ..._compat.patching import after, around, before
 from ..._compat.versions import SetVariable
 from ..classes import class_attribute, is_mutable, mro_of
 from ..frame import own_attributes
@@ -70,7 +70,7 @@ class _Lost(vt.VariableTracker):
 
 
 def _reachable(value: object) -> Iterator[object]:
-    """The data that text could show. Code is not data."""
+    """Every object that the text of `value` could show, without going into classes or code."""
     seen, pending = set(), [value]
     while pending:
         if id(value := pending.pop()) not in seen:
@@ -90,7 +90,7 @@ class _Moment:
         self._open: list[Any] = []
 
     def keep(self, values: Any) -> None:
-        """Replaces the variables in a list or a dict."""
+        """Replaces each variable in a list or a dict by one that keeps its present contents."""
         for key, value in list(values.items() if isinstance(values, dict) else enumerate(values)):
             if any(value.unwrap() is other for other in self._open):
                 values[key] = _Lost()
@@ -128,7 +128,7 @@ class _Moment:
                 self.keep(values[key].items)
 
     def _watch(self, values: Any, key: Any, variable: Any) -> bool:
-        """An input that is as it came needs no copy, unless a tensor in it is changed later."""
+        """Whether it is an unchanged input. If so it needs no copy, but its tensors are watched."""
         is_attributes = isinstance(variable, dicts.DunderDictVariable)
         item = self._reads.input_of(variable.items.item if is_attributes else variable)
         if not item or self._leads_to_change(item.value):
@@ -194,19 +194,18 @@ def _format(reads: Reads, _: None, text: Any, *__: Any, **___: Any) -> None:
 
 
 @around(vt.BuiltinVariable, "call_function")
-def _format_one_value(original: Any) -> Any:
+def _format_one_value(
+    reads: Reads, original: Any, variable: Any, tx: Any, args: Any, kwargs: Any
+) -> Any:
     # Dynamo takes the first argument of format() for a template, as that of str.format() is.
-    def call(variable: Any, tx: Any, args: Any, kwargs: Any) -> Any:
-        if variable.fn is format and len(args) in (1, 2) and not kwargs and current():
-            given = args[1] if args[1:] else vt.ConstantVariable.create("")
-            spec = given.as_python_constant() if given.is_python_constant() else None
-            if type(spec) is not str or "{" in spec or "}" in spec:
-                untraceable("format", "Its specification is not a plain constant.")
-            variable = vt.BuiltinVariable(str.format)
-            args = [vt.ConstantVariable.create(f"{{:{spec}}}"), args[0]]
-        return original(variable, tx, args, kwargs)
-
-    return call
+    if variable.fn is format and len(args) in (1, 2) and not kwargs:
+        given = args[1] if args[1:] else vt.ConstantVariable.create("")
+        spec = given.as_python_constant() if given.is_python_constant() else None
+        if type(spec) is not str or "{" in spec or "}" in spec:
+            untraceable("format", "Its specification is not a plain constant.")
+        variable = vt.BuiltinVariable(str.format)
+        args = [vt.ConstantVariable.create(f"{{:{spec}}}"), args[0]]
+    return original(variable, tx, args, kwargs)
 
 
 @after(misc.DebuggingVariable, "call_function")
