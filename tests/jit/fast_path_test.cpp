@@ -249,6 +249,35 @@ TEST_F(Specializer, NoticesAWordThatChangesBetweenTwoSteps) {
   EXPECT_EQ(build.surprise().kind, Exit::Kind::Polled);
 }
 
+TEST(Fuzz, FindsTheOneWordThatIsRepeated) {
+  std::mt19937_64 random(0);
+  for (const std::size_t count : {7, 8, 60, 1024, 1025, 1500}) {
+    // The fast path loads the first words on every call, and takes the others as given.
+    const std::size_t loaded = count == 1500 ? 1100 : 1 + random() % count;
+    std::vector<Word> words(count);
+    Builder out;
+    std::vector<Operand> items;
+    for (std::size_t i = 0; i < count; ++i) {
+      words[i] = 64 * (i * 7919 % 10007);
+      items.push_back(out.load(Op::LoadI64, out.constant(words.data()), std::int64_t(8 * i)));
+    }
+    require_distinct(items, out);
+    const Program program = std::move(out).finish();
+    Experience experience(program);
+    for (std::size_t i = 0; i < loaded; ++i)
+      experience.saw_write(i, Experience::kOut);
+    const Residual path = specialize(program, nullptr, make<Watch>, experience).value();
+    const Interpreter fast(path.program), full(program);
+    for (int trial = 0; trial < 200; ++trial) {
+      const std::size_t to = random() % loaded, from = random() % count;
+      const Word saved = std::exchange(words[to], Word(words[from]));
+      ASSERT_EQ(bool(full.run(nullptr)), from == to);
+      ASSERT_EQ(bool(fast.run(nullptr)), from == to);
+      words[to] = saved;
+    }
+  }
+}
+
 std::size_t fuzzed_programs() {
   const char* setting = std::getenv("GUARDJIT_FUZZ_PROGRAMS");
   return setting ? std::stoul(setting) : 40;

@@ -47,12 +47,34 @@ std::int64_t int_power(std::int64_t x, std::int64_t y) { return exact_power(x, y
 bool int_power_fails(std::int64_t x, std::int64_t y) { return !exact_power(x, y); }
 
 bool distinct(Word* words, std::size_t count) {
-  std::sort(words, words + count);
-  return std::adjacent_find(words, words + count) == words + count;
+  // A table on the stack is several times faster than sorting, but only a small one fits there.
+  constexpr std::size_t kMaxHashed = 1024;
+  if (count > kMaxHashed) {
+    std::sort(words, words + count);
+    return std::adjacent_find(words, words + count) == words + count;
+  }
+  // Each slot holds a position plus one.
+  std::uint16_t slots[4 * kMaxHashed];
+  const Word mask = std::bit_ceil(std::max<Word>(4 * count, 2)) - 1;
+  std::fill_n(slots, mask + 1, 0);
+  for (std::size_t i = 0; i < count; ++i) {
+    std::size_t slot = words[i] * 0x9E3779B97F4A7C15 >> std::countl_zero(mask);
+    for (; slots[slot]; slot = (slot + 1) & mask)
+      if (words[slots[slot] - 1] == words[i])
+        return false;
+    slots[slot] = std::uint16_t(i + 1);
+  }
+  return true;
 }
 
 bool distinct_from(Word* words, std::size_t count, const std::vector<Word>* others) {
-  const auto is_other = [&](Word word) { return std::ranges::binary_search(*others, word); };
+  // This is a binary search with no branch on the words, which the processor could not predict.
+  const auto is_other = [&](Word word) {
+    const Word* first = others->data();
+    for (std::size_t size = others->size(); size > 1; size -= size / 2)
+      first += first[size / 2] <= word ? size / 2 : 0;
+    return !others->empty() && *first == word;
+  };
   return std::none_of(words, words + count, is_other) && distinct(words, count);
 }
 

@@ -4,6 +4,8 @@
 
 #include "rewriter.h"
 
+#include <guardjit/ir/flat_map.h>
+
 namespace guardjit::ir {
 namespace {
 
@@ -27,7 +29,7 @@ void stand_in(Origin& kept, const Origin& dropped) {
 } // namespace
 
 void drop_duplicate_exits(Program& program) {
-  std::unordered_map<InstructionKey, std::size_t, InstructionKey::Hash> passed;
+  FlatMap<InstructionKey, std::size_t, InstructionKey::Hash> passed;
   Rewriter rewriter(program);
   for (std::size_t i = 0; i < rewriter.size(); ++i) {
     const Instruction instruction = rewriter[i];
@@ -35,11 +37,11 @@ void drop_duplicate_exits(Program& program) {
       rewriter.keep(i);
     } else if (!is_never_taken(program, instruction)) {
       const auto [first, is_new] =
-          passed.try_emplace(InstructionKey(program, instruction), program.origins.size());
+          passed.insert(InstructionKey(program, instruction), program.origins.size());
       if (is_new)
         rewriter.keep(i);
       else
-        stand_in(program.origins[first->second], rewriter.origin(i));
+        stand_in(program.origins[first], rewriter.origin(i));
     }
   }
 }

@@ -2,9 +2,8 @@
 
 #include "approach.h"
 
+#include <guardjit/ir/flat_map.h>
 #include <guardjit/ir/program.h>
-
-#include <unordered_map>
 
 namespace guardjit::ir {
 
@@ -41,7 +40,7 @@ public:
     enter(exit).rank |= rank;
     // An exit that blames no source protects only the rest of its own guard.
     if (origin.source || origin.is_shared())
-      by_source_[program_.guards ? origin.scope() : Source()] |= rank;
+      by_source_[program_.guards ? id_of(origin.scope()) : kNoSource] |= rank;
   }
 
   /// The rank of the exits so far that may protect this instruction.
@@ -64,6 +63,9 @@ private:
     bool has_inherited = false;
   };
 
+  static constexpr std::uint64_t kNoSource = ~std::uint64_t(0);
+  static std::uint64_t id_of(const Source& source) { return source ? source.id() : kNoSource; }
+
   GuardRank& enter(ValueId instruction) {
     if (const std::uint32_t index = program_.origin(instruction).guard; index != current_.index)
       current_ = {index};
@@ -83,13 +85,13 @@ private:
   }
 
   Rank on(const Source& source) const {
-    const auto found = by_source_.find(source);
-    return found == by_source_.end() ? Rank() : found->second;
+    const Rank* found = by_source_.find(id_of(source));
+    return found ? *found : Rank();
   }
 
   const Program& program_;
-  /// No source stands for exits that may protect anything.
-  std::unordered_map<Source, Rank> by_source_;
+  /// By the id of a source. The exits under kNoSource may protect anything.
+  FlatMap<std::uint64_t, Rank> by_source_;
   GuardRank current_;
 };
 

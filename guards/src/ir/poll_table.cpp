@@ -43,8 +43,7 @@ bool PollTable::absorb(Record& record, const Field& field) {
 }
 
 std::uint32_t PollTable::record_for(Word base, Rank earliest) {
-  const auto [at, is_new] = objects_.try_emplace(base);
-  Object& object = at->second;
+  const auto [object, is_new] = objects_.insert(base);
   if (is_new) {
     object.depth = std::max(earliest.depth, depths_[base]);
   } else {
@@ -65,15 +64,16 @@ Rank PollTable::add(const Watch::Poll& poll, Rank earliest, ValueId subject) {
   const Field field{poll.offset, poll.size, low_bits(poll.size),
                     read_bits(poll.base + poll.offset, poll.size), subject};
   // The way by which a word was first reached vouches for it.
-  const auto known = polled_.try_emplace({poll.base, (poll.base + poll.offset) & ~Word(7)}, 0);
-  std::uint32_t& at = known.first->second;
-  if (known.second || !absorb(records_[at], field)) {
+  const auto [at, is_new] = polled_.insert({poll.base, (poll.base + poll.offset) & ~Word(7)});
+  if (is_new || !absorb(records_[at], field)) {
     at = record_for(poll.base, earliest);
     records_[at].fields.push_back(field);
   }
   const Rank after = {records_[at].depth + 1, at};
-  if (poll.size == sizeof(Word))
-    depths_[field.expected] = std::max(depths_[field.expected], after.depth);
+  if (poll.size == sizeof(Word)) {
+    std::uint32_t& depth = depths_[field.expected];
+    depth = std::max(depth, after.depth);
+  }
   return after;
 }
 

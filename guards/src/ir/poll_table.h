@@ -3,13 +3,12 @@
 #include "poll_order.h"
 
 #include <guardjit/ir/builder.h>
+#include <guardjit/ir/flat_map.h>
 #include <guardjit/ir/specialize.h>
 
 #include <boost/container/small_vector.hpp>
-#include <boost/container_hash/hash.hpp>
 
 #include <cstring>
-#include <unordered_map>
 
 namespace guardjit::ir {
 
@@ -69,12 +68,11 @@ private:
   std::vector<const Record*> sorted_;
   std::size_t emitted_ = 0;
   /// By base.
-  std::unordered_map<Word, Object> objects_;
+  FlatMap<Word, Object> objects_;
   /// The record that has a word, by base and word.
-  std::unordered_map<std::pair<Word, Word>, std::uint32_t, boost::hash<std::pair<Word, Word>>>
-      polled_;
+  FlatMap<std::pair<Word, Word>, std::uint32_t> polled_;
   /// How many polled pointers lead to an address.
-  std::unordered_map<Word, std::uint32_t> depths_;
+  FlatMap<Word, std::uint32_t> depths_;
 };
 
 /// How the specialiser notes in an exit's origin what Residual::Exit will say.

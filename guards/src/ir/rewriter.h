@@ -12,7 +12,10 @@ class Rewriter {
 public:
   explicit Rewriter(Program& program)
       : program_(program), instructions_(std::exchange(program.code.instructions, {})),
-        origins_(std::exchange(program.origins, {})), results_(instructions_.size()) {}
+        origins_(std::exchange(program.origins, {})), results_(instructions_.size()) {
+    program.code.instructions.reserve(size());
+    program.origins.reserve(size());
+  }
 
   Rewriter(const Rewriter&) = delete;
   ~Rewriter() {

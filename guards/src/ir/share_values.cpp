@@ -6,7 +6,7 @@
 
 #include "rewriter.h"
 
-#include <unordered_map>
+#include <guardjit/ir/flat_map.h>
 
 namespace guardjit::ir {
 
@@ -16,7 +16,7 @@ void share_values(Program& program) {
     Operand first;
     Operand latest;
   };
-  std::unordered_map<InstructionKey, Computed, InstructionKey::Hash> computed;
+  FlatMap<InstructionKey, Computed, InstructionKey::Hash> computed;
   std::vector<Operand> names;
   std::size_t after_last_run = 0;
 

@@ -149,8 +149,7 @@ void Watcher::trip_by_death(ir::ValueId subject) {
 
 bool Watcher::covers(ir::Word base, std::int32_t offset, std::size_t) {
   auto* object = ir::from_word<PyObject*>(base);
-  return offset == offsetof(PyObject, ob_type) && anchored_.contains(object) &&
-         has_fixed_type(object);
+  return offset == offsetof(PyObject, ob_type) && anchored_.find(object) && has_fixed_type(object);
 }
 
 bool Watcher::is_lasting(ir::Word address) const {
@@ -178,7 +177,7 @@ void Watcher::keep(PyObject* object) {
 }
 
 bool Watcher::is_anchored(PyObject* object) const {
-  return _Py_IsImmortal(object) || anchored_.contains(object);
+  return _Py_IsImmortal(object) || anchored_.find(object);
 }
 
 bool Watcher::has_fixed_type(PyObject* object) const {

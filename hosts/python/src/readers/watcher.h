@@ -2,9 +2,10 @@
 
 #include "base/python.h"
 
+#include <guardjit/ir/flat_map.h>
 #include <guardjit/ir/watch.h>
 
-#include <unordered_set>
+#include <variant>
 #include <vector>
 
 namespace guardjit::python {
@@ -26,7 +27,7 @@ public:
   bool covers(ir::Word base, std::int32_t offset, std::size_t size) override;
   bool is_lasting(ir::Word address) const override;
   bool outlives(ir::Word address) const override {
-    return anchored_.contains(ir::from_word<const void*>(address));
+    return anchored_.find(ir::from_word<const void*>(address)) != nullptr;
   }
 
   /// Trips when `key` is added, removed or given another value. Anchors `value`, which may be null.
@@ -47,7 +48,7 @@ private:
   void subscribe(PyObject* dict, Py_hash_t topic, PyObject* value);
 
   std::function<void()> on_death_;
-  std::unordered_set<const void*> anchored_;
+  ir::FlatMap<const void*, std::monostate> anchored_;
   std::vector<Ref> kept_;
   /// The dicts that it has subscribed to. It does not own them, so some may be dead.
   std::vector<PyObject*> dicts_;
