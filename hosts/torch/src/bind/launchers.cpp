@@ -105,6 +105,7 @@ void bind_training(nb::module_& module) {
 
 void bind_launchers(nb::module_& module) {
   module.def("input_layouts", input_layouts);
+  module.def("expect_inductor", expect_inductor);
   bind_launcher(module);
   bind_training(module);
 }

@@ -22,18 +22,25 @@ bool has_only_device_modes() {
   return true;
 }
 
+std::optional<ModuleGlobal> records_graphs;
+
 } // namespace
+
+void expect_inductor() {
+  records_graphs = ModuleGlobal("torch._inductor.debug", "RECORD_GRAPH_EXECUTION");
+}
 
 bool may_skip_wrappers() {
   static ModuleGlobal flags[] = {
       {"torch.autograd.profiler", "_is_profiler_enabled"},
-      {"torch._inductor.debug", "RECORD_GRAPH_EXECUTION"},
       {"torch._dynamo.compiled_autograd", "compiled_autograd_enabled"},
       {"torch._dynamo.compiled_autograd", "in_compiled_autograd_region"},
   };
   for (ModuleGlobal& flag : flags)
     if (flag.get() != Py_False)
       return false;
+  if (records_graphs && records_graphs->get() != Py_False)
+    return false;
   return !c10::impl::tls_local_dispatch_key_set().included_.has(c10::DispatchKey::Python) &&
          has_only_device_modes();
 }

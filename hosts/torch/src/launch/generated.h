@@ -14,6 +14,10 @@ namespace guardjit::python {
 /// more under a profiler, compiled autograd or a debugging aid, and a mode would see their calls.
 bool may_skip_wrappers();
 
+/// Has may_skip_wrappers() look at Inductor's debugging aid too. That is slow to import, so this
+/// waits for Inductor's first graph. Throws Error if the aid is gone.
+void expect_inductor();
+
 /// These count the runs of AOTAutograd's graphs, forward and backward, on the call path.
 inline std::size_t direct_calls = 0, wrapped_calls = 0;
 

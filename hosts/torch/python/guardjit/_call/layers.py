@@ -1,6 +1,5 @@
 """Recognises the layers that PyTorch puts around a graph's generated code."""
 
-import sys
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -8,7 +7,9 @@ from torch._dynamo import eval_frame
 from torch._dynamo.backends import debugging
 from torch._functorch import aot_autograd
 from torch._functorch._aot_autograd.runtime_wrappers import SerializableCompiledFunction
+from torch._inductor import output_code
 
+from .._C import expect_inductor
 from .._compat.versions import always_records_calls
 from .wrappers import variable_of
 
@@ -43,12 +44,10 @@ def generated_code(compiled: Any) -> Any:
     compiled = without_serializer(compiled)
     if is_defined_as(compiled, debugging, "boxed_nop.<locals>.run"):
         return variable_of(compiled, "forward_fn")
-    # Inductor is slow to import, and other backends do without it.
-    inductor = sys.modules.get("torch._inductor.output_code")
-    if not inductor or not is_defined_as(
-        vars(type(compiled)).get("__call__"), inductor, "CompiledFxGraph.__call__"
-    ):
+    call = vars(type(compiled)).get("__call__")
+    if not is_defined_as(call, output_code, "CompiledFxGraph.__call__"):
         return None
+    expect_inductor()
     if compiled.fx_kwargs["cudagraphs"] or always_records_calls(compiled):
         return None
     return compiled.current_callable

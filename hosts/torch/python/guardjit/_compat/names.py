@@ -33,9 +33,12 @@ torch._C._dynamo.guards: DictGuardManager GuardDebugInfo GuardManager RootGuardM
     compute_overlapping_tensors dict_version
 torch._dynamo: reset_code bytecode_debugger.BREAKPOINT_MARKER codegen.PyCodegen
     external_utils.wrap_inline graph_bytecode_inputs.index_to_external_object_weakref
+    graph_bytecode_inputs.get_external_object_by_index
     mutation_guard.GenerationTracker.generation side_effects.SideEffects
     trace_rules.is_callable_allowed types.FrameAction.SKIP types.FrameExecStrategy
 torch._dynamo.backends.distributed.DDPOptimizer: *backend_compile_fn
+torch._dynamo.backends.debugging.boxed_nop: *forward_fn *run
+torch._dynamo.compiled_autograd: compiled_autograd_enabled in_compiled_autograd_region
 torch._dynamo.bytecode_transformation: Instruction _cached_cleaned_instructions add_push_null
     clean_and_assemble_instructions create_instruction get_code_keys
 torch._dynamo.config: _config error_on_dynamo_callback_in_fullgraph_compiled_code
@@ -47,12 +50,12 @@ torch._dynamo.convert_frame._compile: *cache_entries_for_reasons *closure *code 
 torch._dynamo.decorators.mark_dynamic: *_has_dynamo_dim_marking
 torch._dynamo.eval_frame: OptimizeContext _in_optimized_module _stance.backend _stance.stance
     _stance.skip_guard_eval_unsafe reset_code set_code_exec_strategy skip_code
-torch._dynamo.eval_frame.DisableContext: *_torchdynamo_disable *_torchdynamo_orig_callable
-    *_torchdynamo_wrapper_id
+torch._dynamo.eval_frame.DisableContext: __call__.*_fn __call__.*fn
 torch._dynamo.eval_frame.OptimizedModule: _initialize *_forward *_orig_mod *dynamo_ctx
 torch._dynamo.eval_frame._TorchDynamoContext: *_isolate_recompiles_id *callback *enter_exit_hooks
     *error_on_graph_break *export *fullgraph
-torch._dynamo.exc: FailOnRecompileLimitHit ShortenTraceback SpeculationRestartAnalysis
+torch._dynamo.exc: BackendCompilerFailed FailOnRecompileLimitHit ShortenTraceback
+    SpeculationRestartAnalysis
     TorchDynamoException UncapturedHigherOrderOpError Unsupported.*gb_type UserError unimplemented
 torch._dynamo.guards: DeletedGuardManagerWrapper _get_closure_vars install_guard
 torch._dynamo.guards.CheckFunctionManager: id_ref invalidate *_weakrefs *cache_entries
@@ -63,6 +66,7 @@ torch._dynamo.guards.GuardBuilder: CLASS_MATCH CONSTANT_MATCH DUPLICATE_INPUT ID
 torch._dynamo.guards.GuardManagerWrapper: check_verbose collect_diff_guard_sources
     populate_diff_guard_manager *diff_guard_root *diff_guard_sources *root
 torch._dynamo.output_graph: DynamoTracerOutput OutputGraph.*example_value OutputGraph.*grapharg
+    OutputGraph.install_resume_function_global.*_make_fn
 torch._dynamo.resume_execution.ContinueExecutionCache: cache generated_code_metadata
 torch._dynamo.source: AttrSource CallFunctionNoArgsSource CellContentsSource ClosureSource
     DictGetItemSource GenericAttrSource GetItemSource GlobalSource LocalCellSource LocalSource
@@ -96,12 +100,27 @@ torch._dynamo.variables.user_defined: UserDefinedDictVariable UserDefinedExcepti
 torch._functorch._aot_autograd: autograd_cache.AOTAutogradCache runtime_wrappers.RuntimeWrapper
     autograd_cache.AOTAutogradCacheDetails schemas.AOTAutogradCacheInfo
     utils.saved_tensors_hooks_are_inlineable utils.top_saved_tensors_hooks
+torch._functorch._aot_autograd: functional_utils.gen_alias_from_base schemas.OutputType.non_alias
+    schemas.OutputType.custom_function_view schemas.OutputType.unsafe_view_alias
+torch._functorch._aot_autograd.runtime_wrappers: AliasOfInputHandler IsInputHandler NoopAliasHandler
+    SerializableCompiledFunction coerce_to_expected_memory_format make_output_handler
+    _create_runtime_wrapper.*runtime_wrapper _AutogradSavedState.*_tensors_no_vc_check
+    _AutogradSavedState.*symints _AutogradSavedState.*opaque_objects
+    mark_dynamo_propagated_dynamic_indices.*_dynamo_propagated_dynamic_indices
+    _AOTDispatchAutogradFunctionFactory.*_backward_impl
+torch._functorch.aot_autograd.aot_module_simplified: *forward *params_buffers_flat
+torch._inductor.output_code.CompiledFxGraph: *RECORD_GRAPH_EXECUTION *current_callable *debug
+torch._library.opaque_object: get_opaque_obj_info
+torch.autograd: graph._engine_run_backward.*context profiler._is_profiler_enabled
+torch.autograd.function: BackwardCFunction.apply_boxed BackwardCFunction._materialize_non_diff_grads
+    FunctionMeta.*_autograd_function_id FunctionMeta.*_backward_cls FunctionMeta.*_forward_cls
 torch._guards: ChainedSource CompileContext.current_compile_id Guard GuardSource.CONSTANT
     GuardSource.LOCAL GuardSource.SYNTHETIC_LOCAL GuardSource.TEMP_LOCAL Source._name_template
     StorageOverlap _TLS tracing
 torch: _ops.HigherOrderOperator _subclasses.fake_tensor.FakeTensor compiler._is_non_strict_tracing
     autograd.forward_ad._current_level fx.experimental.sym_node.SymNode.*_expr
     nn.Buffer.*_is_buffer nn.Parameter.*_is_param utils._device.CURRENT_DEVICE
+    utils._device.DeviceContext
     utils._pytree.tree_map_only accelerator.current_stream
 torch.nn.Module: _call_impl _compiled_call_impl _wrapped_call_impl *_backward_hooks *_buffers
     *_backward_pre_hooks *_forward_hooks *_forward_pre_hooks *_modules *_parameters
@@ -128,6 +147,7 @@ torch.compiler: _is_compiling_flag _is_exporting_flag
 _SINCE_2_16 = """
 torch._dynamo: guards.GuardManagerWrapper.*code_ref variables.lists.BaseListVariable
     variables.sets.BaseSetVariable variables.base.Method
+torch._inductor.output_code.CompiledFxGraph: _always_enter_call_range
 torch.compiler: _IS_COMPILING _REMOVE_OBJ_FROM_TLS _SESSIONS_ACTIVE _STASH_OBJ_IN_TLS
 """
 _DISTRIBUTED = "torch.distributed.distributed_c10d: _world"
@@ -171,7 +191,7 @@ def _exists(path: str) -> bool:
 
 
 def _spells(code: CodeType, name: str) -> bool:
-    words = (*code.co_names, *code.co_varnames, *code.co_consts)
+    words = (*code.co_names, *code.co_varnames, *code.co_cellvars, *code.co_consts)
     return any(
         _spells(word, name) if type(word) is CodeType else type(word) is str and word == name
         for word in words

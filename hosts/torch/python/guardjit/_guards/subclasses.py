@@ -8,7 +8,6 @@ import dataclasses
 import dis
 import enum
 import itertools
-import sys
 from types import FunctionType
 from typing import Any, TypeGuard
 
@@ -18,6 +17,13 @@ from torch._library.opaque_object import get_opaque_obj_info
 from .._C import Builder, Source
 
 _CONSTANTS = (type(None), bool, int, float, str, torch.dtype, torch.device, torch.layout)
+_PLACEMENTS = "torch.distributed.tensor.placement_types"
+# The fields of these are read-only in C++.
+_FIXED_PLACEMENTS = {
+    f"{_PLACEMENTS}.Shard",
+    f"{_PLACEMENTS}.Partial",
+    f"{_PLACEMENTS}._StridedShard",
+}
 # A function of these instructions can only put attributes of its argument into new containers.
 _GATHERING = {
     *("BUILD_CONST_KEY_MAP", "BUILD_LIST", "BUILD_MAP", "BUILD_TUPLE", "LIST_EXTEND", "LOAD_ATTR"),
@@ -30,20 +36,20 @@ class _Attribute:
     """Stands in for an object, and remembers by which attributes it was reached."""
 
     def __init__(self, source: Source) -> None:
-        self.__source = source
+        self.source = source
 
-    def __getattribute__(self, name: str) -> "_Attribute":
+    def __getattribute__(self, name: str) -> Any:
         return _Attribute(_source_of(self).attr(name))
 
 
 def _source_of(attribute: _Attribute) -> Source:
-    return object.__getattribute__(attribute, "_Attribute__source")  # type: ignore[no-any-return]
+    return object.__getattribute__(attribute, "source")  # type: ignore[no-any-return]
 
 
 def guard_dtensor_spec(builder: Builder, spec: Source) -> bool:
     """Dynamo compares all of a DTensorSpec but the sizes, which the local tensor's guard has."""
     value = builder.value(spec)
-    if type(value) is not torch.distributed.tensor._dtensor_spec.DTensorSpec:
+    if _name_of(value) != "torch.distributed.tensor._dtensor_spec.DTensorSpec":
         return False
     builder.type_is(spec, type(value))
     meta = spec.attr("tensor_meta")
@@ -121,17 +127,18 @@ def _guard_value(builder: Builder, source: Source) -> bool:
 def _is_constant(value: Any) -> bool:
     if type(value) in (tuple, torch.Size):
         return all(type(item) in _CONSTANTS for item in value)
-    # The fields of these placements are read-only in C++.
-    module = sys.modules.get("torch.distributed.tensor.placement_types")
-    placements = (module.Shard, module._StridedShard, module.Partial) if module else ()
-    return type(value) in (*_CONSTANTS, *placements)
+    return type(value) in _CONSTANTS or _name_of(value) in _FIXED_PLACEMENTS
+
+
+def _name_of(value: Any) -> str:
+    """Classes go by name here, because importing torch.distributed.tensor is slow."""
+    return f"{type(value).__module__}.{type(value).__qualname__}"
 
 
 def _compared_attributes(value: Any) -> list[str] | None:
     """The attributes on which the equality of such objects rests, where that is known."""
-    cls = type(value)
-    name = f"{cls.__module__}.{cls.__qualname__}"
-    if name == "torch.distributed.tensor.placement_types.Replicate":
+    cls, name = type(value), _name_of(value)
+    if name == f"{_PLACEMENTS}.Replicate":
         return []
     code = getattr(cls.__eq__, "__code__", None)
     if code and name == "torch.distributed.device_mesh.DeviceMesh":
