@@ -16,9 +16,10 @@ std::int32_t Code::declare(const HostFunction& function) {
 std::size_t Code::hash() const {
   std::size_t seed = boost::hash_range(functions.begin(), functions.end());
   for (const Instruction& instruction : instructions) {
-    boost::hash_combine(seed, Word(instruction.immediate) << 8 | Word(instruction.op));
+    Word word = Word(instruction.immediate) << 8 | Word(instruction.op);
     for (const Operand operand : instruction.operands)
-      boost::hash_combine(seed, operand.payload());
+      word = std::rotl(word, 19) + Word(operand.payload());
+    boost::hash_combine(seed, word);
   }
   return seed;
 }

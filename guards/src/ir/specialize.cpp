@@ -102,25 +102,24 @@ public:
   /// Whether it found given addresses that must be fetched anew, and so needs another try.
   bool must_retry() const { return must_retry_; }
   Residual::Exit surprise() const { return surprise_; }
-  const std::shared_ptr<Watch>& watch() const { return residual_.watch; }
 
   /// Writes more of the residual, once follow() has finished. Returns whether it is whole.
   bool write(std::size_t& budget) {
     if (!std::exchange(is_writing_, true))
       test_watch();
-    while (budget > 0) {
+    while (!tables_.empty() || written_ < kept_.size()) {
+      if (budget == 0)
+        return false;
       if (!tables_.empty() && tables_.front().position == written_) {
         if (!tables_.front().polls.emit(out_, budget))
           return false;
         tables_.pop_front();
-      } else if (written_ < kept_.size()) {
+      } else {
         emit(kept_[written_++]);
         --budget;
-      } else {
-        return true;
       }
     }
-    return false;
+    return true;
   }
 
   Residual finish() {
@@ -509,7 +508,7 @@ Specialization::Specialization(const Program& program, const Word* roots, WatchF
                                Experience& experience)
     : program_(program), make_watch_(std::move(make_watch)), experience_(experience),
       weights_(weigh(program.code)) {
-  std::shared_ptr<Watch> watch = make_watch_();
+  const std::shared_ptr<Watch> watch = watches_.emplace_back(make_watch_());
   for (std::size_t i = 0; i < weights_.size(); ++i) {
     const Instruction& instruction = program.code.instructions[i];
     // Nothing is assumed after host code that is sure to run.
@@ -520,8 +519,7 @@ Specialization::Specialization(const Program& program, const Word* roots, WatchF
         roots[instruction.immediate] && watch->is_lasting(roots[instruction.immediate]))
       assumed_roots_.push_back(instruction.immediate);
   }
-  attempt_ = std::make_unique<Specializer>(program, std::move(watch), experience, weights_,
-                                           assumed_roots_);
+  attempt_ = std::make_unique<Specializer>(program, watch, experience, weights_, assumed_roots_);
 }
 
 Specialization::~Specialization() = default;
@@ -529,20 +527,19 @@ Specialization::~Specialization() = default;
 Progress Specialization::advance(const Word* roots, std::size_t budget) {
   // Each try stops skipping at least one instruction, and nearly always the last that needs it.
   constexpr std::size_t kMaxTries = 6;
-  for (;;) {
-    if (const Progress progress = attempt_->follow(roots, budget); progress != Progress::Finished)
+  for (std::size_t left = budget;;) {
+    if (const Progress progress = attempt_->follow(roots, left); progress != Progress::Finished)
       return progress;
+    // The caller still has to make a checker of the residual, which needs part of a step too.
     if (!attempt_->must_retry())
-      return attempt_->write(budget) ? Progress::Finished : Progress::Unfinished;
-    discarded_.push_back(attempt_->watch());
-    if (discarded_.size() == kMaxTries)
+      return attempt_->write(left) && left > budget / 4 ? Progress::Finished : Progress::Unfinished;
+    if (watches_.size() == kMaxTries)
       return Progress::Failed;
-    attempt_ = std::make_unique<Specializer>(program_, make_watch_(), experience_, weights_,
-                                             assumed_roots_);
+    attempt_ = std::make_unique<Specializer>(program_, watches_.emplace_back(make_watch_()),
+                                             experience_, weights_, assumed_roots_);
   }
 }
 
-const Watch& Specialization::watch() const { return *attempt_->watch(); }
 Residual::Exit Specialization::surprise() const { return attempt_->surprise(); }
 Residual Specialization::take_residual() { return attempt_->finish(); }
 

@@ -82,7 +82,7 @@ private:
     /// What it costs a result to differ from that sample, once the build or its path has ended.
     std::uint8_t strikes = 0;
     /// The build that is under way.
-    std::shared_ptr<ir::Specialization> build;
+    std::unique_ptr<ir::Specialization> build;
   };
 
   /// Immutable. The fast paths, by the addresses of the roots that they assume.
@@ -114,6 +114,7 @@ private:
   void learn_from_last_time(const Sighting& sighting, const ir::Sample& now);
   void learn_from_sibling(const Instance& instance, const ir::Sample& now);
   void drop(const FastPath* surprised, ir::Residual::Exit exit);
+  void end_build(Sighting& sighting);
   void abandon_build(Sighting& sighting, ir::Residual::Exit exit);
   void blame(const ir::Watch& watch, ir::Residual::Exit exit, Sighting& sighting);
   void lose_patience();

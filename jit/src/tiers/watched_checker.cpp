@@ -130,7 +130,7 @@ WatchedChecker::Sighting& WatchedChecker::begin_build(const ir::Word* roots) {
   else
     learn_from_sibling(instance, sample);
 
-  auto build = std::make_shared<ir::Specialization>(program(), roots, make_watch_, experience_);
+  auto build = std::make_unique<ir::Specialization>(program(), roots, make_watch_, experience_);
   if (const auto& wanted = build->assumed_roots(); !std::ranges::equal(wanted, assumed_roots_))
     start_over({wanted.begin(), wanted.end()});
   return sightings_[instance_of(roots)] = {0, std::move(sample), 0, std::move(build)};
@@ -145,7 +145,8 @@ void WatchedChecker::advance_build(Sighting& sighting, const ir::Word* roots) {
     abandon_build(sighting, sighting.build->surprise());
     return lose_patience();
   case Progress::Failed:
-    retire_(std::exchange(sighting, {}).build);
+    end_build(sighting);
+    sighting = {};
     return lose_patience();
   case Progress::Finished:
     break;
@@ -153,11 +154,11 @@ void WatchedChecker::advance_build(Sighting& sighting, const ir::Word* roots) {
 
   Sighting built = std::move(sightings_.extract(instance_of(roots)).mapped());
   ir::Residual residual = built.build->take_residual();
-  retire_(std::move(built.build));
+  end_build(built);
   constexpr std::size_t kLeastSaving = 64;
   if (cost(residual.program.code) + kLeastSaving > cost(program().code) * 7 / 8) {
     is_learning_ = false;
-    return retire_(std::move(residual.watch));
+    return;
   }
   auto paths = current_ ? current_->paths : decltype(Table::paths)();
   paths.emplace_back(new FastPath{Checker(std::move(residual.program)), 0,
@@ -217,7 +218,7 @@ void WatchedChecker::drop(const FastPath* surprised, ir::Residual::Exit exit) {
   constexpr ir::Residual::Exit kTripped{ir::ValueId(), Kind::Tripped};
   bool was_early = false;
   for (auto& [instance, sighting] : sightings_) {
-    if (sighting.build && !sighting.build->watch().is_intact()) {
+    if (sighting.build && !sighting.build->watches().back()->is_intact()) {
       abandon_build(sighting, kTripped);
       was_early = true;
     }
@@ -244,10 +245,17 @@ void WatchedChecker::drop(const FastPath* surprised, ir::Residual::Exit exit) {
     publish(std::move(paths));
 }
 
+void WatchedChecker::end_build(Sighting& sighting) {
+  // Freeing a watch may run host code, which the outputs of the check under way would not survive.
+  for (const auto& watch : sighting.build->watches())
+    retire_(watch);
+  sighting.build.reset();
+}
+
 void WatchedChecker::abandon_build(Sighting& sighting, ir::Residual::Exit exit) {
   sighting.strikes = kOut;
-  blame(sighting.build->watch(), exit, sighting);
-  retire_(std::exchange(sighting.build, nullptr));
+  blame(*sighting.build->watches().back(), exit, sighting);
+  end_build(sighting);
 }
 
 /// Counts the sighting's strikes against whatever ended its path or its build.
@@ -306,7 +314,7 @@ void WatchedChecker::start_over(RootList roots) {
   assumed_roots_ = std::move(roots);
   for (auto& [instance, sighting] : std::exchange(sightings_, {}))
     if (sighting.build)
-      retire_(std::move(sighting.build));
+      end_build(sighting);
   if (current_)
     publish({});
 }

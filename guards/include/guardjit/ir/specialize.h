@@ -87,7 +87,9 @@ public:
   /// returns are passed over.
   Progress advance(const Word* roots, std::size_t budget);
 
-  const Watch& watch() const;
+  /// One for each attempt, with the current one last. Freeing a watch may run host code, so the
+  /// caller may want to keep them for longer than the rest.
+  const std::vector<std::shared_ptr<Watch>>& watches() const { return watches_; }
   Residual::Exit surprise() const;
   /// The work must be Finished.
   Residual take_residual();
@@ -99,8 +101,7 @@ private:
   std::vector<std::uint32_t> weights_;
   std::vector<std::uint32_t> assumed_roots_;
   std::unique_ptr<Specializer> attempt_;
-  /// The watches of earlier attempts. Freeing one may run host code, which advance() must not do.
-  std::vector<std::shared_ptr<Watch>> discarded_;
+  std::vector<std::shared_ptr<Watch>> watches_;
 };
 
 /// Does all the work of a Specialization at once. Returns nothing if it fails.

@@ -124,8 +124,6 @@ int watcher_id() {
 } // namespace
 
 Watcher::~Watcher() {
-  std::ranges::sort(dicts_);
-  dicts_.erase(std::unique(dicts_.begin(), dicts_.end()), dicts_.end());
   for (PyObject* dict : dicts_) {
     // A dict that is still in the registry is alive.
     const auto found = registry.find(dict);
@@ -189,11 +187,12 @@ void Watcher::subscribe(PyObject* dict, Py_hash_t topic, PyObject* value) {
   if (watcher_id() < 0)
     return give_up();
   PyDict_Watch(watcher_id(), dict);
-  if (dicts_.empty() || dicts_.back() != dict)
+  // CPython reports the dict's death too, so this also anchors it.
+  if (bool& is_listed = anchored_[dict]; !is_listed) {
     dicts_.push_back(dict);
+    is_listed = true;
+  }
   registry[dict].add({topic, value, this, subject()});
-  // CPython reports the dict's death too, so the dict is now anchored.
-  anchor(dict);
 }
 
 } // namespace guardjit::python

@@ -5,7 +5,6 @@
 #include <guardjit/ir/flat_map.h>
 #include <guardjit/ir/watch.h>
 
-#include <variant>
 #include <vector>
 
 namespace guardjit::python {
@@ -48,7 +47,8 @@ private:
   void subscribe(PyObject* dict, Py_hash_t topic, PyObject* value);
 
   std::function<void()> on_death_;
-  ir::FlatMap<const void*, std::monostate> anchored_;
+  /// For each anchored object, whether it is in dicts_.
+  ir::FlatMap<const void*, bool> anchored_;
   std::vector<Ref> kept_;
   /// The dicts that it has subscribed to. It does not own them, so some may be dead.
   std::vector<PyObject*> dicts_;
