@@ -45,6 +45,9 @@ class Plain:
     pass
 
 
+Pair = collections.namedtuple("Pair", "left right")
+
+
 class Parent(nn.Module):
     inherited = "parent"
 
@@ -59,6 +62,9 @@ class Block(Parent):
         self.scale, self.shape, self.flags = 1.5, (1000, 2.5), {"on"}
         self.steps = [1000, 2.5, "text", nn.ReLU()]
         self.ordered = collections.OrderedDict(a=1, b=2)
+        self.numbered, self.pair = {1000: "a", -1: "b", -2: "c"}, Pair("left", "right")
+        self.queue, self.shown = collections.deque(["a", "b"]), {"k": "shown"}
+        self.proxy = types.MappingProxyType(self.shown)
         self.shift = shifter(1000)
 
     def forward(self, x, k="default"):
@@ -70,6 +76,8 @@ class Block(Parent):
             x = x + 1
         settings = self.settings
         texts = settings.depth, settings.mode, settings.fallback, self.inherited, self.steps[2]
+        texts += self.numbered[1000], self.numbered[-1], self.pair.right
+        texts += self.queue[1], self.proxy["k"]
         return x + len("".join(texts) + self.slotted.name + self.plain.name + k + GLOBAL)
 
 
@@ -182,6 +190,20 @@ def worn_out_class(rng, block):
     yield
 
 
+def switched_on(block):
+    block.flags.clear()
+    block.flags.add(fresh("on"))
+
+
+def many_stores(rng, block):
+    """After enough of them, a dict stops telling a tripped watch of more."""
+    for text in ("b", "a"):
+        for _ in range(rng.choice([1, 100])):
+            block.numbered[1000] = object()
+        block.numbered[1000] = text
+        yield
+
+
 ITSELF = lambda block: block
 CHANGES = [
     *(attribute(ITSELF, name) for name in ("scale", "shape", "act", "linear", "offset")),
@@ -196,6 +218,15 @@ CHANGES = [
     attribute(lambda _: Block.forward, "__defaults__"),
     attribute(lambda _: sys.modules[__name__], "GLOBAL"),
     item(lambda b: b.ordered, "a"),
+    *(item(lambda b: b.numbered, key) for key in (1000, 1000.0, -1, -2)),
+    item(lambda b: b.queue, 1),
+    item(lambda b: b.shown, "k"),
+    swapped(ITSELF, "pair", Pair("left", "other")),
+    swapped(ITSELF, "proxy", types.MappingProxyType({"k": "other"})),
+    and_back(lambda b: b.queue.rotate(), lambda b: b.queue.rotate()),
+    and_back(lambda b: b.numbered.pop(1000), lambda b: b.numbered.setdefault(1000, "a")),
+    and_back(lambda b: b.flags.symmetric_difference_update({"on", "off"}), switched_on),
+    many_stores,
     swapped(lambda b: b.act, "__class__", nn.Sigmoid),
     swapped(lambda b: b.shift, "__code__", shifter.__code__.co_consts[1].replace()),
     swapped(lambda _: Settings, "aliases", {"depth": "_mode"}),
@@ -374,3 +405,96 @@ def test_writes_that_change_nothing_keep_the_fast_path(monkeypatch):
     assert entry.fast_paths == 1
     m[0].scale = 2.5
     assert entry.fast_paths == 0
+
+
+class Cache:
+    def __init__(self):
+        self.layers = [Plain() for _ in range(8)]
+        for layer in self.layers:
+            layer.keys = X.clone()
+
+    def total(self):
+        return sum(layer.keys for layer in self.layers)
+
+
+def on_model(m, cache):
+    vars(m)["cache"] = cache
+    return {"m": m}
+
+
+# How a function gets its cache, and the variables of a call to it.
+WAYS = {
+    "argument": (lambda m, c: m(X) + c.total(), lambda m, c: {"m": m, "c": c}),
+    "kwargs": (lambda m, kw: m(X) + kw["c"].total(), lambda m, c: {"m": m, "kw": {"c": c}}),
+    "list": (lambda both: both[0](X) + both[1].total(), lambda m, c: {"both": [m, c]}),
+    "attribute": (lambda m: m(X) + m.cache.total(), on_model),
+}
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_new_cache_costs_no_rebuild(monkeypatch, way):
+    f, scope_of = WAYS[way]
+    # Its fast path takes several steps to build.
+    m = nn.Sequential(*(nn.Linear(3, 3) for _ in range(100)))
+    original = entry_for(f, *scope_of(m, Cache()).values(), monkeypatch=monkeypatch)
+    for at_once, calls in [(1, 20), (4, 20), (1, 1500)]:
+        entry, paths = copy.copy(original), []
+        for _ in range(16):
+            caches = [Cache() for _ in range(at_once)]
+            assert all(entry.check(scope_of(m, caches[i % at_once])) for i in range(calls))
+            # The pool has the address of the watch, which is new for each fast path.
+            paths.append(hash(fast_path_of(entry)) if len(paths) > 10 else None)
+            caches[0].layers[5].keys = X.double()
+            assert not entry.check(scope_of(m, caches[0]))
+            del caches
+        assert len(set(paths[11:])) == 1, (at_once, calls)
+        assert fast_path_of(entry).count("call ") * 5 < entry.listing("ir").count("call ")
+
+
+def test_a_fast_path_is_freed_with_its_instance(monkeypatch):
+    entry = entry_for(lambda m, x: m(x), model(), X, monkeypatch=monkeypatch)
+    m = model()
+    text = m[0].plain.name = fresh("name")
+    assert all(entry.check({"m": m, "x": X}) for _ in range(3))
+    del m
+    gc.collect()
+    # The watch held it too.
+    assert sys.getrefcount(text) == 2
+
+
+def test_fuzzed_sets(monkeypatch):
+    rng = random.Random(0)
+    members = [*range(-2, 300), *(f"word{i}" for i in range(300)), *((i, "a") for i in range(50))]
+    entry = entry_for(lambda x, s: x + len(s), X, set(members), monkeypatch=monkeypatch)
+    verdicts = []
+    for _ in range(200):
+        rng.shuffle(members)
+        # Members that came and went leave marks in the table, and change its size.
+        passing = range(1000, 1000 + rng.choice([0, 5, 5000]))
+        trial = {*passing, *map(rng.choice([fresh, ITSELF]), members)}
+        for number in passing:
+            trial.remove(number)
+        if is_spoilt := rng.random() < 0.5:
+            trial.remove(members[0])
+            trial.add(rng.choice([float(members[0]) if type(members[0]) is int else 0.5, "other"]))
+        verdicts.append(entry.check({"x": X, "s": trial}) != is_spoilt)
+    assert all(verdicts)
+
+
+def test_the_order_of_an_ordered_dict_is_read_natively(monkeypatch):
+    rng = random.Random(0)
+    table = collections.OrderedDict((f"k{i}", i) for i in range(40))
+    del table["k7"]
+    table.move_to_end("k3")
+    order = list(table)
+    f = lambda x, d: x + sum(i * value for i, value in enumerate(d.values()))
+    original = entry_for(f, X, table, monkeypatch=monkeypatch)
+    assert "run_" not in original.listing("ir")
+    for _ in range(50):
+        entry = copy.copy(original)
+        assert all(entry.check({"x": X, "d": table}) for _ in range(4))
+        assert entry.fast_paths == 1
+        table.move_to_end(rng.choice(order), last=rng.random() < 0.5)
+        assert entry.check({"x": X, "d": table}) == (list(table) == order)
+        for key in order:
+            table.move_to_end(key)

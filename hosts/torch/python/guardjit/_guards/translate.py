@@ -19,12 +19,12 @@ from .._C import Builder, Error, Expr, Op, Source, effective_keys
 from .._compat.patching import take_reads
 from .._explain.lines import GuardLines, without_comment
 from .._strict import TracedFrame, add_missing_guards
-from .._strict.dicts import iteration_order
 from . import subclasses
 from .recording import Call, Node, Tree
 from .shapes import ShapeTranslator
 
 _MARKED = "_has_dynamo_dim_marking"
+_PLAIN_SETS = (set, frozenset)
 # The settings that global_state.cpp reads.
 _GLOBAL_STATE = {
     *("allow_bf16_reduce", "allow_fp16_reduce", "allow_tf32", "autocast_state"),
@@ -168,6 +168,8 @@ class Translator:
             defaults = call.key.__defaults__ or [None]
             if inspect.ismodule(defaults[0]):
                 return self._module(defaults[0])
+        if call.method == "set_getitem_manager" and type(self.builder.value(base)) in _PLAIN_SETS:
+            return base.member_at(call.key)
         if call.method not in _STEPS:
             raise Error(f"{call.method} is an accessor that guardjit does not know")
         return _STEPS[call.method](base, call)
@@ -259,7 +261,7 @@ class Translator:
         self.builder.equals(source.apply(number_bits), number_bits(number))
 
     def _add_ordered_dict_order_guard(self, source: Source, order: Sequence[int]) -> None:
-        self.builder.equals(source.apply(iteration_order), tuple(order))
+        self.builder.order_is(source, order)
 
     def _add_length_check_guard(self, source: Source, length: int) -> None:
         self.builder.length_is(source, length)

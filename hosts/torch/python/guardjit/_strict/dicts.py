@@ -73,7 +73,7 @@ def iteration_order(value: OrderedDict[Any, Any]) -> tuple[int, ...]:
 def _guard_moves(frame: TracedFrame, source: Source, value: dict[Any, Any]) -> None:
     """move_to_end changes a list that an OrderedDict keeps beside the dict that guards read."""
     if isinstance(value, OrderedDict) and dict.__len__(value) > 1:
-        frame.builder.equals(source.apply(iteration_order), iteration_order(value))
+        frame.builder.order_is(source, iteration_order(value))
 
 
 # The hooks that note what a trace learns of a dict's keys.
