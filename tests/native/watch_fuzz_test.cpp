@@ -135,6 +135,35 @@ protected:
     }
   }
 
+  /// Builds a fast path in small steps, and changes the net between two of them. Returns whether
+  /// the build came to its end.
+  bool build_while_changing(unsigned seed) {
+    using Progress = ir::Specialization::Progress;
+    std::minstd_rand random(seed);
+    const auto mutate = [&](Net& net, std::size_t kind, auto while_spoilt) {
+      const int i = int(random() % Net::kSize);
+      kMutations[kind % std::size(kMutations)](net, i, true);
+      while_spoilt();
+      kMutations[kind % std::size(kMutations)](net, i, false);
+    };
+    Net net;
+    const auto roots = roots_of(net);
+    ir::Experience experience(program_);
+    ir::Specialization build(program_, roots.data(), host_.watch_factory(program_), experience);
+    const std::size_t size = program_.origins.size();
+    Progress progress = build.advance(roots.data(), 1 + random() % size);
+    mutate(net, seed, [] {});
+    while (progress == Progress::Unfinished)
+      progress = build.advance(roots.data(), 1 + random() % size);
+    if (progress != Progress::Finished)
+      return false;
+    const ir::Residual path = build.take_residual();
+    const ir::Interpreter fast(path.program);
+    mutate(net, random() % 2 ? seed : random(),
+           [&] { EXPECT_FALSE(fast.run(roots.data())) << "seed " << seed; });
+    return true;
+  }
+
   void run_episodes(unsigned count) {
     for (unsigned seed = 1; seed <= count && !HasFailure(); ++seed)
       run_episode(seed);
@@ -150,6 +179,15 @@ private:
 TEST_F(WatchFuzz, InterpretedFastPathsAgreeWithTheFullCheck) {
   orc::set_enabled(false);
   run_episodes(2 * std::size(kMutations));
+}
+
+TEST_F(WatchFuzz, PausedBuildsNoticeWhatHasChanged) {
+  constexpr unsigned kBuilds = 16 * std::size(kMutations);
+  unsigned finished = 0;
+  for (unsigned seed = 1; seed <= kBuilds; ++seed)
+    finished += build_while_changing(seed);
+  EXPECT_GT(finished, kBuilds / 8);
+  EXPECT_LT(finished, kBuilds * 7 / 8);
 }
 
 TEST_F(WatchFuzz, NativeFastPathsAgreeWithTheFullCheck) { run_episodes(2); }

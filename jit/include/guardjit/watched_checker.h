@@ -50,7 +50,7 @@ public:
 
   const Checker& full() const { return full_; }
   const ir::Program& program() const { return full_.program(); }
-  /// Whether the full check and every fast path are native.
+  /// Whether every fast path is native or, if there is none, the full check.
   bool is_native() const;
   /// The fast paths that are in use now.
   std::vector<std::shared_ptr<const Checker>> fast_paths() const;

@@ -46,7 +46,9 @@ WatchedChecker::WatchedChecker(ir::Program program, ir::WatchFactory make_watch,
       retire_(std::move(retire)), experience_(full_.program()) {}
 
 bool WatchedChecker::is_native() const {
-  return full_.is_native() && std::ranges::all_of(fast_paths(), &Checker::is_native);
+  // A full check that fast paths have replaced may never get hot.
+  const auto paths = fast_paths();
+  return paths.empty() ? full_.is_native() : std::ranges::all_of(paths, &Checker::is_native);
 }
 
 std::vector<std::shared_ptr<const Checker>> WatchedChecker::fast_paths() const {
