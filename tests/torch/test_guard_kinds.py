@@ -280,7 +280,8 @@ CASES = {
         "complex_is_nan", complex(math.nan), complex(0, math.nan), [1j, math.nan]
     ),
     "length": (leaf("length_check", 2), [[1, 2], (1, 2), {1, 2}], [[1], 2]),
-    "computed length": (leaf("length_check", 2), [collections.deque("ab"), "ab"], ["a", None]),
+    "computed length": (leaf("length_check", 2), [range(2), "ab"], ["a", None]),
+    "deque length": (leaf("length_check", 2), [collections.deque("ab")], [collections.deque("a")]),
     "dict length": (leaf("dict_length_check", 1), [{1: 2}], [{}, [1]]),
     "tuple iterator length": (
         leaf("tuple_iterator_length", 2, id(type(iter(())))),
