@@ -260,6 +260,37 @@ def test_backward_passes_behave_as_under_stock(f):
     assert {type(result) for result in found.values()} == {list, str}
 
 
+def test_saving_hooks_run_without_autocast():
+    def scenario():
+        compiled, seen = aot(lambda x: (x @ x).sin()), []
+        pack = lambda tensor: seen.append(torch.is_autocast_enabled("cpu")) or tensor
+        with torch.autocast("cpu"), torch.autograd.graph.saved_tensors_hooks(pack, lambda t: t):
+            compiled(leaf())
+            seen.clear()
+            compiled(leaf())
+        return set(seen)
+
+    assert as_under_stock(scenario) == {False}
+
+
+@pytest.mark.parametrize("backend", ["inductor", "aot_eager"])
+def test_an_optimizer_steps_directly_on_the_tensors_that_its_graph_holds(backend):
+    def trained(compile_step):
+        weight = torch.nn.Parameter(X.clone())
+        weight.grad = X.cos()
+        step = compile_step(torch.optim.SGD([weight], momentum=0.9).step)
+        for _ in range(4):
+            step()
+        return weight, step
+
+    weight, step = trained(lambda step: ours(step, backend=backend))
+    torch.testing.assert_close(weight, trained(lambda step: step)[0])
+    version = weight._version
+    with graphs(direct=1):
+        step()
+    assert weight._version > version
+
+
 def test_an_error_in_a_graph_leaves_the_modes_as_they_were():
     compiled = aot(lambda x, i: x[i] * 2)
     for x in (X, leaf()):

@@ -102,9 +102,11 @@ def test_metadata_that_is_only_gathered_is_guarded_natively(compiler, cross_chec
     assert (guardjit.stats()["entries"], guardjit.stats()["fallback_guards"]) == (5, 0)
 
 
-def test_metadata_that_is_computed_is_left_to_dynamo(compiler, monkeypatch):
-    gather = Packed.__tensor_flatten__
-    monkeypatch.setattr(Packed, "__tensor_flatten__", lambda self: gather(self))
+@pytest.mark.parametrize("flatten", [lambda self: self.gather(), lambda self: self.pair])
+def test_metadata_that_is_computed_is_left_to_dynamo(compiler, monkeypatch, flatten):
+    monkeypatch.setattr(Packed, "gather", Packed.__tensor_flatten__, raising=False)
+    monkeypatch.setattr(Packed, "pair", property(Packed.gather), raising=False)
+    monkeypatch.setattr(Packed, "__tensor_flatten__", flatten)
     packed = Packed(X, Scheme(4, []), Rounding.UP)
     compiled = compiler(lambda x: x + 1, backend="aot_eager")
     settle(compiled, packed)

@@ -75,12 +75,12 @@ void bind_launcher(nb::module_& module) {
            "is_of_input"_a, "requires_grad"_a = false, "operations"_a = nb::none(),
            "by_stock"_a = nb::none());
   nb::class_<Launcher>(module, "Launcher")
-      .def(nb::init<Ref, bool, bool, std::size_t, std::size_t, Positions, Positions,
+      .def(nb::init<Ref, Ref, bool, bool, std::size_t, std::size_t, Positions, Positions,
                     std::vector<Launcher::Update>, std::vector<Launcher::View>,
                     std::vector<DynamicDims>, std::optional<bool>>(),
-           "function"_a, "is_training"_a, "without_autocast"_a, "output_count"_a,
-           "intermediate_count"_a, "written"_a, "detached_inputs"_a, "updates"_a, "views"_a,
-           "dynamic_outputs"_a, "final_grad_mode"_a.none());
+           "function"_a, "held_inputs"_a.none(), "is_training"_a, "without_autocast"_a,
+           "output_count"_a, "intermediate_count"_a, "written"_a, "detached_inputs"_a, "updates"_a,
+           "views"_a, "dynamic_outputs"_a, "final_grad_mode"_a.none());
 }
 
 void bind_training(nb::module_& module) {
@@ -92,7 +92,7 @@ void bind_training(nb::module_& module) {
                     Positions, std::vector<bool>, std::vector<DynamicDims>,
                     std::vector<Training::Tangent>, bool, Ref>(),
            "forward_code"_a, "without_autocast"_a, "result_count"_a, "unchecked_count"_a,
-           "size_count"_a, "views"_a, "unsafe_views"_a, "constants"_a, "saves_input"_a,
+           "size_count"_a, "hidden"_a, "unsafe_views"_a, "undifferentiable"_a, "saves_input"_a,
            "dynamic_saved"_a, "tangents"_a, "is_nondeterministic"_a, "find_backward"_a)
       .def_prop_ro("forward", c_function<forward>)
       .def_prop_ro("backward", [](nb::handle_t<Training> self) {

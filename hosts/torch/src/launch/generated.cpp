@@ -1,9 +1,9 @@
 #include "generated.h"
 
 #include "readers/module_global.h"
+#include "tensors.h"
 
 #include <ATen/PythonTorchFunctionTLS.h>
-#include <c10/core/impl/LocalDispatchKeySet.h>
 
 #include <fmt/format.h>
 
@@ -47,9 +47,7 @@ bool may_skip_wrappers() {
 
 Ref call_generated(PyObject* function, const Ref& inputs, bool without_autocast,
                    std::size_t count) {
-  std::optional<c10::impl::ExcludeDispatchKeyGuard> autocast_off;
-  if (without_autocast)
-    autocast_off.emplace(c10::autocast_dispatch_keyset);
+  const AutocastOff off(without_autocast);
   // The free slot lets a bound method put `self` in front without copying.
   PyObject* arguments[] = {nullptr, inputs.get()};
   Ref outputs = checked(run_python([&] {

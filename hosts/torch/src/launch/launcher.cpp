@@ -74,6 +74,9 @@ std::vector<at::functionalization::ViewMeta*> view_operations_in(PyObject* list)
 
 Ref Launcher::run(std::span<PyObject* const> inputs) const {
   const Ref given = new_list(inputs);
+  if (held_inputs && PyList_SetSlice(given.get(), 0, 0, held_inputs.get()) < 0)
+    throw PythonError();
+  inputs = sequence_items(given.get());
   const bool needs_finish = !updates.empty() || !views.empty();
   // The generated code empties its list, and the last steps need the inputs.
   const Ref kept = needs_finish ? new_tuple(inputs) : Ref();
@@ -102,6 +105,8 @@ Ref Launcher::train(const Ref& inputs) const {
     if (is_tensor(arguments[index]))
       Py_SETREF(arguments[index], detached(arguments[index]).release());
   const AutogradScope scope(true);
+  // The hooks that pack saved tensors run inside `apply`, after the generated code.
+  const AutocastOff off(without_autocast);
   return checked(call_object(function.get(), arguments));
 }
 

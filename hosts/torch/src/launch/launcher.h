@@ -41,6 +41,8 @@ struct Launcher {
 
   /// The generated code, or for training the `apply` of its autograd function.
   Ref function;
+  /// Null, or a list of the tensors that the graph holds itself. They come before the other inputs.
+  Ref held_inputs;
   bool is_training = false, without_autocast = false;
   std::size_t output_count = 0, intermediate_count = 0;
   /// The inputs that the graph writes to, whose version counters must advance.

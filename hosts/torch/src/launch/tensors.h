@@ -15,4 +15,16 @@ inline const at::Tensor& tensor_in(PyObject* object) {
   return THPVariable_Unpack(object);
 }
 
+/// Turns autocast off while it lasts, if asked to. A graph that was traced under it has its casts.
+class AutocastOff {
+public:
+  explicit AutocastOff(bool is_wanted) {
+    if (is_wanted)
+      guard_.emplace(c10::autocast_dispatch_keyset);
+  }
+
+private:
+  std::optional<c10::impl::ExcludeDispatchKeyGuard> guard_;
+};
+
 } // namespace guardjit::python

@@ -32,8 +32,9 @@ private:
 
 struct Fields {
   Field to_save{"to_save"}, saved{"saved_tensors"}, unchecked{"_tensors_no_vc_check"},
-      sizes{"symints"}, constants{"non_differentiable"}, zero_fills{"_materialize_non_diff_grads"},
-      release{"maybe_clear_saved_tensors"}, function{"_forward_cls"}, backward{"backward"};
+      sizes{"symints"}, undifferentiable{"non_differentiable"},
+      zero_fills{"_materialize_non_diff_grads"}, release{"maybe_clear_saved_tensors"},
+      function{"_forward_cls"}, backward{"backward"};
 };
 
 const Fields& fields() {
@@ -95,21 +96,22 @@ Ref Training::forward(PyObject* node, std::span<PyObject* const> inputs) const {
 
   Ref results = new_tuple(all.first(result_count));
   const auto items = sequence_items(results.get());
-  // Autograd forbids writes to a view that a custom function returns, so it must not see one.
+  // Autograd would forbid writes to a view that a custom function returns.
   for (const std::size_t index : unsafe_views) {
     const at::Tensor& view = tensor_in(items[index]);
     Py_SETREF(items[index],
               checked(THPVariable_Wrap(at::_unsafe_view(view, view.sizes()))).release());
   }
-  for (const std::size_t index : views)
+  // Autograd passes over what is no tensor, so a tuple hides a view from it.
+  for (const std::size_t index : hidden)
     Py_SETREF(items[index], new_tuple(items.subspan(index, 1)).release());
 
   std::vector<PyObject*> without_gradient;
-  for (const std::size_t index : constants)
+  for (const std::size_t index : undifferentiable)
     if (is_tensor(items[index]))
       without_gradient.push_back(items[index]);
   if (!without_gradient.empty())
-    fields().constants.set(node, new_tuple(without_gradient));
+    fields().undifferentiable.set(node, new_tuple(without_gradient));
   fields().zero_fills.set(node, Ref::share(Py_False));
   return results;
 }
@@ -169,13 +171,13 @@ Ref Training::backward_inputs(PyObject* node, PyObject* gradients) const {
 }
 
 Ref Training::backward(PyObject* node, PyObject* gradients) {
-  if (backward_code && *backward_code && PyList_CheckExact(gradients)) {
+  if (backward_code && PyList_CheckExact(gradients)) {
     const EvalHook off(Py_None);
     if (may_run_backward(sequence_items(gradients))) {
       ++direct_calls;
       const Ref inputs = backward_inputs(node, gradients);
       const CallersContext context;
-      const Ref outputs = call_generated(backward_code->get(), inputs, without_autocast, 0);
+      const Ref outputs = call_generated(backward_code.get(), inputs, without_autocast, 0);
       return checked(PySequence_Tuple(outputs.get()));
     }
   }
@@ -186,14 +188,12 @@ Ref Training::backward_by_stock(PyObject* node, PyObject* gradients) {
   ++wrapped_calls;
   const Ref stock = fields().backward.get(fields().function.get(node).get());
   Ref outputs = checked(call_object(stock.get(), std::array{node, gradients}));
-  if (!backward_code) {
+  if (!std::exchange(has_sought_backward, true)) {
     const EvalHook off(Py_None);
     const Ref found = checked(call_object(find_backward.get(), {&node, 1}));
     PyObject* code = PyTuple_GET_ITEM(found.get(), 0);
     overwrites_saved = PyTuple_GET_ITEM(found.get(), 1) != Py_False;
-    // Another thread may have got here first, and may be running that code.
-    if (!backward_code)
-      backward_code = Ref::share(code == Py_None ? nullptr : code);
+    backward_code = Ref::share(code == Py_None ? nullptr : code);
   }
   return outputs;
 }

@@ -7,8 +7,8 @@
 namespace guardjit::python {
 
 /// The two methods of a graph's autograd function. They go into a subclass of AOTAutograd's own, so
-/// PyTorch still makes the node and saves its tensors, and they leave the same attributes on the
-/// node, so stock's backward can take over at any time.
+/// PyTorch still makes the node and saves its tensors, and they leave on the node all that stock's
+/// backward reads, so that it can take over at any time.
 ///
 /// The forward graph returns what the launcher needs. Then come the saved tensors whose versions
 /// autograd checks, those that it does not check, and the saved sizes.
@@ -26,8 +26,9 @@ struct Training {
   Ref forward_code;
   bool without_autocast = false;
   std::size_t result_count = 0, unchecked_count = 0, size_count = 0;
-  /// These are positions among the results.
-  std::vector<std::size_t> views, unsafe_views, constants;
+  /// These are positions among the results: the views that the launcher makes anew, the views that
+  /// may pass for tensors of their own, and the results that have no gradient.
+  std::vector<std::size_t> hidden, unsafe_views, undifferentiable;
   /// These are positions among the saved tensors. An input is saved as it is, even if it is a view.
   std::vector<bool> saves_input;
   std::vector<DynamicDims> dynamic_saved;
@@ -39,8 +40,9 @@ struct Training {
   /// keep its wrappers, and whether the code overwrites saved tensors.
   Ref find_backward;
 
-  /// Empty until stock has compiled and run the backward graph. Null inside if stock must go on.
-  std::optional<Ref> backward_code = {};
+  /// This stays null until stock has run a backward pass, and for good if stock must go on.
+  Ref backward_code = {};
+  bool has_sought_backward = false;
   bool overwrites_saved = true;
 
   /// Both throw PythonError.

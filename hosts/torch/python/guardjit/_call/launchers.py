@@ -14,7 +14,14 @@ from torch._functorch._aot_autograd.functional_utils import gen_alias_from_base
 
 from .._C import DynamicDims, Launcher, Update, View
 from .._compat import patching
-from .layers import generated_code, is_aot_graph, is_defined_as, without_serializer
+from .layers import (
+    generated_code,
+    has_no_subclass,
+    is_aot_graph,
+    is_defined_as,
+    updated_inputs,
+    without_serializer,
+)
 from .proven_checks import Layout, without_proven_checks
 from .training import has_plain_passes, native_apply
 from .wrappers import variable_of
@@ -46,27 +53,30 @@ def _note_metadata(
 
 def make_launcher(graph: Any, layouts: Sequence[Layout]) -> Launcher | None:
     """`graph` is what the backend returned, and `layouts` what the guards know of its inputs."""
-    if not is_aot_graph(graph) or variable_of(graph, "params_buffers_flat"):
+    if not is_aot_graph(graph):
         return None
+    # A graph holds the tensors whose addresses are static, such as an optimizer's state.
+    held = variable_of(graph, "params_buffers_flat")
     wrapper = without_serializer(graph.__wrapped__)
     # Other wrappers lie around this one for duplicate inputs, inputs that overlap, and debugging.
     if not is_defined_as(wrapper, aot, "_create_runtime_wrapper.<locals>.runtime_wrapper"):
         return None
     # A backend may return a graph that was compiled without us.
     wrapped: _Wrapped | None = vars(wrapper).get("guardjit_wrapped")
-    if not wrapped or not _has_plain_updates(wrapped.metadata):
+    if not wrapped or not has_no_subclass(held) or not _has_plain_updates(wrapped.metadata):
         return None
     options, metadata = wrapped.options, wrapped.metadata
     stock = wrapped.inner.__self__ if options.trace_joint else None
     function = generated_code(stock.compiled_fw if stock else wrapped.inner)
     if function is None or (stock and not has_plain_passes(stock)):
         return None
-    function = without_proven_checks(function, layouts)
+    function = without_proven_checks(function, [*[None] * len(held), *layouts])
     if stock:
         function = native_apply(stock, function, options.disable_amp)
     written = metadata.mutated_graph_handled_indices_seen_by_autograd
     return Launcher(
         function=function,
+        held_inputs=held or None,
         is_training=options.trace_joint,
         without_autocast=options.disable_amp,
         output_count=metadata.num_outputs,
@@ -92,10 +102,9 @@ def make_launcher(graph: Any, layouts: Sequence[Layout]) -> Launcher | None:
 
 def _has_plain_updates(metadata: Any) -> bool:
     """Whether each input that is updated after the graph only needs its values copied."""
-    updated = [metadata.input_info[i] for i in metadata.mutated_inp_runtime_indices]
     return all(stream is None for stream in metadata.mutated_inp_stream_indices or ()) and all(
         info.mutates_data and not info.mutates_metadata and not info.mutates_storage_metadata
-        for info in updated
+        for info in updated_inputs(metadata)
     )
 
 

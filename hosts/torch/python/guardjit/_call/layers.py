@@ -1,8 +1,10 @@
 """Recognises the layers that PyTorch puts around a graph's generated code."""
 
+from collections.abc import Iterable
 from types import FunctionType, ModuleType
 from typing import Any
 
+import torch
 from torch._dynamo import eval_frame
 from torch._dynamo.backends import debugging
 from torch._functorch import aot_autograd
@@ -12,6 +14,8 @@ from torch._inductor import output_code
 from .._C import expect_inductor
 from .._compat.versions import always_records_calls
 from .wrappers import variable_of
+
+PLAIN_TENSORS = (torch.Tensor, torch.nn.Parameter)
 
 
 def is_defined_as(function: Any, module: ModuleType, name: str) -> bool:
@@ -51,3 +55,12 @@ def generated_code(compiled: Any) -> Any:
     if compiled.fx_kwargs["cudagraphs"] or always_records_calls(compiled):
         return None
     return compiled.current_callable
+
+
+def updated_inputs(metadata: Any) -> list[Any]:
+    """What AOTAutograd knows of the inputs that get their new values after the graph."""
+    return [metadata.input_info[i] for i in metadata.mutated_inp_runtime_indices]
+
+
+def has_no_subclass(values: Iterable[Any]) -> bool:
+    return all(type(value) in PLAIN_TENSORS for value in values if isinstance(value, torch.Tensor))

@@ -12,6 +12,7 @@ from typing import Any
 type Layout = tuple[list[int], list[int]] | None
 
 _CHECK = re.compile(r"\s+assert_size_stride(_grouped)?\(.*\)")
+# A statement that only calls a global begins and ends with the first two of these.
 _FIRST, _LAST, _JUMP = (dis.opmap[name] for name in ("LOAD_GLOBAL", "POP_TOP", "JUMP_FORWARD"))
 _NOP = bytes([dis.opmap["NOP"], 0])
 
@@ -36,6 +37,7 @@ def without_proven_checks(generated: Any, layouts: Sequence[Layout]) -> Any:
     for start, end, number in code.co_lines():
         is_statement = number and (edited[start], edited[end - 2]) == (_FIRST, _LAST)
         if is_statement and _is_proven(lines[number - 1], known):
+            # The jump only saves time. If it is too short, it lands on a NOP.
             rest = (end - start) // 2 - 1
             edited[start:end] = bytes([_JUMP, min(rest, 255)]) + _NOP * rest
     copy = FunctionType(code.replace(co_code=bytes(edited)), function.__globals__)

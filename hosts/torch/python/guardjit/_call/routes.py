@@ -28,7 +28,6 @@ from . import bytecode, layers
 from .launchers import make_launcher
 from .wrappers import variable_of
 
-_PLAIN_TENSORS = (torch.Tensor, torch.nn.Parameter)
 _MAKE_RESUME = "OutputGraph.install_resume_function_global.<locals>._make_fn"
 # By the id of a code object, weak references to the Guards of its entries, which own their tables.
 _guards_of: dict[int, list[weakref.ref[Guards]]] = {}
@@ -96,11 +95,12 @@ class RouteBuilder:
     inputs: int | None = None
     conversions: list[tuple[int, bool]] = field(default_factory=list)
     # Whether the graph uses no stream, and none of its inputs is of a subclass of Tensor.
-    is_plain: bool = False
+    may_launch: bool = False
 
     @classmethod
     def begin(cls, translator: Translator, code: CodeType, graph: Any) -> "RouteBuilder":
         arguments = vars(graph).pop("guardjit_inputs", [])
+        uses_streams = vars(graph).pop("guardjit_uses_streams", False)
         names = [
             arg.source.name
             for arg in arguments
@@ -115,9 +115,7 @@ class RouteBuilder:
         translator.builder.outputs(outputs)
         route.inputs = len(outputs)
         values = [translator.builder.value(o) for o in outputs if isinstance(o, Source)]
-        route.is_plain = not vars(graph).get("guardjit_uses_streams") and all(
-            type(value) in _PLAIN_TENSORS for value in values if isinstance(value, torch.Tensor)
-        )
+        route.may_launch = layers.has_no_subclass(values) and not uses_streams
         route.conversions = [
             (i, argument.pass_arg_as_tensor)
             for i, (argument, output) in enumerate(zip(arguments, outputs, strict=True))
@@ -184,7 +182,7 @@ class RouteBuilder:
     def _launcher(self, compiled: Any, guards: Guards) -> _C.Launcher | None:
         with _failures.tolerated(f"{self.original.co_qualname} keeps PyTorch's wrappers"):
             return (
-                make_launcher(compiled, _C.input_layouts(guards.entry)) if self.is_plain else None
+                make_launcher(compiled, _C.input_layouts(guards.entry)) if self.may_launch else None
             )
         return None
 
@@ -199,7 +197,7 @@ def _output(translator: Translator, argument: Any) -> Source | Expr:
         raise Error("an input has no plain source")
     value = translator.builder.value(ours)
     if is_dimension:
-        if type(value) not in _PLAIN_TENSORS or not _is_plain(value):
+        if type(value) not in layers.PLAIN_TENSORS or not _is_strided(value):
             raise Error("an input is a dimension of a tensor with sizes of its own")
         if source.prop is TensorProperty.STORAGE_OFFSET:
             return ours.storage_offset()
@@ -223,5 +221,5 @@ def _is_cached(source: Any) -> bool:
     )
 
 
-def _is_plain(tensor: torch.Tensor) -> bool:
+def _is_strided(tensor: torch.Tensor) -> bool:
     return tensor.layout is torch.strided and not tensor.is_nested

@@ -7,7 +7,7 @@ from torch._functorch._aot_autograd.schemas import OutputType
 from .. import _failures
 from .._C import DynamicDims, Tangent, Training
 from .._compat.versions import saved_graph_inputs
-from .layers import generated_code, without_disable
+from .layers import generated_code, updated_inputs, without_disable
 from .wrappers import variable_of
 
 _OWN_OUTPUTS = (OutputType.non_alias, OutputType.unsafe_view_alias, OutputType.custom_function_view)
@@ -16,7 +16,7 @@ _OWN_OUTPUTS = (OutputType.non_alias, OutputType.unsafe_view_alias, OutputType.c
 def native_apply(stock: Any, code: Any, without_autocast: bool) -> Any:
     """The `apply` of a subclass of AOTAutograd's function. `code` is its generated forward."""
     metadata = stock.metadata
-    updated = [metadata.input_info[i] for i in metadata.mutated_inp_runtime_indices]
+    updated = updated_inputs(metadata)
     first = len(updated)
     training = Training(
         forward_code=code,
@@ -24,9 +24,11 @@ def native_apply(stock: Any, code: Any, without_autocast: bool) -> Any:
         result_count=metadata.num_forward_returns,
         unchecked_count=metadata.num_tensors_saved_with_no_vc_check,
         size_count=metadata.num_symints_saved_for_bw,
-        views=[first + i for i in metadata.aliased_out_indices],
+        hidden=[first + i for i in metadata.aliased_out_indices],
         unsafe_views=[first + i for i in metadata.unsafe_view_out_indices],
-        constants=[i for i, r in enumerate(updated + metadata.output_info) if not r.requires_grad],
+        undifferentiable=[
+            i for i, r in enumerate(updated + metadata.output_info) if not r.requires_grad
+        ],
         saves_input=saved_graph_inputs(metadata),
         dynamic_saved=[DynamicDims(*each) for each in metadata.dynamic_saved_tensors_idxs.items()],
         tangents=_tangents(metadata, updated),
@@ -40,7 +42,7 @@ def native_apply(stock: Any, code: Any, without_autocast: bool) -> Any:
     node.apply_boxed = training.backward
     # Compiled autograd tells graphs apart by this number.
     node._autograd_function_id = stock._backward_cls._autograd_function_id
-    # A node has its own only where they are not empty.
+    # Stock's backward reads these from a node. Ours sets them there only if they are not empty.
     node.symints = node.opaque_objects = node._tensors_no_vc_check = ()
     return ours.apply
 
@@ -80,5 +82,6 @@ def _find_backward(node: Any) -> tuple[Any, bool]:
     function = node._forward_cls
     with _failures.tolerated("a backward graph keeps PyTorch's wrappers"):
         code = generated_code(without_disable(function.compiled_bw))
+        # As under stock, None counts as a list that is not empty.
         return code, function.metadata.bw_donated_idxs != []
     return None, True

@@ -67,7 +67,8 @@ def guard_metadata(builder: Builder, tensor: Source) -> bool:
     if not _only_gathers(function):
         return False
     builder.is_(method.attr("__func__").attr("__code__"), function.__code__)
-    return _guard_gathered(builder, function(_Attribute(tensor))[1])
+    pair = function(_Attribute(tensor))
+    return type(pair) in (tuple, list) and _guard_gathered(builder, pair[1])
 
 
 def guard_opaque_object(builder: Builder, source: Source) -> bool:

@@ -218,9 +218,7 @@ class Translator:
         def real_object(value: Any) -> Any:
             return value.real_obj if isinstance(value, fake) else value  # type: ignore[attr-defined]
 
-        # A fake object stands in for the real one only while another compile is tracing.
-        is_fake = isinstance(self.builder.value(source), fake)
-        self.builder.type_id_is(source.apply(real_object) if is_fake else source, type_id)
+        self.builder.type_id_is(source.apply(real_object), type_id)
 
     def _add_id_match_guard(self, source: Source, object_id: int) -> None:
         self.builder.id_is(source, object_id)
