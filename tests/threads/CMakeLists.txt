@@ -6,7 +6,7 @@ function(threads_test name library)
 endfunction()
 
 threads_test(source_threads_test guardjit::guards ../guards/guards_test.cpp)
-threads_test(engine_threads_test guardjit::jit ../jit/engine_test.cpp ../jit/fast_path_test.cpp)
+threads_test(engine_threads_test guardjit::jit ../jit/engine_test.cpp ../jit/watched_checker_test.cpp)
 threads_test(cache_threads_test guardjit::runtime ../runtime/concurrency_test.cpp)
 threads_test(value_threads_test guardjit::native ../native/structs_test.cpp ../native/values_test.cpp)
 threads_test(watch_threads_test guardjit::native ../native/watch_test.cpp)
