@@ -15,6 +15,7 @@ from torch.utils._debug_mode import DebugMode
 from torch.utils.checkpoint import checkpoint
 
 import guardjit
+from guardjit._compat.support import TORCH
 
 
 def aot(f, **options):
@@ -53,7 +54,9 @@ def outcome(job):
 
 
 def pytorch_files(call):
-    folders = ("/_dynamo/", "/_functorch/", "/_inductor/", "/autograd/function.py")
+    folders = ["/_dynamo/", "aot_autograd", "/_inductor/"]
+    # Before 2.14, `apply` is written in Python.
+    folders += ["/autograd/function.py"] * (TORCH >= (2, 14))
     return [file for file in python_files_of(call) if any(map(file.__contains__, folders))]
 
 
@@ -146,7 +149,8 @@ class Watching(torch.overrides.TorchFunctionMode):
 
 
 @pytest.mark.parametrize(
-    ("around", "direct"), [(DebugMode, 0), (Watching, 0), (lambda: torch.device("cpu"), 1)]
+    ("around", "direct"),
+    [(DebugMode, 0), (Watching, 0), (lambda: torch.device("cpu"), TORCH < (2, 16))],
 )
 def test_only_the_default_device_may_be_a_mode(around, direct):
     compiled = aot(lambda x: x + 1)

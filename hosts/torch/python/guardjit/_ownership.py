@@ -38,6 +38,8 @@ class Attempt:
     closure: tuple[CellType, ...]
     # Once set, the frame is left to Dynamo.
     is_abandoned: bool = False
+    # Whether the backend has used AOTAutograd.
+    uses_aot: bool = False
 
 
 class _Thread(threading.local):

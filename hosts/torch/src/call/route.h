@@ -34,7 +34,7 @@ struct Route {
 
   /// Null if there is no graph, or if the code must call it.
   Ref graph;
-  /// Whether the graph is AOTAutograd's wrappers around generated code.
+  /// Whether the graph has AOTAutograd's wrappers around its generated code.
   bool is_aot_graph = false;
   /// If set, it runs that code without the wrappers.
   std::optional<Launcher> launcher;

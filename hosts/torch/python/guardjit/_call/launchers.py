@@ -14,6 +14,7 @@ from torch._functorch._aot_autograd.functional_utils import gen_alias_from_base
 
 from .._C import DynamicDims, Launcher, Update, View
 from .._compat import patching
+from .._ownership import current_attempt
 from .layers import (
     generated_code,
     has_no_subclass,
@@ -42,6 +43,8 @@ class _Wrapped:
 def _note_metadata(
     _: object, wrapper: Any, options: Any, inner: Any, config: Any, *, runtime_metadata: Any
 ) -> None:
+    if attempt := current_attempt():
+        attempt.uses_aot = True
     # The handlers read settings that may be patched only while the graph is being compiled.
     handlers = [
         aot.make_output_handler(info, runtime_metadata, options.trace_joint)

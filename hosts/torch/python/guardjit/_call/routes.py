@@ -14,7 +14,7 @@ from torch._dynamo.graph_bytecode_inputs import get_external_object_by_index
 from torch._dynamo.source import TensorProperty, TensorPropertySource
 from torch._dynamo.symbolic_convert import InliningInstructionTranslator
 from torch._dynamo.utils import orig_code_map
-from torch._dynamo.variables import SkipFunctionVariable, UserFunctionVariable
+from torch._dynamo.variables import SkipFunctionVariable, UserFunctionVariable, UserMethodVariable
 from torch._guards import ChainedSource
 
 from .. import _C, _failures
@@ -22,7 +22,7 @@ from .._C import CallTable, Error, Expr, Source
 from .._compat import patching
 from .._guards.entries import Guards
 from .._guards.translate import Translator
-from .._ownership import users_backend
+from .._ownership import current_attempt, users_backend
 from .._strict.cached_sources import CachedCall
 from . import bytecode, layers
 from .launchers import make_launcher
@@ -78,8 +78,8 @@ def _adopt_disabled(_: object, variable: Any, *__: object) -> None:
 
 @patching.before(InliningInstructionTranslator, "check_inlineable")
 def _adopt_disabled_method(_: object, variable: Any, *__: object) -> None:
-    if isinstance(variable, UserFunctionVariable):
-        _C.adopt_disabled(variable.fn)
+    if isinstance(variable, UserFunctionVariable | UserMethodVariable):
+        _C.adopt_disabled(variable.get_function())
 
 
 @dataclass
@@ -159,7 +159,7 @@ class RouteBuilder:
             launcher = self._launcher(compiled, guards)
             how |= {
                 "graph": compiled,
-                "is_aot_graph": layers.is_aot_graph(compiled),
+                "is_aot_graph": bool((attempt := current_attempt()) and attempt.uses_aot),
                 "launcher": launcher,
                 "conversions": self.conversions,
                 # A graph that has a launcher never looks the stream up.
