@@ -12,7 +12,7 @@ void guardjit::try_input(std::string_view text) {
   if (!file)
     return require_place(file.error());
   // LLVM would take nearly all the time, and has a fuzzer of its own in jit_test.
-  file->jit = false;
+  file->native_code = false;
   file->interpret = true;
   for (const Case& test : file->cases) {
     std::optional<Engines> engines;
