@@ -53,8 +53,7 @@ set_source_files_properties(src/c10/storage.cpp src/c10/tensor.cpp PROPERTIES
   COMPILE_OPTIONS "-fno-access-control;-Wno-invalid-offsetof")
 if(GUARDJIT_SANITIZE)
   # GCC then misjudges the pybind11 that PyTorch's headers bring.
-  set_property(SOURCE src/c10/storage.cpp src/call/strategy.cpp src/c10/tensor.cpp
-    APPEND PROPERTY COMPILE_OPTIONS -Wno-maybe-uninitialized)
+  target_compile_options(guardjit_python PRIVATE -Wno-maybe-uninitialized)
 endif()
 # Each call runs through these, so they are compiled as one and can be inlined into each other.
 set_target_properties(guardjit_python PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)

@@ -14,6 +14,7 @@ from torch import nn
 from torch._dynamo import guards as dynamo
 
 import guardjit
+from guardjit._compat.support import TORCH
 
 X = torch.ones(2, 3)
 
@@ -337,7 +338,8 @@ def test_accessors_written_in_python_leave_the_fast_path(monkeypatch):
     assert all(entry.check(scope) for _ in range(4))
     assert "run_" in entry.listing("ir")
     assert "expect" in fast_path_of(entry)
-    assert "run_attribute" not in fast_path_of(entry)
+    # PyTorch 2.16 also guards the `maxlen` of each block's deque, which no watch can cover.
+    assert fast_path_of(entry).count("run_attribute") == 3 * (TORCH >= (2, 16))
     assert "run_lacks_attribute" not in fast_path_of(entry)
     m.inner.absent = 1
     assert not entry.check(scope)
@@ -446,7 +448,9 @@ def test_a_new_cache_costs_no_rebuild(monkeypatch, way):
             paths.append(hash(fast_path_of(entry)) if len(paths) > 10 else None)
             caches[0].layers[5].keys = X.double()
             assert not entry.check(scope_of(m, caches[0]))
-            del caches
+            # A long-lived path learns only from addresses, so the next cache must not reuse all.
+            if calls < 1024:
+                del caches
         assert len(set(paths[11:])) == 1, (at_once, calls)
         assert fast_path_of(entry).count("call ") * 5 < entry.listing("ir").count("call ")
 
