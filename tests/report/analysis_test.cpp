@@ -170,6 +170,23 @@ TEST(Report, RanksCausesByTimeLost) {
             "f (model.py:3): 4 entries, 3 recompiles, 16.0 s compiling");
 }
 
+TEST(Report, SaysWhatTheSameGraphsCost) {
+  const Difference name = change("L['s']", Kind::Str, "'a'", "'b'");
+  Report report = report_of({{1, {name}}, {2, {name}}, {4, {name}}});
+  EXPECT_THAT(to_text(report, {.full = true}), Not(HasSubstr("graph")));
+  std::vector<Compile>& compiles = report.functions[0].compiles;
+  compiles[1].same_graph_as = compiles[3].same_graph_as = "0/0";
+  for (const std::string& text : {to_text(report, {.full = true}), to_html(report, Html::Page)})
+    for (const char* part :
+         {"2 recompiles gave a graph that had been compiled, and took 5.0 s",
+          "3 recompiles, 2 to the same graph, 7.0 s", "3 recompiles (2 to the same graph, 5.0 s)",
+          "recompiled in 4.0 s, to the same graph as 0/0"})
+      EXPECT_THAT(text, HasSubstr(part));
+  for (const char* part : {R"("same_graph_as": "0/0")", R"("same_graph_as": null)",
+                           R"("same_graphs": 2)", R"("same_graph_seconds": 5.0)"})
+    EXPECT_THAT(to_json(report), HasSubstr(part));
+}
+
 TEST(Report, FitsAScreenUnlessAskedForAll) {
   std::vector<std::pair<double, Differences>> recompiles;
   recompiles.reserve(50);

@@ -13,6 +13,7 @@ import transformers
 from torch import nn
 
 import guardjit
+from guardjit._explain import history
 
 
 def lines(explanation):
@@ -374,6 +375,43 @@ def test_counts(compiler, checks_twice, request):
 
     torch._dynamo.reset()
     assert not guardjit.report().to_dict()["functions"]
+
+
+def test_a_compile_can_name_an_earlier_one_with_its_graph(compiler, monkeypatch):
+    def note_entry(entry, name, shape_env, *_, original=history.note_entry, **__):
+        original(entry, name, shape_env, same_graph_as="0/0" if name == "0/1" else None)
+
+    def f(x, name):
+        return x + len(name)
+
+    monkeypatch.setattr(history, "note_entry", note_entry)
+    for name in "a", "b", "cc":
+        compiler(f, backend="eager")(torch.ones(2), name)
+    found = function_report("f")
+    assert [c["same_graph_as"] for c in found["compiles"]] == [None, "0/0", None]
+    assert found["same_graph_seconds"] == found["compiles"][1]["seconds"]
+
+
+def test_json_keeps_every_field_of_its_version(compiler):
+    compiled = compiler(lambda x: x + 1, backend="eager")
+    compiled(torch.ones(2))
+    compiled(torch.ones(3))
+    report = guardjit.report().to_dict()
+    (function,), (ranked,) = report["functions"], report["causes"]
+    recompile = function["compiles"][1]
+    explanation = recompile["explanation"]
+    cause = "text source kind property expected actual places values_vary guard_line hint fix"
+    assert report["version"] == 1
+    for found, fields in [
+        (report, "compiles recompiles seconds seconds_lost processes skipped"),
+        (function, "name file line entries hits misses recompiles hit_limit eager_calls"),
+        (function, "seconds seconds_lost processes costliest_guards"),
+        (recompile, "id outcome is_recompile start seconds failure"),
+        (explanation, "function hit entry others call_site unchecked only_logged_reason"),
+        (explanation["causes"][0], cause),
+        (ranked, f"{cause} values function compiles processes seconds_lost only_logged_reason"),
+    ]:
+        assert set(fields.split()) <= set(found)
 
 
 def test_the_costliest_guard_is_the_slow_one(compiler):

@@ -96,6 +96,8 @@ private:
 
   void body(const Report& report) {
     report_ = &report;
+    if (const string same = same_graphs_text(report); !same.empty())
+      put("<p>{}</p>", same);
     const std::vector<const Function*> functions = worst_first(report);
     for (const Function* function : functions)
       if (function->hit_limit())
@@ -148,6 +150,7 @@ private:
         link(*function, compile);
         put(R"( class="bar {}" style="left:{:.2f}%;width:{:.2f}%" title="{}"></a>)",
             compile.outcome != Compile::Outcome::Compiled ? "refused"
+            : !compile.same_graph_as.empty()              ? "same"
             : compile.is_recompile()                      ? "again"
                                                           : "first",
             (compile.start - begin) / span * 100, compile.seconds.value_or(0) / span * 100,
@@ -157,6 +160,7 @@ private:
     }
     put(R"(<div class="lane"><span></span><div class="axis"><span>0</span><span>)"
         R"(<i class="key first"></i>first compile<i class="key again"></i>recompile)"
+        R"(<i class="key same"></i>same graph)"
         R"(<i class="key refused"></i>refused or failed</span><span>{}</span></div></div>)",
         duration(span));
   }

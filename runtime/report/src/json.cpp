@@ -67,6 +67,7 @@ Json compile_json(const Compile& compile) {
           {"is_recompile", compile.is_recompile()},
           {"start", compile.start},
           {"seconds", known(compile.seconds)},
+          {"same_graph_as", known(compile.same_graph_as)},
           {"failure", known(compile.failure)},
           {"explanation", explanation_json(compile.explanation)}};
 }
@@ -86,6 +87,8 @@ Json function_json(const Function& function) {
           {"eager_calls", known(function.eager_calls)},
           {"seconds", function.compile_seconds()},
           {"seconds_lost", function.seconds_lost()},
+          {"same_graphs", function.same_graphs().count},
+          {"same_graph_seconds", function.same_graphs().seconds},
           {"processes", function.processes},
           {"costliest_guards", array(function.costliest_guards, cost_json)},
           {"compiles", array(function.compiles, compile_json)}};
@@ -115,6 +118,7 @@ std::string to_json(const Report& report) {
     json["compiles"] = array(ranked.compiles, [](const Compile* compile) { return compile->id; });
     json["processes"] = ranked.processes;
     json["seconds_lost"] = ranked.seconds;
+    json["same_graphs"] = ranked.same_graphs();
     json["only_logged_reason"] = ranked.only_logged_reason;
     return json;
   };
@@ -127,6 +131,8 @@ std::string to_json(const Report& report) {
                {"recompiles", totals.recompiles},
                {"seconds", totals.seconds},
                {"seconds_lost", totals.seconds_lost},
+               {"same_graphs", totals.same_graphs},
+               {"same_graph_seconds", totals.same_graph_seconds},
                {"causes", array(rank_causes(report), ranked_json)},
                {"functions", array(report.functions, function_json)},
                {"processes", array(report.processes, process_json)},

@@ -63,6 +63,14 @@ double Function::seconds_lost() const {
   return sum;
 }
 
+SameGraphs Function::same_graphs() const {
+  SameGraphs sum;
+  for (const Compile& compile : compiles)
+    if (!compile.same_graph_as.empty())
+      sum = {sum.count + 1, sum.seconds + compile.seconds.value_or(0)};
+  return sum;
+}
+
 bool Function::hit_limit() const {
   return eager_calls.value_or(0) > 0 ||
          std::ranges::count(compiles, Compile::Outcome::LimitHit, &Compile::outcome) > 0;
@@ -84,8 +92,15 @@ Report::Totals Report::totals() const {
       add(totals, &Totals::recompiles, function.recompiles());
       add(totals, &Totals::seconds, function.compile_seconds());
       add(totals, &Totals::seconds_lost, function.seconds_lost());
+      add(totals, &Totals::same_graphs, function.same_graphs().count);
+      add(totals, &Totals::same_graph_seconds, function.same_graphs().seconds);
     }
   return worst;
+}
+
+std::size_t RankedCause::same_graphs() const {
+  return std::ranges::count_if(compiles,
+                               [](const Compile* each) { return !each->same_graph_as.empty(); });
 }
 
 std::vector<RankedCause> rank_causes(const Report& report) {

@@ -32,6 +32,8 @@ public:
 
   string print(const Report& report) {
     line(0, {{headline(report), Style::Bold}});
+    if (const string same = same_graphs_text(report); !same.empty())
+      line(0, {{same}});
     std::vector<const Process*> diverged;
     for (const Process& process : report.processes)
       if (!process.divergence.empty())

@@ -168,6 +168,9 @@ string counts(const Function& function) {
   if (function.misses)
     parts.push_back(counted(*function.misses, "miss"));
   parts.push_back(counted(function.recompiles(), "recompile"));
+  if (const auto [count, seconds] = function.same_graphs(); count > 0)
+    parts.back() += fmt::format(" ({} to the same graph{})", count,
+                                seconds > 0 ? ", " + duration(seconds) : "");
   if (const auto failed =
           std::ranges::count(function.compiles, Compile::Outcome::Failed, &Compile::outcome))
     parts.push_back(counted(failed, "failed compile"));
@@ -215,7 +218,11 @@ string processes_text(const Report& report, std::span<const std::size_t> process
 }
 
 string cost(const RankedCause& ranked) {
-  const string count = counted(ranked.compiles.size(), "recompile");
+  string count = counted(ranked.compiles.size(), "recompile");
+  if (const std::size_t same = ranked.same_graphs(); same == ranked.compiles.size())
+    count += " to the same graph";
+  else if (same > 0)
+    count += fmt::format(", {} to the same graph", same);
   return ranked.seconds > 0 ? count + ", " + duration(ranked.seconds) : count;
 }
 
@@ -249,6 +256,8 @@ string headline(const Compile& compile) {
     text += " in " + duration(*compile.seconds);
   if (!compile.failure.empty())
     text += ": " + shortened(compile.failure, kMaxValueLength);
+  if (!compile.same_graph_as.empty())
+    text += ", to the same graph as " + compile.same_graph_as;
   if (!compile.explanation.entry.empty())
     text += "; nearest entry " + compile.explanation.entry;
   return text;
@@ -271,6 +280,16 @@ string headline(const Report& report) {
     text += ", at the worst of " + counted(report.processes.size(), are_ranks ? "rank" : "process");
   }
   return text + ")";
+}
+
+string same_graphs_text(const Report& report) {
+  const Report::Totals totals = report.totals();
+  if (totals.same_graphs == 0)
+    return "";
+  string text = counted(totals.same_graphs, "recompile") + " gave a graph that had been compiled";
+  if (totals.same_graph_seconds > 0)
+    text += ", and took " + duration(totals.same_graph_seconds);
+  return text;
 }
 
 string skipped_text(const Report& report) {

@@ -40,6 +40,8 @@ std::vector<Line> call_sites(const RankedCause& ranked);
 std::string headline(const Explanation& explanation);
 std::string headline(const Compile& compile);
 std::string headline(const Report& report);
+/// "3 recompiles gave a graph that had been compiled, and took 1.2 s". Empty if none did.
+std::string same_graphs_text(const Report& report);
 /// Empty if nothing was.
 std::string skipped_text(const Report& report);
 /// Those that hit the limit first, then by time lost.

@@ -275,7 +275,7 @@ class FunctionLog:
         failure: str,
         entries: Sequence[Comparison],
         call_site: Line,
-        /,
+        same_graph_as: str | None,
     ) -> None: ...
 
 def user_line(stack: Sequence[Line], /) -> Line: ...

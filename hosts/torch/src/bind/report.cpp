@@ -6,6 +6,7 @@
 #include <guardjit/report/render.h>
 #include <guardjit/report/settings.h>
 
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
@@ -135,17 +136,22 @@ void bind_report(nb::module_& module) {
              explanation.unchecked = std::move(unchecked);
              return explanation;
            })
-      .def("add_compile",
-           [](FunctionLog& self, string id, Compile::Outcome outcome, double start, double seconds,
-              string failure, std::vector<Comparison> entries, Line call_site) {
-             self.add_compile({std::move(id),
-                               outcome,
-                               start,
-                               seconds,
-                               std::move(failure),
-                               {.call_site = std::move(call_site)}},
-                              std::move(entries));
-           });
+      .def(
+          "add_compile",
+          [](FunctionLog& self, string id, Compile::Outcome outcome, double start, double seconds,
+             string failure, std::vector<Comparison> entries, Line call_site,
+             const std::optional<string>& same_graph_as) {
+            self.add_compile({.id = std::move(id),
+                              .outcome = outcome,
+                              .start = start,
+                              .seconds = seconds,
+                              .failure = std::move(failure),
+                              .explanation = {.call_site = std::move(call_site)},
+                              .same_graph_as = same_graph_as.value_or("")},
+                             std::move(entries));
+          },
+          "id"_a, "outcome"_a, "start"_a, "seconds"_a, "failure"_a, "entries"_a, "call_site"_a,
+          "same_graph_as"_a.none());
 }
 
 } // namespace guardjit::python

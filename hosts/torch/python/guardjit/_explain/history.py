@@ -39,6 +39,7 @@ class _History:
 class _State(threading.local):
     # Of the compile under way.
     log: FunctionLog | None = None
+    same_graph_as: str | None = None
 
 
 _state = _State()
@@ -96,9 +97,13 @@ def _log_for(code: CodeType, scope: dict[str, Any]) -> FunctionLog:
     return log
 
 
-def note_entry(entry: Entry | None, compile_id: str, shape_env: Any) -> None:
+def note_entry(
+    entry: Entry | None, compile_id: str, shape_env: Any, same_graph_as: str | None = None
+) -> None:
+    """`same_graph_as` is the id of the earlier compile whose graph this one gave, if any."""
     if not (log := _state.log):
         return
+    _state.same_graph_as = same_graph_as
     with _failures.tolerated(_INCOMPLETE):
         if entry:
             log.add_entry(entry, compile_id)
@@ -139,7 +144,8 @@ def logged(given: dict[str, Any]) -> Iterator[Callable[[Any], Any]]:
             is_skipped = result.apply_to_code
         return result
 
-    outer, _state.log = _state.log, log
+    outer = _state.log, _state.same_graph_as
+    _state.log, _state.same_graph_as = log, None
     start = time.perf_counter()
     try:
         yield note
@@ -150,12 +156,13 @@ def logged(given: dict[str, Any]) -> Iterator[Callable[[Any], Any]]:
             is_skipped = not given["one_graph"] and _is_forgiven(error)
         raise
     finally:
-        _state.log = outer
+        same_graph_as = _state.same_graph_as if outcome is Outcome.Compiled else None
+        _state.log, _state.same_graph_as = outer
         seconds = time.perf_counter() - start
         if log:
             with _failures.tolerated(_INCOMPLETE):
                 failure = failure.encode(errors="replace").decode()
                 if is_skipped:
                     failure = log.skip_reason = f"runs eagerly from now on: {failure}"
-                name = str(given["compile_id"])
-                log.add_compile(name, outcome, start, seconds, failure, older, call_site())
+                name, site = str(given["compile_id"]), call_site()
+                log.add_compile(name, outcome, start, seconds, failure, older, site, same_graph_as)

@@ -32,6 +32,8 @@ struct Compile {
   Explanation explanation = {};
   /// May be left empty.
   std::vector<GuardNode> tree = {};
+  /// The id of an earlier compile that gave the same graph. Empty if there is none.
+  std::string same_graph_as = {};
 
   /// A call that is refused at the limit counts.
   bool is_recompile() const { return !explanation.entry.empty() || outcome == Outcome::LimitHit; }
@@ -42,6 +44,12 @@ struct GuardCost {
   std::string guard = {};
   /// Per check.
   double nanoseconds = 0;
+};
+
+/// The compiles that gave the graph of an earlier one.
+struct SameGraphs {
+  std::size_t count = 0;
+  double seconds = 0;
 };
 
 struct Function {
@@ -64,6 +72,7 @@ struct Function {
   double compile_seconds() const;
   /// The time of the recompiles.
   double seconds_lost() const;
+  SameGraphs same_graphs() const;
   bool hit_limit() const;
 };
 
@@ -91,6 +100,8 @@ struct Report {
     std::size_t recompiles = 0;
     double seconds = 0;
     double seconds_lost = 0;
+    std::size_t same_graphs = 0;
+    double same_graph_seconds = 0;
   };
 
   std::vector<Function> functions = {};
@@ -118,6 +129,8 @@ struct RankedCause {
   /// All that have this cause in this function. The rest is about those that it cost most.
   std::vector<std::size_t> processes = {};
 
+  /// How many of its compiles gave the graph of an earlier one.
+  std::size_t same_graphs() const;
   /// "self.layer_idx: 0 -> 1 -> 2 -> ... -> 7"
   std::string text() const;
 };
