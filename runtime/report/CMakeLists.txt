@@ -1,10 +1,12 @@
 guardjit_library(report
   src/analyze.cpp
   src/compile_id.cpp
+  src/consequences.cpp
   src/difference.cpp
   src/failures.cpp
   src/html.cpp
   src/json.cpp
+  src/ranking.cpp
   src/report.cpp
   src/settings.cpp
   src/spelling.cpp

@@ -137,6 +137,60 @@ TEST(Analysis, DropsConsequencesOnly) {
             2);
 }
 
+TEST(Analysis, JoinsTheKeysOfOneChange) {
+  const Differences swap = {presence("L['m']._modules['up']._modules['a']", true),
+                            presence("L['m']._modules['up']._modules['b']", false),
+                            presence("L['m'].scale['a']", true)};
+  EXPECT_THAT(causes(swap), ElementsAre("m.up: keys 'a' -> 'b'"));
+  Differences named = swap;
+  named.push_back(change("L['name']", Kind::Str, "'a'", "'b'"));
+  named.push_back(presence("L['other']['c']", false));
+  EXPECT_THAT(causes(named), ElementsAre("name: 'a' -> 'b'", "other['c']: absent -> present"));
+  EXPECT_THAT(causes({presence("L['d'][1]", false), presence("L['d']['x']", false),
+                      presence("L['d']['y']", false)}),
+              ElementsAre("d: keys +'x', +'y', +1"));
+}
+
+TEST(Analysis, TakesAnItemWhoseKeyIsASourceAsOneStep) {
+  EXPECT_THAT(
+      causes({change("L['s'][L['m'].slot].k[0]", Kind::Dtype, "a", "b"),
+              change("L['s'][L['m'].slot].k[1]", Kind::Dtype, "a", "b"),
+              presence("L['t'][L['m'].slot]", true)}),
+      ElementsAre("s[m.slot].k[*]: dtype a -> b, 2 places", "t[m.slot]: present -> absent"));
+  EXPECT_THAT(causes({change("L['s'][L['m'].a]", Kind::Dtype, "a", "b"),
+                      change("L['s'][L['m'].b]", Kind::Dtype, "a", "b"),
+                      change("L['s'][L['m'].c]", Kind::Dtype, "a", "b")}),
+              ElementsAre("s.*: dtype a -> b, 3 places"));
+}
+
+TEST(Report, FollowsAChangeThroughItsValues) {
+  const auto ranked = [](const std::vector<Difference>& differences) {
+    std::vector<std::pair<double, Differences>> recompiles;
+    recompiles.reserve(differences.size());
+    for (const Difference& difference : differences)
+      recompiles.push_back({1, {difference}});
+    const Report report = report_of(recompiles);
+    std::vector<std::string> texts;
+    for (const RankedCause& cause : rank_causes(report))
+      texts.push_back(cause.text());
+    return texts;
+  };
+  EXPECT_THAT(ranked({change("L['s']", Kind::Float, "0.1", "0.2"),
+                      failed_condition("L['s'] == 0.2", "L['s'] = 0.3"),
+                      failed_condition("math.trunc(10*L['s']) == 3", "L['s'] = 0.4")}),
+              ElementsAre("s: 0.1 -> 0.2 -> 0.3 -> 0.4"));
+  EXPECT_THAT(ranked({failed_condition("L['x'].size()[0] <= 8", ""),
+                      failed_condition("L['x'].size()[0] <= 16", ""),
+                      failed_condition("L['x'].size()[1] <= 8", "")}),
+              ElementsAre("x.size(0) <= 8: no longer holds and the like",
+                          "x.size(1) <= 8: no longer holds"));
+  EXPECT_THAT(ranked({presence("L['d']['a']", false), presence("L['d']['b']", false)}),
+              ElementsAre("d: keys +'a' -> +'b'"));
+  EXPECT_THAT(ranked({presence("L['d'][1]", false), presence("L['d'][2]", false)}),
+              ElementsAre("d: keys +1 -> +2"));
+  EXPECT_EQ(ranked({presence("L['m'].a", false), presence("L['m'].b", false)}).size(), 2);
+}
+
 TEST(Hints, AreWithheldWhereTheyWouldNotHelp) {
   const auto hint = [](Difference difference) {
     const Hint* found = miss({std::move(difference)}).causes[0].hint;

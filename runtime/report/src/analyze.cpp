@@ -1,6 +1,7 @@
 // From raw differences to causes: drop those that follow from others, fold those that are alike,
 // and pick the entry that is left with the fewest.
 
+#include "consequences.h"
 #include "spelling.h"
 #include "wording.h"
 
@@ -9,7 +10,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 #include <tuple>
 
 namespace guardjit::report {
@@ -18,85 +18,9 @@ namespace {
 using std::string;
 using std::string_view;
 
-/// The names and numbers in a list.
-std::vector<string_view> words(string_view text) {
-  std::vector<string_view> result;
-  for (auto at = text.begin(); (at = std::find_if(at, text.end(), is_name_char)) != text.end();) {
-    const auto end = std::find_if_not(at, text.end(), is_name_char);
-    result.emplace_back(at, end);
-    at = end;
-  }
-  return result;
-}
-
-/// Whether two neighbouring dimensions changed places in memory, which no resizing does.
-bool is_permuted(const Difference& strides) {
-  const auto numbers = [](string_view text) {
-    std::vector<std::int64_t> result;
-    for (const string_view word : words(text))
-      result.push_back(to_number<std::int64_t>(word).value_or(-1));
-    return result;
-  };
-  const auto a = numbers(strides.expected), b = numbers(strides.actual);
-  for (std::size_t i = 1; i < a.size() && a.size() == b.size(); ++i)
-    if (std::min({a[i - 1], a[i], b[i - 1], b[i]}) >= 0 &&
-        ((a[i - 1] < a[i] && b[i - 1] > b[i]) || (a[i - 1] > a[i] && b[i - 1] < b[i])))
-      return true;
-  return false;
-}
-
-/// The dispatch keys that are in `text` and not in `other`.
-std::vector<string_view> keys_only_in(string_view text, string_view other) {
-  std::vector<string_view> keys = words(text), others = words(other);
-  std::ranges::sort(others);
-  std::erase_if(keys, [&](string_view key) { return std::ranges::binary_search(others, key); });
-  return keys;
-}
-
-/// Tells the differences that merely follow from others.
-class Consequences {
-public:
-  explicit Consequences(std::span<const Difference> differences) {
-    for (const Difference& difference : differences) {
-      found_.emplace(difference.source, difference.kind);
-      if (difference.kind == Kind::Setting) {
-        autocast_ |= difference.source.starts_with("autocast");
-        inference_ |= difference.source == "inference_mode";
-      }
-    }
-  }
-
-  bool contains(const Difference& difference) const {
-    const auto has = [&](Kind kind) { return found_.contains({difference.source, kind}); };
-    switch (difference.kind) {
-    case Kind::Size:
-      return has(Kind::Rank);
-    case Kind::Stride:
-      return has(Kind::Rank) || (has(Kind::Size) && !is_permuted(difference));
-    case Kind::DispatchKeys:
-      return has(Kind::Device) || (are_explained(difference.expected, difference.actual) &&
-                                   are_explained(difference.actual, difference.expected));
-    case Kind::Shape:
-      // A condition on a stride starts with its tensor.
-      return found_.contains(
-          {string_view(difference.source).substr(0, difference.source.find(".stride(")),
-           Kind::Size});
-    default:
-      return false;
-    }
-  }
-
-private:
-  bool are_explained(string_view keys, string_view others) const {
-    return std::ranges::all_of(keys_only_in(keys, others), [&](string_view key) {
-      return (autocast_ && key.starts_with("Autocast")) ||
-             (inference_ && (key.starts_with("Autograd") || key == "ADInplaceOrView"));
-    });
-  }
-
-  std::set<std::pair<string_view, Kind>> found_;
-  bool autocast_ = false;
-  bool inference_ = false;
+struct Advisers {
+  FindHint hint;
+  FindHint cure;
 };
 
 /// A cause, while places are still joining it.
@@ -105,14 +29,19 @@ struct Group {
   /// Of the source, with wildcards.
   std::vector<string> path;
   const Hint* hint;
+  const Hint* cure;
   std::size_t places = 1;
   bool values_vary = false;
-  bool is_exact_size;
+  bool is_exact;
 
-  Group(const Difference& difference, FindHint find_hint)
-      : first(&difference), hint(find_hint ? find_hint(difference) : nullptr),
-        is_exact_size(difference.is_exact_size) {
-    const string source = user_spelling(difference.source);
+  Group(const Difference& difference, Advisers find)
+      : first(&difference), hint(find.hint ? find.hint(difference) : nullptr),
+        cure(find.cure ? find.cure(difference) : nullptr),
+        is_exact(difference.is_exact_size || difference.is_exact_number) {
+    string source = user_spelling(difference.source);
+    // The objects in a dict are replaced together, whether guards name their keys or not.
+    if (difference.kind == Kind::Identity)
+      source = without_positions(source);
     for (const string_view step : steps(source))
       path.emplace_back(step);
     // Users think of the function and the list of modules, not of what is inside them.
@@ -129,7 +58,9 @@ struct Group {
                    (first->kind != Kind::Shape &&
                     (first->expected != other.first->expected ||
                      (!other.first->actual.empty() && first->actual != other.first->actual)));
-    is_exact_size |= other.is_exact_size;
+    is_exact |= other.is_exact;
+    if (cure != other.cure)
+      cure = nullptr;
     if (hint != other.hint)
       hint = nullptr;
     if (!first->line && other.first->line)
@@ -158,18 +89,18 @@ private:
   }
 };
 
-/// Merges the groups that share a key, wherever at least `least(kind)` do. Keeps their order.
+/// Merges the groups that share a key, wherever they `are_enough`. Keeps their order.
 template <class Key>
-void fold(std::vector<Group>& groups, std::size_t (*least)(Kind), Key key_of) {
+void fold(std::vector<Group>& groups, bool (*are_enough)(std::span<Group* const>), Key key_of) {
   std::map<decltype(key_of(groups[0])), std::vector<Group*>> alike;
   for (Group& group : groups)
     alike[key_of(group)].push_back(&group);
   for (const auto& [key, members] : alike)
-    for (std::size_t i = 1; i < members.size() && members.size() >= least(members[0]->first->kind);
-         ++i) {
-      members[0]->absorb(*members[i]);
-      members[i]->places = 0;
-    }
+    if (are_enough(members))
+      for (Group* other : std::span(members).subspan(1)) {
+        members[0]->absorb(*other);
+        other->places = 0;
+      }
   std::erase_if(groups, [](const Group& group) { return group.places == 0; });
 }
 
@@ -182,14 +113,29 @@ auto but_for_indices(const Group& group) {
   return std::pair(aspect(group), with_any_index(group.source()));
 }
 
-/// So is one change all over an object: to attributes of one name, or to tensors of any.
+/// So is one change all over an object: to attributes of one name, or to tensors and whole
+/// objects of any.
 auto by_change(const Group& group) {
   const Difference& first = *group.first;
   const bool is_condition = first.kind >= Kind::Setting || group.path.empty();
-  const bool is_of_tensor = first.kind <= Kind::DispatchKeys;
+  const bool has_any_name = first.kind <= Kind::DispatchKeys || first.kind == Kind::Identity;
+  const auto is_named = [](const string& step) { return with_any_index(step) != "[*]"; };
+  const auto name = std::find_if(group.path.rbegin(), group.path.rend(), is_named);
   return std::tuple(aspect(group), is_condition ? first.source : group.path.front(),
-                    is_condition || is_of_tensor ? "" : group.path.back(),
+                    is_condition || has_any_name || name == group.path.rend() ? "" : *name,
                     string_view(first.expected), string_view(first.actual));
+}
+
+/// Whether so many like changes are unlikely to be a coincidence.
+bool are_one_change(std::span<Group* const> groups) {
+  const Kind kind = groups[0]->first->kind;
+  // Each resized input needs a fix of its own, so a handful keep their names.
+  if (kind <= Kind::DispatchKeys)
+    return groups.size() >= (kind == Kind::Size ? 6 : 3);
+  std::size_t places = 0;
+  for (const Group* group : groups)
+    places += group->places;
+  return places >= (kind == Kind::Str || kind == Kind::Float ? 2 : 3);
 }
 
 Cause to_cause(const Group& group) {
@@ -198,7 +144,9 @@ Cause to_cause(const Group& group) {
   cause.source = group.source();
   cause.places = group.places;
   cause.values_vary = group.values_vary;
-  cause.is_exact_size = group.is_exact_size;
+  cause.is_exact = group.is_exact;
+  cause.is_item = is_presence_of_item(first);
+  cause.cure = group.cure ? group.cure->fix(cause.source, first) : "";
   cause.hint = group.hint;
   cause.fix = group.hint ? group.hint->fix(cause.source, first) : "";
   if (first.kind == Kind::DispatchKeys && !first.expected.empty() && !first.actual.empty()) {
@@ -213,19 +161,14 @@ Cause to_cause(const Group& group) {
   return cause;
 }
 
-std::vector<Cause> causes_of(std::span<const Difference> differences, FindHint find_hint) {
-  const Consequences consequences(differences);
-  std::set<std::tuple<string_view, Kind, string_view, std::optional<int>>> seen;
+std::vector<Cause> causes_of(std::span<const Difference> differences, Advisers find) {
+  const std::vector<Difference> kept = without_consequences(differences);
   std::vector<Group> groups;
-  for (const Difference& each : differences)
-    if (!consequences.contains(each) &&
-        seen.emplace(each.source, each.kind, each.property, each.dimension).second)
-      groups.emplace_back(each, find_hint);
-  if (groups.empty())
-    groups.emplace_back(differences.front(), find_hint);
-  fold(groups, [](Kind) -> std::size_t { return 2; }, but_for_indices);
-  // Each resized input needs a fix of its own, so a handful keep their names.
-  fold(groups, [](Kind kind) -> std::size_t { return kind == Kind::Size ? 6 : 3; }, by_change);
+  groups.reserve(kept.size());
+  for (const Difference& each : kept)
+    groups.emplace_back(each, find);
+  fold(groups, [](std::span<Group* const>) { return true; }, but_for_indices);
+  fold(groups, are_one_change, by_change);
   // A setting explains more than the values that it may have changed.
   std::ranges::stable_partition(groups,
                                 [](const Group& g) { return g.first->kind == Kind::Setting; });
@@ -254,7 +197,8 @@ struct Judged {
 
 } // namespace
 
-Explanation analyze(string function, std::span<const Comparison> entries, FindHint find_hint) {
+Explanation analyze(string function, std::span<const Comparison> entries, FindHint find_hint,
+                    FindHint find_cure) {
   Explanation result{.function = std::move(function)};
   const auto fits = [](const Comparison& entry) { return entry.differences.empty(); };
   if (const auto hit = std::ranges::find_if(entries, fits); hit != entries.end()) {
@@ -268,7 +212,7 @@ Explanation analyze(string function, std::span<const Comparison> entries, FindHi
   std::vector<Judged> judged;
   judged.reserve(entries.size());
   for (const Comparison& entry : entries)
-    judged.push_back({&entry, causes_of(entry.differences, find_hint)});
+    judged.push_back({&entry, causes_of(entry.differences, {find_hint, find_cure})});
   std::ranges::reverse(judged);
   std::ranges::stable_sort(judged, {}, &Judged::distance);
 

@@ -1,5 +1,7 @@
 #include <guardjit/report/difference.h>
 
+#include <guardjit/detail/scan.h>
+
 #include <algorithm>
 
 namespace guardjit::report {
@@ -31,6 +33,8 @@ Line user_line(std::span<const Line> stack) {
   return best == stack.rend() ? Line() : *best;
 }
 
+bool is_in_library(const Line& line) { return owner(line) != Owner::User; }
+
 Difference changed(std::string_view source, Kind kind, std::string_view expected,
                    std::string_view actual) {
   return {std::string(source), kind, {}, {}, std::string(expected), std::string(actual)};
@@ -48,6 +52,19 @@ Difference aliasing(std::string_view source, std::string_view other, bool were_s
 
 Difference freed(std::string_view source, Kind kind) {
   return changed(source, kind, "one that has been freed", "a new one");
+}
+
+Difference failed_condition(std::string_view condition, std::string_view values) {
+  std::string_view source = condition, actual = values;
+  const std::string_view expected = take_after_last(source, " == ");
+  const bool is_one_source = eat(actual, source) && eat(actual, " = ");
+  if (!is_one_source || !to_number<double>(expected) || contains(source, ".size()") ||
+      contains(source, ".stride()") || contains(source, ".storage_offset()"))
+    return changed(condition, Kind::Shape, "", values);
+  const Kind kind = to_number<std::int64_t>(expected) ? Kind::Int : Kind::Float;
+  Difference number = changed(source, kind, expected, actual);
+  number.is_exact_number = true;
+  return number;
 }
 
 } // namespace guardjit::report

@@ -114,8 +114,7 @@ Difference Describer::difference(const Failure& failure) const {
   } else if (failure.is_missing()) {
     out = presence(out.source, true);
   } else if (failure.is_of_condition()) {
-    out.source = guard.text();
-    out.kind = Kind::Shape;
+    out = failed_condition(guard.text(), failure.found);
   } else if (aspect->property != ir::Property::Other) {
     out.kind = kind_of(aspect->property);
     if (out.kind == Kind::Size || out.kind == Kind::Stride)

@@ -77,6 +77,7 @@ private:
   void advice(const Cause& cause) {
     fact("guard from", cause.line);
     fact("fix", cause.fix, "good");
+    fact("cure", cause.cure, "good");
   }
 
   void body(const Explanation& explanation) {
@@ -96,8 +97,10 @@ private:
 
   void body(const Report& report) {
     report_ = &report;
-    if (const string same = same_graphs_text(report); !same.empty())
+    if (const string same = same_graphs_text(report); !same.empty()) {
       put("<p>{}</p>", same);
+      fact("cure", report.same_graph_cure, "good");
+    }
     const std::vector<const Function*> functions = worst_first(report);
     for (const Function* function : functions)
       if (function->hit_limit())

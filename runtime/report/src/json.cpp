@@ -43,7 +43,8 @@ Json cause_json(const Cause& cause) {
           {"values_vary", cause.values_vary},
           {"guard_line", line_json(cause.line)},
           {"hint", cause.hint ? Json(cause.hint->name) : Json()},
-          {"fix", known(cause.fix)}};
+          {"fix", known(cause.fix)},
+          {"cure", known(cause.cure)}};
 }
 
 Json explanation_json(const Explanation& explanation) {
@@ -133,6 +134,7 @@ std::string to_json(const Report& report) {
                {"seconds_lost", totals.seconds_lost},
                {"same_graphs", totals.same_graphs},
                {"same_graph_seconds", totals.same_graph_seconds},
+               {"same_graph_cure", totals.same_graphs ? known(report.same_graph_cure) : Json()},
                {"causes", array(rank_causes(report), ranked_json)},
                {"functions", array(report.functions, function_json)},
                {"processes", array(report.processes, process_json)},

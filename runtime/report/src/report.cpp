@@ -1,36 +1,10 @@
-#include "spelling.h"
 #include "wording.h"
 
 #include <algorithm>
 #include <map>
-#include <set>
 #include <unordered_map>
 
 namespace guardjit::report {
-namespace {
-
-/// Ranks that compiled a function differently still share some causes. Keeps the first of each.
-std::vector<RankedCause> merged_across_processes(std::vector<RankedCause> all) {
-  std::vector<RankedCause> merged;
-  std::map<std::tuple<std::string_view, std::uint32_t, std::string, std::string>, std::size_t>
-      indices;
-  for (RankedCause& ranked : all) {
-    const Function& function = *ranked.function;
-    const auto [found, is_new] =
-        indices.try_emplace({function.definition.file, function.definition.number,
-                             ranked.cause.source, ranked.cause.property},
-                            merged.size());
-    if (is_new || function.processes.empty() || merged[found->second].function == &function) {
-      merged.push_back(std::move(ranked));
-      merged.back().processes = function.processes;
-    } else {
-      std::ranges::copy(function.processes, std::back_inserter(merged[found->second].processes));
-    }
-  }
-  return merged;
-}
-
-} // namespace
 
 void mark_changes(std::vector<GuardNode>& tree, std::span<const Difference> differences) {
   std::unordered_map<std::string, std::size_t> nodes;
@@ -96,50 +70,6 @@ Report::Totals Report::totals() const {
       add(totals, &Totals::same_graph_seconds, function.same_graphs().seconds);
     }
   return worst;
-}
-
-std::size_t RankedCause::same_graphs() const {
-  return std::ranges::count_if(compiles,
-                               [](const Compile* each) { return !each->same_graph_as.empty(); });
-}
-
-std::vector<RankedCause> rank_causes(const Report& report) {
-  std::vector<RankedCause> all;
-  for (const Function& function : report.functions) {
-    std::map<std::pair<std::string, std::string_view>, std::size_t> indices;
-    std::set<std::pair<std::size_t, std::string_view>> values_seen;
-    for (const Compile& compile : function.compiles) {
-      const Explanation& explanation = compile.explanation;
-      for (const Cause& cause : explanation.causes) {
-        const std::string pattern = with_any_index(cause.source);
-        const auto [found, is_new] = indices.try_emplace(
-            {pattern, cause.source.empty() ? cause.actual : cause.property}, all.size());
-        if (is_new)
-          all.push_back({&function, cause});
-        RankedCause& ranked = all[found->second];
-        if (ranked.cause.source != cause.source)
-          ranked.cause.source = pattern;
-        if (!ranked.cause.is_exact_size && (!ranked.cause.hint || cause.is_exact_size)) {
-          ranked.cause.hint = cause.hint;
-          ranked.cause.fix = cause.fix;
-          ranked.cause.is_exact_size = cause.is_exact_size;
-        }
-        for (const std::string* value : {&cause.expected, &cause.actual})
-          if (!value->empty() && values_seen.emplace(found->second, *value).second)
-            ranked.values.push_back(*value);
-        if (ranked.compiles.empty() || ranked.compiles.back() != &compile)
-          ranked.compiles.push_back(&compile);
-        if (compile.outcome != Compile::Outcome::LimitHit)
-          ranked.seconds += compile.seconds.value_or(0) / double(explanation.causes.size());
-        ranked.only_logged_reason &= explanation.only_logged_reason;
-      }
-    }
-  }
-  // Of causes that come together, the one that keeps taking new values drives the recompiles.
-  std::ranges::stable_sort(all, std::greater(), [](const RankedCause& ranked) {
-    return std::tuple(ranked.seconds, ranked.values.size(), ranked.compiles.size());
-  });
-  return merged_across_processes(std::move(all));
 }
 
 } // namespace guardjit::report

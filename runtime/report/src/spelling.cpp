@@ -144,6 +144,19 @@ private:
   std::size_t start_ = 0;
 };
 
+/// Puts a star for each number that `is_masked`, given the text before and after it.
+string masked(string_view text, bool (*is_masked)(string_view, string_view)) {
+  string pattern;
+  for (std::size_t at = 0, end = 0; at < text.size(); at = end) {
+    string_view rest = text.substr(at);
+    const bool is_number =
+        is_digit(text[at]) && (at == 0 || !is_name_char(text[at - 1])) && take_number<double>(rest);
+    end = is_number ? text.size() - rest.size() : token_end(text, at);
+    pattern += is_number && is_masked(text.substr(0, at), rest) ? "*" : text.substr(at, end - at);
+  }
+  return pattern;
+}
+
 } // namespace
 
 string user_spelling(string_view source) { return Speller(source).spell(); }
@@ -156,25 +169,75 @@ std::vector<string_view> steps(string_view source) {
       result.push_back(source.substr(start, at - start));
     start = at;
   };
-  for (std::size_t at = 0; at < source.size();) {
+  // A key may be a source itself, and is still one step.
+  for (std::size_t at = 0, depth = 0; at < source.size();) {
     const char c = source[at];
-    if (c == '.' || c == '[')
+    if (depth == 0 && (c == '.' || c == '['))
       cut(at);
+    depth += c == '[';
     at = token_end(source, at);
-    if (c == ']')
+    if (c == ']' && depth > 0 && --depth == 0)
       cut(at);
   }
   cut(source.size());
   return result;
 }
 
+string_view last_word(string_view code) {
+  return {std::find_if_not(code.rbegin(), code.rend(), is_name_char).base(), code.end()};
+}
+
 bool is_index(string_view step) { return eat(step, "[") && eat_end(step, "]") && is_digits(step); }
 
 string with_any_index(string_view source) {
-  string pattern;
-  for (const string_view step : steps(source))
-    pattern += is_index(step) ? "[*]" : step;
-  return pattern;
+  return masked(source, [](string_view before, string_view after) {
+    return before.ends_with('[') && after.starts_with(']');
+  });
+}
+
+string with_any_number(string_view condition) {
+  return masked(condition, [](string_view before, string_view) {
+    return !before.ends_with(".size(") && !before.ends_with(".stride(");
+  });
+}
+
+string without_positions(string_view source) {
+  string path;
+  std::size_t open = 0;
+  for (; eat(source, "list("); ++open) {
+  }
+  const std::vector<string_view> parts = steps(source);
+  for (std::size_t i = 0; i < parts.size(); ++i)
+    if (open > 0 && parts[i] == ".values())" && i + 1 < parts.size() && is_index(parts[i + 1])) {
+      path += "[*]";
+      --open, ++i;
+    } else {
+      path += parts[i].starts_with("[list(") ? "[*]" : parts[i];
+    }
+  string lists;
+  for (; open > 0; --open)
+    lists += "list(";
+  return lists + path;
+}
+
+std::optional<string> dict_of_key(string_view source) {
+  string_view position = take_after_last(source, ")[");
+  if (!eat_end(position, "]") || (!is_digits(position) && position != "*") ||
+      !eat(source, "list(") || source.ends_with(".values()"))
+    return {};
+  eat_end(source, "._modules");
+  return string(source);
+}
+
+std::pair<string, string> last_member(string_view source) {
+  const std::vector<string_view> parts = steps(source);
+  string_view key = parts.size() > 1 ? parts.back() : "";
+  source.remove_suffix(key.size());
+  if (eat(key, "."))
+    return {string(source), "'" + string(key) + "'"};
+  eat(key, "[");
+  eat_end(key, "]");
+  return {string(source), string(key)};
 }
 
 } // namespace guardjit::report

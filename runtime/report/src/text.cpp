@@ -32,8 +32,10 @@ public:
 
   string print(const Report& report) {
     line(0, {{headline(report), Style::Bold}});
-    if (const string same = same_graphs_text(report); !same.empty())
+    if (const string same = same_graphs_text(report); !same.empty()) {
       line(0, {{same}});
+      cure(3, report.same_graph_cure);
+    }
     std::vector<const Process*> diverged;
     for (const Process& process : report.processes)
       if (!process.divergence.empty())
@@ -105,6 +107,12 @@ private:
     located(indent, "guard from  ", cause.line);
     if (!cause.fix.empty())
       line(indent, {{"fix         ", Style::Dim}, {cause.fix, Style::Good}});
+    cure(indent, cause.cure);
+  }
+
+  void cure(std::size_t indent, const string& text) {
+    if (!text.empty())
+      line(indent, {{"cure        ", Style::Dim}, {text, Style::Good}});
   }
 
   static Span subject(const Cause& cause) {

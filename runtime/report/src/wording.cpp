@@ -58,7 +58,7 @@ string values_text(const Cause& cause) {
   if (actual.empty())
     return "no longer " + expected;
   if (expected.empty())
-    return cause.kind == Kind::Other ? actual : "now " + actual;
+    return cause.kind == Kind::Other || cause.kind == Kind::Keys ? actual : "now " + actual;
   return expected + " -> " + actual;
 }
 

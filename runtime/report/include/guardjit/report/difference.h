@@ -27,6 +27,8 @@ struct Line {
 /// The innermost line of `stack` (outermost first) that is the user's. Failing that, the innermost
 /// that is not PyTorch's, then the innermost.
 Line user_line(std::span<const Line> stack);
+/// Whether the line is PyTorch's or an installed package's, so that the user cannot change it.
+bool is_in_library(const Line& line);
 
 enum class Kind : std::uint8_t {
   // Of a tensor.
@@ -84,12 +86,24 @@ struct Difference {
 
   // Evidence for and against the hints.
 
-  /// The int is an attribute of another instance of the class that the entry was compiled for.
+  /// The class of the value, as in "Parameter". Empty if unknown.
+  std::string type = {};
+  /// The class of the last object on the path whose attribute is read, with its module's name.
+  std::string owner_type = {};
+  /// The int is an attribute of a module.
+  bool is_of_module = false;
+  /// That module is another instance of the class that the entry was compiled for.
   bool is_other_instance = false;
   /// The function was made anew from the same definition.
   bool is_recreated = false;
   /// The traced code needs this size exactly, so it could not be dynamic.
   bool is_exact_size = false;
+  /// The same holds for this int or float.
+  bool is_exact_number = false;
+  /// The source is a variable of the compiled function's closure.
+  bool is_captured = false;
+  /// For a stride, requires_grad and grad mode: whether a graph could notice. Empty if unknown.
+  std::optional<bool> could_matter = {};
 };
 
 // Every producer words these differences through the functions below.
@@ -103,6 +117,10 @@ Difference presence(std::string_view member, bool was_present);
 Difference aliasing(std::string_view source, std::string_view other, bool were_same);
 /// An object that the entry was compiled for has been freed. `kind` is Function or Identity.
 Difference freed(std::string_view source, Kind kind);
+
+/// A condition on symbols that is false. `values` lists those that it read, if they are known. One
+/// that only fixes a number, as `n == 3` does, is a change of that number.
+Difference failed_condition(std::string_view condition, std::string_view values);
 
 /// How a call compares with one entry of the cache.
 struct Comparison {

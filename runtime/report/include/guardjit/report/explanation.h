@@ -10,6 +10,8 @@ struct Hint {
   std::string_view name;
   /// The advice, in a sentence or two. `source` is in the user's spelling, and may have wildcards.
   std::string (*fix)(std::string_view source, const Difference& difference);
+  /// The advice is withdrawn if any compile shows that the code needs the exact value.
+  bool fails_if_exact = false;
 };
 
 /// Gives the host's hint for a difference, or null. Hints must outlive all explanations.
@@ -32,8 +34,12 @@ struct Cause {
   const Hint* hint = nullptr;
   /// The hint, in a sentence or two.
   std::string fix = {};
-  /// As in Difference, at any place.
-  bool is_exact_size = false;
+  /// What would prevent the recompile with no change to the program. Empty if nothing would.
+  std::string cure = {};
+  /// The code needs this size or number exactly, at some place.
+  bool is_exact = false;
+  /// What has come or gone is an item, and not an attribute.
+  bool is_item = false;
 
   /// "self.layers[*].training: True -> False, 32 places"
   std::string text() const;
@@ -64,7 +70,8 @@ struct Explanation {
 /// Judges a call from its comparison with each entry, oldest first. It hits the first entry with no
 /// differences. The nearest has the fewest causes, then none of type or rank, then the fewest
 /// places, and is then the newest. `call_site` and `unchecked` are left to the caller.
+/// The hints of `find_cure` become the cures.
 Explanation analyze(std::string function, std::span<const Comparison> entries,
-                    FindHint find_hint = nullptr);
+                    FindHint find_hint = nullptr, FindHint find_cure = nullptr);
 
 } // namespace guardjit::report

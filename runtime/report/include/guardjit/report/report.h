@@ -108,6 +108,8 @@ struct Report {
   /// Empty for a report on the running process.
   std::vector<Process> processes = {};
   std::vector<Skipped> skipped = {};
+  /// What would prevent compiling a graph again, as the cure of a Cause does.
+  std::string same_graph_cure = {};
 
   /// Processes run side by side, so each figure is the largest that any one of them has.
   Totals totals() const;
@@ -117,7 +119,7 @@ struct Report {
 struct RankedCause {
   /// In the report that was ranked.
   const Function* function = nullptr;
-  /// As first seen, with the first hint that it had, and none if it was ever an exact size.
+  /// As first seen, with the first hint that still holds and the first cure.
   Cause cause = {};
   /// The values that it took, in order, without repeats.
   std::vector<std::string> values = {};
