@@ -1,4 +1,5 @@
 #include "report/condition.h"
+#include "report/graph_digest.h"
 #include "report/log_reader.h"
 #include "report/scan.h"
 
@@ -266,6 +267,45 @@ TEST(Limits, HoldForRecordsSettingsAndDimensions) {
   };
   EXPECT_TRUE(has_facts(64));
   EXPECT_FALSE(has_facts(65));
+}
+
+TEST(Trace, TakesNoGraphUnderOtherSettingsForTheSame) {
+  const string log = fixture("2.16.trace");
+  EXPECT_EQ(read(log).totals().same_graphs, 0);
+  const string without_autocast =
+      replaced(replaced(replaced(log, "[true,false", "[false,false"), ", AutocastCPU", ""),
+               "GLOBAL_STATE changed: ", "");
+  EXPECT_EQ(read(without_autocast).functions.at(0).compiles.at(2).same_graph_as, "0/1");
+}
+
+TEST(Graphs, AreTheSameButForNames) {
+  const auto digest = [](string_view text) {
+    GraphDigest graph;
+    while (!text.empty())
+      graph.add_line(take_until(text, "\n"));
+    return graph.value();
+  };
+  const string graph = R"py(class GraphModule(torch.nn.Module):
+    def forward(self, s7: "Sym(s7)", L_a_: "u8[s7][1]cpu", L_b_: "u8[s7][1]cpu"):
+        # File: model.py:1
+        sin: "u8[s7][1]cpu" = L_a_.sin(dim = 'L_b_');  L_a_ = None
+        dim: "u8[s7][1]cpu" = sin - L_b_ * 2
+        return (dim,))py";
+  ASSERT_TRUE(digest(graph));
+  using Edits = std::vector<std::pair<string_view, string_view>>;
+  for (const auto& [from, to] : Edits{
+           {"s7", "s12"}, {"L_a_", "L_c_"}, {"model.py", "other.py"}, {"  L_a_", "  \x1b[2mL_a_"}})
+    EXPECT_EQ(digest(replaced(graph, from, to)), digest(graph)) << from;
+  for (const auto& [from, to] : Edits{{"u8", "u16"},
+                                      {"sin", "cos"},
+                                      {"dim", "axis"},
+                                      {"L_b_", "L_c_"},
+                                      {"* 2", "* 3"},
+                                      {"[1]", "[2]"},
+                                      {"sin - L_b_", "L_b_ - sin"}})
+    EXPECT_NE(digest(replaced(graph, from, to)), digest(graph)) << from;
+  EXPECT_FALSE(digest(graph.substr(0, graph.find("return"))));
+  EXPECT_FALSE(digest(replaced(graph, "sin - L_b_ * 2", "self._tensor_constant0")));
 }
 
 TEST(Conditions, AreFalseOnlyWhenCertain) {

@@ -1,12 +1,15 @@
 """Captures the logs of a part of this process, and runs `guardjit report` on them."""
 
 import contextlib
+import functools
 import json
 import logging
 import subprocess
 
 import torch
 from torch._logging import _internal, structured
+
+import guardjit
 
 
 def run_report(*arguments, **options):
@@ -37,7 +40,7 @@ def logged(folder):
     """Writes folder/trace as TORCH_TRACE would, and folder/stderr as TORCH_LOGS would."""
     torch._dynamo.reset()
     structured.INTERN_TABLE.clear()
-    torch._logging.set_logs(recompiles=True, guards=True)
+    torch._logging.set_logs(recompiles=True, guards=True, graph_code=True)
     try:
         with (
             _copied(_internal.trace_log, folder / "trace", trace=True),
@@ -46,3 +49,15 @@ def logged(folder):
             yield
     finally:
         torch._logging.set_logs()
+
+
+def reports(program, folder, backend="eager"):
+    """The reports on `program(jit)`: live under guardjit, and from three logs of stock PyTorch."""
+    torch._dynamo.reset()
+    program(functools.partial(guardjit.compile, backend=backend))
+    found = {"live": guardjit.report().to_dict()}
+    with logged(folder):
+        program(functools.partial(torch.compile, backend=backend))
+    lines = (folder / "stderr").read_text().splitlines(keepends=True)
+    (folder / "reasons").write_text("".join(line for line in lines if "[__recompiles]" in line))
+    return found | {log: read_report(folder / log) for log in ("trace", "stderr", "reasons")}

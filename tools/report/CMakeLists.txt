@@ -2,7 +2,9 @@ guardjit_reader(logs
   collector.cpp
   compare.cpp
   condition.cpp
+  evidence.cpp
   facts.cpp
+  graph_digest.cpp
   guard_tree.cpp
   history.cpp
   json.cpp

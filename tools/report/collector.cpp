@@ -1,6 +1,7 @@
 #include "collector.h"
 
 #include "ranks.h"
+#include "torch_hints.h"
 
 #include <boost/container_hash/hash.hpp>
 #include <fmt/format.h>
@@ -24,7 +25,7 @@ std::size_t bytes(const Compile& compile) {
   std::size_t sum = sizeof compile + bytes(compile.explanation.call_site);
   for (const Cause& cause : compile.explanation.causes)
     sum += sizeof cause + cause.source.size() + cause.expected.size() + cause.actual.size() +
-           cause.fix.size() + bytes(cause.line);
+           cause.fix.size() + cause.cure.size() + bytes(cause.line);
   for (const auto& other : compile.explanation.others)
     sum += sizeof other + other.summary.size();
   return sum;
@@ -129,6 +130,7 @@ void Collector::add(Process process, std::vector<Function> functions) {
 
 Report Collector::finish() && {
   snapshots_.clear();
+  report_.same_graph_cure = kSameGraphCure;
   point_out_divergent_ranks(report_);
   std::ranges::sort(report_.skipped, {}, &Skipped::what);
   return std::move(report_);

@@ -1,6 +1,7 @@
 #include "compare.h"
 
 #include "condition.h"
+#include "evidence.h"
 #include "scan.h"
 
 #include <fmt/format.h>
@@ -112,8 +113,7 @@ public:
 
   /// Of a source in a shape guard. Empty if unknown.
   string_view value_of(string_view source) {
-    if (eat_end(source, ").item()"))
-      eat(source, "___as_tensor(");
+    source = without_tensor(source);
     for (const bool is_size : {true, false}) {
       string_view tensor = source,
                   index = take_after_last(tensor, is_size ? ".size()[" : ".stride()[");
@@ -151,6 +151,8 @@ private:
   string_view number(string_view source) const {
     if (const auto symbol = inputs.symbols.find(source); symbol != inputs.symbols.end())
       return symbol->second.value;
+    if (const string_view value = snapshot->tree.fixed_value(source); !value.empty())
+      return value;
     return is_new_symbol(source, std::mem_fn(&Reading::is_symbolic)) ? kChanged : "";
   }
 
@@ -238,6 +240,7 @@ private:
     for (const auto& [fact, text] : was.guards)
       if (auto difference = contradiction(fact, source, now, new_node)) {
         difference->line = old_.line(old_node, text);
+        difference->is_of_module = difference->is_other_instance || text.is_on_int_of_module();
         found_.push_back(std::move(*difference));
         if (fact.kind == Kind::Type || fact.kind == Kind::Length || fact.kind == Kind::Keys)
           return false;
@@ -337,7 +340,7 @@ private:
   void describe_size(Difference& size, std::size_t dimension) const {
     const string source = size_source(size.source, dimension);
     size.dimension = int(dimension);
-    size.is_exact_size = call_.inputs.exact_sizes.contains(source);
+    size.is_exact_size = call_.inputs.exact.contains(source);
     if (const auto symbol = call_.inputs.symbols.find(source);
         symbol != call_.inputs.symbols.end() && symbol->second.line &&
         size.line.file.starts_with("torch/"))
@@ -355,7 +358,9 @@ private:
     string actual;
     for (const auto& [source, value] : values)
       actual += fmt::format("{}{} = {}", actual.empty() ? "" : ", ", source, value);
-    add(condition.code, Kind::Shape, "", actual).line = condition.line();
+    Difference& difference = found_.emplace_back(report::failed_condition(condition.code, actual));
+    difference.source = without_tensor(difference.source);
+    difference.line = condition.line();
   }
 
   const Snapshot& entry_;
@@ -413,6 +418,8 @@ std::vector<report::Comparison> compare(std::span<const MissedEntry> entries,
         has_trees ? TreeComparison(*entry.snapshot, call).run() : Differences();
     for (const Difference& logged : call.logged[i])
       add_logged(differences, logged);
+    if (snapshot)
+      add_evidence(differences, snapshot->tree, inputs);
     const bool is_unexplained = differences.empty();
     if (is_unexplained)
       differences.push_back({.actual = "the log does not say what changed"});

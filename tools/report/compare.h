@@ -23,7 +23,7 @@ struct Inputs {
   std::map<std::string, Tensor, std::less<>> tensors;
   std::map<std::string, Symbol, std::less<>> symbols;
   /// Dynamo made these symbols, then needed their exact values.
-  std::set<std::string, std::less<>> exact_sizes;
+  std::set<std::string, std::less<>> exact;
 };
 
 /// A number for each Parameter, by source, that differs between objects.

@@ -72,7 +72,7 @@ std::optional<Fact> parse_equality(string_view left, string_view right) {
   if (contains(left, ".size()") || contains(left, ".stride()") || left.starts_with('(') ||
       !(is_one_operand(left) || left.ends_with("_hooks ids")))
     return {};
-  return Fact{Kind::Value, left, right};
+  return Fact{Kind::Value, without_tensor(left), right};
 }
 
 /// A repr without the address in it, which says nothing to a reader.
@@ -85,7 +85,7 @@ string without_address(string_view repr) {
 
 GuardText::GuardText(string_view text) {
   if (text.ends_with(')'))
-    take_after_last(text, " (HINT: ");
+    hint = take_after_last(text, " (HINT: ");
   // These end in a repr, which need not close its quotes and brackets.
   code = trimmed(text.starts_with("___check_") ? take_until(text, kComment)
                                                : take_operand(text, kComment));
@@ -103,6 +103,8 @@ report::Line GuardText::line() const {
   return {(is_in_torch(path) ? "torch/" : "") + string(path), *number,
           string(take_until(where, " ")), string(source)};
 }
+
+bool GuardText::is_on_int_of_module() const { return contains(hint, "integer attributes"); }
 
 std::optional<Fact> Fact::parse(string_view code) {
   for (const auto& [function, kind] :
@@ -160,6 +162,11 @@ Kind kind_of_constant(string_view text) {
   if (!to_number<double>(text))
     return Kind::Value;
   return text.find_first_not_of("-0123456789") == text.npos ? Kind::Int : Kind::Float;
+}
+
+string_view without_tensor(string_view source) {
+  string_view inner = source;
+  return eat(inner, "___as_tensor(") && eat_end(inner, ").item()") ? inner : source;
 }
 
 string_view class_name(string_view type) {

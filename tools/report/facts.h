@@ -14,9 +14,13 @@ struct GuardText {
 
   /// Paths are as PyTorch shortened them, but its own start with torch/ again.
   report::Line line() const;
+  /// Whether it is a guard on an int of a module, as far as PyTorch's advice tells.
+  bool is_on_int_of_module() const;
 
   std::string_view code;
   std::string_view comment;
+  /// PyTorch's own advice, if it adds any.
+  std::string_view hint;
 };
 
 /// A guard that demands one value of one aspect of one source.
@@ -40,6 +44,9 @@ inline constexpr std::string_view kPresent = "present", kAbsent = "absent", kNot
 
 /// Int, Float, Bool, Str or Value.
 report::Kind kind_of_constant(std::string_view text);
+
+/// "L['s']" for "___as_tensor(L['s']).item()", as some releases name a symbolic float.
+std::string_view without_tensor(std::string_view source);
 
 /// "Linear" for "<class 'torch.nn.Linear'>".
 std::string_view class_name(std::string_view type);

@@ -56,9 +56,16 @@ string in_few_words(const GuardText& guard) {
 } // namespace
 
 string_view GuardTree::Node::type() const {
+  const string_view name = full_type();
+  return name.starts_with('<') ? name : name.substr(name.rfind('.') + 1);
+}
+
+string_view GuardTree::Node::full_type() const {
   string_view line = text.substr(0, text.find('\n'));
   take_after_last(line, ", tag_safe=");
-  return class_name(take_after_last(line, ", type="));
+  const string_view type = take_after_last(line, ", type=");
+  string_view name = type;
+  return eat(name, "<class '") && eat_end(name, "'>") ? name : type;
 }
 
 bool GuardTree::Node::is_dict() const {
@@ -115,6 +122,7 @@ GuardTree::GuardTree(string text) : text_(std::move(text)), nodes_(1) {
 
 void GuardTree::add_guard(string_view line, std::size_t depth) {
   if (eat(line, "TENSOR_MATCH: ")) {
+    needs_gradients_ = needs_gradients_ || contains(line, ", requires_grad=True");
     if (has_autograd_)
       return;
     const string_view keys = between(line, "DispatchKeySet(", ")");
@@ -139,6 +147,8 @@ void GuardTree::add_guard(string_view line, std::size_t depth) {
       aliases_.emplace_back(left, right);
     else
       conditions_.push_back(guard);
+    if (const auto fact = Fact::parse(guard.code); fact && to_number<double>(fact->value))
+      fixed_values_.emplace(fact->subject, fact->value);
   } else if (nodes_.size() == 1) {
     take_until(line, ": ");
     if (const auto fact = Fact::parse(GuardText(line).code); fact && fact->kind == Kind::Value)
@@ -151,6 +161,17 @@ const GuardTree::Node* GuardTree::find(string_view source) const {
   const auto found = std::ranges::lower_bound(index_, std::pair(hash, std::uint32_t(0)));
   const bool exists = found != index_.end() && nodes_[found->second].source == source;
   return exists ? &nodes_[found->second] : nullptr;
+}
+
+const GuardTree::Node* GuardTree::find_logged(string_view source) const {
+  const Node* node = find(source);
+  const std::size_t end = std::min(source.find_first_of(".["), source.size());
+  return node ? node : find(fmt::format("L['{}']{}", source.substr(0, end), source.substr(end)));
+}
+
+string_view GuardTree::fixed_value(string_view source) const {
+  const auto found = fixed_values_.find(source);
+  return found == fixed_values_.end() ? "" : found->second;
 }
 
 bool GuardTree::are_distinct(string_view a, string_view b) const {

@@ -22,6 +22,8 @@ public:
 
     /// Of the value that it had. Empty if not printed.
     std::string_view type() const;
+    /// The same, after the name of its module.
+    std::string_view full_type() const;
     bool is_dict() const;
     /// The first so many.
     std::vector<GuardText> guards(std::size_t most = -1) const;
@@ -35,6 +37,12 @@ public:
   /// In preorder, from the root.
   std::span<const Node> nodes() const { return nodes_; }
   const Node* find(std::string_view source) const;
+  /// Also takes a source as logged reasons spell it, with a bare name for a local.
+  const Node* find_logged(std::string_view source) const;
+  /// The number that a shape guard fixes a source to. Empty if there is none.
+  std::string_view fixed_value(std::string_view source) const;
+  /// Whether some tensor in it requires a gradient.
+  bool needs_gradients() const { return needs_gradients_; }
   /// The shape guards, which follow the tree.
   std::span<const GuardText> conditions() const { return conditions_; }
   const report::Settings& settings() const { return settings_; }
@@ -63,6 +71,8 @@ private:
   std::vector<std::pair<std::string_view, std::string_view>> aliases_;
   /// Sorted.
   std::vector<std::string_view> distinct_;
+  std::map<std::string_view, std::string_view> fixed_values_;
+  bool needs_gradients_ = false;
   bool has_tensors_ = false;
   bool has_autograd_ = false;
 };

@@ -22,7 +22,38 @@ void lengthen(Line& line, const Line& known) {
     line.file = known.file;
 }
 
+/// Whether a backend may compile a graph differently for it, though the graph prints the same.
+bool reaches_backend(const Difference& difference) {
+  switch (difference.kind) {
+  case Kind::RequiresGrad:
+  case Kind::DispatchKeys:
+  case Kind::Aliasing:
+  case Kind::Setting:
+  case Kind::Shape:
+    return true;
+  case Kind::Type:
+    return difference.expected == "Tensor" || difference.expected == "Parameter";
+  case Kind::Float:
+    return difference.is_exact_number;
+  default:
+    return difference.source == "backend";
+  }
+}
+
 } // namespace
+
+std::string History::earlier_with_graph(const FrameHistory& frame, const Attempt& attempt,
+                                        std::span<const Comparison> comparisons) {
+  for (const Entry& entry : frame.entries) {
+    if (!attempt.graph || entry.graph != attempt.graph)
+      continue;
+    const auto compared = std::ranges::find(comparisons, entry.id, &Comparison::entry);
+    if (compared != comparisons.end() &&
+        std::ranges::none_of(compared->differences, reaches_backend))
+      return entry.id;
+  }
+  return "";
+}
 
 Attempt& History::begin(const CompileId& id, double time) {
   FrameHistory& frame = frames_[id.frame()->id];
@@ -93,10 +124,9 @@ void History::end(FrameHistory& frame) {
   // The reasons, where there are any, tell which entries the cache still has.
   std::vector<MissedEntry> missed;
   for (const Reason& reason : attempt.reasons) {
-    const auto entry = std::ranges::find(frame.entries, reason.entry,
-                                         [](auto& each) -> auto& { return each.first; });
+    const auto entry = std::ranges::find(frame.entries, reason.entry, &Entry::id);
     missed.push_back(
-        {reason.entry, entry == frame.entries.end() ? nullptr : entry->second.lock(), &reason});
+        {reason.entry, entry == frame.entries.end() ? nullptr : entry->snapshot.lock(), &reason});
   }
   std::ranges::sort(missed, {}, [](const MissedEntry& each) {
     return std::pair(each.id.size(), std::string_view(each.id));
@@ -106,16 +136,19 @@ void History::end(FrameHistory& frame) {
     if (missed[i].id == missed[i - 1].id)
       missed[i].snapshot = nullptr;
   if (missed.empty())
-    for (const auto& [id, snapshot] : frame.entries)
-      missed.push_back({id, snapshot.lock(), nullptr});
+    for (const Entry& entry : frame.entries)
+      missed.push_back({entry.id, entry.snapshot.lock(), nullptr});
 
   const auto snapshot = attempt.snapshot.lock();
   std::vector<Comparison> comparisons = compare(missed, snapshot.get(), attempt.inputs);
   Compile& compile = attempt.compile;
   Line call_site = std::move(compile.explanation.call_site);
   // Compiled autograd makes its own inputs, so the user could follow no hint.
+  const bool is_users = !attempt.id.autograd_id();
   compile.explanation = analyze(function.definition.function, comparisons,
-                                attempt.id.autograd_id() ? nullptr : torch_hint);
+                                is_users ? torch_hint : nullptr, is_users ? torch_cure : nullptr);
+  if (compile.outcome == Outcome::Compiled)
+    compile.same_graph_as = earlier_with_graph(frame, attempt, comparisons);
   compile.explanation.call_site = std::move(call_site);
   for (Cause& cause : compile.explanation.causes) {
     lengthen(cause.line, function.definition);
@@ -132,7 +165,7 @@ void History::end(FrameHistory& frame) {
   // A trace logs the guards of every entry. Other logs may leave them all out.
   if (compile.outcome == Outcome::Compiled && (attempt.has_guards || !attempt.inputs.are_traced)) {
     ++function.entries;
-    frame.entries.emplace_back(compile.id, attempt.snapshot);
+    frame.entries.push_back({compile.id, attempt.snapshot, attempt.graph});
     if (frame.entries.size() > kMaxEntries)
       frame.entries.pop_front();
   }

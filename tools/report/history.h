@@ -15,6 +15,8 @@ struct Attempt {
   Inputs inputs = {};
   Parameters parameters = {};
   std::weak_ptr<const Snapshot> snapshot = {};
+  /// The digest of the last graph that it printed.
+  std::optional<std::size_t> graph = {};
   /// Its guards were logged, so it made an entry.
   bool has_guards = false;
 };
@@ -37,16 +39,24 @@ public:
   std::vector<report::Function> finish() &&;
 
 private:
+  struct Entry {
+    std::string id;
+    std::weak_ptr<const Snapshot> snapshot;
+    std::optional<std::size_t> graph;
+  };
+
   struct FrameHistory {
     report::Function function;
     /// The number of its next compile.
     std::uint64_t next = 0;
     std::optional<Attempt> attempt;
-    /// The newest, by id.
-    std::deque<std::pair<std::string, std::weak_ptr<const Snapshot>>> entries;
+    /// The newest.
+    std::deque<Entry> entries;
   };
 
   void end(FrameHistory& frame);
+  static std::string earlier_with_graph(const FrameHistory& frame, const Attempt& attempt,
+                                        std::span<const report::Comparison> comparisons);
   void add_unlogged(FrameHistory& frame, const Attempt& attempt);
   void retire(std::uint64_t id, FrameHistory& frame);
 

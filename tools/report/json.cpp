@@ -83,6 +83,8 @@ constexpr Reader kReaders[] = {
     {"artifact", [](const json&, const FileNames&) -> Content { return record::Reasons(); }},
     {"dynamo_cpp_guards_str",
      [](const json&, const FileNames&) -> Content { return record::Guards(); }},
+    {"dynamo_output_graph",
+     [](const json&, const FileNames&) -> Content { return record::Graph(); }},
     {"compilation_metrics",
      [](const json& body, const FileNames&) -> Content { return metrics(body, false); }},
     {"bwd_compilation_metrics",

@@ -23,9 +23,10 @@ struct Start {
   /// Ends with the function to compile.
   std::vector<report::Line> stack;
 };
-/// These two come as the payload.
+/// These three come as the payload.
 struct Reasons {};
 struct Guards {};
+struct Graph {};
 struct Metrics {
   bool is_backward;
   bool hit_limit;
@@ -60,7 +61,7 @@ struct Envelope {
   std::optional<std::uint32_t> rank;
   std::optional<CompileId> id;
   std::variant<std::monostate, record::FileName, record::Start, record::Reasons, record::Guards,
-               record::Metrics, record::Tensor, record::TensorSource, record::Symbol,
+               record::Graph, record::Metrics, record::Tensor, record::TensorSource, record::Symbol,
                record::Specialization>
       content;
 };

@@ -21,7 +21,8 @@ bool is_envelope(const LogLine& line) {
 }
 
 bool may_tell_of_compiles(const LogLine& line) {
-  return line.id && (line.artifact == "guards" || line.artifact.starts_with("recompiles") ||
+  return line.id && (line.artifact == "guards" || line.artifact == "graph_code" ||
+                     line.artifact.starts_with("recompiles") ||
                      contains(line.message, "torch._dynamo hit config."));
 }
 

@@ -36,6 +36,7 @@ void ProcessLog::open(Reading reading, const CompileId& id) {
   end_payload();
   reading_ = reading;
   id_ = id;
+  graph_ = {};
 }
 
 Attempt* ProcessLog::subject(Reading reading) {
@@ -69,6 +70,9 @@ void ProcessLog::end_payload() {
 void ProcessLog::take_payload(string_view line) {
   if (reading_ == Reading::Tree) {
     ends_tree(line) ? end_tree() : add_to_tree(line);
+  } else if (Attempt* printed = subject(Reading::Graph)) {
+    graph_.add_line(line);
+    printed->graph = graph_.value();
   } else if (Attempt* attempt = subject(Reading::Reasons)) {
     // One reason comes as it is. Several come as a JSON array, with an item on each line.
     if (line = line.starts_with("  \"") ? trimmed(line) : line; !line.starts_with('"'))
@@ -101,6 +105,8 @@ void ProcessLog::take_record(Envelope envelope, double time) {
   } else if (std::holds_alternative<record::Guards>(content)) {
     begun().has_guards = true;
     open(Reading::Tree, id);
+  } else if (std::holds_alternative<record::Graph>(content)) {
+    open(Reading::Graph, id);
   } else if (auto* start = std::get_if<record::Start>(&content); start && !start->stack.empty()) {
     Attempt& attempt = begun();
     attempt.definition = start->stack.back();
@@ -127,8 +133,7 @@ void ProcessLog::take_detail(Attempt& attempt, Envelope& envelope) {
       compile.seconds = metrics->seconds;
     }
     history_.end(*envelope.id);
-  } else if (inputs.tensors.size() + inputs.symbols.size() + inputs.exact_sizes.size() >
-             kMaxInputs) {
+  } else if (inputs.tensors.size() + inputs.symbols.size() + inputs.exact.size() > kMaxInputs) {
     collector_.skip("description of an input");
   } else if (auto* tensor = std::get_if<record::Tensor>(&content)) {
     tensors_.push_front(std::move(*tensor));
@@ -144,7 +149,8 @@ void ProcessLog::take_detail(Attempt& attempt, Envelope& envelope) {
   } else if (auto* symbol = std::get_if<record::Symbol>(&content)) {
     inputs.symbols[symbol->source] = {std::move(symbol->value), std::move(symbol->line)};
   } else if (auto* exact = std::get_if<record::Specialization>(&content)) {
-    inputs.exact_sizes.insert(exact->sources.begin(), exact->sources.end());
+    for (const string& source : exact->sources)
+      inputs.exact.emplace(without_tensor(source));
   }
 }
 
@@ -153,6 +159,8 @@ bool ProcessLog::take_message(const LogLine& line) {
     return false;
   if (line.artifact == "guards")
     take_guards_message(line);
+  else if (line.artifact == "graph_code")
+    take_graph_message(line);
   else if (line.artifact == "recompiles" || line.artifact == "recompiles_verbose")
     take_recompiles_message(line);
   else
@@ -166,7 +174,7 @@ void ProcessLog::take_guards_message(const LogLine& line) {
     open(Reading::Tree, *line.id);
     // Only a recompile has a message at its start.
     if (Attempt* attempt = history_.find(*line.id); attempt && !attempt->has_guards) {
-      if (time > attempt->compile.start)
+      if (time > attempt->compile.start && !attempt->reasons.empty())
         attempt->compile.seconds = time - attempt->compile.start;
       attempt->has_guards = true;
     } else {
@@ -176,6 +184,18 @@ void ProcessLog::take_guards_message(const LogLine& line) {
     take_payload(line.message);
     if (ends_tree(line.message))
       history_.end(*line.id);
+  }
+}
+
+void ProcessLog::take_graph_message(const LogLine& line) {
+  // Later passes print the graph again, under other titles.
+  if (line.message.starts_with("TRACED GRAPH")) {
+    end_payload();
+  } else if (contains(line.message, "===== __compiled_fn")) {
+    history_.find_or_begin(*line.id, line.time - origin_);
+    open(Reading::Graph, *line.id);
+  } else if (reading_ == Reading::Graph && line.id == id_) {
+    take_payload(line.message);
   }
 }
 

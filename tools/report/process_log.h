@@ -1,5 +1,6 @@
 #pragma once
 
+#include "graph_digest.h"
 #include "history.h"
 #include "json.h"
 #include "log_line.h"
@@ -27,9 +28,10 @@ public:
   report::Process process;
 
 private:
-  enum class Reading : std::uint8_t { Nothing, Tree, Reasons, LimitWarning };
+  enum class Reading : std::uint8_t { Nothing, Tree, Graph, Reasons, LimitWarning };
 
   void take_guards_message(const LogLine& line);
+  void take_graph_message(const LogLine& line);
   void take_recompiles_message(const LogLine& line);
   bool take_limit_message(const LogLine& line);
   void take_detail(Attempt& attempt, Envelope& envelope);
@@ -47,6 +49,7 @@ private:
   Reading reading_ = Reading::Nothing;
   std::optional<CompileId> id_;
   std::string tree_;
+  GraphDigest graph_;
   /// The latest, which wait for a record that names their source.
   std::deque<record::Tensor> tensors_;
 };

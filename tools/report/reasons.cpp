@@ -50,6 +50,8 @@ std::optional<Difference> tensor_mismatch(string_view text) {
     }
     Difference difference = changed(source, kind, dtype_name(expected), dtype_name(actual));
     difference.dimension = dimension;
+    if (contains(text, "Guard failed on a parameter"))
+      difference.type = "Parameter";
     return difference;
   }
   return {};
@@ -119,6 +121,10 @@ std::vector<Difference> Reason::differences() const {
     return result;
   }
   result.push_back(parse(guard.code));
+  result[0].is_of_module = guard.is_on_int_of_module();
+  // Only a guard on a symbol ends with a place in PyTorch, in parentheses.
+  result[0].is_exact_number = (result[0].kind == Kind::Int || result[0].kind == Kind::Float) &&
+                              guard.comment.ends_with(')');
   result[0].line = stack.empty() ? guard.line() : report::user_line(stack);
   return result;
 }

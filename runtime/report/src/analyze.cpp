@@ -20,7 +20,7 @@ using std::string_view;
 
 struct Advisers {
   FindHint hint;
-  FindHint cure;
+  FindCure cure;
 };
 
 /// A cause, while places are still joining it.
@@ -29,14 +29,14 @@ struct Group {
   /// Of the source, with wildcards.
   std::vector<string> path;
   const Hint* hint;
-  const Hint* cure;
+  string_view cure;
   std::size_t places = 1;
   bool values_vary = false;
   bool is_exact;
 
   Group(const Difference& difference, Advisers find)
       : first(&difference), hint(find.hint ? find.hint(difference) : nullptr),
-        cure(find.cure ? find.cure(difference) : nullptr),
+        cure(find.cure ? find.cure(difference) : ""),
         is_exact(difference.is_exact_size || difference.is_exact_number) {
     string source = user_spelling(difference.source);
     // The objects in a dict are replaced together, whether guards name their keys or not.
@@ -60,7 +60,7 @@ struct Group {
                      (!other.first->actual.empty() && first->actual != other.first->actual)));
     is_exact |= other.is_exact;
     if (cure != other.cure)
-      cure = nullptr;
+      cure = "";
     if (hint != other.hint)
       hint = nullptr;
     if (!first->line && other.first->line)
@@ -146,7 +146,7 @@ Cause to_cause(const Group& group) {
   cause.values_vary = group.values_vary;
   cause.is_exact = group.is_exact;
   cause.is_item = is_presence_of_item(first);
-  cause.cure = group.cure ? group.cure->fix(cause.source, first) : "";
+  cause.cure = group.cure;
   cause.hint = group.hint;
   cause.fix = group.hint ? group.hint->fix(cause.source, first) : "";
   if (first.kind == Kind::DispatchKeys && !first.expected.empty() && !first.actual.empty()) {
@@ -198,7 +198,7 @@ struct Judged {
 } // namespace
 
 Explanation analyze(string function, std::span<const Comparison> entries, FindHint find_hint,
-                    FindHint find_cure) {
+                    FindCure find_cure) {
   Explanation result{.function = std::move(function)};
   const auto fits = [](const Comparison& entry) { return entry.differences.empty(); };
   if (const auto hit = std::ranges::find_if(entries, fits); hit != entries.end()) {

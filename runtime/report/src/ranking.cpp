@@ -69,7 +69,7 @@ private:
     return found->second;
   }
 
-  /// PyTorch logs one failure, which may be a mere consequence. At the limit it is all there is, so
+  /// A log has one failure, which may be a mere consequence. At the limit it is all there is, so
   /// look for the change behind it among those of the recompile before.
   std::optional<std::size_t> thread_behind(const Cause& logged) const {
     if (indices_.contains(read(logged).first))

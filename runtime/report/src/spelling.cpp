@@ -176,7 +176,8 @@ std::vector<string_view> steps(string_view source) {
       cut(at);
     depth += c == '[';
     at = token_end(source, at);
-    if (c == ']' && depth > 0 && --depth == 0)
+    depth -= c == ']' && depth > 0;
+    if (c == ']' && depth == 0)
       cut(at);
   }
   cut(source.size());

@@ -3,6 +3,7 @@
 #include "explain/differences.h"
 #include "explain/function_log.h"
 
+#include <guardjit/detail/scan.h>
 #include <guardjit/report/render.h>
 #include <guardjit/report/settings.h>
 
@@ -10,6 +11,8 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
+
+#include <algorithm>
 
 namespace guardjit::python {
 namespace {
@@ -100,6 +103,15 @@ void bind_comparisons(nb::module_& module) {
            [](Comparison& self, const string& name, const string& expected, const string& actual) {
              self.differences.push_back(changed(name, Kind::Setting, expected, actual));
            })
+      .def("mark_captured",
+           [](Comparison& self, const std::vector<string>& names) {
+             for (Difference& each : self.differences) {
+               const string source = user_spelling(each.source);
+               std::string_view variable = source;
+               eat_end(variable, ".__code__");
+               each.is_captured = std::ranges::count(names, variable) > 0;
+             }
+           })
       .def_ro("entry", &Comparison::entry)
       .def_prop_ro("fits", [](const Comparison& self) { return self.differences.empty(); });
 }
@@ -125,7 +137,7 @@ void bind_report(nb::module_& module) {
       .def(nb::init<Line>())
       .def("rename", &FunctionLog::rename)
       .def_rw("skip_reason", &FunctionLog::skip_reason)
-      .def("note_exact_sizes", &FunctionLog::note_exact_sizes)
+      .def("note_exact", &FunctionLog::note_exact)
       .def("add_entry", [](FunctionLog& self, const EntryHandle& handle,
                            string id) { self.add_entry(handle.open(), std::move(id)); })
       .def("explain",

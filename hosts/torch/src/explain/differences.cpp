@@ -79,6 +79,24 @@ Kind kind_of(PyObject* expected, PyObject* actual) {
                                    : Kind::Value;
 }
 
+/// "torch.nn.modules.linear.Linear". A metaclass is not asked.
+std::string full_name(PyTypeObject* type) {
+  PyObject* module = type->tp_dict ? PyDict_GetItemString(type->tp_dict, "__module__") : nullptr;
+  const char* name = module && PyUnicode_Check(module) ? PyUnicode_AsUTF8(module) : "";
+  if (!name)
+    PyErr_Clear();
+  return name && *name ? fmt::format("{}.{}", name, type->tp_name) : type->tp_name;
+}
+
+bool is_module(PyObject* object) {
+  PyObject* classes = Py_TYPE(object)->tp_mro;
+  for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(classes); ++i)
+    if (full_name(reinterpret_cast<PyTypeObject*>(PyTuple_GET_ITEM(classes, i))) ==
+        "torch.nn.modules.module.Module")
+      return true;
+  return false;
+}
+
 /// A dict's keys, each as Python's `repr` prints it.
 using Keys = std::set<std::string>;
 
@@ -105,7 +123,7 @@ std::optional<Keys> expected_keys(std::span<const Guard> guards, const Source& d
     while (step->depth() > dict.depth() + 1 && step->base())
       step = &step->base();
     const auto* is = std::get_if<Equals>(&guard.predicate());
-    if (step->base() == dict && step->access() == Access::Item)
+    if (step->base() == dict && step->access() == Access::Item && !step->key_source())
       keys.insert(step->key().text());
     else if (step->base() == dict && step->access() == Access::KeyAt && is)
       keys.insert(is->value.text());
@@ -132,6 +150,8 @@ public:
     for (const Failure& failure : failures) {
       Difference& difference = found.emplace_back(describer_.difference(failure));
       difference.line = line_of(failure);
+      if (difference.kind == Kind::Size || difference.kind == Kind::Length)
+        note_types(failure.source, difference);
       if (failure.is_missing())
         complete_missing(failure, difference);
       else if (!failure.is_of_condition())
@@ -164,6 +184,16 @@ private:
       if (const auto found = line_of_source_.find(*step); found != line_of_source_.end())
         line = found->second;
     return notes_.lines[line];
+  }
+
+  void note_types(const Source& source, Difference& out) {
+    if (PyObject* value = now_.find(source))
+      out.type = text_of(as_object(Py_TYPE(value)));
+    const Source* step = &source;
+    while (step->base() && !owner_of(*step))
+      step = &step->base();
+    if (PyObject* owner = step->base() ? now_.find(owner_of(*step)) : nullptr)
+      out.owner_type = full_name(Py_TYPE(owner));
   }
 
   void complete_missing(const Failure& failure, Difference& out) {
@@ -224,7 +254,8 @@ private:
     compare_values(failure, Object::in(is.value), out);
     const auto owner = notes_.owners.find(failure.guard_index);
     PyObject* now = owner == notes_.owners.end() ? nullptr : now_.find(owner_of(failure.source));
-    out.is_other_instance = now && now != owner->second;
+    out.is_of_module = now && is_module(now);
+    out.is_other_instance = out.is_of_module && now != owner->second;
     if (failure.source.access() == Access::KeyAt)
       out.kind = Kind::Keys;
     if (out.kind == Kind::Keys && name_keys(failure.source.base(), out.line))

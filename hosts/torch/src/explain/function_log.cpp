@@ -18,17 +18,19 @@ void FunctionLog::add_entry(const std::shared_ptr<Entry>& entry, std::string id)
   entry->count_in(tally_);
 }
 
-void FunctionLog::note_exact_sizes(const std::vector<std::string>& sources) {
+void FunctionLog::note_exact(const std::vector<std::string>& sources) {
   for (const std::string& source : sources)
-    exact_sizes_.insert(report::user_spelling(source));
+    exact_.insert(report::user_spelling(source));
 }
 
 report::Explanation FunctionLog::explain(std::vector<Comparison> entries) const {
   for (Comparison& entry : entries)
     for (report::Difference& each : entry.differences)
-      if (each.kind == report::Kind::Size && !exact_sizes_.empty())
-        each.is_exact_size = exact_sizes_.contains(report::user_spelling(
+      if (each.kind == report::Kind::Size && !exact_.empty())
+        each.is_exact_size = exact_.contains(report::user_spelling(
             fmt::format("{}.size()[{}]", each.source, each.dimension.value_or(0))));
+      else if (each.kind == report::Kind::Int || each.kind == report::Kind::Float)
+        each.is_exact_number |= exact_.contains(report::user_spelling(each.source));
   return report::analyze(function_.definition.function, entries, report::torch_hint);
 }
 

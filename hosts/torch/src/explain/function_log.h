@@ -16,8 +16,9 @@ public:
   void rename(std::string name) { function_.definition.function = std::move(name); }
   /// Records the entry that the compile under way has made.
   void add_entry(const std::shared_ptr<Entry>& entry, std::string id);
-  /// Records sizes that Dynamo tried to make dynamic, but that the traced code needs exactly.
-  void note_exact_sizes(const std::vector<std::string>& sources);
+  /// Records sizes and numbers that Dynamo tried to make dynamic, but that the traced code needs
+  /// exactly.
+  void note_exact(const std::vector<std::string>& sources);
 
   report::Explanation explain(std::vector<report::Comparison> entries) const;
   /// `entries` says how the call that missed compares with each older entry.
@@ -33,7 +34,7 @@ private:
   /// For each compile, how its call differed from the nearest entry.
   std::vector<std::vector<report::Difference>> differences_;
   std::vector<std::pair<std::string, std::weak_ptr<Entry>>> entries_;
-  std::set<std::string> exact_sizes_;
+  std::set<std::string> exact_;
   const std::shared_ptr<Tally> tally_ = std::make_shared<Tally>();
 };
 

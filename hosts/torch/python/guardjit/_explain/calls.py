@@ -14,7 +14,7 @@ from torch._dynamo.resume_execution import ContinueExecutionCache
 from .._C import Comparison, Explanation, FunctionLog, bind, is_wrapper
 from .._call.wrappers import variable_of
 from . import history
-from .comparing import compare
+from .comparing import compare, oldest_first
 from .lines import call_site
 
 _MODULE_CALLS = (torch.nn.Module._wrapped_call_impl, torch.nn.Module._call_impl)
@@ -34,7 +34,7 @@ def _judge(call: "_FollowedCall") -> Explanation:
     cached = [
         e for r in dict.fromkeys((region, -1)) for e in _get_cache_entries_for_region(code, r)
     ]
-    entries = compare(cached, scope, call.function.__globals__, call.context.callback)
+    entries = compare(oldest_first(cached), scope, call.function.__globals__, call.context.callback)
 
     fitting = {entry.entry: entry for entry in entries if entry.fits}
     if hits := [e for e in cached if str(e.compile_id) in fitting]:

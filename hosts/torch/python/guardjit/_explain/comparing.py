@@ -17,12 +17,14 @@ _DIED = re.compile(r"Cache line invalidated because (.*) got deallocated", re.DO
 _PLAIN = re.compile(r"([LG])\['(\w+)'\](?:\[(\d+|'\w+')\])?")
 
 
+def oldest_first(cache_entries: Iterable[Any]) -> list[Any]:
+    return sorted(cache_entries, key=lambda cached: cached.compile_id.frame_compile_id)
+
+
 def compare(
     cache_entries: Iterable[Any], scope: dict[str, Any], globals: dict[str, Any], backend: Any
 ) -> list[Comparison]:
-    """Oldest first."""
-    oldest_first = sorted(cache_entries, key=lambda cached: cached.compile_id.frame_compile_id)
-    return [_compare(cached, scope, globals, users_backend(backend)) for cached in oldest_first]
+    return [_compare(cached, scope, globals, users_backend(backend)) for cached in cache_entries]
 
 
 def _compare(
@@ -44,6 +46,9 @@ def _compare(
         comparison = Comparison.logged(name, list(map(without_comment, reasons)))
     if cached.backend != backend:
         comparison.add_backend(_describe(cached.backend), _describe(backend))
+    elif cached.backend is not backend:
+        # Another call of torch.compile made the entry, so perhaps for another closure.
+        comparison.mark_captured(cached.code.co_freevars)
     return comparison
 
 

@@ -17,10 +17,12 @@ from torch._dynamo.utils import ExactWeakKeyDictionary, _get_error_on_graph_brea
 
 from .. import _failures, _ownership
 from .._C import Entry, FunctionLog, Line, Outcome, Report
-from .comparing import compare
+from .comparing import compare, oldest_first
 from .lines import call_site, make_line, short_name
 
 _MAX_FUNCTIONS = 1000
+# A function may have very many entries that share a graph, and each compile would pay for them all.
+_MAX_COMPARED = 64
 _INCOMPLETE = "the report of recompiles is incomplete"
 _FORWARDS_ALL = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS
 
@@ -109,7 +111,7 @@ def note_entry(
             log.add_entry(entry, compile_id)
         fixed = [symbol for symbol, value in shape_env.replacements.items() if value.is_number]
         sources = [source for s in fixed for source in shape_env.var_to_sources.get(s, ())]
-        log.note_exact_sizes([source.name for source in sources])
+        log.note_exact([source.name for source in sources])
 
 
 def _is_limit(error: BaseException) -> bool:
@@ -133,7 +135,7 @@ def logged(given: dict[str, Any]) -> Iterator[Callable[[Any], Any]]:
     log, older = None, []
     with _failures.tolerated(_INCOMPLETE):
         log = _log_for(code, scope)
-        entries = given["cache_entries_for_reasons"]
+        entries = oldest_first(given["cache_entries_for_reasons"])[-_MAX_COMPARED:]
         older = compare(entries, scope, given["globals"], given["compiler_fn"])
     outcome, failure, is_skipped = Outcome.Compiled, "", False
 

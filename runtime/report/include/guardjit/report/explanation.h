@@ -16,6 +16,8 @@ struct Hint {
 
 /// Gives the host's hint for a difference, or null. Hints must outlive all explanations.
 using FindHint = const Hint* (*)(const Difference&);
+/// Gives the cure for a difference, or nothing. The text must outlive the analysis.
+using FindCure = std::string_view (*)(const Difference&);
 
 /// Like differences, folded into one.
 struct Cause {
@@ -70,8 +72,7 @@ struct Explanation {
 /// Judges a call from its comparison with each entry, oldest first. It hits the first entry with no
 /// differences. The nearest has the fewest causes, then none of type or rank, then the fewest
 /// places, and is then the newest. `call_site` and `unchecked` are left to the caller.
-/// The hints of `find_cure` become the cures.
 Explanation analyze(std::string function, std::span<const Comparison> entries,
-                    FindHint find_hint = nullptr, FindHint find_cure = nullptr);
+                    FindHint find_hint = nullptr, FindCure find_cure = nullptr);
 
 } // namespace guardjit::report
