@@ -188,6 +188,10 @@ TEST(Report, FollowsAChangeThroughItsValues) {
               ElementsAre("d: keys +'a' -> +'b'"));
   EXPECT_THAT(ranked({presence("L['d'][1]", false), presence("L['d'][2]", false)}),
               ElementsAre("d: keys +1 -> +2"));
+  Difference length = change("L['d']", Kind::Length, "2", "3");
+  length.line.code = "d[self.k] = len(d)";
+  EXPECT_THAT(ranked({change("L['self'].k", Kind::Int, "5", "6"), length}),
+              ElementsAre("d: length 2 -> 3"));
   EXPECT_EQ(ranked({presence("L['m'].a", false), presence("L['m'].b", false)}).size(), 2);
 }
 

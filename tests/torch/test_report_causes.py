@@ -101,8 +101,8 @@ def reloaded_optimizer(jit):
         (float_key, "s: 0.1 -> 0.2 -> 0.3 -> 0.4"),
         (loop_count, "n: 2 -> 3 -> 4 -> 5"),
         (growing_dict, "parts: "),
-        (functools.partial(memo, keys="abcd"), "key: 'a' -> 'b' -> 'c' -> 'd'"),
-        (functools.partial(memo, keys=(5, 6, 7, 8)), "key: 5 -> 6 -> 7 -> 8"),
+        (functools.partial(memo, keys="abcd"), ("key: 'a' -> 'b' -> 'c' -> 'd'", "seen: keys")),
+        (functools.partial(memo, keys=(5, 6, 7, 8)), ("key: 5 -> 6 -> 7 -> 8", "seen: length")),
         (adapters, "blocks[*].*.active[0]: 'style_a' -> 'style_b' -> 'style_c', 4 places"),
         (functools.partial(adapters, keeps_others=True), "blocks[*].*.active[0]: 'style_a' -> "),
         (functools.partial(adapters, cls=AllAdapted), "blocks[0].q.down: keys 'style_a' -> "),
@@ -114,8 +114,8 @@ def test_one_change_is_one_cause(tmp_path, program, text):
         found = [cause["text"] for cause in report["causes"]]
         if log != "reasons":
             assert len(found) == 1 and found[0].startswith(text), (log, found)
-        elif not text.startswith("key: 5"):
-            # There PyTorch logs now the key and now the dict, and nothing ties them together.
+        elif "seen: length" not in text:
+            # There PyTorch logs the dict first and the key later, and nothing ties them together.
             assert len(found) == 1, found
 
 

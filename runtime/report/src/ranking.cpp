@@ -57,8 +57,13 @@ private:
   std::size_t join(const Cause& cause) {
     auto [subject, values] = read(cause);
     const auto [found, is_new] = indices_.try_emplace(std::move(subject), threads_.size());
-    if (is_new)
-      threads_.push_back({{&function_, cause}});
+    if (is_new) {
+      const auto key = latest_where([&](const Thread& each) { return each.is_key_of(cause); });
+      if (key)
+        threads_[found->second = *key].hand_over_to(cause);
+      else
+        threads_.push_back({{&function_, cause}});
+    }
     Thread& thread = threads_[found->second];
     thread.widen(cause);
     thread.take_advice(cause);
@@ -74,8 +79,13 @@ private:
   std::optional<std::size_t> thread_behind(const Cause& logged) const {
     if (indices_.contains(read(logged).first))
       return {};
-    const auto found = std::ranges::find_if(
-        latest_, [&](std::size_t index) { return threads_[index].accounts_for(logged); });
+    return latest_where([&](const Thread& each) { return each.accounts_for(logged); });
+  }
+
+  template <class Predicate>
+  std::optional<std::size_t> latest_where(Predicate holds) const {
+    const auto found =
+        std::ranges::find_if(latest_, [&](std::size_t index) { return holds(threads_[index]); });
     return found == latest_.end() ? std::nullopt : std::optional(*found);
   }
 
@@ -88,12 +98,25 @@ private:
     /// Its first cause was an item that came or went, and others were about other keys.
     bool has_many_keys = false;
 
+    /// Whether `cause` is about a dict that its line indexes with this thread's source.
+    bool is_key_of(const Cause& cause) const {
+      const auto dict = container_of(cause);
+      const string key = dict ? key_on_line(cause.line, *dict) : "";
+      return !key.empty() && key == last_word(ranked.cause.source);
+    }
+
+    /// A key has stopped causing recompiles, and the dict that it fills goes on.
+    void hand_over_to(const Cause& cause) {
+      ranked.cause = cause;
+      ranked.values.clear();
+      values_seen.clear();
+    }
+
     bool accounts_for(const Cause& logged) const {
       const Cause& first = ranked.cause;
       if (logged.is_item)
         return values_seen.contains(last_member(logged.source).second);
-      if (const string key = key_on_line(logged.line, logged.source);
-          logged.kind == Kind::Length && !key.empty() && key == last_word(first.source))
+      if (is_key_of(logged))
         return true;
       const string pattern = with_any_index(first.source), source = with_any_index(logged.source);
       string_view tail = pattern;
