@@ -2,15 +2,16 @@
 
 import contextlib
 import threading
+import time
 from collections.abc import Iterator
-from dataclasses import dataclass
-from types import CellType
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
 from torch._dynamo.output_graph import OutputGraph
 
 from ._C import CLOSURE
+from ._loose.memory import Memory
 
 
 class OurBackend:
@@ -35,11 +36,17 @@ enabled = False
 class Attempt:
     """One of our compiles of a frame."""
 
-    closure: tuple[CellType, ...]
+    # The arguments of Dynamo's compile, by name.
+    given: dict[str, Any]
+    memory: Memory
+    start: float = field(default_factory=time.perf_counter)
     # Once set, the frame is left to Dynamo.
     is_abandoned: bool = False
     # Whether the backend has used AOTAutograd.
     uses_aot: bool = False
+    has_graph: bool = False
+    # The id of the earlier compile whose code this one has taken.
+    same_graph_as: str | None = None
 
 
 class _Thread(threading.local):
@@ -50,8 +57,8 @@ _thread = _Thread()
 
 
 @contextlib.contextmanager
-def attempt(closure: tuple[CellType, ...]) -> Iterator[Attempt]:
-    outer, _thread.attempt = _thread.attempt, Attempt(closure)
+def attempt(given: dict[str, Any]) -> Iterator[Attempt]:
+    outer, _thread.attempt = _thread.attempt, Attempt(given, Memory.of(given.get("frame_state")))
     try:
         yield _thread.attempt
     finally:
@@ -65,7 +72,7 @@ def current_attempt() -> Attempt | None:
 
 def with_closure(scope: dict[str, Any]) -> dict[str, Any]:
     """Adds the closure of the frame being compiled to `scope`, as Dynamo leaves it out."""
-    return {**scope, CLOSURE: _thread.attempt.closure} if _thread.attempt else scope
+    return {**scope, CLOSURE: _thread.attempt.given["closure"]} if _thread.attempt else scope
 
 
 def is_ours(graph: Any) -> bool:

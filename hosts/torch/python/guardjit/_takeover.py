@@ -108,7 +108,7 @@ def _compile_frame(original: Any, *args: Any, skip: int = 0, **kwargs: Any) -> A
     _C.adopt_caller()
     lifetimes.take_over_resets()
     with (
-        _ownership.attempt(given["closure"]) as attempt,
+        _ownership.attempt(given) as attempt,
         history.logged(given) as note,
         _room_for_hooks(),
     ):
@@ -117,7 +117,7 @@ def _compile_frame(original: Any, *args: Any, skip: int = 0, **kwargs: Any) -> A
         except _failures.Abandon as abandoned:
             _failures.warn(_without_our_guards(given["code"]), abandoned.args[0])
         # A trace that our hooks have half changed cannot go on, so Dynamo starts again alone.
-        attempt.is_abandoned = True
+        attempt.is_abandoned, attempt.same_graph_as = True, None
         return note(run())
 
 
@@ -169,7 +169,8 @@ def _take_over(
     reason = graph.compile_subgraph_reason
     if reason.graph_break:
         wrapper.graph_break = tuple(frame.name for frame in reason.user_stack) or (code.co_name,)
-    history.note_entry(entry, compile_id, graph.shape_env)
+    attempt = _ownership.current_attempt()
+    history.note_entry(entry, compile_id, graph.shape_env, attempt and attempt.same_graph_as)
 
 
 def _translate(

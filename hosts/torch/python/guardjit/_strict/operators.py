@@ -230,8 +230,13 @@ def _call_what_was_traced(reads: Reads, original: Any, graph: Any, root: Any, *a
 @after(AOTAutogradCacheDetails, "__init__")
 def _cache_key(reads: Reads, _: None, key: Any, *__: Any, **___: Any) -> None:
     # Without this, the compile that a replacement causes would load the old graph from disk.
+    key.operator_references = describe_operators(reads)
+
+
+def describe_operators(reads: Reads) -> list[Any]:
+    """What the graph's operators refer to, and a backend therefore relies on."""
     methods = (name for found in reads.references.values() for name in found.methods)
-    key.operator_references = [
+    return [
         *(_describe(vars(module).get(name)) for module, name in reads.operator_globals),
         *(_describe(class_attribute(torch.Tensor, name)) for name in methods),
         *((f.__code__.co_code, repr(f.__defaults__)) for f in reads.operators),

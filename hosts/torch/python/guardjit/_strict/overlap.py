@@ -33,7 +33,7 @@ def storage_id(value: object) -> int | None:
     return None
 
 
-def _shared_memory(inputs: Sequence[Any]) -> list[list[tuple[int, str]]]:
+def shared_memory(inputs: Sequence[Any]) -> list[list[tuple[int, str]]]:
     """For each storage that several inputs use, their positions and offsets."""
     groups = defaultdict(list)
     for position, value in enumerate(inputs):
@@ -108,4 +108,4 @@ def _functionalized(reads: Reads, *_: Any, runtime_metadata: Any, **__: Any) -> 
 @after(AOTAutogradCacheDetails, "__init__")
 def _cache_key(reads: Reads, _: None, key: Any, gm: Any, inputs: Any, *__: Any, **___: Any) -> None:
     # Without this, the compile that an overlap causes would load the old graph from disk.
-    key.shared_memory = _shared_memory(inputs)
+    key.shared_memory = shared_memory(inputs)

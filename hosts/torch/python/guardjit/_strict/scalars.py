@@ -23,7 +23,7 @@ from .reads import Reads
 _NOT_NAN = re.compile(r"not math\.isnan\(L\['t\d+'\]\)")
 
 
-def _symbols(inputs: Sequence[Any]) -> dict[int, Any]:
+def number_symbols(inputs: Sequence[Any]) -> dict[int, Any]:
     """By position, the symbol for the value of each input that is or holds one number."""
     arguments = convert.tls.current_tx.output.graphargs
     fakes = {id(a.example): a.fake_tensor for a in arguments if a.fake_tensor is not None}
@@ -41,7 +41,7 @@ def _symbols(inputs: Sequence[Any]) -> dict[int, Any]:
 
 @after(AOTAutogradCacheDetails, "__init__")
 def _cache_key(reads: Reads, _: None, key: Any, gm: Any, inputs: Any, *__: Any, **___: Any) -> None:
-    symbols = _symbols(inputs)
+    symbols = number_symbols(inputs)
     key.scalar_inputs, reads.scalars = list(symbols), list(symbols.values())
 
 
@@ -64,8 +64,17 @@ def _keep_guards_of_specialized_floats(original: Any, shape_env: Any, symbols: A
 def _check_guards(reads: Reads, original: Any, expression: str, ints: Sequence[Any]) -> bool:
     if not reads.scalars:
         return bool(original(expression, ints))
+    return _evaluate(original, expression, ints, reads.scalars)
+
+
+def assume(shape_env: Any, expression: str, symbols: Sequence[Any]) -> bool:
+    """Has the trace guard the expression on these symbols, if it holds."""
+    return _evaluate(shape_env.evaluate_guards_expression, expression, [], symbols)
+
+
+def _evaluate(evaluate: Any, expression: str, ints: Sequence[Any], symbols: Sequence[Any]) -> bool:
     expression = _NOT_NAN.sub("True", expression)
-    # Evaluating on the symbols adds guards. So their values are tried first, and a cached graph
-    # that does not fit adds none.
-    tries = ([symbol.node.hint for symbol in reads.scalars], reads.scalars)
-    return all(original(expression, [*ints, *scalars]) for scalars in tries)
+    # Evaluating on the symbols adds guards. So their values are tried first, and a graph that does
+    # not fit adds none.
+    tries = ([symbol.node.hint for symbol in symbols], symbols)
+    return all(evaluate(expression, [*ints, *numbers]) for numbers in tries)

@@ -12,11 +12,8 @@ from .frame import TracedFrame
 from .reads import Reads
 
 _ATTENTION_KERNELS = ("cudnn", "flash", "math", "mem_efficient", "overrideable")
-_GETTERS = {
-    torch.get_autocast_dtype,
-    torch._C._get_privateuse1_backend_name,
-    *(getattr(torch._C, f"_get_{kernel}_sdp_enabled") for kernel in _ATTENTION_KERNELS),
-}
+ATTENTION_GETTERS = [getattr(torch._C, f"_get_{name}_sdp_enabled") for name in _ATTENTION_KERNELS]
+_GETTERS = {torch.get_autocast_dtype, torch._C._get_privateuse1_backend_name, *ATTENTION_GETTERS}
 # These rest on the default process group.
 _DISTRIBUTED = (
     {torch.distributed.is_initialized, torch.distributed.get_rank, torch.distributed.get_world_size}
