@@ -61,6 +61,7 @@ torch._dynamo.guards: DeletedGuardManagerWrapper _get_closure_vars install_guard
 torch._dynamo.guards.CheckFunctionManager: id_ref invalidate *_weakrefs *cache_entries
     *guard_manager
 torch._dynamo.guards.GuardBuilder: CLASS_MATCH CONSTANT_MATCH DUPLICATE_INPUT ID_MATCH TYPE_MATCH
+    DICT_CONTAINS DICT_NOT_CONTAINS
     EMPTY_NN_MODULE_HOOKS_DICT SEQUENCE_LENGTH add_python_lambda_leaf_guard_to_root
     *_cached_guard_managers *is_epilogue
 torch._dynamo.guards.GuardManagerWrapper: check_verbose collect_diff_guard_sources
@@ -76,9 +77,10 @@ torch._dynamo.symbolic_convert: InliningInstructionTranslator InstructionTransla
     InstructionTranslator.set_current_tx _import_module compare_op_handlers tls
 torch._dynamo.utils: ExactWeakKeyDictionary _get_error_on_graph_break normalize_range_iter
     is_wrapper_or_member_descriptor orig_code_map set_getitem tuple_iterator_getitem
-    unpatched_nn_module_call
+    specialize_symnode unpatched_nn_module_call
 torch._dynamo.variables: AutogradFunctionVariable BuiltinVariable CellVariable ConstDictVariable
     ConstantVariable.create ConstantVariable.is_literal DeletedVariable DequeVariable.*maxlen
+    DefaultDictVariable
     DictBuiltinVariable ExceptionVariable LambdaVariable LazyVariableTracker ListVariable
     MethodDescriptorVariable NamedTupleVariable PythonModuleVariable SkipFunctionVariable
     StringFormatVariable SuperVariable SymNodeVariable TensorVariable TorchInGraphFunctionVariable

@@ -39,7 +39,8 @@ _MODULES = """
     _strict.cached_sources _strict.module_hooks _strict.members _strict.dicts
     _strict.attribute_dicts _strict.aliasing _strict.immutables _strict.tensors _strict.operators
     _strict.borrowed_memory _strict.overlap _strict.scalars _strict.settings _strict.process
-    _strict.thread_locals _strict.trusted _call.launchers _call.routes _takeover
+    _strict.thread_locals _strict.trusted _loose.dict_writes
+    _call.launchers _call.routes _takeover
 """
 
 

@@ -5,8 +5,10 @@ from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import torch
 from torch._dynamo import symbolic_convert as convert
 from torch._dynamo import variables as vt
+from torch._dynamo.utils import specialize_symnode
 from torch._dynamo.variables import base, dicts
 from torch._dynamo.variables.hashable import is_hashable
 from torch._guards import Source as DynamoSource
@@ -83,6 +85,9 @@ def _guard_moves(frame: TracedFrame, source: Source, value: dict[Any, Any]) -> N
 @after(vt.ConstDictVariable, "_lookup_key", when=TORCH >= (2, 16))
 def _probe(reads: Reads, _: Any, variable: Any, *arguments: Any) -> None:
     key = arguments[-1]
+    if type(key.unwrap()) is vt.SymNodeVariable:
+        # The lookup has guarded its value.
+        key = specialize_symnode(key)
     if not variable.source or isinstance(variable, dicts.NNModuleHooksDictVariable):
         return
     if not (key.is_realized() and key.is_python_constant() and is_hashable(key)):
@@ -93,6 +98,8 @@ def _probe(reads: Reads, _: Any, variable: Any, *arguments: Any) -> None:
 
 
 def _is_overwritten(reads: Reads, variable: Any, name: object) -> bool:
+    if name in reads.written_keys.get(variable, ()):
+        return True
     if not isinstance(variable, dicts.DunderDictVariable) or type(name) is not str:
         return False
     return (variable, name) in reads.stored or is_written(variable.items.item, name)
@@ -146,6 +153,9 @@ def _iterate(reads: Reads, variable: Any, *_: Any) -> None:
 
 @before(vt.ConstDictVariable, "as_python_constant")
 def _fold(reads: Reads, variable: Any) -> None:
+    # The code that repeats a write asks for a constant, and finds that a dict is none.
+    if variable in (reads.whole_dicts or ()):
+        return
     # A branch on a dict asks for its whole value, and uses at most its length.
     instruction = convert.tls.current_tx.output.current_tx.current_instruction
     if not instruction.opname.startswith(("POP_JUMP", "IS_OP")):
@@ -160,7 +170,34 @@ def _view(reads: Reads, _: None, view: Any, *__: Any, **___: Any) -> None:
 @before(versions.SetVariable, "_operand_keys", "_iter_operand_keys", when=TORCH >= (2, 14))
 @before(vt.DictBuiltinVariable, "call_custom_dict_fromkeys")
 def _take_keys(reads: Reads, _: Any, __: Any, *operands: Any, **___: Any) -> None:
-    for operand in operands[:1]:
+    _iterate_each(reads, operands[:1])
+
+
+@before(vt.ConstDictVariable, "call_tree_map_branch", "call_tree_map_with_path_branch")
+def _map_together(reads: Reads, _: Any, tx: Any, __: Any, ___: Any, rest: Any, *____: Any) -> None:
+    _iterate_each(reads, rest)
+
+
+@before(vt.DefaultDictVariable, "nb_or_impl")
+def _unite(reads: Reads, variable: Any, tx: Any, other: Any, *_: Any, **__: Any) -> None:
+    _iterate_each(reads, [variable, other])
+
+
+@before(vt.TorchInGraphFunctionVariable, "call_function")
+def _differentiate(reads: Reads, variable: Any, tx: Any, args: Any, kwargs: Any) -> None:
+    # Its inputs may be the values of a dict.
+    if variable.value is torch.autograd.grad:
+        _iterate_each(reads, [*args, *kwargs.values()])
+
+
+@before(vt.TensorVariable, "call_method")
+def _backward(reads: Reads, _: Any, tx: Any, name: str, args: Any, kwargs: Any) -> None:
+    if name == "backward":
+        _iterate_each(reads, [*args, *kwargs.values()])
+
+
+def _iterate_each(reads: Reads, operands: Iterable[Any]) -> None:
+    for operand in operands:
         _iterate(reads, operand.realize())
 
 

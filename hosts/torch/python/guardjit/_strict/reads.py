@@ -110,6 +110,10 @@ class Reads:
     # Dicts whose keys may have gone into a new dict, and the keys of new dicts that were iterated.
     copied_dicts: Ordered[Source] = field(default_factory=dict)
     iterated_keys: set[frozenset[Any]] = field(default_factory=set)
+    # By the variable of each dict whose other keys are not guarded, the written keys' variables.
+    written_keys: dict[Any, dict[Any, Any]] = field(default_factory=dict)
+    # Once the graph is being ended, the fields that those variables had before.
+    whole_dicts: dict[Any, dict[str, Any]] | None = None
 
     # The sources of the graph's arguments, and whether it also holds tensors as attributes.
     arguments: list[Source] = field(default_factory=list)

@@ -1,0 +1,1 @@
+"""Hooks that spare a recompile which stock PyTorch makes for nothing."""
