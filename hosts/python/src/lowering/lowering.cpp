@@ -3,6 +3,7 @@
 #include "readers/attributes.h"
 #include "readers/dicts.h"
 #include "readers/equality.h"
+#include "readers/keyed_items.h"
 #include "readers/numbers.h"
 #include "readers/ordered_dicts.h"
 #include "readers/running.h"
@@ -23,6 +24,8 @@ using ir::Operand;
 std::string show_object(ir::Word word) { return text_of(ir::from_word<PyObject*>(word)); }
 
 constexpr Aspect kUnreachable = ir::missing("cannot be reached as it was when compiled");
+constexpr Aspect kNoItem = ir::missing("no such item");
+constexpr Aspect kHasItem{"the key is present, or is not an int, a string or a tuple of those"};
 constexpr Aspect kValue{"", show_object};
 constexpr Aspect kInt{"", ir::show_int};
 constexpr Aspect kFloat{"", ir::show_float};
@@ -59,6 +62,11 @@ void Lowering::expect_class(Operand object, PyTypeObject* type) {
 }
 
 Operand Lowering::number(const Source& source, NumberType type) {
+  if (Method(source.method()) == Method::Length) {
+    const Operand list = reach(source.base());
+    expect_class(list, &PyList_Type);
+    return out_.call(kPlainLength, list);
+  }
   const Operand object = reach(source);
   if (type == NumberType::Int) {
     out_.require(out_.call(kIsWord, object), &kNotWord);
@@ -80,6 +88,12 @@ Operand Lowering::reach(const Source& source) {
       return out_.remember(source, out_.require(out_.root(*index), &kUnreachable));
     return owned(example.value.get());
   }
+  if (source.key_source()) {
+    const Operand found = call_with_key(kKeyedItem, source.base(), source.key_source());
+    out_.blame(source);
+    const Operand item = out_.require(found, &kNoItem);
+    return example.runs_code ? item : out_.remember(source, item);
+  }
   // What a method only passes on from its function is read without making the method.
   const Source& base = source.base();
   if (examples_[base].is_bound_method && example.function == &kAttribute) {
@@ -99,6 +113,12 @@ Operand Lowering::step(const ir::HostFunction& function, Operand base, const Sou
 }
 
 bool Lowering::runs_code(const Source& source) { return examples_[source].runs_code; }
+
+Operand Lowering::call_with_key(const ir::HostFunction& function, const Source& base,
+                                const Source& key) {
+  const auto objects = reach_all({key, base});
+  return out_.call(function, objects[1], objects[0]);
+}
 
 /// All at once: code that runs on the way to one must not free another.
 std::vector<Operand> Lowering::reach_all(const Sources& sources) {
@@ -209,6 +229,10 @@ void Lowering::check(const Guard& guard, const HostCheck& host) {
     store_output(host, runs_code(source) ? out_.call(kHold, object) : object);
   } else if (host.name == checks::kLacksOwn) {
     out_.require(out_.call(kLacksOwn, reach(source), argument()));
+  } else if (host.name == checks::kLacksKey) {
+    const Operand lacks = call_with_key(kLacksKeyed, source, host.others.at(0));
+    out_.blame(source.item(host.others[0]));
+    out_.require(lacks, &kHasItem);
   } else if (host.name == checks::kOrder) {
     out_.require(out_.call(order_check(), reach(source), argument()), &kMoved);
   } else if (host.name == checks::kCallback || host.name == checks::kUnmutedCallback) {

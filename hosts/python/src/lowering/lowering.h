@@ -17,6 +17,8 @@ inline constexpr const char* kCallback = "callback";
 inline constexpr const char* kUnmutedCallback = "unmuted_callback";
 /// A tuple of names, none of which is in the source's own dict.
 inline constexpr const char* kLacksOwn = "lacks_own_attributes";
+/// None. The dict lacks the key that the guard's second source leads to.
+inline constexpr const char* kLacksKey = "lacks_key";
 /// A tuple of ints: the positions in the underlying dict of an OrderedDict's keys, as it iterates.
 inline constexpr const char* kOrder = "iterates_in_order";
 /// A position among the check's outputs, where the source's value is stored.
@@ -54,6 +56,8 @@ private:
   ir::Operand step(const ir::HostFunction& function, ir::Operand base, const Source& source);
   bool runs_code(const Source& source);
   ir::Operand query(PyObject* key);
+  ir::Operand call_with_key(const ir::HostFunction& function, const Source& base,
+                            const Source& key);
   void expect_type(ir::Operand object, const void* type, const ir::Aspect* aspect = nullptr);
   PyObject* example(const Guard& guard);
 

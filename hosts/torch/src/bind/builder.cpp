@@ -197,6 +197,12 @@ void bind_sources(nb::module_& module) {
   fixed("type_mro", "__mro__", Method::TypeMro);
   fixed("grad", "grad", kGradMethod);
   source.def("storage", storage_of);
+  source.def("item_by",
+             [](const Source& self, const Source& key) -> Source { return self.item(key); });
+  source.def("length", [](const Source& self) -> Source {
+    const nb::object len = nb::builtins()["len"];
+    return self.step(Access::Apply, key_constant(len), std::uint16_t(Method::Length));
+  });
   source.def("type", [](const Source& self) -> Source { return self.type(); })
       .def("referent", [](const Source& self) -> Source { return self.referent(); })
       .def("size", [](const Source& self, std::int64_t dim) { return ShapeExpr(self.size(dim)); })
@@ -292,6 +298,8 @@ void bind_builder(nb::module_& module) {
             self.add(source, HasKey{key_constant(key), present});
           },
           nb::arg(), any, nb::arg())
+      .def("lacks_key", [](B self, S source,
+                           S key) { self.add(source, HostCheck{checks::kLacksKey, {}, {key}}); })
       .def("lacks_attr",
            [](B self, S source, std::string name) {
              self.add(source, HasAttr{std::move(name), false});

@@ -18,6 +18,7 @@ from torch.fx import traceback as fx_traceback
 from .._C import Builder, Error, Expr, Op, Source, effective_keys
 from .._compat.patching import take_reads
 from .._explain.lines import GuardLines, without_comment
+from .._loose.sources import HasItem, Item, Length, Numeral, Step
 from .._strict import TracedFrame, add_missing_guards
 from . import subclasses
 from .recording import Call, Node, Tree
@@ -156,8 +157,31 @@ class Translator:
             if not add or call.kwargs or add(source, *args) is False:
                 self._fall_back(node, source, call)
         for child in node.children:
-            if not _only_feeds_shapes(child):
+            if child.accessor.method == "lambda_manager" and type(child.accessor.key) is Step:
+                self._visit_ours(child, source, child.accessor.key)
+            elif not _only_feeds_shapes(child):
                 self._visit(child, self._step(node, source, child.accessor))
+
+    def _visit_ours(self, node: Node, parent: Source, step: Step) -> None:
+        """Visits the node of a source that follows a key. Its operands have been visited."""
+
+        def known(operand: Any) -> Source:
+            return self._sources[self._tree.node(self._tree.named[operand.name])]
+
+        match step.source:
+            case Item(base, key):
+                self._visit(node, known(base).item_by(known(key)))
+            case HasItem(base, key):
+                self._begin_leaf(*node.leaves[0].args[-2:])
+                self.builder.lacks_key(known(base), known(key))
+            case Length(base):
+                # Its one guard says that a length is an int.
+                self._sources[node] = known(base).length()
+            case Numeral(length=length):
+                numerals = self.builder.bind("numerals", tuple(map(str, range(length))))
+                self._visit(node, numerals.item_by(parent))
+            case _:
+                self._visit(node, parent.apply(step.function))
 
     def _step(self, node: Node, base: Source, call: Call) -> Source:
         if call.method == "framelocals_manager":

@@ -5,6 +5,8 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any
 
+_MANY = object()
+
 
 @dataclass
 class CompiledGraph:
@@ -29,6 +31,20 @@ class Memory:
     # The seconds that each trace took which gave no new graph, by its compile id.
     repeats: dict[str, float] = field(default_factory=dict)
     reused_graphs: int = 0
+
+    # The rest goes by the names of sources. This has the first value of each key and length.
+    first_values: dict[str, object] = field(default_factory=dict)
+    # The values that have gone into a string which served as a key.
+    key_parts: set[str] = field(default_factory=set)
+    # The lists whose length is left open, and the containers that must not be sealed.
+    growing: set[str] = field(default_factory=set)
+    unsealable: set[str] = field(default_factory=set)
+
+    def has_changed(self, name: str, value: object) -> bool:
+        """Whether this source has had more than one value in all the traces so far."""
+        if self.first_values.setdefault(name, value) != value:
+            self.first_values[name] = _MANY
+        return self.first_values[name] is _MANY
 
     @staticmethod
     def of(frame_state: dict[str, Any] | None) -> "Memory":
