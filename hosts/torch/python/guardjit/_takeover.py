@@ -13,7 +13,7 @@ from typing import Any
 
 import torch
 from torch._C._dynamo.eval_frame import code_framelocals_names
-from torch._dynamo import convert_frame
+from torch._dynamo import convert_frame, guards
 from torch._dynamo.guards import CheckFunctionManager
 from torch._guards import CompileContext
 
@@ -191,6 +191,14 @@ def _translate(
         raise _C.Error(f"the guards fail on their own frame: {reason}")
     entry.time_guards(scope)
     return entry, route, translator.fallbacks
+
+
+@patching.always(guards, "recompilation_reason_for_no_tensor_aliasing_guard")
+def _name_duplicates(original: Any, wrapper: Any, scope: dict[str, Any]) -> Any:
+    # Dynamo fetches every tensor again. For a missing key that raises, or fills a defaultdict.
+    entry, values = getattr(wrapper, "entry", None), _ownership.with_closure(scope["L"])
+    is_safe = not entry or not entry.misses_a_value(values)
+    return original(wrapper, scope) if is_safe else ["Duplicate tensors found"]
 
 
 @patching.always(convert_frame, "wrap_guarded_code")

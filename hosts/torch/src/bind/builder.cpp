@@ -5,6 +5,7 @@
 #include "c10/tensor.h"
 #include "c10/torch_framework.h"
 #include "c10/torch_host.h"
+#include "readers/keyed_items.h"
 #include "readers/numbers.h"
 #include "readers/running.h"
 
@@ -232,6 +233,12 @@ void bind_builder(nb::module_& module) {
   bind_sources(module);
   bind_shapes(module);
   module.def("find_mode_flag", find_mode_flag);
+  module.def("can_look_up", [](nb::handle dict, nb::handle key) {
+    const auto ask = [&](const ir::HostFunction& reader) {
+      return reader.entry(ir::to_word(dict.ptr()), ir::to_word(key.ptr()), 0);
+    };
+    return ask(kKeyedItem) || ask(kLacksKeyed);
+  });
   module.def("effective_keys", effective_keys);
   module.def("memory_overlaps", [](const std::vector<nb::handle>& tensors, std::size_t written) {
     std::vector<PyObject*> storages;

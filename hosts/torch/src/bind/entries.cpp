@@ -48,6 +48,12 @@ void bind_entry(nb::module_& module) {
                     : self.met_other_globals ? "the function has other globals"
                                              : entry->explain(locals.ptr());
            })
+      .def("misses_a_value",
+           [](const EntryHandle& self, const nb::dict& locals) {
+             const auto entry = self.entry;
+             return !entry ||
+                    std::ranges::any_of(entry->failures(locals.ptr()), &Failure::is_missing);
+           })
       .def("time_guards", [](const EntryHandle& self,
                              const nb::dict& locals) { self.open()->time_guards(locals.ptr()); })
       .def("expect_globals",

@@ -10,7 +10,7 @@ from typing import Any
 
 from torch._dynamo import variables as vt
 from torch._dynamo.symbolic_convert import InstructionTranslatorBase
-from torch._guards import Source
+from torch._guards import CompileContext, Source
 
 from .._compat.opcodes import HANDLERS
 from .._compat.patching import around
@@ -25,12 +25,12 @@ def _is_part(reads: Reads, tx: Any, variable: Any) -> bool:
         return True
     if not (known := memory()) or not isinstance(source := variable.source, Source):
         return False
-    if variable.is_realized():
-        return source.name in known.key_parts
-    if type(value := variable.peek_value()) in (int, str):
+    if not variable.is_realized() and type(value := variable.peek_value()) in (int, str):
         known.has_changed(source.name, value)
         reads.formatted[source.name] = str(value)
-    return source.name in known.key_parts
+    # When Dynamo starts a trace again, that must go the same way. So this waits for the next one.
+    now = CompileContext.current_compile_id()
+    return known.key_parts.get(source.name, now) != now
 
 
 def _text(

@@ -7,7 +7,7 @@ from torch._dynamo import variables as vt
 from torch._dynamo.guards import GuardBuilder
 from torch._dynamo.source import TensorPropertySource, is_from_skip_guard_source
 from torch._dynamo.variables.lazy import LazyCache
-from torch._guards import Source
+from torch._guards import CompileContext, Source
 from torch.utils._sympy.functions import FloorDiv, Mod, PythonMod
 
 from .._ownership import current_attempt
@@ -70,7 +70,8 @@ def note_parts(reads: Reads, key: Any) -> None:
         is_lazy = not key.is_realized() and hasattr(key._cache, "value")
         if is_lazy or key.is_python_constant():
             text = str(key.peek_value() if is_lazy else key.as_python_constant())
-            known.key_parts.update(name for name, part in reads.formatted.items() if part in text)
+            for name in (name for name, part in reads.formatted.items() if part in text):
+                known.key_parts.setdefault(name, CompileContext.current_compile_id())
 
 
 def changing(tx: Any, variable: Any) -> Key | None:

@@ -17,6 +17,7 @@ import torch
 from torch._dynamo import variables as vt
 from torch._dynamo.guards import GuardBuilder
 
+from .._C import can_look_up
 from .._compat.opcodes import HANDLERS
 from .._compat.patching import around
 from .._compat.versions import builtin_part
@@ -50,8 +51,9 @@ def _picking(reads: Reads, tx: Any, container: Any, picker: Any) -> tuple[Input,
     """The container and the key, if the key can stay unpinned."""
     if not (item := _container(reads, tx, container)):
         return None
-    key = key_of(reads, tx, picker)
-    if type(item.value) in _SEQUENCES and not (key is None or type(key.value) is int):
+    key, is_dict = key_of(reads, tx, picker), type(item.value) in _DICTS
+    # A check cannot compare keys of two types that hash alike, such as 1 and True.
+    if key and not (can_look_up(item.value, key.value) if is_dict else type(key.value) is int):
         return None
     if type(item.value) is list:
         sealing.note_length(tx, item, is_picked=key is not None)
@@ -103,7 +105,7 @@ def _pick_module(reads: Reads, tx: Any, modules: Any, picker: Any) -> Any:
     key = key_of(reads, tx, picker)
     if not key or type(key.value) is not int or not -len(modules.value) <= key.value < len(modules.value):
         return None
-    table = vt.BuiltinVariable(getattr).call_function(
+    table = vt.VariableTracker.build(tx, getattr).call_function(
         tx, [modules, vt.ConstantVariable.create("_modules")], {}
     )
     if not (item := _container(reads, tx, table)):

@@ -34,8 +34,8 @@ class Memory:
 
     # The rest goes by the names of sources. This has the first value of each key and length.
     first_values: dict[str, object] = field(default_factory=dict)
-    # The values that have gone into a string which served as a key.
-    key_parts: set[str] = field(default_factory=set)
+    # The values that have gone into a string which served as a key, with the compile that saw it.
+    key_parts: dict[str, object] = field(default_factory=dict)
     # The lists whose length is left open, and the containers that must not be sealed.
     growing: set[str] = field(default_factory=set)
     unsealable: set[str] = field(default_factory=set)
