@@ -41,22 +41,27 @@ nb::object c_function(nb::handle_t<Training> self) {
   return nb::steal(PyCFunction_New(&method, self.ptr()));
 }
 
+/// The stride of a dimension of size one leads to no other element, and is given as zero.
+std::optional<std::pair<Sizes, Sizes>> fixed_layout(const TensorMatch& match) {
+  std::pair<Sizes, Sizes> layout;
+  for (std::size_t i = 0; i < match.sizes.size(); ++i) {
+    const auto size = match.sizes[i], stride = size == 1 ? 0 : match.strides[i];
+    if (!size || !stride)
+      return std::nullopt;
+    layout.first.push_back(*size);
+    layout.second.push_back(*stride);
+  }
+  return layout;
+}
+
 /// For each input of an entry's graph, its sizes and strides if the guards fix them all.
 std::vector<std::optional<std::pair<Sizes, Sizes>>> input_layouts(const EntryHandle& handle) {
   const auto entry = handle.open();
-  const auto fixed = [](const TensorMatch::Dims& dims) {
-    Sizes numbers;
-    for (const auto& dim : dims)
-      if (dim)
-        numbers.push_back(*dim);
-    return numbers;
-  };
   std::unordered_map<Source, std::pair<Sizes, Sizes>> layouts;
   for (const Guard& guard : *entry->program().guards)
     if (const auto* match = std::get_if<TensorMatch>(&guard.predicate()))
-      if (std::pair layout(fixed(match->sizes), fixed(match->strides));
-          layout.first.size() + layout.second.size() == 2 * match->sizes.size())
-        layouts.emplace(guard.source(), std::move(layout));
+      if (auto layout = fixed_layout(*match))
+        layouts.emplace(guard.source(), std::move(*layout));
 
   std::vector<std::optional<std::pair<Sizes, Sizes>>> inputs(entry->output_count());
   for (const Guard& guard : *entry->program().guards) {

@@ -38,6 +38,11 @@ class _Wrapped:
     metadata: Any
     handlers: list[Any]
 
+    @property
+    def forward(self) -> Any:
+        """What the backend made of the forward graph."""
+        return self.inner.__self__.compiled_fw if self.options.trace_joint else self.inner
+
 
 @patching.after(aot.RuntimeWrapper, "post_compile")
 def _note_metadata(
@@ -54,23 +59,29 @@ def _note_metadata(
     wrapper.guardjit_wrapped = _Wrapped(inner, options, keeps_mutations, runtime_metadata, handlers)
 
 
-def make_launcher(graph: Any, layouts: Sequence[Layout]) -> Launcher | None:
-    """`graph` is what the backend returned, and `layouts` what the guards know of its inputs."""
+def wrapped_by_aot(graph: Any) -> _Wrapped | None:
+    """None unless what a backend returned is AOTAutograd's runtime wrapper and no other."""
     if not is_aot_graph(graph):
         return None
-    # A graph holds the tensors whose addresses are static, such as an optimizer's state.
-    held = variable_of(graph, "params_buffers_flat")
     wrapper = without_serializer(graph.__wrapped__)
     # Other wrappers lie around this one for duplicate inputs, inputs that overlap, and debugging.
     if not is_defined_as(wrapper, aot, "_create_runtime_wrapper.<locals>.runtime_wrapper"):
         return None
     # A backend may return a graph that was compiled without us.
-    wrapped: _Wrapped | None = vars(wrapper).get("guardjit_wrapped")
-    if not wrapped or not has_no_subclass(held) or not _has_plain_updates(wrapped.metadata):
+    return vars(wrapper).get("guardjit_wrapped")
+
+
+def make_launcher(graph: Any, layouts: Sequence[Layout]) -> Launcher | None:
+    """`graph` is what the backend returned, and `layouts` what the guards know of its inputs."""
+    if not (wrapped := wrapped_by_aot(graph)):
+        return None
+    # A graph holds the tensors whose addresses are static, such as an optimizer's state.
+    held = variable_of(graph, "params_buffers_flat")
+    if not has_no_subclass(held) or not _has_plain_updates(wrapped.metadata):
         return None
     options, metadata = wrapped.options, wrapped.metadata
     stock = wrapped.inner.__self__ if options.trace_joint else None
-    function = generated_code(stock.compiled_fw if stock else wrapped.inner)
+    function = generated_code(wrapped.forward)
     if function is None or (stock and not has_plain_passes(stock)):
         return None
     function = without_proven_checks(function, [*[None] * len(held), *layouts])

@@ -8,7 +8,8 @@ from pathlib import Path
 from types import FunctionType, MethodType
 from typing import Any
 
-# The sizes and strides of a tensor, where a guard fixes them all.
+# The sizes and strides of a tensor, where a guard fixes them all. Where a size is one, the stride
+# is zero: Inductor does not check it.
 type Layout = tuple[list[int], list[int]] | None
 
 _CHECK = re.compile(r"\s+assert_size_stride(_grouped)?\(.*\)")
@@ -52,9 +53,13 @@ def _is_proven(line: str, known: dict[str, Layout]) -> bool:
     try:
         return all(
             known.get(ast.unparse(name))
-            == (list(ast.literal_eval(sizes)), list(ast.literal_eval(strides)))
+            == _layout(ast.literal_eval(sizes), ast.literal_eval(strides))
             for name, sizes, strides in zip(*columns, strict=True)
         )
     except ValueError:
         # A size is symbolic.
         return False
+
+
+def _layout(sizes: Sequence[int], strides: Sequence[int]) -> Layout:
+    return list(sizes), [0 if n == 1 else step for n, step in zip(sizes, strides, strict=True)]
