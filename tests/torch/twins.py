@@ -28,7 +28,7 @@ def program(parameters: str, body: str) -> Any:
 
 
 def facts_of(tensor: torch.Tensor) -> tuple[Any, ...]:
-    return tensor.stride(), tensor.requires_grad, tensor.grad_fn is None, tensor._is_view()
+    return tensor.stride(), tensor.requires_grad, tensor.grad_fn is None
 
 
 def assert_alike(found: Any, expected: Any, facts: Callable[[Any], Any] = facts_of) -> None:

@@ -183,6 +183,7 @@ def _translate(
     with torch._C.DisableTorchFunction():
         translator.translate()
         route = RouteBuilder.begin(translator, code, graph)
+    wrapper.excuses = translator.open_facts.reasons
     entries = [getattr(e.guard_manager, "entry", None) for e in older]
     entry = builder.finish([e for e in entries if e])
     entry.expect_globals(code, graph.global_scope)

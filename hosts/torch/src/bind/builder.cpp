@@ -85,7 +85,8 @@ public:
 
   /// Returns false for a tensor whose metadata is not plain fields.
   bool add_tensor(const Source& source, nb::handle value, nb::handle type, std::uint64_t keys,
-                  bool has_python_key, const Dims& sizes, const Dims& strides) {
+                  bool has_python_key, const Dims& sizes, const Dims& strides,
+                  std::uint64_t slack) {
     const auto facts = plain_tensor_facts(value.ptr());
     if (!facts || !plain_tensor_facts(examples[source].value.get()) ||
         std::ssize(sizes) != facts->rank || strides.size() != sizes.size())
@@ -93,7 +94,7 @@ public:
     python_tensors_ |= has_python_key;
     add(source, TensorMatch{facts->dtype,
                             facts->device_index,
-                            facts->requires_grad,
+                            (facts->requires_grad ? kExpectsRequiresGrad : 0) | slack,
                             {sizes.begin(), sizes.end()},
                             {strides.begin(), strides.end()},
                             Constant::List{Object::make(type.ptr()), keys}});
@@ -225,6 +226,10 @@ void bind_shapes(nb::module_& module) {
 void bind_builder(nb::module_& module) {
   bind_sources(module);
   bind_shapes(module);
+  nb::enum_<TensorFlag>(module, "Slack", nb::is_flag(), nb::is_arithmetic())
+      .value("AnyIfGradIsOff", kAnyIfGradIsOff)
+      .value("AnyRequiresGrad", kAnyRequiresGrad)
+      .value("RowMajor", kRowMajor);
   module.def("find_mode_flag", find_mode_flag);
   module.def("effective_keys", effective_keys);
   module.def("memory_overlaps", [](const std::vector<nb::handle>& tensors, std::size_t written) {
@@ -332,13 +337,16 @@ void bind_builder(nb::module_& module) {
              self.add(Examples::frame(),
                       HostCheck{checks::kUnmutedCallback, Object::make(check.ptr())});
            })
-      .def("global_state",
-           [=](B self, nb::handle check) {
-             if (!PyCFunction_Check(check.ptr()) ||
-                 PyCFunction_GET_FLAGS(check.ptr()) != METH_NOARGS)
-               throw Error("GlobalStateGuard.check is not a C method without arguments");
-             on_state(self, checks::kGlobalState, Object::make(check.ptr()));
-           })
+      .def(
+          "global_state",
+          [=](B self, nb::handle check, std::optional<bool> assumed_grad_mode) {
+            if (!PyCFunction_Check(check.ptr()) ||
+                PyCFunction_GET_FLAGS(check.ptr()) != METH_NOARGS)
+              throw Error("GlobalStateGuard.check is not a C method without arguments");
+            on_state(self, checks::kGlobalState,
+                     Object::make(nb::make_tuple(check, assumed_grad_mode).ptr()));
+          },
+          nb::arg(), any)
       .def("modes_are",
            [=](B self, const nb::tuple& classes) {
              on_state(self, checks::kModes, Object::make(classes.ptr()));

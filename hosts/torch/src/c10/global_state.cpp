@@ -9,12 +9,12 @@ namespace guardjit::python {
 namespace {
 
 /// Empty while autocast is on for any device.
-std::optional<GlobalState> read_global_state() {
+std::optional<GlobalState> read_global_state(bool has_grad) {
   if (!c10::impl::tls_local_dispatch_key_set().excluded_.has_all(c10::autocast_dispatch_keyset))
     return std::nullopt;
   const at::Context& context = at::globalContext();
   return GlobalState{
-      .has_grad = at::GradMode::is_enabled(),
+      .has_grad = has_grad,
       .caches_casts = at::autocast::is_autocast_cache_enabled(),
       .is_deterministic = context.deterministicAlgorithms(),
       .only_warns = context.deterministicAlgorithmsWarnOnly(),
@@ -28,10 +28,19 @@ std::optional<GlobalState> read_global_state() {
   };
 }
 
+bool grad_is_on() { return at::GradMode::is_enabled(); }
+
+/// Dynamo's guard compares the grad mode too, so it is shown the one that it expects.
+bool grad_mode_for(const GlobalStateCheck& guard) {
+  return guard.assumed_grad_mode ? *guard.assumed_grad_mode : grad_is_on();
+}
+
 bool global_state_holds(GlobalStateCheck* guard) {
-  const std::optional<GlobalState> state = read_global_state();
+  const bool has_grad = grad_mode_for(*guard);
+  const std::optional<GlobalState> state = read_global_state(has_grad);
   if (state && state == guard->accepted)
     return true;
+  const at::AutoGradMode shown(has_grad);
   PyObject* check = guard->check.get();
   if (Ref::steal(PyCFunction_GET_FUNCTION(check)(PyCFunction_GET_SELF(check), nullptr)).get() !=
       Py_True)
@@ -42,7 +51,13 @@ bool global_state_holds(GlobalStateCheck* guard) {
 
 } // namespace
 
-std::pair<std::string, std::string> global_states(PyObject* check) {
+GlobalStateCheck GlobalStateCheck::from(PyObject* argument) {
+  PyObject* mode = PyTuple_GET_ITEM(argument, 1);
+  return {Ref::share(PyTuple_GET_ITEM(argument, 0)),
+          mode == Py_None ? std::nullopt : std::optional(mode == Py_True)};
+}
+
+std::pair<std::string, std::string> global_states(PyObject* argument) {
   const auto json = [](PyObject* guard) {
     const Ref text =
         Ref::steal(guard ? PyObject_CallMethod(guard, "__getstate__", nullptr) : nullptr);
@@ -50,12 +65,16 @@ std::pair<std::string, std::string> global_states(PyObject* check) {
     PyErr_Clear();
     return std::string(utf8 ? utf8 : "");
   };
-  PyObject* before = PyCFunction_GET_SELF(check);
+  const auto expected = GlobalStateCheck::from(argument);
+  const at::AutoGradMode shown(grad_mode_for(expected));
+  PyObject* before = PyCFunction_GET_SELF(expected.check.get());
   const Ref now = Ref::steal(PyObject_CallNoArgs(as_object(Py_TYPE(before))));
   return {json(before), json(now.get())};
 }
 
 constexpr ir::HostFunction kGlobalStateHolds =
     ir::host_function<global_state_holds>("global_state_holds", ir::Effect::Reads);
+constexpr ir::HostFunction kGradIsOn =
+    ir::host_function<grad_is_on>("grad_is_on", ir::Effect::Reads);
 
 } // namespace guardjit::python

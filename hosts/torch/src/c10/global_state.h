@@ -23,14 +23,20 @@ struct GlobalState {
 struct GlobalStateCheck {
   /// The guard's bound `check`.
   Ref check;
+  /// If either grad mode will do, this is the one that the guard expects.
+  std::optional<bool> assumed_grad_mode;
   /// The guard accepted this state last, and need not be asked about it again.
   std::optional<GlobalState> accepted = {};
+
+  /// Takes the argument of checks::kGlobalState.
+  static GlobalStateCheck from(PyObject* argument);
 };
 
 /// Takes a GlobalStateCheck, and says whether its guard passes.
 extern const ir::HostFunction kGlobalStateHolds;
+extern const ir::HostFunction kGradIsOn;
 
-/// Returns, as JSON, the settings that a guard's bound `check` expects and those that hold now.
-std::pair<std::string, std::string> global_states(PyObject* check);
+/// Returns, as JSON, the settings that a checks::kGlobalState expects and those that hold now.
+std::pair<std::string, std::string> global_states(PyObject* argument);
 
 } // namespace guardjit::python

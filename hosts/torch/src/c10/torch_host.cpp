@@ -13,6 +13,7 @@ using ir::Op;
 using ir::Operand;
 
 constexpr Aspect kNotPlain{"expected a tensor with plain sizes and strides"};
+constexpr Aspect kNotRowMajor{"expected strides in row-major order"};
 constexpr Aspect kKeys = ir::aspect_of(ir::Property::DispatchKeys, show_dispatch_keys);
 constexpr Aspect kDtype = ir::aspect_of(ir::Property::Dtype, show_dtype);
 constexpr Aspect kDevice = ir::aspect_of(ir::Property::Device);
@@ -38,9 +39,9 @@ public:
     if (host.name == checks::kOutput && is_tensor_number(guard.source())) {
       store_output(host, tensor_number(guard.source()));
     } else if (host.name == checks::kGlobalState) {
-      PyObject* check = Object::in(host.argument);
-      const auto make = [&] { return GlobalStateCheck{Ref::share(check)}; };
-      out_.require(out_.call(kGlobalStateHolds, out_.data<GlobalStateCheck>(check, make)));
+      PyObject* argument = Object::in(host.argument);
+      const auto make = [&] { return GlobalStateCheck::from(argument); };
+      out_.require(out_.call(kGlobalStateHolds, out_.data<GlobalStateCheck>(argument, make)));
     } else if (host.name == checks::kModes) {
       out_.require(out_.call(kModesAre, out_.constant(Object::in(host.argument))));
     } else if (host.name == checks::kNoFunctorch) {
@@ -92,7 +93,7 @@ public:
     out_.expect(out_.load(Op::LoadU16, impl, at.dtype), out_.constant(tensor.dtype), &kDtype);
     out_.expect(out_.load(Op::LoadI8, impl, at.device_index), out_.constant(tensor.device),
                 &kDevice);
-    out_.expect(out_.call(kRequiresGrad, impl), out_.constant(tensor.flags), &kGrad);
+    match_requires_grad(impl, tensor.flags);
     const Operand own_keys = out_.load(Op::LoadI64, impl, at.keys);
     const Operand keys = out_.emit(Op::Or, own_keys, out_.call(kIncludedKeys));
     out_.expect(out_.emit(Op::And, keys, out_.call(kKeptKeys, out_.literal(python_tensors))),
@@ -105,6 +106,32 @@ public:
         if (dims[i])
           out_.expect(dim(impl, rank, i, strides), out_.constant(*dims[i]),
                       strides ? &kStride : &kSize, i);
+    }
+    if (tensor.flags & kRowMajor)
+      match_row_major(impl, tensor);
+  }
+
+  void match_requires_grad(Operand impl, std::uint64_t flags) {
+    if (flags & kAnyRequiresGrad)
+      return;
+    Operand found = out_.call(kRequiresGrad, impl);
+    if (flags & kAnyIfGradIsOff)
+      found = out_.emit(Op::And, found, out_.call(kGradIsOn));
+    out_.expect(found, out_.constant(flags & kExpectsRequiresGrad), &kGrad);
+  }
+
+  /// Every size is fixed, and only dimensions of size one have an open stride.
+  void match_row_major(Operand impl, const TensorMatch& tensor) {
+    const auto rank = std::ssize(tensor.sizes);
+    for (std::int64_t i = 0; i < rank; ++i) {
+      if (tensor.strides[i])
+        continue;
+      const std::int64_t next = i + 1;
+      const Operand least = next == rank ? out_.literal(1)
+                            : tensor.strides[next]
+                                ? out_.constant(*tensor.strides[next] * tensor.sizes[next].value())
+                                : dim(impl, rank, next, true);
+      out_.require(out_.emit(Op::Le, least, dim(impl, rank, i, true)), &kNotRowMajor);
     }
   }
 

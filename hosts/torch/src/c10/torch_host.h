@@ -8,7 +8,8 @@ namespace guardjit::python {
 
 /// The names of the HostChecks that are PyTorch's own, with what each takes as its argument.
 namespace checks {
-/// A GlobalStateGuard's bound `check`.
+/// A tuple of a GlobalStateGuard's bound `check`, and of None if the grad mode is to be checked.
+/// If it is not, the second item is the mode that the guard expects.
 inline constexpr const char* kGlobalState = "global_state_unchanged";
 /// A tuple of classes.
 inline constexpr const char* kModes = "torch_function_modes_unchanged";
@@ -20,10 +21,20 @@ inline constexpr const char* kNoFunctorch = "no_functorch_transform";
 inline constexpr const char* kOverlap = "memory_overlap_unchanged";
 } // namespace checks
 
+/// The bits of a TensorMatch's `flags`.
+enum TensorFlag : std::uint8_t {
+  kExpectsRequiresGrad = 1,
+  /// `requires_grad` may differ while gradients are off.
+  kAnyIfGradIsOff = 2,
+  kAnyRequiresGrad = 4,
+  /// A stride that is left open is at least that of the next dimension times its size.
+  kRowMajor = 8,
+};
+
 /// Lowers the guards of one frame: those on tensors and PyTorch's settings, and all others too.
 ///
-/// TensorMatch has the device index as `device`, `requires_grad` as `flags`, and a list of the
-/// class and the effective dispatch keys as `extra`. A size or a stride is output as a number.
+/// TensorMatch has the device index as `device`, TensorFlags as `flags`, and a list of the class
+/// and the effective dispatch keys as `extra`. A size or a stride is output as a number.
 class TorchHost final : public Host {
 public:
   /// `python_tensors` says whether any guarded tensor has a Python dispatch key.

@@ -36,9 +36,11 @@ std::string expected_device(const TensorMatch& match) {
 }
 
 std::string text_of_tensor(const Source& source, const TensorMatch& match) {
-  return fmt::format("check_tensor({}, {}, {}, requires_grad={}, size={}, stride={})",
-                     source.name(), show_dtype(match.dtype), expected_device(match),
-                     ir::show_bool(match.flags), dims_text(match.sizes), dims_text(match.strides));
+  return fmt::format(
+      "check_tensor({}, {}, {}, requires_grad={}, size={}, stride={})", source.name(),
+      show_dtype(match.dtype), expected_device(match),
+      match.flags & kAnyRequiresGrad ? "any" : ir::show_bool(match.flags & kExpectsRequiresGrad),
+      dims_text(match.sizes), dims_text(match.strides));
 }
 
 /// Describes a guard. If it only checks that its source can be reached, this is the source's name.

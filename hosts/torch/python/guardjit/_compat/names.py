@@ -22,6 +22,7 @@ _NAMES = """
 torch: _TorchCompileAOTInductorWrapper _TorchCompileInductorWrapper _TorchCompileWrapper _VF
     _as_tensor_fullprec Tensor._base Tensor._is_view Tensor._version UntypedStorage._cdata
 torch._C: DisableTorchFunction DispatchKey.Python TensorBase _FunctionBase _has_storage
+    _set_grad_enabled
     _get_cudnn_sdp_enabled _get_flash_sdp_enabled _get_math_sdp_enabled
     _get_mem_efficient_sdp_enabled _get_overrideable_sdp_enabled _get_privateuse1_backend_name
     _functorch.peek_interpreter_stack _functorch.pop_dynamic_layer_stack_and_undo_to_depth
@@ -80,7 +81,7 @@ torch._dynamo.utils: ExactWeakKeyDictionary _get_error_on_graph_break normalize_
     specialize_symnode unpatched_nn_module_call
 torch._dynamo.variables: AutogradFunctionVariable BuiltinVariable CellVariable ConstDictVariable
     ConstantVariable.create ConstantVariable.is_literal DeletedVariable DequeVariable.*maxlen
-    DefaultDictVariable
+    BaseListVariable DefaultDictVariable
     DictBuiltinVariable ExceptionVariable LambdaVariable LazyVariableTracker ListVariable
     MethodDescriptorVariable NamedTupleVariable PythonModuleVariable SkipFunctionVariable
     StringFormatVariable SuperVariable SymNodeVariable TensorVariable TorchInGraphFunctionVariable
@@ -91,6 +92,7 @@ torch._dynamo.variables: AutogradFunctionVariable BuiltinVariable CellVariable C
 torch._dynamo.variables.base: AsPythonConstantNotImplementedError AttributeMutationExisting
     AttributeMutationNew ValueMutationExisting ValueMutationNew
 torch._dynamo.variables.builder: GraphArg.*_example TrackedFake VariableBuilder
+torch._dynamo.variables.ctx_manager: GradModeVariable InferenceModeVariable
 torch._dynamo.variables.dicts: DictViewVariable DunderDictVariable NNModuleHooksDictVariable
     SideEffectsProxyDict
 torch._dynamo.variables.functions: BaseUserFunctionVariable WrapperUserFunctionVariable _spec_cache
@@ -119,7 +121,8 @@ torch.autograd.function: BackwardCFunction.apply_boxed BackwardCFunction._materi
 torch._guards: ChainedSource CompileContext.current_compile_id Guard GuardSource.CONSTANT
     GuardSource.LOCAL GuardSource.SYNTHETIC_LOCAL GuardSource.TEMP_LOCAL Source._name_template
     StorageOverlap _TLS tracing
-torch: _ops.HigherOrderOperator _subclasses.fake_tensor.FakeTensor compiler._is_non_strict_tracing
+torch: _inductor.config.freezing _ops.OpOverload types.py_sym_types
+    _ops.HigherOrderOperator _subclasses.fake_tensor.FakeTensor compiler._is_non_strict_tracing
     autograd.forward_ad._current_level fx.experimental.sym_node.SymNode.*_expr
     nn.Buffer.*_is_buffer nn.Parameter.*_is_param utils._device.CURRENT_DEVICE
     utils._device.DeviceContext

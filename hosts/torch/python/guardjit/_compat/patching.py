@@ -40,7 +40,7 @@ _MODULES = """
     _strict.attribute_dicts _strict.aliasing _strict.immutables _strict.tensors _strict.operators
     _strict.borrowed_memory _strict.overlap _strict.scalars _strict.settings _strict.process
     _strict.thread_locals _strict.trusted _loose.dict_writes
-    _call.launchers _call.routes _takeover
+    _loose.facts _call.launchers _call.routes _takeover
 """
 
 

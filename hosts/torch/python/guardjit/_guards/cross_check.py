@@ -1,7 +1,7 @@
 """GUARDJIT_CROSS_CHECK=1: has every engine, and Dynamo's own guards, judge every call."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 from .._C import Entry
@@ -25,7 +25,17 @@ def raise_pending() -> None:
         raise _pending.pop()
 
 
-def checker(entry: Entry, stock_root: Any) -> Callable[[dict[str, Any]], bool]:
+def objections(stock_root: Any, scope: dict[str, Any], excuses: Collection[str]) -> list[str]:
+    """Why Dynamo's guards reject a frame, unless it is for a fact that ours leave open."""
+    if stock_root.check(scope):
+        return []
+    reasons: list[str] = stock_root.check_verbose(scope).verbose_code_parts or ["no reason"]
+    return [] if any(excuse in reasons[0] for excuse in excuses) else reasons
+
+
+def checker(
+    entry: Entry, stock_root: Any, excuses: Collection[str]
+) -> Callable[[dict[str, Any]], bool]:
     """Makes a test of whether all engines agree. The entry's own check then gives the verdict."""
     check = entry.check
 
@@ -39,8 +49,7 @@ def checker(entry: Entry, stock_root: Any) -> Callable[[dict[str, Any]], bool]:
                 f"the engines disagree: the check gave {passed}, native code stopped at "
                 f"{native}, and the interpreter at {interpreted} ({entry.explain(scope)})"
             )
-        elif passed and not stock_root.check(scope):
-            reasons = stock_root.check_verbose(scope).verbose_code_parts
+        elif passed and (reasons := objections(stock_root, scope, excuses)):
             fault = f"guardjit accepted a frame that Dynamo rejects: {reasons}"
         else:
             return True

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import weakref
+from collections.abc import Collection
 from typing import Any, Literal
 
 from torch._C._dynamo import guards as stock
@@ -34,6 +35,8 @@ class Guards(GuardManagerWrapper):
     # If the graph ends in a break, the functions that were running there, outermost first.
     graph_break: tuple[str, ...] = ()
     cross_check: Any = None
+    # Words of those of the stock tree's reasons that are about facts which the entry leaves open.
+    excuses: Collection[str] = ()
     # Weak references to the objects whose addresses it guards. See lifetimes.watch_deaths().
     lifelines: object
     # The table that the entry joins once Dynamo has cached it. Each backend and region has one.
@@ -54,7 +57,9 @@ class Guards(GuardManagerWrapper):
         if entry:
             wrapper.root = stock.RootGuardManager()
             if cross_check.is_on():
-                wrapper.cross_check = cross_check.checker(entry, wrapper.stock_root)
+                wrapper.cross_check = cross_check.checker(
+                    entry, wrapper.stock_root, wrapper.excuses
+                )
             # This guard looks for the frame being called, so no Python function may wrap it.
             wrapper.root.add_lambda_guard(_C.guard_for_lookup(entry), ["guardjit"], None)
             # skip_guard_eval_unsafe runs this root alone. Ours is cheap enough to run whole.
@@ -82,11 +87,14 @@ class Guards(GuardManagerWrapper):
     def check_verbose(self, x: Any) -> Any:
         cross_check.raise_pending()
         # check() counts failures in the stock tree. Dynamo picks its diff guards by those counts.
-        if self.stock_root.check(x) and self.entry:
+        if not cross_check.objections(self.stock_root, x, self.excuses) and self.entry:
             with _failures.tolerated("the reason for a recompile is incomplete"):
                 reason = self.entry.explain(with_closure(x))
                 info: Any = stock.GuardDebugInfo
-                return info(reason is None, [reason] if reason else [], 0)
+                # An open fact may fail our guard too, and then keeps Dynamo's words.
+                is_open = any(word.split()[0] in (reason or "") for word in self.excuses)
+                if not is_open or self.stock_root.check(x):
+                    return info(reason is None, [reason] if reason else [], 0)
         return self.stock_root.check_verbose(x)
 
 

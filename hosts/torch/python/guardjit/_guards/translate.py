@@ -16,8 +16,9 @@ from torch._functorch._aot_autograd import utils as aot_utils
 from torch.fx import traceback as fx_traceback
 
 from .._C import Builder, Error, Expr, Op, Source, effective_keys
-from .._compat.patching import take_reads
+from .._compat.patching import reads_of, take_reads
 from .._explain.lines import GuardLines, without_comment
+from .._loose.facts import OpenFacts
 from .._strict import TracedFrame, add_missing_guards
 from . import subclasses
 from .recording import Call, Node, Tree
@@ -87,6 +88,11 @@ def _only_feeds_shapes(node: Node) -> bool:
     return is_input and not node.leaves and all(map(_only_feeds_shapes, node.children))
 
 
+def _matched_tensors(tree: Tree) -> list[Any]:
+    leaves = (call for node in tree.nodes.values() for call in node.leaves)
+    return [call.args[0] for call in leaves if call.method == "add_tensor_match_guard"]
+
+
 def dispatch_keys(keys: Any) -> int:
     """The keys, with those that this thread includes and without those that it excludes."""
     return effective_keys(keys.raw_repr())
@@ -113,6 +119,7 @@ class Translator:
         self._sources: dict[Node, Source] = {}
         self._lines = GuardLines(builder)
         self.shapes = ShapeTranslator(self.builder, self._named)
+        self.open_facts = OpenFacts(reads_of(tree.graph), _matched_tensors(tree))
 
     def translate(self) -> None:
         self._visit(self._tree.root, self.builder.frame)
@@ -306,7 +313,8 @@ class Translator:
             return False
         python_key = keys.has(torch._C.DispatchKey.Python)
         applied = dispatch_keys(keys)
-        return self.builder.tensor(source, value, cls, applied, python_key, sizes, strides)
+        strides, slack = self.open_facts.loosen(value, strides)
+        return self.builder.tensor(source, value, cls, applied, python_key, sizes, strides, slack)
 
     def _add_fake_tensor_match_guard(self, source: Source, is_fake: bool) -> None:
         self.builder.is_(source.apply(vars(torch._C)["_is_fake_tensor"]), is_fake)
@@ -337,9 +345,11 @@ class Translator:
         self.builder.callback(markings_are_covered, [source])
 
     def _add_global_state_guard(self, _: Source, state: Any) -> None:
-        if unknown := json.loads(state.__getstate__()).keys() - _GLOBAL_STATE:
+        settings = json.loads(state.__getstate__())
+        if unknown := settings.keys() - _GLOBAL_STATE:
             raise Error(f"the global state has settings that guardjit does not know: {unknown}")
-        self.builder.global_state(state.check)
+        assumed = settings["grad_mode"] if self.open_facts.has_any_grad_mode else None
+        self.builder.global_state(state.check, assumed)
 
     def _add_torch_function_mode_stack_guard(self, _: Source, modes: list[Any]) -> None:
         self.builder.modes_are(tuple(map(type, modes)))

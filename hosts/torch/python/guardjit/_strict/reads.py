@@ -115,6 +115,14 @@ class Reads:
     # Once the graph is being ended, the fields that those variables had before.
     whole_dicts: dict[Any, dict[str, Any]] | None = None
 
+    # The storages of the examples whose strides or place in autograd the tracer may have read.
+    inspected: set[int | None] = field(default_factory=set)
+    # Whether it may have read the grad mode, and whether any tensor's `requires_grad` as well.
+    sees_grad_mode: bool = False
+    sees_gradients: bool = False
+    # Which of those facts the graph and its backend depend on. None if there is no graph.
+    findings: Any = None
+
     # The sources of the graph's arguments, and whether it also holds tensors as attributes.
     arguments: list[Source] = field(default_factory=list)
     holds_tensors: bool = False
