@@ -140,7 +140,9 @@ def arguments(rng, variety):
     m = nn.Module()
     m.at, m.name, m.slot = rng.randrange(-1, 4), rng.choice(NAMES), rng.choice(KEYS)
     m.table = sometimes(table, d)
-    m.heads = nn.ModuleDict({name: sometimes(Scale(n + 2.0), nn.ReLU()) for n, name in enumerate(NAMES)})
+    m.heads = nn.ModuleDict(
+        {name: sometimes(Scale(n + 2.0), nn.ReLU()) for n, name in enumerate(NAMES)}
+    )
     m.stack = nn.ModuleList(Scale(n + 2.0) for n in range(sometimes(4, 2)))
     k = sometimes(rng.choice(KEYS), "missing", True, 1.0, None)
     i, j = (sometimes(rng.randrange(3), -1, -4, 4, 9) for _ in range(2))

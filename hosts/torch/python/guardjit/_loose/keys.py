@@ -103,7 +103,11 @@ def _write(reads: Reads, tx: Any, container: Any, picker: Any, value: Any) -> bo
 def _pick_module(reads: Reads, tx: Any, modules: Any, picker: Any) -> Any:
     """Does what `ModuleList.__getitem__` does with an int, which would pin it."""
     key = key_of(reads, tx, picker)
-    if not key or type(key.value) is not int or not -len(modules.value) <= key.value < len(modules.value):
+    if (
+        not key
+        or type(key.value) is not int
+        or not -len(modules.value) <= key.value < len(modules.value)
+    ):
         return None
     table = vt.VariableTracker.build(tx, getattr).call_function(
         tx, [modules, vt.ConstantVariable.create("_modules")], {}

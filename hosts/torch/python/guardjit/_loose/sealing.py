@@ -247,7 +247,9 @@ def _replay(reads: Reads, original: Any, effects: Any, codegen: Any, *args: Any)
             changes.append([create_instruction("STORE_SUBSCR")])
         if sealed.appended:
             codegen.foreach([source, vt.TupleVariable(sealed.appended)])
-            changes.append([create_instruction("LIST_EXTEND", arg=1), create_instruction("POP_TOP")])
+            changes.append(
+                [create_instruction("LIST_EXTEND", arg=1), create_instruction("POP_TOP")]
+            )
 
     states = [builtin_part(sealed.item.variable).mutation_type for sealed in changed]
     for state in states:

@@ -3,7 +3,6 @@
 Each also works in Dynamo's guard tree, which does the checking if we cannot translate it.
 """
 
-import ast
 import dataclasses
 import functools
 from collections.abc import Callable
@@ -139,7 +138,9 @@ def _reach(original: Any, builder: Any, source: Source) -> Any:
         owner, function = managers[0], source.function
     else:
         # A step of Dynamo's has one operand, so one with more starts at the frame.
-        text = f"item({source.base.name}, {source.key.name})" if type(source) is Item else source.name
+        text = (
+            f"item({source.base.name}, {source.key.name})" if type(source) is Item else source.name
+        )
         names = {**_get_closure_vars(), "G": builder.scope["G"], "item": _stored_item}
         owner, function = builder.guard_manager.root, eval(f"lambda L: {text}", names)
     value = builder.get(source)
@@ -149,6 +150,5 @@ def _reach(original: Any, builder: Any, source: Source) -> Any:
         example_value=value,
         guard_manager_enum=builder.get_guard_manager_type(source, value),
     )
-    # Shape guards are translated from their syntax trees, which spell a name in the second way.
-    known[source.name] = known[ast.unparse(ast.parse(source.name))] = manager
+    known[source.name] = manager
     return manager

@@ -122,6 +122,14 @@ class Reads:
     # The text of each value that went into a string, by the name of its source.
     formatted: dict[str, str] = field(default_factory=dict)
 
+    # The storages of the examples whose strides or place in autograd the tracer may have read.
+    inspected: set[int | None] = field(default_factory=set)
+    # Whether it may have read the grad mode, and whether any tensor's `requires_grad` as well.
+    sees_grad_mode: bool = False
+    sees_gradients: bool = False
+    # Which of those facts the graph and its backend depend on. None if there is no graph.
+    findings: Any = None
+
     # The sources of the graph's arguments, and whether it also holds tensors as attributes.
     arguments: list[Source] = field(default_factory=list)
     holds_tensors: bool = False
