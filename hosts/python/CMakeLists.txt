@@ -12,6 +12,7 @@ add_library(guardjit_cpython STATIC
   src/readers/dicts.cpp
   src/readers/equality.cpp
   src/readers/evaluator.cpp
+  src/readers/keyed_items.cpp
   src/readers/numbers.cpp
   src/readers/objects.cpp
   src/readers/ordered_dicts.cpp

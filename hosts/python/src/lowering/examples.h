@@ -18,6 +18,7 @@ enum class Method : std::uint16_t {
   Dict,         ///< Item, past a dict subclass's overrides
   Stored,       ///< Item, past a list or tuple subclass's overrides
   Member,       ///< KeyAt, of a set
+  Length,       ///< Apply `len` to a list. As a number, that runs no code.
   FirstOfFramework,
 };
 
@@ -60,7 +61,7 @@ public:
   Roots roots() const;
 
 private:
-  std::optional<Example> take_step(const Source& source, const Example* base);
+  std::optional<Example> take_step(const Source& source, const Example* base, const Example* key);
 
   Ref names_;
   std::unordered_map<Source, std::size_t> indices_;

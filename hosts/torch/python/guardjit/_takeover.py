@@ -13,7 +13,7 @@ from typing import Any
 
 import torch
 from torch._C._dynamo.eval_frame import code_framelocals_names
-from torch._dynamo import convert_frame
+from torch._dynamo import convert_frame, guards
 from torch._dynamo.guards import CheckFunctionManager
 from torch._guards import CompileContext
 
@@ -108,7 +108,7 @@ def _compile_frame(original: Any, *args: Any, skip: int = 0, **kwargs: Any) -> A
     _C.adopt_caller()
     lifetimes.take_over_resets()
     with (
-        _ownership.attempt(given["closure"]) as attempt,
+        _ownership.attempt(given) as attempt,
         history.logged(given) as note,
         _room_for_hooks(),
     ):
@@ -117,7 +117,7 @@ def _compile_frame(original: Any, *args: Any, skip: int = 0, **kwargs: Any) -> A
         except _failures.Abandon as abandoned:
             _failures.warn(_without_our_guards(given["code"]), abandoned.args[0])
         # A trace that our hooks have half changed cannot go on, so Dynamo starts again alone.
-        attempt.is_abandoned = True
+        attempt.is_abandoned, attempt.same_graph_as = True, None
         return note(run())
 
 
@@ -169,7 +169,8 @@ def _take_over(
     reason = graph.compile_subgraph_reason
     if reason.graph_break:
         wrapper.graph_break = tuple(frame.name for frame in reason.user_stack) or (code.co_name,)
-    history.note_entry(entry, compile_id, graph.shape_env)
+    attempt = _ownership.current_attempt()
+    history.note_entry(entry, compile_id, graph.shape_env, attempt and attempt.same_graph_as)
 
 
 def _translate(
@@ -183,6 +184,7 @@ def _translate(
     with torch._C.DisableTorchFunction():
         translator.translate()
         route = RouteBuilder.begin(translator, code, graph)
+    wrapper.excuses = translator.open_facts.reasons
     entries = [getattr(e.guard_manager, "entry", None) for e in older]
     entry = builder.finish([e for e in entries if e])
     entry.expect_globals(code, graph.global_scope)
@@ -190,6 +192,14 @@ def _translate(
         raise _C.Error(f"the guards fail on their own frame: {reason}")
     entry.time_guards(scope)
     return entry, route, translator.fallbacks
+
+
+@patching.always(guards, "recompilation_reason_for_no_tensor_aliasing_guard")
+def _name_duplicates(original: Any, wrapper: Any, scope: dict[str, Any]) -> Any:
+    # Dynamo fetches every tensor again. For a missing key that raises, or fills a defaultdict.
+    entry, values = getattr(wrapper, "entry", None), _ownership.with_closure(scope["L"])
+    is_safe = not entry or not entry.misses_a_value(values)
+    return original(wrapper, scope) if is_safe else ["Duplicate tensors found"]
 
 
 @patching.always(convert_frame, "wrap_guarded_code")

@@ -5,6 +5,7 @@
 #include "c10/tensor.h"
 #include "c10/torch_framework.h"
 #include "c10/torch_host.h"
+#include "readers/keyed_items.h"
 #include "readers/numbers.h"
 #include "readers/running.h"
 
@@ -85,7 +86,8 @@ public:
 
   /// Returns false for a tensor whose metadata is not plain fields.
   bool add_tensor(const Source& source, nb::handle value, nb::handle type, std::uint64_t keys,
-                  bool has_python_key, const Dims& sizes, const Dims& strides) {
+                  bool has_python_key, const Dims& sizes, const Dims& strides,
+                  std::uint64_t slack) {
     const auto facts = plain_tensor_facts(value.ptr());
     if (!facts || !plain_tensor_facts(examples[source].value.get()) ||
         std::ssize(sizes) != facts->rank || strides.size() != sizes.size())
@@ -93,7 +95,7 @@ public:
     python_tensors_ |= has_python_key;
     add(source, TensorMatch{facts->dtype,
                             facts->device_index,
-                            facts->requires_grad,
+                            (facts->requires_grad ? kExpectsRequiresGrad : 0) | slack,
                             {sizes.begin(), sizes.end()},
                             {strides.begin(), strides.end()},
                             Constant::List{Object::make(type.ptr()), keys}});
@@ -197,6 +199,12 @@ void bind_sources(nb::module_& module) {
   fixed("type_mro", "__mro__", Method::TypeMro);
   fixed("grad", "grad", kGradMethod);
   source.def("storage", storage_of);
+  source.def("item_by",
+             [](const Source& self, const Source& key) -> Source { return self.item(key); });
+  source.def("length", [](const Source& self) -> Source {
+    const nb::object len = nb::builtins()["len"];
+    return self.step(Access::Apply, key_constant(len), std::uint16_t(Method::Length));
+  });
   source.def("type", [](const Source& self) -> Source { return self.type(); })
       .def("referent", [](const Source& self) -> Source { return self.referent(); })
       .def("size", [](const Source& self, std::int64_t dim) { return ShapeExpr(self.size(dim)); })
@@ -225,7 +233,17 @@ void bind_shapes(nb::module_& module) {
 void bind_builder(nb::module_& module) {
   bind_sources(module);
   bind_shapes(module);
+  nb::enum_<TensorFlag>(module, "Slack", nb::is_flag(), nb::is_arithmetic())
+      .value("AnyIfGradIsOff", kAnyIfGradIsOff)
+      .value("AnyRequiresGrad", kAnyRequiresGrad)
+      .value("RowMajor", kRowMajor);
   module.def("find_mode_flag", find_mode_flag);
+  module.def("can_look_up", [](nb::handle dict, nb::handle key) {
+    const auto ask = [&](const ir::HostFunction& reader) {
+      return reader.entry(ir::to_word(dict.ptr()), ir::to_word(key.ptr()), 0);
+    };
+    return ask(kKeyedItem) || ask(kLacksKeyed);
+  });
   module.def("effective_keys", effective_keys);
   module.def("memory_overlaps", [](const std::vector<nb::handle>& tensors, std::size_t written) {
     std::vector<PyObject*> storages;
@@ -292,6 +310,8 @@ void bind_builder(nb::module_& module) {
             self.add(source, HasKey{key_constant(key), present});
           },
           nb::arg(), any, nb::arg())
+      .def("lacks_key", [](B self, S source,
+                           S key) { self.add(source, HostCheck{checks::kLacksKey, {}, {key}}); })
       .def("lacks_attr",
            [](B self, S source, std::string name) {
              self.add(source, HasAttr{std::move(name), false});
@@ -332,13 +352,16 @@ void bind_builder(nb::module_& module) {
              self.add(Examples::frame(),
                       HostCheck{checks::kUnmutedCallback, Object::make(check.ptr())});
            })
-      .def("global_state",
-           [=](B self, nb::handle check) {
-             if (!PyCFunction_Check(check.ptr()) ||
-                 PyCFunction_GET_FLAGS(check.ptr()) != METH_NOARGS)
-               throw Error("GlobalStateGuard.check is not a C method without arguments");
-             on_state(self, checks::kGlobalState, Object::make(check.ptr()));
-           })
+      .def(
+          "global_state",
+          [=](B self, nb::handle check, std::optional<bool> assumed_grad_mode) {
+            if (!PyCFunction_Check(check.ptr()) ||
+                PyCFunction_GET_FLAGS(check.ptr()) != METH_NOARGS)
+              throw Error("GlobalStateGuard.check is not a C method without arguments");
+            on_state(self, checks::kGlobalState,
+                     Object::make(nb::make_tuple(check, assumed_grad_mode).ptr()));
+          },
+          nb::arg(), any)
       .def("modes_are",
            [=](B self, const nb::tuple& classes) {
              on_state(self, checks::kModes, Object::make(classes.ptr()));

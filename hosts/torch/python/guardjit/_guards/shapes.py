@@ -3,7 +3,7 @@
 import ast
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import torch
 
@@ -74,10 +74,13 @@ def _passed_as_tensor(node: ast.expr) -> ast.expr | None:
 
 
 class ShapeTranslator:
-    def __init__(self, builder: Builder, named: Callable[[str], Source | None]) -> None:
-        """`named` gives the source that Dynamo knows by a name, if there is one."""
+    def __init__(
+        self, builder: Builder, named: Callable[[str], Source | None], names: Iterable[str]
+    ) -> None:
+        """`named` gives the source that Dynamo knows by a name. `names` has all those names."""
         self._builder = builder
         self._named = named
+        self._names = names
 
     def add(self, code: str) -> bool:
         """Adds the guard that `code` asserts. Returns False if it cannot."""
@@ -166,6 +169,11 @@ class ShapeTranslator:
             return _apply(Op.Where, *self._numbers(arguments), Expr(1), Expr(0))
         return None
 
+    @functools.cached_property
+    def _by_syntax(self) -> dict[str, str]:
+        """The names with a key such as a tuple, which a syntax tree may print in another way."""
+        return {ast.unparse(ast.parse(name)): name for name in self._names if "[(" in name}
+
     def _source(self, node: ast.expr) -> Source:
         if known := self._named(ast.unparse(node)):
             return known
@@ -176,6 +184,10 @@ class ShapeTranslator:
                 return self._source(base).item(key)
             case ast.Attribute(base, name):
                 return self._source(base).attr(name)
+            case ast.Subscript() if known := self._named(
+                self._by_syntax.get(ast.unparse(node), "")
+            ):
+                return known
             case ast.Call(ast.Attribute(tensor, "item"), []) if not _passed_as_tensor(node):
                 return self._source(tensor).apply(torch.Tensor.item)
         raise UntranslatableError
