@@ -1,14 +1,12 @@
 """Facts that a trace did not depend on are not guarded, and are again once they could show."""
 
 import contextlib
-import functools
 import itertools
 import operator
 from collections import OrderedDict
 
 import pytest
 import torch
-from stale_support import ENGINES
 from torch.nn import functional as F
 from torch.utils._pytree import tree_leaves
 from twins import NAMES, Twins, assert_alike, program
@@ -16,19 +14,9 @@ from twins import NAMES, Twins, assert_alike, program
 import guardjit
 from guardjit._loose import operations
 
+pytest_plugins = ["twins"]
+
 X = torch.tensor([1.0, -2.0])
-
-
-@pytest.fixture(params=ENGINES)
-def twins(request):
-    return functools.partial(Twins, request.param)
-
-
-@pytest.fixture(autouse=True)
-def no_limit():
-    with torch._dynamo.config.patch(recompile_limit=64):
-        yield
-
 
 # The other keys of a dict.
 

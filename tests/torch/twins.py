@@ -1,12 +1,17 @@
-"""Runs a function compiled and eagerly, on separate arguments, and compares all that shows."""
+"""Runs a function compiled and eagerly, on separate arguments, and compares all that shows.
+
+Tests import this as well as loading it as a plugin, hence PYTEST_DONT_REWRITE.
+"""
 
 import collections
+import functools
 import math
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import pytest
 import torch
-from stale_support import compile_with, frames_compiled
+from stale_support import ENGINES, compile_with, frames_compiled
 from torch._dynamo.backends.registry import lookup_backend
 from torch.utils._pytree import tree_flatten, tree_map
 
@@ -31,16 +36,18 @@ def facts_of(tensor: torch.Tensor) -> tuple[Any, ...]:
     return tensor.stride(), tensor.requires_grad, tensor.grad_fn is None
 
 
-def assert_alike(found: Any, expected: Any, facts: Callable[[Any], Any] = facts_of) -> None:
+def assert_alike(found: Any, expected: Any) -> None:
     """Dicts must have the same keys in the same order, and numbers the same type."""
     (ours, our_shape), (theirs, their_shape) = tree_flatten(found), tree_flatten(expected)
-    assert str(our_shape) == str(their_shape)
+    assert str(our_shape) == str(their_shape), f"{found} differs from {expected}"
     for one, other in zip(ours, theirs, strict=True):
         if isinstance(other, torch.Tensor):
             torch.testing.assert_close(one, other, equal_nan=True)
-            assert facts(one) == facts(other)
+            assert facts_of(one) == facts_of(other), (
+                f"{facts_of(one)} differs from {facts_of(other)}"
+            )
         elif not isinstance(other, torch.nn.Module):
-            assert repr(one) == repr(other)
+            assert repr(one) == repr(other), f"{one!r} differs from {other!r}"
 
 
 class Twins:
@@ -60,18 +67,25 @@ class Twins:
     def traces(self) -> int:
         return frames_compiled() - self._before
 
-    def check(self, make: Callable[[], Iterable[Any]], **options: Any) -> None:
+    def check(self, make: Callable[[], Iterable[Any]]) -> None:
         """`make` gives new arguments, which are also compared after the call."""
-        assert_alike(*(_outcome(f, make) for f in (self.compiled, self.function)), **options)
+        assert_alike(*(_outcome(f, make) for f in (self.compiled, self.function)))
 
 
 def _outcome(function: Callable[..., Any], make: Callable[[], Iterable[Any]]) -> Any:
     torch.manual_seed(0)
     arguments = tuple(make())
-    with torch.set_grad_enabled(torch.is_grad_enabled()):
+    limit = torch._dynamo.config.patch(recompile_limit=64)
+    with limit, torch.set_grad_enabled(torch.is_grad_enabled()):
         try:
             result = function(*arguments)
         except Exception as error:
             return type(error)
         is_written = [a._version > 0 for a in arguments if isinstance(a, torch.Tensor)]
         return result, arguments, is_written, torch.is_grad_enabled()
+
+
+@pytest.fixture(params=ENGINES)
+def twins(request: pytest.FixtureRequest) -> Callable[..., Twins]:
+    """Makes Twins, under each engine in turn."""
+    return functools.partial(Twins, request.param)

@@ -43,12 +43,14 @@ torch._dynamo.compiled_autograd: compiled_autograd_enabled in_compiled_autograd_
 torch._dynamo.bytecode_transformation: Instruction _cached_cleaned_instructions add_push_null
     clean_and_assemble_instructions create_instruction get_code_keys
 torch._dynamo.config: _config error_on_dynamo_callback_in_fullgraph_compiled_code
+    automatic_dynamic_shapes install_free_tensors prepare_freezing
     ignore_logging_functions patch suppress_errors verbose
 torch._dynamo.convert_frame: _bytecode_hooks compile_lock input_codes
     CatchErrorsWrapper.*_torchdynamo_orig_backend ConvertFrameAssert.*_torchdynamo_orig_backend
 torch._dynamo.convert_frame._compile: *cache_entries_for_reasons *closure *code *compile_id
     *compiler_fn *export *globals *locals *one_graph *skip
 torch._dynamo.decorators.mark_dynamic: *_has_dynamo_dim_marking
+torch._dynamo.decorators.mark_static: *_dynamo_marked_static *_dynamo_static_indices
 torch._dynamo.eval_frame: OptimizeContext _in_optimized_module _stance.backend _stance.stance
     _stance.skip_guard_eval_unsafe reset_code set_code_exec_strategy skip_code
 torch._dynamo.eval_frame.DisableContext: __call__.*_fn __call__.*fn
@@ -56,7 +58,7 @@ torch._dynamo.eval_frame.OptimizedModule: _initialize *_forward *_orig_mod *dyna
 torch._dynamo.eval_frame._TorchDynamoContext: *_isolate_recompiles_id *callback *enter_exit_hooks
     *error_on_graph_break *export *fullgraph
 torch._dynamo.exc: BackendCompilerFailed FailOnRecompileLimitHit ShortenTraceback
-    SpeculationRestartAnalysis
+    RestartAnalysis SpeculationRestartAnalysis UnspecializeRestartAnalysis Unsupported.*real_stack
     TorchDynamoException UncapturedHigherOrderOpError Unsupported.*gb_type UserError unimplemented
 torch._dynamo.guards: DeletedGuardManagerWrapper _get_closure_vars install_guard
 torch._dynamo.guards.CheckFunctionManager: id_ref invalidate *_weakrefs *cache_entries
@@ -74,16 +76,17 @@ torch._dynamo.source: AttrSource CallFunctionNoArgsSource CellContentsSource Clo
     DictGetItemSource GenericAttrSource GetItemSource GlobalSource LocalCellSource LocalSource
     TensorProperty.SIZE TensorProperty.STORAGE_OFFSET TensorPropertySource TypeDictSource
     TypeMROSource TypeSource UnspecializedParamBufferSource is_from_local_source
+    UnspecializedBuiltinNNModuleSource is_from_defaults is_from_optimizer_source
 torch._dynamo.symbolic_convert: InliningInstructionTranslator InstructionTranslatorBase
     InstructionTranslator.set_current_tx _import_module compare_op_handlers tls
 torch._dynamo.utils: ExactWeakKeyDictionary _get_error_on_graph_break normalize_range_iter
     is_wrapper_or_member_descriptor orig_code_map set_getitem tuple_iterator_getitem
-    specialize_symnode unpatched_nn_module_call
+    counters get_static_address_type is_parameter_freezing specialize_symnode unpatched_nn_module_call
 torch._dynamo.variables: AutogradFunctionVariable BuiltinVariable CellVariable ConstDictVariable
     ConstantVariable.create ConstantVariable.is_literal DeletedVariable DequeVariable.*maxlen
     BaseListVariable DefaultDictVariable
     DictBuiltinVariable ExceptionVariable LambdaVariable LazyVariableTracker ListVariable
-    MethodDescriptorVariable NamedTupleVariable PythonModuleVariable SkipFunctionVariable
+    MethodDescriptorVariable NamedTupleVariable NumpyVariable PythonModuleVariable SkipFunctionVariable
     StringFormatVariable SuperVariable SymNodeVariable TensorVariable TorchInGraphFunctionVariable
     TupleVariable UnspecializedNNModuleVariable UserDefinedClassVariable UserDefinedObjectVariable
     UserFunctionVariable UserMethodVariable VariableTracker.build VariableTracker.visit
@@ -133,10 +136,12 @@ torch.nn.modules.module: _global_backward_hooks _global_backward_pre_hooks _glob
     _global_forward_pre_hooks
 """
 _BEFORE_2_14 = """
+torch._dynamo.config: _shapes_spec
 torch: fx._symbolic_trace._is_fx_tracing_flag _dynamo.variables.user_defined.OrderedDictVariable
     utils._python_dispatch._is_in_any_mode_without_ignore_compile_internals
 """
 _SINCE_2_14 = """
+torch._dynamo.config: _dynamic_shapes_spec
 torch._C: _is_fake_tensor _dynamo.guards.LocalState
     _dynamo.guards.set_is_in_mode_without_ignore_compile_internals
 torch._dynamo.eval_frame: _force_eager_nested_compile _use_eager_on_nested_compile
@@ -151,7 +156,7 @@ torch.compiler: _is_compiling_flag _is_exporting_flag
 """
 _SINCE_2_16 = """
 torch._dynamo: guards.GuardManagerWrapper.*code_ref variables.lists.BaseListVariable
-    variables.sets.BaseSetVariable variables.base.Method
+    variables.sets.BaseSetVariable variables.base.Method variables.builder.is_static_source
 torch._inductor.output_code.CompiledFxGraph: _always_enter_call_range
 torch.compiler: _IS_COMPILING _REMOVE_OBJ_FROM_TLS _SESSIONS_ACTIVE _STASH_OBJ_IN_TLS
 """

@@ -40,7 +40,8 @@ _MODULES = """
     _strict.attribute_dicts _strict.aliasing _strict.immutables _strict.tensors _strict.operators
     _strict.borrowed_memory _strict.overlap _strict.scalars _strict.settings _strict.process
     _strict.thread_locals _strict.trusted _loose.dict_writes
-    _loose.facts _call.launchers _call.routes _takeover
+    _loose.facts _loose.changes _loose.numbers _loose.sizes _loose.arithmetic
+    _call.launchers _call.routes _takeover
 """
 
 

@@ -9,7 +9,16 @@ from typing import Any
 
 import torch
 from torch._dynamo.eval_frame import skip_code
-from torch._dynamo.variables import base, dicts, lists, misc, object_protocol, sets, user_defined
+from torch._dynamo.variables import (
+    base,
+    builder,
+    dicts,
+    lists,
+    misc,
+    object_protocol,
+    sets,
+    user_defined,
+)
 
 from .support import TORCH
 
@@ -119,3 +128,10 @@ def saved_graph_inputs(metadata: Any) -> list[bool]:
 def always_records_calls(compiled: Any) -> bool:
     """Since 2.16, Inductor can be set to mark each call of a graph for outside profilers."""
     return TORCH >= (2, 16) and bool(compiled._always_enter_call_range)
+
+
+def is_declared_static(name: str, dim: int) -> bool:
+    """Whether a setting of the user's leaves no choice about this size of a source."""
+    config: Any = torch._dynamo.config
+    spec = config._shapes_spec if TORCH < (2, 14) else config._dynamic_shapes_spec
+    return spec is not None or (TORCH >= (2, 16) and vars(builder)["is_static_source"](name, dim))

@@ -123,6 +123,9 @@ class Reads:
     # Which of those facts the graph and its backend depend on. None if there is no graph.
     findings: Any = None
 
+    # The names of the sources that have symbols where Dynamo has constants.
+    unpinned: Ordered[str] = field(default_factory=dict)
+
     # The sources of the graph's arguments, and whether it also holds tensors as attributes.
     arguments: list[Source] = field(default_factory=list)
     holds_tensors: bool = False
