@@ -9,6 +9,8 @@ import pytest
 import torch
 from stale_support import compile_with, frames_compiled
 from torch import nn
+from torch._dynamo.backends.common import aot_autograd
+from torch._dynamo.backends.debugging import boxed_nop
 from torch._dynamo.testing import CompileCounterWithBackend, EagerAndRecordGraphs
 from torch._dynamo.utils import counters
 from torch.nn import functional as F
@@ -198,6 +200,23 @@ def test_a_backend_that_takes_no_symbols(twins):
     both = twins(lambda m, x: x * m.n, backend)
     check_each(both, range(5))
     assert both.traces == 5 and both.graphs <= 6
+
+
+def test_a_backward_compiler_that_takes_no_symbols(compiler):
+    def for_constants(graph, inputs):
+        assert not any(isinstance(value, torch.SymInt) for value in inputs)
+        return boxed_nop(graph, inputs)
+
+    backend = aot_autograd(fw_compiler=boxed_nop, bw_compiler=for_constants)
+    compiled = compiler(lambda m, weight: weight * m.n, backend=backend)
+    for n in (2, 3, 4):
+        compiled(Holder(n), weight := nn.Parameter(torch.ones(2))).sum().backward()
+        assert weight.grad.tolist() == [n, n]
+
+
+def test_a_recompile_names_the_int_that_had_to_be_constant(twins):
+    check_each(twins(lambda m, x: x + sum(range(m.n))), [2, 3, 4])
+    assert "m.n: 2 -> 3 -> 4" in str(guardjit.report())
 
 
 def test_the_programs_own_error_is_still_raised(twins):

@@ -4,6 +4,7 @@
 #include "readers/dicts.h"
 #include "readers/equality.h"
 #include "readers/framework.h"
+#include "readers/keyed_items.h"
 #include "readers/running.h"
 #include "readers/sequences.h"
 
@@ -19,6 +20,8 @@ struct Way {
 };
 
 Way way_to(const Source& source) {
+  if (source.key_source())
+    return {&kKeyedItem};
   switch (Method(source.method())) {
     // clang-format off
   case Method::Generic:      return {&kGenericAttribute, &kRunGenericAttribute};
@@ -28,6 +31,7 @@ Way way_to(const Source& source) {
   case Method::Dict:         return {&kDictItem, &kRunDictItem};
   case Method::Stored:       return {&kStoredItem};
   case Method::Member:       return {&kMemberAt};
+  case Method::Length:
   case Method::Plain:        break;
   default:                   return {framework->reader_for(source.method())};
   }
@@ -60,8 +64,8 @@ Source owner_of(const Source& source) {
 Examples::Examples(PyObject* locals, PyObject* names)
     : names_(Ref::share(names)), indices_{{frame(), roots::kLocals}},
       roots_{{frame(), Ref::share(locals)}},
-      values_([this](const Source& source, const Example* base, const Example*) {
-        return take_step(source, base);
+      values_([this](const Source& source, const Example* base, const Example* key) {
+        return take_step(source, base, key);
       }) {
   for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(names); ++i) {
     PyObject* name = PyTuple_GET_ITEM(names, i);
@@ -116,14 +120,16 @@ std::optional<std::size_t> Examples::root_index(const Source& root) const {
   return found == indices_.end() ? std::nullopt : std::optional(found->second);
 }
 
-std::optional<Examples::Example> Examples::take_step(const Source& source, const Example* base) {
+std::optional<Examples::Example> Examples::take_step(const Source& source, const Example* base,
+                                                     const Example* key) {
   if (!base)
     return roots_[source] ? std::optional(Example{roots_[source]}) : std::nullopt;
 
   const Holds holds;
   Query query(key_of(source));
   const auto call = [&](const ir::HostFunction& function) {
-    const ir::Word result = function.entry(ir::to_word(base->value.get()), ir::to_word(&query), 0);
+    const ir::Word argument = key ? ir::to_word(key->value.get()) : ir::to_word(&query);
+    const ir::Word result = function.entry(ir::to_word(base->value.get()), argument, 0);
     return Ref::share(ir::from_word<PyObject*>(result));
   };
   const Way way = way_to(source);
@@ -131,7 +137,8 @@ std::optional<Examples::Example> Examples::take_step(const Source& source, const
     if (Ref value = function ? call(*function) : Ref())
       return Example{std::move(value), function,
                      function == &kRunAttribute && call(kMethodFunction),
-                     base->runs_code || function->signature.effect == ir::Effect::Runs};
+                     base->runs_code || (key && key->runs_code) ||
+                         function->signature.effect == ir::Effect::Runs};
   return std::nullopt;
 }
 

@@ -5,6 +5,7 @@
 #include "c10/tensor.h"
 #include "c10/torch_framework.h"
 #include "c10/torch_host.h"
+#include "readers/keyed_items.h"
 #include "readers/numbers.h"
 #include "readers/running.h"
 
@@ -198,6 +199,12 @@ void bind_sources(nb::module_& module) {
   fixed("type_mro", "__mro__", Method::TypeMro);
   fixed("grad", "grad", kGradMethod);
   source.def("storage", storage_of);
+  source.def("item_by",
+             [](const Source& self, const Source& key) -> Source { return self.item(key); });
+  source.def("length", [](const Source& self) -> Source {
+    const nb::object len = nb::builtins()["len"];
+    return self.step(Access::Apply, key_constant(len), std::uint16_t(Method::Length));
+  });
   source.def("type", [](const Source& self) -> Source { return self.type(); })
       .def("referent", [](const Source& self) -> Source { return self.referent(); })
       .def("size", [](const Source& self, std::int64_t dim) { return ShapeExpr(self.size(dim)); })
@@ -231,6 +238,12 @@ void bind_builder(nb::module_& module) {
       .value("AnyRequiresGrad", kAnyRequiresGrad)
       .value("RowMajor", kRowMajor);
   module.def("find_mode_flag", find_mode_flag);
+  module.def("can_look_up", [](nb::handle dict, nb::handle key) {
+    const auto ask = [&](const ir::HostFunction& reader) {
+      return reader.entry(ir::to_word(dict.ptr()), ir::to_word(key.ptr()), 0);
+    };
+    return ask(kKeyedItem) || ask(kLacksKeyed);
+  });
   module.def("effective_keys", effective_keys);
   module.def("memory_overlaps", [](const std::vector<nb::handle>& tensors, std::size_t written) {
     std::vector<PyObject*> storages;
@@ -297,6 +310,8 @@ void bind_builder(nb::module_& module) {
             self.add(source, HasKey{key_constant(key), present});
           },
           nb::arg(), any, nb::arg())
+      .def("lacks_key", [](B self, S source,
+                           S key) { self.add(source, HostCheck{checks::kLacksKey, {}, {key}}); })
       .def("lacks_attr",
            [](B self, S source, std::string name) {
              self.add(source, HasAttr{std::move(name), false});

@@ -81,12 +81,13 @@ torch._dynamo.symbolic_convert: InliningInstructionTranslator InstructionTransla
     InstructionTranslator.set_current_tx _import_module compare_op_handlers tls
 torch._dynamo.utils: ExactWeakKeyDictionary _get_error_on_graph_break normalize_range_iter
     is_wrapper_or_member_descriptor orig_code_map set_getitem tuple_iterator_getitem
-    counters get_static_address_type is_parameter_freezing specialize_symnode unpatched_nn_module_call
+    counters get_static_address_type is_parameter_freezing specialize_symnode
+    unpatched_nn_module_call
 torch._dynamo.variables: AutogradFunctionVariable BuiltinVariable CellVariable ConstDictVariable
     ConstantVariable.create ConstantVariable.is_literal DeletedVariable DequeVariable.*maxlen
-    BaseListVariable DefaultDictVariable
+    BaseListVariable DefaultDictVariable NumpyVariable
     DictBuiltinVariable ExceptionVariable LambdaVariable LazyVariableTracker ListVariable
-    MethodDescriptorVariable NamedTupleVariable NumpyVariable PythonModuleVariable SkipFunctionVariable
+    MethodDescriptorVariable NamedTupleVariable PythonModuleVariable SkipFunctionVariable
     StringFormatVariable SuperVariable SymNodeVariable TensorVariable TorchInGraphFunctionVariable
     TupleVariable UnspecializedNNModuleVariable UserDefinedClassVariable UserDefinedObjectVariable
     UserFunctionVariable UserMethodVariable VariableTracker.build VariableTracker.visit
@@ -128,7 +129,8 @@ torch: _inductor.config.freezing _ops.OpOverload types.py_sym_types
     _ops.HigherOrderOperator _subclasses.fake_tensor.FakeTensor compiler._is_non_strict_tracing
     autograd.forward_ad._current_level fx.experimental.sym_node.SymNode.*_expr
     nn.Buffer.*_is_buffer nn.Parameter.*_is_param utils._device.CURRENT_DEVICE
-    utils._device.DeviceContext
+    utils._device.DeviceContext utils._pytree.tree_leaves
+    fx._lazy_graph_module._LazyGraphModule._lazy_forward
     utils._pytree.tree_map_only accelerator.current_stream
 torch.nn.Module: _call_impl _compiled_call_impl _wrapped_call_impl *_backward_hooks *_buffers
     *_backward_pre_hooks *_forward_hooks *_forward_pre_hooks *_modules *_parameters

@@ -19,6 +19,7 @@ from .._C import Builder, Error, Expr, Op, Source, effective_keys
 from .._compat.patching import reads_of, take_reads
 from .._explain.lines import GuardLines, without_comment
 from .._loose.facts import OpenFacts
+from .._loose.sources import HasItem, Item, Length, Numeral, Step
 from .._strict import TracedFrame, add_missing_guards
 from . import subclasses
 from .recording import Call, Node, Tree
@@ -118,7 +119,7 @@ class Translator:
         self._names = names
         self._sources: dict[Node, Source] = {}
         self._lines = GuardLines(builder)
-        self.shapes = ShapeTranslator(self.builder, self._named)
+        self.shapes = ShapeTranslator(self.builder, self._named, tree.named)
         self.open_facts = OpenFacts(reads_of(tree.graph), _matched_tensors(tree))
 
     def translate(self) -> None:
@@ -163,8 +164,31 @@ class Translator:
             if not add or call.kwargs or add(source, *args) is False:
                 self._fall_back(node, source, call)
         for child in node.children:
-            if not _only_feeds_shapes(child):
+            if child.accessor.method == "lambda_manager" and type(child.accessor.key) is Step:
+                self._visit_ours(child, source, child.accessor.key)
+            elif not _only_feeds_shapes(child):
                 self._visit(child, self._step(node, source, child.accessor))
+
+    def _visit_ours(self, node: Node, parent: Source, step: Step) -> None:
+        """Visits the node of a source that follows a key. Its operands have been visited."""
+
+        def known(operand: Any) -> Source:
+            return self._sources[self._tree.node(self._tree.named[operand.name])]
+
+        match step.source:
+            case Item(base, key):
+                self._visit(node, known(base).item_by(known(key)))
+            case HasItem(base, key):
+                self._begin_leaf(*node.leaves[0].args[-2:])
+                self.builder.lacks_key(known(base), known(key))
+            case Length(base):
+                # Its one guard says that a length is an int.
+                self._sources[node] = known(base).length()
+            case Numeral(length=length):
+                numerals = self.builder.bind("numerals", tuple(map(str, range(length))))
+                self._visit(node, numerals.item_by(parent))
+            case _:
+                self._visit(node, parent.apply(step.function))
 
     def _step(self, node: Node, base: Source, call: Call) -> Source:
         if call.method == "framelocals_manager":

@@ -1,4 +1,4 @@
-"""Remembers what a function's traces have seen, and undoes a symbol that the trace cannot take.
+"""Decides whether a number that has changed gets a symbol, and undoes one that does harm.
 
 Dynamo keeps a module's ints and a parameter's sizes constant. `numbers` and `sizes` make symbols of
 those that have changed, as Dynamo does for arguments. That is as safe as it is there: the trace
@@ -9,36 +9,27 @@ But some code can be traced or compiled only with a constant. So when a trace wi
 fails, or breaks the graph, it is tried again with constants.
 """
 
-from collections import Counter
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 from torch._dynamo import config, exc
+from torch._dynamo.output_graph import OutputGraph
 from torch._dynamo.source import UnspecializedBuiltinNNModuleSource
 from torch._dynamo.symbolic_convert import InstructionTranslator
 from torch._dynamo.utils import counters
 from torch._guards import ChainedSource, Source
 
 from .. import _C
-from .._compat.patching import around
+from .._call.launchers import wrapped_by_aot
+from .._call.layers import without_disable
+from .._compat.patching import after, around
 from .._strict.reads import Reads
+from .memory import Memory
 
-# Stands for a number that has had more than one value.
-_MANY = object()
-# A rare branch may need a constant where the usual one does not, so a source has several chances.
-_MAX_STRIKES = 3
-
-
-@dataclass
-class _History:
-    """Of one code object. Dynamo drops it with the code's entries."""
-
-    values: dict[Hashable, object] = field(default_factory=dict)
-    # By its name, how often a source has had to be a constant after all.
-    strikes: Counter[str] = field(default_factory=Counter)
-    # Where the graph breaks even without our symbols.
-    breaks: set[Hashable] = field(default_factory=set)
+# A rare branch may need a constant where the usual one does not. So a source stays constant only
+# once it has had to be one in so many compiles in a row.
+_MAX_STRIKES = 4
 
 
 @dataclass
@@ -53,10 +44,8 @@ class _Trial:
     strikes: int = 1
 
 
-def _history(tx: Any) -> _History:
-    state = tx.output.frame_state
-    history: _History = _History() if state is None else state.setdefault("guardjit", _History())
-    return history
+def _memory(tx: Any) -> Memory:
+    return Memory.of(tx.output.frame_state)
 
 
 def _trial(tx: Any) -> _Trial:
@@ -65,12 +54,9 @@ def _trial(tx: Any) -> _Trial:
     return trial
 
 
-def has_changed(tx: Any, key: Hashable, value: Hashable) -> bool:
+def has_changed(tx: Any, source: Source, aspect: str, value: int) -> bool:
     """Notes the value, and says whether any trace of this code has seen another."""
-    values = _history(tx).values
-    if values.setdefault(key, value) != value:
-        values[key] = _MANY
-    return values[key] is _MANY
+    return _memory(tx).has_changed(f"{aspect} of {source.name}", value)
 
 
 def unpin(reads: Reads, tx: Any, source: Source) -> bool:
@@ -80,7 +66,7 @@ def unpin(reads: Reads, tx: Any, source: Source) -> bool:
         not config.automatic_dynamic_shapes
         # Ranks that compile together must choose alike, and each has a history of its own.
         or tx.distributed_state is not None
-        or _history(tx).strikes[name] >= _MAX_STRIKES
+        or _memory(tx).strikes[name] >= _MAX_STRIKES
         or trial.pins_all
         or name in trial.pinned
         or _is_in_static_module(tx, source)
@@ -108,47 +94,61 @@ def pin(tx: Any, names: Iterable[str]) -> NoReturn:
 
 @around(InstructionTranslator, "run")
 def _trace(reads: Reads, original: Any, tx: Any) -> Any:
-    history, trial = _history(tx), _trial(tx)
     counted = counters["graph_break"].copy()
     try:
         result = original(tx)
     except Exception as error:
-        if (names := _to_pin_after(error, list(reads.unpinned), history, trial)) is None:
+        if (names := _to_pin_after(error, tx, list(reads.unpinned))) is None:
             raise
         # The break of a trace that is thrown away never happens.
         counters["graph_break"] = counted
         pin(tx, names)
-    history.strikes.update(dict.fromkeys(trial.pinned, trial.strikes))
+    strikes, trial = _memory(tx).strikes, _trial(tx)
+    for name in reads.unpinned:
+        del strikes[name]
+    strikes.update(dict.fromkeys(trial.pinned, trial.strikes))
     return result
 
 
-def _to_pin_after(
-    error: Exception, unpinned: list[str], history: _History, trial: _Trial
-) -> list[str] | None:
+def _to_pin_after(error: Exception, tx: Any, unpinned: list[str]) -> list[str] | None:
     """None if Dynamo is to deal with the error as it would without us."""
+    breaks, trial = _memory(tx).breaks, _trial(tx)
     if not isinstance(error, exc.RestartAnalysis):
-        if not unpinned or _C.is_interruption(error):
-            return None
-        # It may have been the backend, which takes too long to be tried again and again.
-        trial.pins_all, trial.strikes = True, _MAX_STRIKES
-        return unpinned
-    if not isinstance(error, exc.SpeculationRestartAnalysis):
+        return _give_up(tx, unpinned) if unpinned and not _C.is_interruption(error) else None
+    # A restart that is for a break leaves its place in the log.
+    if not isinstance(error, exc.SpeculationRestartAnalysis) or not tx.speculation_log.entries:
         return None
     place = _place_of(error.__context__)
     if not unpinned:
-        history.breaks.add(place)
+        breaks.add(place)
         if place != trial.place:
             return None
         # The graph breaks here with constants too, so the symbols come back.
         vars(trial).update(vars(_Trial()))
         return []
-    if place in history.breaks:
+    if place in breaks:
         return None
     # The source that was read last is the likeliest cause, so it is tried alone at first.
-    trial.pins_all, trial.place = trial.place is not None, place
+    trial.pins_all, trial.place = trial.pins_all or trial.place is not None, place
     return unpinned if trial.pins_all else unpinned[-1:]
+
+
+def _give_up(tx: Any, unpinned: list[str]) -> list[str]:
+    # It may have been the backend that failed, which takes too long to be tried again and again.
+    trial = _trial(tx)
+    trial.pins_all, trial.strikes = True, _MAX_STRIKES
+    return unpinned
 
 
 def _place_of(cause: Any) -> Hashable:
     stack = getattr(cause, "real_stack", None) or ()
     return type(cause), getattr(cause, "gb_type", ""), *((f.filename, f.lineno) for f in stack)
+
+
+@after(OutputGraph, "call_user_compiler")
+def _check_backward(reads: Reads, compiled: Any, output: Any, *_: Any) -> None:
+    # AOTAutograd compiles a backward graph with symbols now, but keeps a failure for its first run.
+    wrapped = reads.unpinned and wrapped_by_aot(without_disable(compiled))
+    if wrapped and wrapped.options.trace_joint and wrapped.metadata.num_symints_saved_for_bw:
+        if wrapped.inner.__self__.compiled_bw is None:
+            pin(output.root_tx, _give_up(output.root_tx, list(reads.unpinned)))

@@ -8,16 +8,17 @@ from typing import Any
 from torch._dynamo import symbolic_convert as convert
 from torch._dynamo import variables as vt
 from torch._dynamo.guards import GuardBuilder
+from torch._dynamo.output_graph import OutputGraph
 from torch._dynamo.source import GetItemSource, is_from_defaults
 from torch._dynamo.variables import builder as builders
 from torch._guards import Source
 from torch.fx.experimental.symbolic_shapes import DimDynamic
 
-from .._compat.patching import around
+from .._compat.patching import around, before
 from .._strict.reads import Reads
 from .._strict.variables import guard
 from .arithmetic import keep_in_a_word
-from .changes import has_changed, unpin
+from .changes import has_changed, pin, unpin
 
 
 def _is_on_module(source: Source) -> bool:
@@ -25,7 +26,7 @@ def _is_on_module(source: Source) -> bool:
 
 
 def _becomes_input(reads: Reads, tx: Any, source: Source, value: int) -> bool:
-    return has_changed(tx, source.name, value) and unpin(reads, tx, source)
+    return has_changed(tx, source, "value", value) and unpin(reads, tx, source)
 
 
 @around(builders, "is_int_specialization_case")
@@ -60,3 +61,13 @@ def _open_tuple(reads: Reads, original: Any, builder: Any, value: Any) -> Any:
             parts = [builders.VariableBuilder(tx, place)(number) for place, number in items]
             return vt.TupleVariable(parts, source=source)
     return original(builder, value)
+
+
+@before(OutputGraph, "compile_subgraph")
+def _drop_fixed_symbols(reads: Reads, output: Any, tx: Any, *_: Any, **__: Any) -> None:
+    # With a constant the entry serves the same calls, and a recompile's reason names the int.
+    known = output.shape_env.var_to_sources
+    fixed = (symbol for symbol, value in output.shape_env.replacements.items() if value.is_number)
+    names = {source.name for symbol in fixed for source in known.get(symbol, ())[:1]}
+    if names := names & reads.unpinned.keys():
+        pin(tx, names)

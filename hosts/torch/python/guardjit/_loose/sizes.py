@@ -35,11 +35,11 @@ def _choose_sizes(
     if not is_static or not _is_plain_input(tensor, source):
         return
     # As for an argument, a change of rank counts for every size.
-    has_new_rank = has_changed(tx, (source.name, "rank"), tensor.dim())
+    has_new_rank = has_changed(tx, source, "rank", tensor.dim())
     dims = [
         dim
         for dim, size in enumerate(tensor.shape)
-        if has_changed(tx, (source.name, dim), size) or has_new_rank
+        if has_changed(tx, source, f"size {dim}", size) or has_new_rank
         if context.dynamic_sizes[dim] is DimDynamic.STATIC
         and dim not in getattr(tensor, "_dynamo_static_indices", ())
         and not is_declared_static(source.name, dim)

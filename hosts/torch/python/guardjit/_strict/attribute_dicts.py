@@ -61,7 +61,9 @@ class _View:
 class _Items(_View):
     def writes(self, tx: Any) -> Mapping[str, Any]:
         variable = builtin_part(self.item.variable)
-        if not tx.output.side_effects.is_modified(self.item.variable):
+        # A sealed dict is kept apart from all attributes, whatever the names that it is given.
+        is_sealed = "items" not in vars(variable)
+        if is_sealed or not tx.output.side_effects.is_modified(self.item.variable):
             return {}
         before, now = _by_name(variable.original_items), _by_name(variable.items)
         changed = {
@@ -82,7 +84,7 @@ class _Items(_View):
 
     def would_see(self, reads: Reads, name: str, writer: _View) -> bool:
         source = self.item.source
-        wholes = (reads.counted_dicts, reads.iterated_dicts, reads.copied_dicts)
+        wholes = (reads.counted_dicts, reads.iterated_dicts, reads.copied_dicts, reads.picked_from)
         is_probed = (source, name) in reads.probed_keys or any(source in each for each in wholes)
         return is_probed or dict.__contains__(self.table, name)
 
@@ -303,6 +305,16 @@ def guard_attribute_dicts(frame: TracedFrame) -> None:
     written = [view for view in apart.values() if view.written]
     others = [view for view in apart.values() if not view.written]
     frame.keep_apart(_sources(frame, written), _sources(frame, others))
+
+
+def keep_apart_from_attributes(frame: TracedFrame, item: Input) -> None:
+    """Guards that the dict holds no attributes or globals that the trace has to do with."""
+    reads = frame.reads
+    views = (view for views in reads.views.values() for view in views if view.item.source)
+    others = {id(view.table): view.source(frame) for view in views if type(view) is not _Items}
+    others |= {key: frame.globals_root(scope) for key, (scope, _) in reads.scopes.items()}
+    if source := frame.reach(item.source):
+        frame.keep_apart([source], list(filter(None, others.values())))
 
 
 def _sources(frame: TracedFrame, views: list[_View]) -> list[Source]:

@@ -115,6 +115,13 @@ class Reads:
     # Once the graph is being ended, the fields that those variables had before.
     whole_dicts: dict[Any, dict[str, Any]] | None = None
 
+    # The containers that were read with a key that is not pinned.
+    picked_from: Ordered[Source] = field(default_factory=dict)
+    # Those whose items Dynamo no longer knows, by the id of the variable. See sealing.py.
+    sealed: dict[int, Any] = field(default_factory=dict)
+    # The text of each value that went into a string, by the name of its source.
+    formatted: dict[str, str] = field(default_factory=dict)
+
     # The storages of the examples whose strides or place in autograd the tracer may have read.
     inspected: set[int | None] = field(default_factory=set)
     # Whether it may have read the grad mode, and whether any tensor's `requires_grad` as well.
