@@ -1,6 +1,7 @@
 """What a function's traces leave for its later ones."""
 
 import weakref
+from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any
@@ -39,6 +40,10 @@ class Memory:
     # The lists whose length is left open, and the containers that must not be sealed.
     growing: set[str] = field(default_factory=set)
     unsealable: set[str] = field(default_factory=set)
+    # In how many compiles in a row a source that had changed has had to be a constant.
+    strikes: Counter[str] = field(default_factory=Counter)
+    # Where the graph breaks even with constants for those.
+    breaks: set[Hashable] = field(default_factory=set)
 
     def has_changed(self, name: str, value: object) -> bool:
         """Whether this source has had more than one value in all the traces so far."""
