@@ -17,6 +17,8 @@ add_library(guardjit_cpython STATIC
   src/readers/ordered_dicts.cpp
   src/readers/running.cpp
   src/readers/sequences.cpp
+  src/readers/shared_keys.cpp
+  src/readers/shortcuts.cpp
   src/readers/watcher.cpp)
 add_library(guardjit::cpython ALIAS guardjit_cpython)
 guardjit_configure(guardjit_cpython)

@@ -84,6 +84,9 @@ inline std::vector<OpCase> op_cases() {
   gives(And, 8, 12, 10);
   gives(Or, 14, 12, 10);
   gives(Xor, 6, 12, 10);
+  gives(Shl, 48, 12, 2);
+  gives(Shl, kMin, 3, 63);
+  gives(Shl, 24, 12, 65);
   gives(Eq, 1, nan, nan);
   gives(Eq, 0, 0.0, -0.0);
   gives(Ne, 1, 0.0, -0.0);

@@ -74,6 +74,49 @@ TEST(Fuzz, EnginesAgreeOnRandomPrograms) {
   EXPECT_LT(passes, 20 * programs);
 }
 
+std::size_t general_calls = 0;
+
+std::int64_t half(std::int64_t number) {
+  ++general_calls;
+  return number / 2;
+}
+
+Operand half_of_positive(Builder& out, Operand number, Operand, Operand) {
+  const Operand bits = out.emit(Op::Distance, out.constant(0), number);
+  out.require(out.emit(Op::Le, out.literal(0), bits));
+  return out.emit(Op::FloorDiv, bits, out.literal(2));
+}
+
+TEST(Shortcuts, SpareCallsAndKeepVerdictsInAndOutOfLoops) {
+  static constexpr HostFunction kHalf = [] {
+    HostFunction function = host_function<half>("half", Effect::Pure);
+    function.shortcut = half_of_positive;
+    return function;
+  }();
+  for (const std::size_t count : {2, 100}) {
+    Builder out;
+    const Operand root = out.root(0);
+    for (std::size_t i = 0; i < count; ++i) {
+      const Operand number = out.load(Op::LoadI64, root, std::int64_t(8 * i));
+      out.require(out.emit(Op::Lt, out.require(out.call(kHalf, number)), out.literal(5)));
+    }
+    const Checker checker(std::move(out).finish());
+    orc::wait();
+    ASSERT_TRUE(checker.is_native());
+    ASSERT_EQ(find_repeats(checker.program().code).size(), count / 100);
+
+    std::vector<std::int64_t> numbers(count, 4);
+    const Word roots[] = {to_word(numbers.data())};
+    for (const std::int64_t last : {4, 10, 1, -1, -4}) {
+      numbers.back() = last;
+      const Verdict expected = checker.interpret(roots);
+      general_calls = 0;
+      EXPECT_EQ(checker.check(roots), expected) << last;
+      EXPECT_LE(general_calls, std::size_t(last < 2)) << last;
+    }
+  }
+}
+
 /// Passes if root 0 is `expected`. Each `form` is other code, and takes LLVM longer.
 Program root_is(Word expected, int form) {
   Builder out;

@@ -143,6 +143,7 @@ Verdict Interpreter::execute(std::span<const Step> steps, const Word* roots,
     case Op::And:          out = a & b; break;
     case Op::Or:           out = a | b; break;
     case Op::Xor:          out = a ^ b; break;
+    case Op::Shl:          out = a << (b & 63); break;
     case Op::Eq:           out = a == b; break;
     case Op::Ne:           out = a != b; break;
     case Op::Lt:           out = as_int(a) < as_int(b); break;

@@ -3,7 +3,10 @@
 
 #include "codegen.h"
 
+#include <guardjit/ir/builder.h>
+#include <guardjit/ir/passes.h>
 #include <guardjit/ir/repeats.h>
+#include <guardjit/ir/verifier.h>
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/MDBuilder.h>
@@ -21,6 +24,21 @@ using ir::Op;
 using ir::Operand;
 using llvm::BasicBlock;
 using llvm::Value;
+
+/// Returns a host function's shortcut as a program. Its roots are the arguments, and its last
+/// instruction stores the result. With `is_required`, it also exits if that is zero.
+ir::Program shortcut_of(const ir::HostFunction& function, bool is_required) {
+  ir::Builder out;
+  const std::array roots = {out.root(0), out.root(1), out.root(2)};
+  const Operand result = function.shortcut(out, roots[0], roots[1], roots[2]);
+  out.store(roots[0], 0, is_required ? out.require(result) : result);
+  ir::Program program = std::move(out).finish();
+  assert(verify(program));
+  ir::optimize(program);
+  return program;
+}
+
+using Arguments = std::array<Value*, 3>;
 
 class Generator {
 public:
@@ -250,6 +268,8 @@ private:
       return place.function == function_ ? place.value : b_.CreateLoad(word_, frame_at(place.slot));
     }
     case Operand::Kind::Pool:
+      if (inlining_)
+        return b_.getInt64(inlining_->pool[operand.index()]);
       return b_.CreateLoad(word_, address(function_->getArg(0), column(payload, sizeof(ir::Word))));
     case Operand::Kind::Literal: {
       const Column number = column(payload);
@@ -267,7 +287,7 @@ private:
     Value* c = operand(2);
     // clang-format off
     switch (instruction.op) {
-    case Op::Root:         return b_.CreateLoad(word_, at_immediate(function_->getArg(1), 8));
+    case Op::Root:         return root(instruction.immediate);
 
     case Op::LoadRef:
     case Op::LoadI64:
@@ -294,6 +314,7 @@ private:
     case Op::And:          return b_.CreateAnd(a, b);
     case Op::Or:           return b_.CreateOr(a, b);
     case Op::Xor:          return b_.CreateXor(a, b);
+    case Op::Shl:          return b_.CreateShl(a, b_.CreateAnd(b, 63));
     case Op::Eq:           return word(b_.CreateICmpEQ(a, b));
     case Op::Ne:           return word(b_.CreateICmpNE(a, b));
     case Op::Lt:           return word(b_.CreateICmpSLT(a, b));
@@ -316,8 +337,8 @@ private:
     case Op::Store:        b_.CreateStore(b, at_immediate(pointer(a), 1)); break;
     case Op::Call:         return call(instruction.immediate, {a, b, c});
 
-    case Op::Expect:       exit_unless(b_.CreateICmpEQ(a, b)); break;
-    case Op::Require:      exit_unless(b_.CreateIsNotNull(a)); break;
+    case Op::Expect:       exit_unless(b_.CreateICmpEQ(a, b), at_); break;
+    case Op::Require:      exit_unless(b_.CreateIsNotNull(a), at_); break;
     }
     // clang-format on
     return nullptr;
@@ -328,6 +349,11 @@ private:
   Value* pointer(Value* value) { return b_.CreateIntToPtr(value, b_.getPtrTy()); }
   BasicBlock* block(const char* name) {
     return BasicBlock::Create(context_, name, function_, b_.GetInsertBlock()->getNextNode());
+  }
+
+  Value* root(std::size_t index) {
+    return inlining_ ? inlining_->arguments[index]
+                     : b_.CreateLoad(word_, at_immediate(function_->getArg(1), 8));
   }
 
   Value* load(llvm::Type* type, Value* base) {
@@ -353,32 +379,113 @@ private:
             b_.CreateAdd(rest, b_.CreateSelect(rounded_up, b, zero))};
   }
 
-  Value* call(std::size_t index, std::array<Value*, 3> arguments) {
+  Value* call(std::size_t index, Arguments arguments) {
+    for (Value*& argument : arguments)
+      argument = argument ? argument : llvm::PoisonValue::get(word_);
+    if (!code_.functions[index]->shortcut)
+      return call_host(index, arguments);
+    // Inlining is slow to compile, which only the rounds of a loop repay.
+    return round_ ? inline_shortcut(index, arguments) : b_.CreateCall(stub_of(index), arguments);
+  }
+
+  llvm::CallInst* call_host(std::size_t index, const Arguments& arguments) {
     auto callee =
         module_.getOrInsertFunction(function_symbol(code_, index), word_, word_, word_, word_);
     auto* function = llvm::cast<llvm::Function>(callee.getCallee());
     function->setDoesNotThrow();
     // This makes it one indirect call, where it would be a call to a stub that jumps.
     function->addFnAttr(llvm::Attribute::NonLazyBind);
-    for (Value*& argument : arguments)
-      argument = argument ? argument : llvm::PoisonValue::get(word_);
     return b_.CreateCall(callee, arguments);
+  }
+
+  /// Emits a shortcut whose exits go to a new block. Returns its result and that block.
+  std::pair<Value*, BasicBlock*> emit_shortcut(std::size_t index, const Arguments& arguments,
+                                               bool is_required) {
+    ir::Program& program = shortcuts_[{index, is_required}];
+    if (program.code.instructions.empty())
+      program = shortcut_of(*code_.functions[index], is_required);
+    Generator inner(program.code, module_);
+    inner.function_ = function_;
+    inner.inlining_ = {arguments, program.pool, BasicBlock::Create(context_, "call", function_)};
+    inner.b_.SetInsertPoint(b_.GetInsertBlock());
+    inner.piece_end_ = inner.values_.size();
+    inner.emit_until(inner.piece_end_ - 1);
+    b_.SetInsertPoint(inner.b_.GetInsertBlock());
+    return {inner.operand(1), inner.inlining_->otherwise};
+  }
+
+  Value* inline_shortcut(std::size_t index, const Arguments& arguments) {
+    // Most shortcuts know that their result is not zero, so only the call needs that test.
+    const bool is_required =
+        at_ + 1 < loop_.start + loop_.period &&
+        code_.instructions[at_ + 1] == Instruction{Op::Require, {Operand::value(at_)}};
+    const auto [result, otherwise] = emit_shortcut(index, arguments, is_required);
+    BasicBlock* done = block("done");
+    llvm::PHINode* either = llvm::PHINode::Create(word_, 2, "", done);
+    either->addIncoming(result, b_.CreateBr(done)->getParent());
+
+    b_.SetInsertPoint(otherwise);
+    // A constant that the shortcut has no use for is loaded only here.
+    for (std::size_t i = 0; i < arguments.size(); ++i)
+      if (code_.instructions[at_].operands[i].kind() == Operand::Kind::Pool &&
+          arguments[i]->use_empty())
+        llvm::cast<llvm::Instruction>(arguments[i])->moveBefore(*otherwise, otherwise->end());
+    Value* answer = call_host(index, arguments);
+    if (is_required) {
+      exit_unless(b_.CreateIsNotNull(answer), at_ + 1);
+      settled_exit_ = at_ + 1;
+    }
+    either->addIncoming(answer, b_.CreateBr(done)->getParent());
+    b_.SetInsertPoint(done);
+    return either;
+  }
+
+  /// A function that tries the shortcut, and then calls the host.
+  llvm::Function* stub_of(std::size_t index) {
+    llvm::Function*& stub = stubs_[index];
+    if (stub)
+      return stub;
+    stub = llvm::Function::Create(llvm::FunctionType::get(word_, {word_, word_, word_}, false),
+                                  llvm::Function::InternalLinkage,
+                                  "shortcut." + function_symbol(code_, index), module_);
+    stub->setDoesNotThrow();
+    const llvm::IRBuilderBase::InsertPointGuard back(b_);
+    llvm::Function* caller = std::exchange(function_, stub);
+    b_.SetInsertPoint(BasicBlock::Create(context_, "entry", stub));
+    const Arguments arguments = {stub->getArg(0), stub->getArg(1), stub->getArg(2)};
+    const auto [result, otherwise] = emit_shortcut(index, arguments, false);
+    b_.CreateRet(result);
+    b_.SetInsertPoint(otherwise);
+    llvm::CallInst* general = call_host(index, arguments);
+    general->setTailCall();
+    b_.CreateRet(general);
+    function_ = caller;
+    return stub;
+  }
+
+  void leave_unless(Value* condition, BasicBlock* exit) {
+    BasicBlock* next = block("next");
+    b_.CreateCondBr(condition, next, exit, llvm::MDBuilder(context_).createLikelyBranchWeights());
+    b_.SetInsertPoint(next);
   }
 
   template <class Result>
   void return_unless(Value* condition, Result result) {
-    BasicBlock* next = block("next");
     // The exit goes last, so that a passing check falls through even if LLVM moves no block.
     BasicBlock* exit = BasicBlock::Create(context_, "exit", function_);
-    b_.CreateCondBr(condition, next, exit, llvm::MDBuilder(context_).createLikelyBranchWeights());
+    leave_unless(condition, exit);
+    const llvm::IRBuilderBase::InsertPointGuard back(b_);
     b_.SetInsertPoint(exit);
     b_.CreateRet(result());
-    b_.SetInsertPoint(next);
   }
 
-  void exit_unless(Value* condition) {
+  void exit_unless(Value* condition, std::size_t exit) {
+    if (exit == settled_exit_)
+      return;
+    if (inlining_)
+      return leave_unless(condition, inlining_->otherwise);
     return_unless(condition, [&] {
-      Value* position = b_.getInt64(at_);
+      Value* position = b_.getInt64(exit);
       if (round_)
         position = b_.CreateAdd(b_.CreateMul(round_, b_.getInt64(loop_.period)), position);
       return b_.CreateTrunc(position, b_.getInt32Ty());
@@ -406,6 +513,19 @@ private:
   /// The number of the running round. It is null outside a loop.
   llvm::PHINode* round_ = nullptr;
   std::map<std::int64_t, llvm::PHINode*> counters_;
+
+  /// By the index of their function.
+  std::map<std::pair<std::size_t, bool>, ir::Program> shortcuts_;
+  std::map<std::size_t, llvm::Function*> stubs_;
+  /// An exit that was emitted with the call before it.
+  std::optional<std::size_t> settled_exit_;
+  struct Inlining {
+    Arguments arguments;
+    std::span<const ir::Word> pool;
+    BasicBlock* otherwise;
+  };
+  /// Set if the code is a shortcut.
+  std::optional<Inlining> inlining_;
 };
 
 } // namespace

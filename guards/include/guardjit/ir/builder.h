@@ -2,6 +2,8 @@
 
 #include <guardjit/ir/program.h>
 
+#include <boost/container_hash/hash.hpp>
+
 #include <span>
 #include <unordered_map>
 
@@ -20,13 +22,14 @@ public:
   Operand literal(std::int64_t value);
   /// The address of a T that the program owns. `make` returns it, and runs once per key, so that
   /// guards which repeat a step pass the same address. Programs that give one key at one source are
-  /// taken to have equal data there.
+  /// taken to have equal data there. The variants of a key are kept apart, and may differ only in
+  /// what makes a step fast.
   template <class T, class Make>
-  Operand data(const void* key, Make make) {
-    auto found = data_.find(key);
+  Operand data(const void* key, Make make, const void* variant = nullptr) {
+    auto found = data_.find({key, variant});
     if (found == data_.end()) {
       const auto& owner = program_.owned.emplace_back(std::shared_ptr<T>(new T(make())));
-      found = data_.emplace(key, owner.get()).first;
+      found = data_.emplace(std::pair(key, variant), owner.get()).first;
       program_.data_keys.emplace(to_word(owner.get()), key);
     }
     return constant(found->second);
@@ -93,7 +96,8 @@ private:
   void exit(const Instruction& instruction, const Aspect* aspect, int index);
 
   Program program_;
-  std::unordered_map<const void*, const void*> data_;
+  using DataKey = std::pair<const void*, const void*>;
+  std::unordered_map<DataKey, const void*, boost::hash<DataKey>> data_;
   std::uint32_t guard_ = 0;
   bool is_guard_handled_ = false;
   Source source_;

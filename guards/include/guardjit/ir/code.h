@@ -82,7 +82,13 @@ inline constexpr OpInfo kOps[] = {
 
 constexpr const OpInfo& info(Op op) { return kOps[std::size_t(op)]; }
 
+class Builder;
+class Operand;
 class Watch;
+
+/// Emits the commonest case of a host function, and returns its result. It gets the arguments, and
+/// may use loads, pure ops and exits. An exit means that the function must be called after all.
+using Shortcut = Operand(Builder& out, Operand a, Operand b, Operand c);
 
 /// A function that checks may call. It must not throw, must give the same answer for the same
 /// arguments within one check, and must outlive all code: declare it with host_function().
@@ -93,6 +99,8 @@ struct HostFunction {
   /// Gives the same answer without running host code, and tells the Watch what it rests on. A
   /// function that is not Pure and has none is called on every check.
   Word (*observe)(Watch&, Word, Word, Word) = nullptr;
+  /// Native code tries this first. It is optional, and the interpreter ignores it.
+  Shortcut* shortcut = nullptr;
 };
 
 namespace detail {

@@ -67,6 +67,11 @@ inline std::span<PyObject* const> tuple_items(PyObject* tuple) {
   return {as<PyTupleObject>(tuple)->ob_item, std::size_t(PyTuple_GET_SIZE(tuple))};
 }
 
+/// Returns the items of a list or a tuple.
+inline std::span<PyObject*> sequence_items(PyObject* sequence) {
+  return {PySequence_Fast_ITEMS(sequence), std::size_t(Py_SIZE(sequence))};
+}
+
 /// Counts `*args` and `**kwargs` as one each.
 inline std::size_t parameter_count(PyObject* code) {
   const auto* fields = as<PyCodeObject>(code);

@@ -7,6 +7,7 @@
 #include <opcode.h>
 
 #include <cstdint>
+#include <optional>
 
 #ifdef Py_GIL_DISABLED
 #error "guardjit needs the GIL, and this is a free-threaded build of Python"
@@ -25,6 +26,15 @@
 #undef Py_BUILD_CORE
 
 namespace guardjit::python {
+
+/// Each change to a dict that has keys of its own gives it a version that no dict has had before.
+_Py_COMP_DIAG_PUSH _Py_COMP_DIAG_IGNORE_DEPR_DECLS;
+inline std::uint64_t version_of(const PyDictObject* dict) { return dict->ma_version_tag; }
+inline constexpr int kDictVersionOffset = offsetof(PyDictObject, ma_version_tag);
+_Py_COMP_DIAG_POP;
+
+/// Where managed_dict() lies from its object.
+inline constexpr int kManagedDictOffset = -3 * int(sizeof(PyObject*));
 
 #if PY_VERSION_HEX >= 0x030D0000
 
@@ -53,6 +63,9 @@ inline PyDictValues* bare_values(PyObject* object) {
 inline bool has_room_for(const PyDictValues* values, Py_ssize_t index) {
   return index < values->capacity;
 }
+/// The same facts, for shortcuts.
+inline constexpr int kBareValuesTag = 0, kInlineValuesFlag = Py_TPFLAGS_INLINE_VALUES;
+inline constexpr std::optional<int> kCapacityOffset = offsetof(PyDictValues, capacity);
 
 /// Whether the empty place for `self` lies below a callable on the stack.
 inline constexpr bool kNullBelowCallable = false;
@@ -91,6 +104,8 @@ inline PyDictValues* bare_values(PyObject* object) {
 }
 /// Values are made with room for every key that their class can still share.
 inline bool has_room_for(const PyDictValues*, Py_ssize_t) { return true; }
+inline constexpr int kBareValuesTag = 1, kInlineValuesFlag = 0;
+inline constexpr std::optional<int> kCapacityOffset;
 
 inline constexpr bool kNullBelowCallable = true;
 inline constexpr int kComparisonShift = 4;

@@ -95,7 +95,39 @@ Operand Lowering::reach(const Source& source) {
 
 Operand Lowering::step(const ir::HostFunction& function, Operand base, const Source& source) {
   out_.blame(source);
-  return out_.require(out_.call(function, base, query(key_of(source))), &kUnreachable);
+  return out_.require(look_up(function, base, source.base(), key_of(source)), &kUnreachable);
+}
+
+/// Calls a reader on `base`, which `in` leads to. Where another reader gives the same answers, and
+/// has a shortcut that suits the example, it calls that one.
+Operand Lowering::look_up(const ir::HostFunction& function, Operand base, const Source& in,
+                          PyObject* key) {
+  PyObject* example = examples_[in].value.get();
+  const bool is_name = PyUnicode_CheckExact(key);
+  if (&function == &kAttribute && PyFunction_Check(example) && is_name) {
+    if (const auto offset = function_field(key)) {
+      Query field(key);
+      field.position = *offset;
+      return out_.call(kFunctionField, base, keep(std::move(field), &PyFunction_Type));
+    }
+  }
+  if ((&function == &kAttribute || &function == &kLacksAttribute) && is_name)
+    return out_.call(function, base, query(key, Py_TYPE(example)));
+
+  if ((&function == &kDictItem || &function == &kDictLacks) && is_name &&
+      Method(in.method()) == Method::InstanceDict) {
+    PyTypeObject* owner = Py_TYPE(examples_[in.base()].value.get());
+    if (as<PyDictObject>(example)->ma_keys == SharedKeys::table_of(owner))
+      return out_.call(&function == &kDictItem ? kSharedItem : kSharedLacks, base,
+                       query(key, owner));
+  }
+  // Such a dict is nearly always the same one, and has its keys where no other does.
+  const bool is_lasting =
+      in.base() ? Method(in.method()) == Method::TypeDict : !examples_.root_index(in);
+  if ((&function == &kDictItem || &function == &kDictLacks) && is_lasting)
+    return out_.call(&function == &kDictItem ? kDictItem : kStillLacks, base,
+                     keep(Query(key), example));
+  return out_.call(function, base, query(key));
 }
 
 bool Lowering::runs_code(const Source& source) { return examples_[source].runs_code; }
@@ -111,10 +143,29 @@ std::vector<Operand> Lowering::reach_all(const Sources& sources) {
   return objects;
 }
 
-/// One for each key: the dicts of like objects keep a key at the same place, and a query for each
-/// step would not fit in the processor's caches.
-Operand Lowering::query(PyObject* key) {
-  return out_.data<OwnedQuery>(key, [&] { return OwnedQuery{Query(key), Ref::share(key)}; });
+/// One for each key and class: the dicts of like objects keep a key at the same place, and a query
+/// for each step would not fit in the processor's caches.
+Operand Lowering::query(PyObject* key, PyTypeObject* owner) {
+  return keep(Query(key, owner), SharedKeys::table_of(owner));
+}
+
+Operand Lowering::query(PyObject* key) { return keep(Query(key), nullptr); }
+
+Operand Lowering::keep(Query query, const void* variant) {
+  PyObject* key = query.key;
+  const auto make = [&] { return OwnedQuery{std::move(query), Ref::share(key)}; };
+  return out_.data<OwnedQuery>(key, make, variant);
+}
+
+Operand Lowering::shared_keys_without(PyObject* names, PyTypeObject* owner) {
+  const auto make = [&] {
+    SharedKeys shared(owner);
+    if (std::ranges::any_of(tuple_items(names), [&](auto* name) { return shared.find(name) >= 0; }))
+      shared.doubt_absence();
+    return shared;
+  };
+  // The key is not the tuple itself, which may be that of a query.
+  return out_.data<SharedKeys>(tuple_items(names).data(), make, owner);
 }
 
 Operand Lowering::owned(PyObject* object) {
@@ -184,7 +235,8 @@ void Lowering::check_presence(const Guard& guard, bool present, PyObject* key, S
                               std::array<const ir::HostFunction*, 4> functions) {
   Query trial(key);
   const bool runs = read(nullptr, example(guard), &trial) == kUnknown;
-  out_.require(out_.call(*functions[runs * 2 + present], reach(guard.source()), query(key)));
+  const Source& source = guard.source();
+  out_.require(look_up(*functions[runs * 2 + present], reach(source), source, key));
 }
 
 void Lowering::check(const Guard& guard, const DuplicateInputs&) {
@@ -208,7 +260,9 @@ void Lowering::check(const Guard& guard, const HostCheck& host) {
     const Operand object = reach(source);
     store_output(host, runs_code(source) ? out_.call(kHold, object) : object);
   } else if (host.name == checks::kLacksOwn) {
-    out_.require(out_.call(kLacksOwn, reach(source), argument()));
+    out_.require(
+        out_.call(kLacksOwn, reach(source), argument(),
+                  shared_keys_without(Object::in(host.argument), Py_TYPE(example(guard)))));
   } else if (host.name == checks::kOrder) {
     out_.require(out_.call(order_check(), reach(source), argument()), &kMoved);
   } else if (host.name == checks::kCallback || host.name == checks::kUnmutedCallback) {

@@ -54,6 +54,11 @@ private:
   ir::Operand step(const ir::HostFunction& function, ir::Operand base, const Source& source);
   bool runs_code(const Source& source);
   ir::Operand query(PyObject* key);
+  ir::Operand query(PyObject* key, PyTypeObject* owner);
+  ir::Operand keep(Query query, const void* variant);
+  ir::Operand look_up(const ir::HostFunction& function, ir::Operand base, const Source& in,
+                      PyObject* key);
+  ir::Operand shared_keys_without(PyObject* names, PyTypeObject* owner);
   void expect_type(ir::Operand object, const void* type, const ir::Aspect* aspect = nullptr);
   PyObject* example(const Guard& guard);
 

@@ -4,6 +4,7 @@
 #include "evaluator.h"
 #include "framework.h"
 #include "sequences.h"
+#include "shortcuts.h"
 
 namespace guardjit::python {
 namespace {
@@ -164,6 +165,9 @@ PyObject* remembered(PyTypeObject* type, Query* query) {
   if (!type->tp_version_tag || query->type_version != type->tp_version_tag) {
     query->offered = _PyType_Lookup(type, query->key);
     query->type_version = type->tp_version_tag;
+    if (type->tp_version_tag && !query->offered && type->tp_getattro == PyObject_GenericGetAttr &&
+        query->shared.table && query->shared.table == SharedKeys::table_of(type))
+      query->plain_version = type->tp_version_tag;
   }
   return query->offered;
 }
@@ -304,6 +308,19 @@ PyObject* method_function(Watcher* watcher, PyObject* base, Query* query) {
   return is_object(found) && type_of(watcher, found) == &PyFunction_Type ? found : kUnknown;
 }
 
+std::optional<Py_ssize_t> function_field(PyObject* name) {
+  constexpr std::pair<const char*, Py_ssize_t> kFields[] = {
+      {"__code__", offsetof(PyFunctionObject, func_code)},
+      {"__globals__", offsetof(PyFunctionObject, func_globals)},
+      {"__closure__", offsetof(PyFunctionObject, func_closure)},
+      {"__defaults__", offsetof(PyFunctionObject, func_defaults)},
+      {"__kwdefaults__", offsetof(PyFunctionObject, func_kwdefaults)}};
+  for (const auto& [text, offset] : kFields)
+    if (has_text(name, text))
+      return offset;
+  return std::nullopt;
+}
+
 PyObject* type_step(Watcher* watcher, PyObject* base, Query*) {
   return as_object(type_of(watcher, base));
 }
@@ -344,11 +361,8 @@ bool is_own_or_absent(PyObject* base, const Query* query) {
 }
 
 PyObject* own_attribute(PyObject* base, Query* query) {
-  if (is_own_or_absent(base, query))
-    return known<instance_item>(nullptr, base, query);
-  if (PyFunction_Check(base) && query->key == getter_names().code)
-    return PyFunction_GET_CODE(base);
-  return in_general<known<attribute>>(base, query);
+  return is_own_or_absent(base, query) ? known<instance_item>(nullptr, base, query)
+                                       : in_general<known<attribute>>(base, query);
 }
 
 bool lacks_attribute(PyObject* base, Query* query) {
@@ -360,13 +374,15 @@ bool lacks_attribute(PyObject* base, Query* query) {
 
 using ir::HostFunction;
 constexpr HostFunction kAttribute =
-    reader<known<without_code<attribute>>, own_attribute>("attribute");
-constexpr HostFunction kLacksAttribute =
-    reader<absent<without_code<attribute>>, lacks_attribute>("lacks_attribute");
+    reader<known<without_code<attribute>>, own_attribute>("attribute", shortcuts::attribute);
+constexpr HostFunction kFunctionField = reader<known<without_code<attribute>>, own_attribute>(
+    "function_field", shortcuts::function_field);
+constexpr HostFunction kLacksAttribute = reader<absent<without_code<attribute>>, lacks_attribute>(
+    "lacks_attribute", shortcuts::lacks_attribute);
 constexpr HostFunction kGenericAttribute =
     reader<known<without_code<generic_attribute>>>("generic_attribute");
 constexpr HostFunction kMethodFunction = reader<known<method_function>>("method_function");
-constexpr HostFunction kTypeOf = reader<type_step>("type_of");
+constexpr HostFunction kTypeOf = reader<type_step>("type_of", shortcuts::type_of);
 constexpr HostFunction kTypeDict = reader<type_dict>("type_dict");
 constexpr HostFunction kTypeMro = reader<type_mro>("type_mro");
 

@@ -18,6 +18,11 @@ Step type_step, type_dict, type_mro;
 PyObject* class_attribute(Watcher* watcher, PyTypeObject* type, PyObject* name,
                           PyObject* after = nullptr);
 
+/// Returns the offset of the field that a function's attribute is, where null stands for None.
+std::optional<Py_ssize_t> function_field(PyObject* name);
+/// The same as kAttribute, for a Query that has such an offset as its position.
+extern const ir::HostFunction kFunctionField;
+
 extern const ir::HostFunction kAttribute, kLacksAttribute, kGenericAttribute, kMethodFunction,
     kTypeOf, kTypeDict, kTypeMro;
 

@@ -2,6 +2,7 @@
 
 #include "base/versions.h"
 #include "equality.h"
+#include "shortcuts.h"
 
 #include <algorithm>
 
@@ -100,10 +101,7 @@ std::pair<PyObject*, PyObject*> entry_at(Watcher* watcher, PyObject* object, Py_
     std::uint64_t version;
     Py_ssize_t position, cursor;
   } last;
-  // Each change to any dict gives it a version that no dict has had before.
-  _Py_COMP_DIAG_PUSH _Py_COMP_DIAG_IGNORE_DEPR_DECLS;
-  const std::uint64_t version = dict->ma_version_tag;
-  _Py_COMP_DIAG_POP;
+  const std::uint64_t version = version_of(dict);
   if (last.dict != object || last.version != version || last.position > position)
     last = {object, version, 0, 0};
   // The cursor stops at the entry that has `last.position` others before it.
@@ -133,6 +131,13 @@ Query::Query(PyObject* key)
   if (PyLong_Check(key))
     position = PyLong_AsSsize_t(key);
   PyErr_Clear();
+}
+
+Query::Query(PyObject* key, PyTypeObject* owner) : Query(key) {
+  shared = SharedKeys(owner);
+  shared_index = shared.find(key);
+  if (shared_index >= 0)
+    shared.doubt_absence();
 }
 
 PyObject* dict_item(Watcher* watcher, PyObject* base, Query* query) {
@@ -202,7 +207,7 @@ PyObject* instance_item(Watcher* watcher, PyObject* base, Query* query) {
 
 namespace {
 
-bool lacks_own(Watcher* watcher, PyObject* base, PyObject* names) {
+bool lacks_own(Watcher* watcher, PyObject* base, PyObject* names, const SharedKeys*) {
   // Most tensors have no dict, or an empty one.
   PyObject* const* pointer = dict_pointer(base, Py_TYPE(base));
   const bool is_direct = !watcher && pointer && !bare_values(base);
@@ -213,16 +218,6 @@ bool lacks_own(Watcher* watcher, PyObject* base, PyObject* names) {
     return is_direct ? !dict_item(nullptr, *pointer, &query)
                      : absent<instance_item>(watcher, base, &query);
   });
-}
-
-PyObject* item_at_hint(PyObject* base, Query* query) {
-  if (const auto* dict = as<PyDictObject>(base); PyDict_Check(base)) [[likely]] {
-    PyDictKeysObject* keys = dict->ma_keys;
-    if (DK_IS_UNICODE(keys) && query->hint < std::size_t(keys->dk_nentries) &&
-        key_of(keys, query->hint) == query->key) [[likely]]
-      return value_of(keys, dict->ma_values, Py_ssize_t(query->hint));
-  }
-  return in_general<known<dict_item>>(base, query);
 }
 
 /// Decides for an empty dict, and for a small one in which the key's first slot is empty.
@@ -238,33 +233,31 @@ bool lacks_at_once(PyObject* base, Query* query) {
   return in_general<absent<dict_item>>(base, query);
 }
 
-template <Step* step>
-PyObject* in_dense_dict(PyObject* base, Query* query) {
-  const auto* dict = as<PyDictObject>(base);
-  if (!PyDict_Check(base) || !is_dense(dict) ||
-      std::size_t(query->position) >= std::size_t(dict->ma_used))
-    return in_general<step>(base, query);
-  return step == dict_key_at ? key_of(dict->ma_keys, query->position)
-                             : value_of(dict->ma_keys, nullptr, query->position);
-}
-
-PyObject* existing_dict(PyObject* base, Query* query) {
-  if (PyType_HasFeature(Py_TYPE(base), Py_TPFLAGS_MANAGED_DICT) && *managed_dict(base) &&
-      !bare_values(base)) [[likely]]
-    return *managed_dict(base);
-  return in_general<instance_dict>(base, query);
+bool lacks_and_notes(PyObject* base, Query* query) {
+  const bool lacks = lacks_at_once(base, query);
+  if (lacks && !as<PyDictObject>(base)->ma_values)
+    query->lacking_version = version_of(as<PyDictObject>(base));
+  return lacks;
 }
 
 } // namespace
 
-constexpr ir::HostFunction kLacksOwn = reader<lacks_own>("lacks_own");
-constexpr ir::HostFunction kDictItem = reader<known<dict_item>, item_at_hint>("dict_item");
-constexpr ir::HostFunction kDictLacks = reader<absent<dict_item>, lacks_at_once>("dict_lacks");
-constexpr ir::HostFunction kDictKeyAt =
-    reader<dict_key_at, in_dense_dict<dict_key_at>>("dict_key_at");
-constexpr ir::HostFunction kDictValueAt =
-    reader<dict_value_at, in_dense_dict<dict_value_at>>("dict_value_at");
-constexpr ir::HostFunction kInstanceDict = reader<instance_dict, existing_dict>("instance_dict");
-constexpr ir::HostFunction kDictSize = reader<dict_size>("dict_size");
+using ir::HostFunction;
+constexpr HostFunction kLacksOwn = reader<lacks_own>("lacks_own", shortcuts::lacks_own);
+constexpr HostFunction kDictItem = reader<known<dict_item>>("dict_item", shortcuts::dict_item);
+constexpr HostFunction kDictLacks =
+    reader<absent<dict_item>, lacks_at_once>("dict_lacks", shortcuts::dict_lacks);
+constexpr HostFunction kStillLacks =
+    reader<absent<dict_item>, lacks_and_notes>("still_lacks", shortcuts::still_lacks);
+constexpr HostFunction kSharedItem =
+    reader<known<dict_item>>("shared_item", shortcuts::shared_item);
+constexpr HostFunction kSharedLacks =
+    reader<absent<dict_item>, lacks_at_once>("shared_lacks", shortcuts::shared_lacks);
+constexpr HostFunction kDictKeyAt = reader<dict_key_at>("dict_key_at", shortcuts::dict_key_at);
+constexpr HostFunction kDictValueAt =
+    reader<dict_value_at>("dict_value_at", shortcuts::dict_value_at);
+constexpr HostFunction kInstanceDict =
+    reader<instance_dict>("instance_dict", shortcuts::instance_dict);
+constexpr HostFunction kDictSize = reader<dict_size>("dict_size", shortcuts::dict_size);
 
 } // namespace guardjit::python

@@ -33,8 +33,12 @@ Py_ssize_t dict_size(Watcher* watcher, PyObject* dict);
 
 extern const ir::HostFunction kDictItem, kDictLacks, kDictKeyAt, kDictValueAt, kInstanceDict,
     kDictSize;
-/// Takes an object and a tuple of names, and says whether the object's own dict has none of them.
-/// It does not create a dict for an object that has none.
+/// The same as the first two, for what kInstanceDict has returned and a Query that knows its owner.
+extern const ir::HostFunction kSharedItem, kSharedLacks;
+/// The same as kDictLacks, for a Query that mostly meets one dict, which seldom changes.
+extern const ir::HostFunction kStillLacks;
+/// Takes an object, a tuple of names and the SharedKeys that lack them, and says whether the
+/// object's own dict has none of them. It does not create a dict for an object that has none.
 extern const ir::HostFunction kLacksOwn;
 
 } // namespace guardjit::python

@@ -2,6 +2,7 @@
 
 #include "framework.h"
 #include "sequences.h"
+#include "shortcuts.h"
 
 #include <algorithm>
 #include <cmath>
@@ -27,10 +28,6 @@ bool is_sequence(const PyTypeObject* type) {
 
 bool is_set(const PyTypeObject* type) { return type == &PySet_Type || type == &PyFrozenSet_Type; }
 
-std::span<PyObject*> items_of(PyObject* sequence) {
-  return {PySequence_Fast_ITEMS(sequence), std::size_t(Py_SIZE(sequence))};
-}
-
 std::span<const setentry> table_of(PyObject* set) {
   return {as<PySetObject>(set)->table, std::size_t(as<PySetObject>(set)->mask) + 1};
 }
@@ -46,7 +43,7 @@ bool is_plain_within(PyObject* value, int depth) {
   const PyTypeObject* type = Py_TYPE(value);
   const auto inner = [&](PyObject* item) { return depth > 0 && is_plain_within(item, depth - 1); };
   if (is_sequence(type))
-    return std::ranges::all_of(items_of(value), inner);
+    return std::ranges::all_of(sequence_items(value), inner);
   if (type == &PySlice_Type)
     return std::ranges::all_of(parts_of(value), inner);
   if (is_set(type))
@@ -162,7 +159,7 @@ bool is_plain(PyObject* value) { return is_plain_within(value, kMaxDepth); }
 
 bool has_plain_hash(PyObject* value) {
   if (PyTuple_CheckExact(value))
-    return is_plain(value) && std::ranges::all_of(items_of(value), has_plain_hash);
+    return is_plain(value) && std::ranges::all_of(sequence_items(value), has_plain_hash);
   return is_atom(Py_TYPE(value)) || value == Py_None || PyBool_Check(value) ||
          Py_TYPE(value)->tp_hash == PyBaseObject_Type.tp_hash;
 }
@@ -184,9 +181,10 @@ bool equals(Watcher* watcher, PyObject* value, PyObject* expected) {
     if (plain_length(watcher, value) != Py_SIZE(expected))
       return false;
     if (!watcher)
-      return std::ranges::equal(items_of(value), items_of(expected), equals_at_once);
+      return std::ranges::equal(sequence_items(value), sequence_items(expected), equals_at_once);
     for (Query query = Query::at(0); query.position < Py_SIZE(expected); ++query.position)
-      if (!equals(watcher, stored_item(watcher, value, &query), items_of(expected)[query.position]))
+      if (!equals(watcher, stored_item(watcher, value, &query),
+                  sequence_items(expected)[query.position]))
         return false;
     return true;
   }
@@ -199,7 +197,7 @@ bool equals(Watcher* watcher, PyObject* value, PyObject* expected) {
                             [&](PyObject* a, PyObject* b) { return equals(watcher, a, b); });
 }
 
-constexpr ir::HostFunction kEquals = reader<equals, equals_at_once>("equals");
+constexpr ir::HostFunction kEquals = reader<equals, equals_at_once>("equals", shortcuts::equals);
 constexpr ir::HostFunction kMemberAt = reader<member_at>("member_at");
 constexpr ir::HostFunction kTextHash = reader<text_hash>("text_hash");
 

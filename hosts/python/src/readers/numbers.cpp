@@ -1,5 +1,7 @@
 #include "numbers.h"
 
+#include "shortcuts.h"
+
 namespace guardjit::python {
 namespace {
 
@@ -30,8 +32,8 @@ bool is_word(Watcher* watcher, PyObject* object) {
   return !overflow;
 }
 
-constexpr ir::HostFunction kIsWord = reader<is_word>("is_word");
-constexpr ir::HostFunction kIntValue = reader<int_value>("int_value");
-constexpr ir::HostFunction kFloatValue = reader<float_value>("float_value");
+constexpr ir::HostFunction kIsWord = reader<is_word>("is_word", shortcuts::is_word);
+constexpr ir::HostFunction kIntValue = reader<int_value>("int_value", shortcuts::int_value);
+constexpr ir::HostFunction kFloatValue = reader<float_value>("float_value", shortcuts::float_value);
 
 } // namespace guardjit::python

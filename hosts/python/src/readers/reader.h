@@ -1,6 +1,7 @@
 #pragma once
 
 #include "objects.h"
+#include "shared_keys.h"
 #include "watcher.h"
 
 #include <guardjit/ir/code.h>
@@ -18,8 +19,10 @@ inline bool is_object(PyObject* answer) { return answer && answer != kUnknown; }
 /// The key that a reader looks up, with what earlier lookups found out about where it lies.
 struct Query {
   explicit Query(PyObject* key);
+  /// For a key that is mostly looked up in the instances of `owner`.
+  Query(PyObject* key, PyTypeObject* owner);
   /// For a step that takes only a position.
-  static Query at(Py_ssize_t position) { return {Py_None, position}; }
+  static Query at(Py_ssize_t position) { return {position, Py_None}; }
 
   PyObject* key;
   /// The key's hash, or -1 if hashing it would run Python code.
@@ -33,8 +36,17 @@ struct Query {
   unsigned type_version = 0;
   PyObject* offered = nullptr;
 
+  /// The owner's keys, and the position of this one among them, or -1.
+  SharedKeys shared;
+  Py_ssize_t shared_index = -1;
+  /// The version tag of a *plain* class: one that has these keys, and leaves the attribute to the
+  /// dict of each instance.
+  std::int64_t plain_version = -1;
+  /// The version of the last dict that kStillLacks found without the key.
+  std::uint64_t lacking_version = ~std::uint64_t(0);
+
 private:
-  Query(PyObject* key, Py_ssize_t position) : key(key), hash(-1), position(position) {}
+  Query(Py_ssize_t position, PyObject* key) : key(key), hash(-1), position(position) {}
 };
 
 /// Reads a field that may change. A watcher polls it.
@@ -77,9 +89,9 @@ constexpr ir::HostFunction declare_reader(std::string_view name, R (*)(Watcher*,
   return function;
 }
 
-template <auto shortcut, class R, class... Args>
+template <auto quick, class R, class... Args>
 constexpr auto entry_of(R (*)(Args...)) {
-  constexpr auto inlined = [](Args... args) __attribute__((flatten)) { return shortcut(args...); };
+  constexpr auto inlined = [](Args... args) __attribute__((flatten)) { return quick(args...); };
   return ir::host_function<inlined>("", ir::Effect::Reads).entry;
 }
 
@@ -87,16 +99,18 @@ constexpr auto entry_of(R (*)(Args...)) {
 
 /// Declares `R read(Watcher*, ...)` to the check IR.
 template <auto read>
-constexpr ir::HostFunction reader(std::string_view name) {
-  return detail::declare_reader<read>(name, read);
+constexpr ir::HostFunction reader(std::string_view name, ir::Shortcut* shortcut = nullptr) {
+  ir::HostFunction function = detail::declare_reader<read>(name, read);
+  function.shortcut = shortcut;
+  return function;
 }
 
-/// The same, but checks call `shortcut(...)`, which must return what `read` would. It decides the
-/// commonest case without so much as a stack frame, and leaves the others to in_general().
-template <auto read, auto shortcut>
-constexpr ir::HostFunction reader(std::string_view name) {
-  ir::HostFunction function = reader<read>(name);
-  function.entry = detail::entry_of<shortcut>(shortcut);
+/// The same, but checks call `quick(...)`, which must return what `read` would. It decides common
+/// cases without so much as a stack frame, and leaves the others to in_general().
+template <auto read, auto quick>
+constexpr ir::HostFunction reader(std::string_view name, ir::Shortcut* shortcut = nullptr) {
+  ir::HostFunction function = reader<read>(name, shortcut);
+  function.entry = detail::entry_of<quick>(quick);
   return function;
 }
 

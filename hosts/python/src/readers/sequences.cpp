@@ -3,6 +3,7 @@
 #include "base/versions.h"
 #include "dicts.h"
 #include "framework.h"
+#include "shortcuts.h"
 
 namespace guardjit::python {
 namespace {
@@ -97,18 +98,7 @@ Py_ssize_t plain_length(Watcher* watcher, PyObject* object) {
   return length == builtin.tp_as_sequence->sq_length ? size : -1;
 }
 
-namespace {
-
-PyObject* item_of_list(PyObject* base, Query* query) {
-  const bool is_stored = PyList_CheckExact(base) || PyTuple_CheckExact(base);
-  if (is_stored && std::size_t(query->position) < std::size_t(Py_SIZE(base))) [[likely]]
-    return PySequence_Fast_ITEMS(base)[query->position];
-  return in_general<stored_item>(base, query);
-}
-
-} // namespace
-
-constexpr ir::HostFunction kStoredItem = reader<stored_item, item_of_list>("stored_item");
+constexpr ir::HostFunction kStoredItem = reader<stored_item>("stored_item", shortcuts::stored_item);
 constexpr ir::HostFunction kPlainItem = reader<known<plain_item>>("plain_item");
 constexpr ir::HostFunction kReferent = reader<referent>("referent");
 constexpr ir::HostFunction kPlainLength = reader<plain_length>("plain_length");

@@ -2,6 +2,8 @@
 
 #include "tensor.h"
 
+#include <guardjit/ir/builder.h>
+
 #include <torch/csrc/autograd/python_variable.h>
 
 #include <cstring>
@@ -67,6 +69,22 @@ bool requires_grad(Watcher* watcher, const TensorImpl* impl) {
   if (watcher)
     watcher->give_up();
   return impl->requires_grad();
+}
+
+/// The shortcut of requires_grad(), for any tensor but a view that needs no gradient itself.
+ir::Operand own_requires_grad(ir::Builder& out, ir::Operand impl, ir::Operand, ir::Operand) {
+  using enum ir::Op;
+  // Zeros stand in for the metadata of a tensor that has none.
+  static constexpr std::array<char, sizeof(AutogradMeta)> kBlank{};
+  const ir::Operand found = out.load(LoadI64, impl, offsetof(TensorImpl, autograd_meta_));
+  const ir::Operand meta =
+      out.emit(ToAddress, out.emit(Select, found, found, out.constant(&kBlank)));
+  const ir::Operand either =
+      out.emit(Or, out.load(LoadU8, meta, offsetof(AutogradMeta, requires_grad_)),
+               out.load(LoadI64, meta, offsetof(AutogradMeta, grad_fn_)));
+  const ir::Operand answer = out.emit(Ne, either, out.literal(0));
+  out.require(out.emit(Le, out.load(LoadU8, meta, offsetof(AutogradMeta, is_view_)), answer));
+  return answer;
 }
 
 } // namespace
@@ -143,6 +161,7 @@ std::string show_dispatch_keys(ir::Word keys) {
 }
 
 constexpr ir::HostFunction kTensorGrad = reader<tensor_grad>("tensor_grad");
-constexpr ir::HostFunction kRequiresGrad = reader<requires_grad>("requires_grad");
+constexpr ir::HostFunction kRequiresGrad =
+    reader<requires_grad>("requires_grad", own_requires_grad);
 
 } // namespace guardjit::python

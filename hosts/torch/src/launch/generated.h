@@ -21,11 +21,6 @@ void expect_inductor();
 /// These count the runs of AOTAutograd's graphs, forward and backward, on the call path.
 inline std::size_t direct_calls = 0, wrapped_calls = 0;
 
-/// Returns the items of a list or a tuple.
-inline std::span<PyObject*> sequence_items(PyObject* sequence) {
-  return {PySequence_Fast_ITEMS(sequence), std::size_t(Py_SIZE(sequence))};
-}
-
 /// Fills a list or a tuple that has just been made.
 inline Ref filled(PyObject* sequence, std::span<PyObject* const> items) {
   Ref owned = checked(sequence);
