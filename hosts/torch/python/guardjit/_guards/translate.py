@@ -16,6 +16,7 @@ from torch._functorch._aot_autograd import utils as aot_utils
 from torch.fx import traceback as fx_traceback
 
 from .._C import Builder, Error, Expr, Op, Source, effective_keys
+from .._call.wrappers import variable_of
 from .._compat.patching import take_reads
 from .._explain.lines import GuardLines, without_comment
 from .._strict import TracedFrame, add_missing_guards
@@ -94,10 +95,6 @@ def dispatch_keys(keys: Any) -> int:
 
 def number_bits(number: Any) -> bytes:
     return struct.pack("dd", number.real, number.imag)
-
-
-def _captured(function: Any, name: str) -> Any:
-    return inspect.getclosurevars(function).nonlocals[name]
 
 
 class Translator:
@@ -359,16 +356,16 @@ class Translator:
     def _add_lambda_guard(self, source: Source, check: Any) -> bool:
         maker = getattr(check, "__qualname__", "").partition(".<locals>")[0]
         if maker == "GuardBuilder.AUTOGRAD_SAVED_TENSORS_HOOKS":
-            self.builder.inlined_hooks_are(*_captured(check, "guard_hooks_ids") or (0, 0))
+            self.builder.inlined_hooks_are(*variable_of(check, "guard_hooks_ids") or (0, 0))
         elif maker == "GuardBuilder.FX_ANNOTATION" and "custom" not in fx_traceback.current_meta:
-            if _captured(check, "annotation"):
+            if variable_of(check, "annotation"):
                 return False
             self.builder.has_key(self._module(fx_traceback).attr("current_meta"), "custom", False)
-        elif maker == "GuardBuilder.FUNCTORCH_STACK_MATCH" and not _captured(check, "states"):
+        elif maker == "GuardBuilder.FUNCTORCH_STACK_MATCH" and not variable_of(check, "states"):
             self.builder.no_functorch()
         elif maker == "GuardBuilder.CONSTANT_SUBCLASS_MATCH":
-            plain = source.apply(_captured(check, "base_type"))
-            self.builder.equals(plain, _captured(check, "base_value"))
+            plain = source.apply(variable_of(check, "base_type"))
+            self.builder.equals(plain, variable_of(check, "base_value"))
         else:
             return maker in _OF_SUBCLASSES and _OF_SUBCLASSES[maker](self.builder, source)
         return True
