@@ -90,6 +90,8 @@ bool equals_at_once(PyObject* a, PyObject* b) {
   if (PyLong_CheckExact(a) && PyLong_CheckExact(b) && PyUnstable_Long_IsCompact(x) &&
       PyUnstable_Long_IsCompact(y))
     return PyUnstable_Long_CompactValue(x) == PyUnstable_Long_CompactValue(y);
+  if (PyTuple_CheckExact(a) && PyTuple_CheckExact(b))
+    return std::ranges::equal(tuple_items(a), tuple_items(b), equals_at_once);
   return in_general<equals>(a, b);
 }
 
