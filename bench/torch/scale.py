@@ -137,11 +137,13 @@ def measure(name: str, size: int) -> str:
     guardjit.wait()
     pairs = [(lambda: stock.check(scope), lambda: entry.check(scope))]
     pairs.append((pairs[0][0], lambda: entry.failing_instruction(scope, False) is None))
-    # Equal items at other addresses, as when each call brings a new container.
-    other = scope | {"items": kind.make(size)}
-    if stock.check(other) and entry.failing_instruction(other, False) is None:
+    # Each call brings equal items at other addresses. Stock skips a dict that it has just seen, so
+    # two take turns.
+    others = [scope | {"items": kind.make(size)} for _ in range(2)]
+    if stock.check(others[0]) and entry.failing_instruction(others[0], False) is None:
+        other = itertools.cycle(others).__next__
         pairs.append(
-            (lambda: stock.check(other), lambda: not entry.failing_instruction(other, False))
+            (lambda: stock.check(other()), lambda: not entry.failing_instruction(other(), False))
         )
     times = [tuple(map(microseconds, pair)) for pair in pairs]
     return f"{times[0][0]:10.2f}" + "".join(f"{theirs / ours:11.1f}x" for theirs, ours in times)

@@ -103,6 +103,23 @@ def test_keys_and_their_order(program, iterate):
     p.follows({"c": 3, "d": 4})
 
 
+@pytest.mark.parametrize("key", [str, lambda i: 1000 * i], ids=["str", "int"])
+def test_many_keys_and_their_order(program, key):
+    make = lambda numbers: {key(i): 0 for i in numbers}
+    table = make(range(40))
+    p = program(lambda x, d: (x + 1, list(d)), table)
+    p.ignores(make(range(40)))
+    with_gap = make(range(-1, 40))
+    del with_gap[key(-1)]
+    p.ignores(with_gap)
+    p.ignores(table)
+    table[key(38)] = table.pop(key(38))
+    p.follows()
+    p.follows(make([*range(39), 77]))
+    p.follows({float(k) if k == 0 else k: 0 for k in [0, *make(range(1, 40))]})
+    p.follows(make(range(41)))
+
+
 class Ordered(collections.OrderedDict):
     pass
 

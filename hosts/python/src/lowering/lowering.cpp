@@ -29,6 +29,8 @@ constexpr Aspect kFloat{"", ir::show_float};
 constexpr Aspect kOwnedType = ir::aspect_of(ir::Property::Type, show_object);
 constexpr Aspect kLength = ir::aspect_of(ir::Property::Length);
 constexpr Aspect kMoved{"its keys are in another order"};
+constexpr Aspect kKeys{"", [](ir::Word key) { return show_object(key) + " out of place"; },
+                       [](ir::Word) { return std::string("the same keys in the same order"); }};
 constexpr Aspect kNotWord{"expected an int of 64 bits"};
 
 /// Deeper strings are mostly the keys of a model's dicts, which do not tell entries apart.
@@ -239,6 +241,25 @@ void Lowering::check_presence(const Guard& guard, bool present, PyObject* key, S
   out_.require(look_up(*functions[runs * 2 + present], reach(source), source, key));
 }
 
+void Lowering::check(const Guard& guard, const KeysAre& are) {
+  const auto make = [&] {
+    std::vector<PyObject*> keys(are.keys.size());
+    std::ranges::transform(are.keys, keys.begin(), Object::in);
+    return std::ranges::all_of(keys, has_plain_hash) ? keys : throw Error("a key is not plain");
+  };
+  const Operand dict = reach(guard.source());
+  out_.expect(out_.call(kOtherKey, dict, out_.data<std::vector<PyObject*>>(&are, make)),
+              out_.literal(0), &kKeys);
+}
+
+/// Whether the source is an item that must be there, as another guard fixes all keys of its dict.
+bool Lowering::is_among_guarded_keys(const Source& source) {
+  return examples_[source].function == &kDictItem &&
+         std::ranges::any_of(guards_.on(source.base()), [](const Guard* guard) {
+           return std::holds_alternative<KeysAre>(guard->predicate());
+         });
+}
+
 void Lowering::check(const Guard& guard, const DuplicateInputs&) {
   const auto objects = reach_all(guard.sources());
   out_.expect(objects[0], objects[1]);
@@ -252,8 +273,10 @@ void Lowering::check(const Guard& guard, const HostCheck& host) {
   const Source& source = guard.source();
   const auto argument = [&] { return out_.constant(Object::in(host.argument)); };
   if (host.name == checks::kExists) {
-    examples_[source].is_bound_method ? step(kMethodFunction, reach(source.base()), source)
-                                      : reach(source);
+    if (examples_[source].is_bound_method)
+      step(kMethodFunction, reach(source.base()), source);
+    else if (!is_among_guarded_keys(source))
+      reach(source);
     // Nothing is left to check if an earlier guard came this way, or if the entry owns the object.
     out_.always_true();
   } else if (host.name == checks::kOutput) {

@@ -30,7 +30,8 @@ inline constexpr const char* kOutput = "output";
 /// Objects.
 class Lowering {
 public:
-  Lowering(Examples& examples, ir::Builder& out) : examples_(examples), out_(out) {}
+  Lowering(Examples& examples, const GuardsSet& guards, ir::Builder& out)
+      : examples_(examples), out_(out), guards_(guards) {}
 
   /// Throws Error for a guard that only a framework could understand.
   void lower(const Guard& guard);
@@ -61,6 +62,7 @@ private:
   ir::Operand shared_keys_without(PyObject* names, PyTypeObject* owner);
   void expect_type(ir::Operand object, const void* type, const ir::Aspect* aspect = nullptr);
   PyObject* example(const Guard& guard);
+  bool is_among_guarded_keys(const Source& source);
 
   void check(const Guard& guard, const TypeIs& is);
   void check(const Guard& guard, const IdIs& is);
@@ -69,6 +71,7 @@ private:
   void check(const Guard& guard, const Equals& is);
   void check(const Guard& guard, const HasAttr& has);
   void check(const Guard& guard, const HasKey& has);
+  void check(const Guard& guard, const KeysAre& are);
   void check(const Guard& guard, const DuplicateInputs&);
   void check(const Guard& guard, const NoAliasing&);
   void check(const Guard& guard, const HostCheck& host);
@@ -76,6 +79,8 @@ private:
   [[noreturn]] void check(const Guard& guard, const Other&);
   void check_presence(const Guard& guard, bool present, PyObject* key, Step* read,
                       std::array<const ir::HostFunction*, 4> functions);
+
+  const GuardsSet& guards_;
 };
 
 } // namespace guardjit::python

@@ -233,6 +233,20 @@ bool lacks_at_once(PyObject* base, Query* query) {
   return in_general<absent<dict_item>>(base, query);
 }
 
+PyObject* other_key(Watcher* watcher, PyObject* base, const std::vector<PyObject*>* expected) {
+  // Keys are immutable, so all that can change is which ones the dict has.
+  if (dict_size(watcher, base) != std::ssize(*expected))
+    return base;
+  const auto* dict = as<PyDictObject>(base);
+  for (std::size_t i = 0; i < expected->size(); ++i) {
+    PyObject* key =
+        is_dense(dict) ? key_of(dict->ma_keys, i) : entry_at(nullptr, base, Py_ssize_t(i)).first;
+    if (key != (*expected)[i] && !equals(nullptr, key, (*expected)[i]))
+      return key;
+  }
+  return nullptr;
+}
+
 bool lacks_and_notes(PyObject* base, Query* query) {
   const bool lacks = lacks_at_once(base, query);
   if (lacks && !as<PyDictObject>(base)->ma_values)
@@ -256,6 +270,7 @@ constexpr HostFunction kSharedLacks =
 constexpr HostFunction kDictKeyAt = reader<dict_key_at>("dict_key_at", shortcuts::dict_key_at);
 constexpr HostFunction kDictValueAt =
     reader<dict_value_at>("dict_value_at", shortcuts::dict_value_at);
+constexpr HostFunction kOtherKey = reader<other_key>("other_key");
 constexpr HostFunction kInstanceDict =
     reader<instance_dict>("instance_dict", shortcuts::instance_dict);
 constexpr HostFunction kDictSize = reader<dict_size>("dict_size", shortcuts::dict_size);

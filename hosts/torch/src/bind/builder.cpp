@@ -292,6 +292,13 @@ void bind_builder(nb::module_& module) {
             self.add(source, HasKey{key_constant(key), present});
           },
           nb::arg(), any, nb::arg())
+      .def("keys_are",
+           [](B self, S source, const std::vector<nb::handle>& keys) {
+             KeysAre are;
+             for (const nb::handle key : keys)
+               are.keys.push_back(Object::make(key.ptr()));
+             self.add(source, std::move(are));
+           })
       .def("lacks_attr",
            [](B self, S source, std::string name) {
              self.add(source, HasAttr{std::move(name), false});

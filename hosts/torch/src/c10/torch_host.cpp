@@ -123,8 +123,8 @@ public:
 
 } // namespace
 
-void TorchHost::lower(const Guard& guard, const GuardsSet&, ir::Builder& out) const {
-  TorchLowering lowering(examples_, out);
+void TorchHost::lower(const Guard& guard, const GuardsSet& guards, ir::Builder& out) const {
+  TorchLowering lowering(examples_, guards, out);
   const auto* check = std::get_if<HostCheck>(&guard.predicate());
   if (const auto* tensor = std::get_if<TensorMatch>(&guard.predicate()))
     lowering.match(guard, *tensor, python_tensors_);
@@ -132,9 +132,9 @@ void TorchHost::lower(const Guard& guard, const GuardsSet&, ir::Builder& out) co
     lowering.lower(guard);
 }
 
-Operand TorchHost::lower_number(const Source& source, NumberType type, const GuardsSet&,
+Operand TorchHost::lower_number(const Source& source, NumberType type, const GuardsSet& guards,
                                 ir::Builder& out) const {
-  TorchLowering lowering(examples_, out);
+  TorchLowering lowering(examples_, guards, out);
   return is_tensor_number(source) ? lowering.tensor_number(source) : lowering.number(source, type);
 }
 

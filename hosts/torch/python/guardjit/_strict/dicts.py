@@ -20,6 +20,9 @@ from .frame import TracedFrame
 from .reads import Reads
 from .variables import is_written, literals
 
+# A guard for each key explains a miss better, and one for all of them is much faster.
+_MAX_SEPARATE_KEYS = 16
+
 
 def guard_dicts(frame: TracedFrame) -> None:
     reads, builder = frame.reads, frame.builder
@@ -36,13 +39,21 @@ def guard_dicts(frame: TracedFrame) -> None:
     ]
     for source, value in [*_dicts(frame, reads.iterated_dicts), *iterated_as_copies]:
         builder.length_is(source, dict.__len__(value))
-        for index, key in _literal_keys(value):
-            builder.equals(source.key_at(index), key)
+        _guard_keys(frame, source, value)
         _guard_moves(frame, source, value)
 
     # The keys of hooks are serial numbers, which differ between modules with the same hooks.
     for source, value in _dicts(frame, reads.iterated_hooks):
         _guard_moves(frame, source, value)
+
+
+def _guard_keys(frame: TracedFrame, source: Source, value: dict[Any, Any]) -> None:
+    keys = list(dict.keys(value))
+    if len(keys) > _MAX_SEPARATE_KEYS and all(type(key) in (str, int) for key in keys):
+        frame.builder.keys_are(source, keys)
+    else:
+        for index, key in _literal_keys(value):
+            frame.builder.equals(source.key_at(index), key)
 
 
 def _dicts(frame: TracedFrame, origins: Iterable[DynamoSource]) -> Iterator[tuple[Source, Any]]:
