@@ -113,7 +113,21 @@ class Result:
 def test_outputs_of_any_shape():
     agrees(lambda x: (x + 1, [x, {"k": x * 2}], 3, None), lambda g: g(X))
     agrees(lambda x: (x.sin(), x.cos())[1], lambda g: g(X))
-    agrees(lambda x: Result(x * 2, len(x)), lambda g: vars(g(X)), lambda g: vars(g(X[:2])))
+    agrees(lambda x: (x.sin(), x.cos()), lambda g: g(X))
+    agrees(lambda x: (y := x.sin(), x.cos(), y)[::-1], lambda g: g(X))
+    agrees(lambda x: (x.sin(), x, (x.cos(),)), lambda g: g(X))
+
+
+@pytest.mark.parametrize("sequence", [list, tuple])
+def test_a_tuple_of_outputs_is_returned_without_a_frame(sequence):
+    kept = sequence([X + 1, X + 2])
+    compiled = agrees(lambda x: (x + 1, x + 2), lambda g: g(X), backend=lambda *_: lambda _: kept)
+    # These are the frames of the caller and of the graph.
+    assert python_files_of(lambda: compiled(X)).count(__file__) == 2
+    result = compiled(X)
+    assert type(result) is tuple
+    assert result is not kept
+    assert list(map(id, result)) == list(map(id, kept))
 
 
 def test_side_effects_are_replayed_on_every_call():

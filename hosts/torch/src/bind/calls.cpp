@@ -10,6 +10,7 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
 namespace guardjit::python {
@@ -91,7 +92,7 @@ void set_route(EntryHandle& handle, nb::handle table, const std::vector<Source>&
                Ref cross_check, Ref code, Ref function, bool has_graph_break, bool fetches_inputs,
                Ref graph, bool is_aot_graph, std::optional<Launcher> launcher,
                const std::vector<std::pair<std::size_t, bool>>& conversions, Ref stream_device,
-               std::optional<Py_ssize_t> returned_output) {
+               std::optional<Route::Returned> returned) {
   const auto& guards = *handle.open()->program().guards;
   handle.table = table_in(table.ptr());
   handle.route = std::make_shared<Route>(Route{
@@ -107,7 +108,7 @@ void set_route(EntryHandle& handle, nb::handle table, const std::vector<Source>&
       .launcher = std::move(launcher),
       .conversions = {},
       .stream_device = std::move(stream_device),
-      .returned_output = returned_output,
+      .returned = std::move(returned),
       .cross_check = std::move(cross_check),
       .switch_points = {},
   });
@@ -152,7 +153,7 @@ void bind_calls(nb::module_& module) {
              "code"_a, "function"_a = nb::none(), "has_graph_break"_a = false,
              "fetches_inputs"_a = false, "graph"_a = nb::none(), "is_aot_graph"_a = false,
              "launcher"_a = nb::none(), "conversions"_a = nb::tuple(),
-             "stream_device"_a = nb::none(), "returned_output"_a = nb::none());
+             "stream_device"_a = nb::none(), "returned"_a = nb::none());
   module.def("guard_for_lookup", [](nb::handle_t<EntryHandle> entry) {
     static PyMethodDef method{"look_up", look_up, METH_O, nullptr};
     return nb::steal(PyCFunction_New(&method, entry.ptr()));

@@ -8,6 +8,7 @@
 #include <frameobject.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace guardjit::python {
 namespace {
@@ -26,6 +27,21 @@ void add_to_traceback(const Route& route) {
   PyErr_SetRaisedException(raised);
   if (frame)
     PyTraceBack_Here(as<PyFrameObject>(frame.get()));
+}
+
+PyObject* pick(PyObject* outputs, Py_ssize_t position) {
+  return PySequence_GetItem(outputs, position);
+}
+
+PyObject* pick(PyObject* outputs, const std::vector<Py_ssize_t>& positions) {
+  // The graph's own tuple mostly has just these, and nobody else has seen it.
+  if (PyTuple_CheckExact(outputs) && Py_REFCNT(outputs) == 1 &&
+      std::ranges::equal(positions, std::views::iota(Py_ssize_t(0), Py_SIZE(outputs))))
+    return Py_NewRef(outputs);
+  Ref picked = checked(PyTuple_New(std::ssize(positions)));
+  for (std::size_t i = 0; i < positions.size(); ++i)
+    PyTuple_SET_ITEM(picked.get(), i, checked(pick(outputs, positions[i])).release());
+  return picked.release();
 }
 
 } // namespace
@@ -122,8 +138,9 @@ PyObject* CallTable::Choice::run(PyObject* callback) {
       add_to_traceback(route);
       return nullptr;
     }
-    if (route.returned_output)
-      return PySequence_GetItem(outputs.get(), *route.returned_output);
+    if (route.returned)
+      return std::visit([&](const auto& which) { return pick(outputs.get(), which); },
+                        *route.returned);
     box = checked(PyList_New(1));
     PyList_SET_ITEM(box.get(), 0, outputs.release());
   }

@@ -5,6 +5,8 @@
 
 #include <guardjit/ir/switch_points.h>
 
+#include <variant>
+
 namespace guardjit::python {
 
 /// How to run one cache entry without Dynamo's wrapper or its bytecode before the graph.
@@ -41,8 +43,9 @@ struct Route {
   std::vector<Conversion> conversions;
   /// Null, or the device whose current stream is stored before the graph runs.
   Ref stream_device;
-  /// Set if all that the code does after the graph is to return this output.
-  std::optional<Py_ssize_t> returned_output;
+  /// Set if all that the code does after the graph is to return an output, or a tuple of outputs.
+  using Returned = std::variant<Py_ssize_t, std::vector<Py_ssize_t>>;
+  std::optional<Returned> returned;
 
   /// Null, or a function of the locals that must agree with the check.
   Ref cross_check;

@@ -3,6 +3,7 @@
 #include "tensors.h"
 
 #include <ATen/FunctionalStorageImpl.h>
+#include <boost/container/small_vector.hpp>
 #include <c10/core/AutogradState.h>
 
 namespace guardjit::python {
@@ -79,14 +80,16 @@ Ref Launcher::run(std::span<PyObject* const> inputs) const {
   inputs = sequence_items(given.get());
   const bool needs_finish = !updates.empty() || !views.empty();
   // The generated code empties its list, and the last steps need the inputs.
-  const Ref kept = needs_finish ? new_tuple(inputs) : Ref();
+  boost::container::small_vector<Ref, 8> kept;
+  if (needs_finish)
+    std::ranges::transform(inputs, std::back_inserter(kept), Ref::share);
   for (const std::size_t index : written)
     if (const at::Tensor& tensor = tensor_in(inputs[index]); !tensor.is_inference())
       tensor.unsafeGetTensorImpl()->bump_version();
 
   Ref outputs = is_training ? train(given) : infer(given);
   if (needs_finish)
-    outputs = finish(sequence_items(kept.get()), sequence_items(outputs.get()));
+    outputs = finish({kept.data(), kept.size()}, outputs.get());
   for (const DynamicDims& each : dynamic_outputs)
     each.note_on(sequence_items(outputs.get()));
   if (final_grad_mode)
@@ -110,13 +113,18 @@ Ref Launcher::train(const Ref& inputs) const {
   return checked(call_object(function.get(), arguments));
 }
 
-Ref Launcher::finish(std::span<PyObject* const> inputs, std::span<PyObject* const> results) const {
+Ref Launcher::finish(std::span<const Ref> inputs, PyObject* all) const {
+  std::span<PyObject* const> results = sequence_items(all);
   for (std::size_t i = 0; i < updates.size(); ++i)
-    update(inputs[updates[i].input], updates[i].is_leaf, results[i]);
+    update(inputs[updates[i].input].get(), updates[i].is_leaf, results[i]);
   results = results.subspan(updates.size());
-  Ref outputs = new_tuple(results.first(output_count));
+  // The graph's own tuple will do if nobody else has it, and no view still needs what it held.
+  const bool is_reusable = PyTuple_CheckExact(all) && Py_REFCNT(all) == 1 &&
+                           std::size_t(Py_SIZE(all)) == output_count &&
+                           std::ranges::all_of(views, &View::is_of_input);
+  Ref outputs = is_reusable ? Ref::share(all) : new_tuple(results.first(output_count));
   for (const View& view : views) {
-    PyObject* base = view.is_of_input ? inputs[view.base] : unboxed(results[view.base]);
+    PyObject* base = view.is_of_input ? inputs[view.base].get() : unboxed(results[view.base]);
     Ref made = make_view(view, base, unboxed(results[view.output]));
     Py_SETREF(sequence_items(outputs.get())[view.output], made.release());
   }

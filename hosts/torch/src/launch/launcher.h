@@ -61,7 +61,7 @@ struct Launcher {
 private:
   Ref infer(const Ref& inputs) const;
   Ref train(const Ref& inputs) const;
-  Ref finish(std::span<PyObject* const> inputs, std::span<PyObject* const> results) const;
+  Ref finish(std::span<const Ref> inputs, PyObject* all) const;
   std::size_t result_count() const { return updates.size() + output_count + intermediate_count; }
 };
 

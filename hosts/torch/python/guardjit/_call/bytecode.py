@@ -65,8 +65,8 @@ class Edited:
     leaves_out_graph: bool = False
     # Set if what is left out also stores this device's current stream.
     stream_device: torch.device | None = None
-    # Set if the rest only returns this one of the graph's outputs.
-    returned_output: int | None = None
+    # Set if the rest only returns this one of the graph's outputs, or a tuple of these.
+    returned: int | list[int] | None = None
 
 
 def edit(code: CodeType, graph: str | None, inputs: int) -> Edited:
@@ -85,7 +85,7 @@ def edit(code: CodeType, graph: str | None, inputs: int) -> Edited:
     own = parameters(code)
     names = (*own, _BOX, *code.co_varnames[len(own) :])
     rest = _by_position(_assemble(code, prologue, _unbox(), steps[end:], co_varnames=names), 1)
-    returned = _returned_output(rest) if _only_shuffles(steps[end:], code) else None
+    returned = _returned(rest) if _only_shuffles(steps[end:], code) else None
     return Edited(for_cache, rest, True, stream_device, returned)
 
 
@@ -179,12 +179,15 @@ def _only_shuffles(steps: list[Instruction], code: CodeType) -> bool:
     )
 
 
-def _returned_output(rest: CodeType) -> int | None:
-    """Runs code that can have no effect on stand-ins, and sees whether one comes back."""
+def _returned(rest: CodeType) -> int | list[int] | None:
+    """Runs code that can have no effect on stand-ins, and sees which of them come back."""
     indices = [constant for constant in rest.co_consts if type(constant) is int]
     stand_ins = [object() for _ in range(min(max(indices) + 1, 1024))]
     try:
         result = function_of(rest, {})(*[None] * (rest.co_argcount - 1), [stand_ins])
     except (TypeError, IndexError):
         return None
-    return next((i for i, stand_in in enumerate(stand_ins) if stand_in is result), None)
+    positions = {id(stand_in): i for i, stand_in in enumerate(stand_ins)}
+    if type(result) is tuple and all(id(item) in positions for item in result):
+        return [positions[id(item)] for item in result]
+    return positions.get(id(result))

@@ -164,7 +164,7 @@ class RouteBuilder:
                 "conversions": self.conversions,
                 # A graph that has a launcher never looks the stream up.
                 "stream_device": None if launcher else edited.stream_device,
-                "returned_output": edited.returned_output,
+                "returned": edited.returned,
             }
         return how
 
