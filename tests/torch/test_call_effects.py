@@ -189,7 +189,7 @@ def test_a_strict_fullgraph_gets_the_wrapper():
 @pytest.mark.parametrize(
     ("stance", "fallbacks"),
     [
-        ({"stance": "force_eager"}, 2),
+        ({"stance": "force_eager"}, 0),
         ({"force_backend": "aot_eager"}, 2),
         ({"stance": "aot_eager_then_compile"}, 2),
         ({"stance": "fail_on_recompile"}, 1),
@@ -203,6 +203,20 @@ def test_stances(stance, fallbacks):
         for expected in (contextlib.nullcontext(), counted(fallbacks)):
             with expected:
                 assert [g(X).tolist() for g in compiled] == [[2, 3, 4], [4, 6, 8]]
+
+
+def test_force_eager_runs_the_function_itself():
+    def f(x):
+        if torch.compiler.is_compiling():
+            return x + 1
+        return x - 1, evaluator.get_eval_frame_callback()
+
+    compiled = ours(f)
+    assert all(compiled(X).equal(X + 1) for _ in range(2))
+    with torch.compiler.set_stance("force_eager"), counted():
+        result, callback = compiled(x=X)
+    assert result.equal(X - 1)
+    assert callback is None
 
 
 def test_an_isolated_region_also_holds_what_is_compiled_after_a_break():
@@ -228,6 +242,21 @@ def test_an_exception_in_the_graph_leaves_no_dispatch_state_behind():
     assert torch._C._functorch.get_dynamic_layer_stack_depth() == 0
     assert torch._C._dispatch_tls_local_include_set() == keys
     assert evaluator.get_eval_frame_callback() is None
+
+
+def test_a_call_inside_a_transform_keeps_the_layers_around_it():
+    compiled = ours(lambda x, i: torch.vmap(lambda row: row[i])(x))
+
+    def outer(matrix, index):
+        with contextlib.suppress(IndexError):
+            compiled(matrix, index)
+        assert torch._C._functorch.get_dynamic_layer_stack_depth() == 1
+        return compiled(matrix, torch.tensor([1]))
+
+    batch, mapped = torch.rand(2, 3, 3), torch.vmap(outer, (0, None))
+    mapped(batch, torch.tensor([0]))
+    with counted():
+        assert mapped(batch, torch.tensor([7])).equal(batch[..., [1]])
 
 
 @pytest.mark.parametrize("options", [{"fullgraph": True}, {"isolate_recompiles": True}])

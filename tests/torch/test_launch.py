@@ -95,14 +95,34 @@ def test_a_disabled_function_compiles_nothing_and_follows_the_stance():
     assert as_under_stock(scenario) == [False] * 4
 
 
+def test_a_disabled_module_is_called_natively_unless_it_has_hooks():
+    class Inner(torch.nn.Module):
+        def forward(self, x, by):
+            return x * by, torch.compiler.is_compiling()
+
+    disabled = torch.compiler.disable(Inner())
+    compiled = aot(lambda x: disabled(x + 1, by=2))
+    assert [compiled(X)[1] for _ in range(3)] == [False] * 3
+    assert pytorch_files(lambda: disabled(X, by=2)) == []
+    assert disabled(X, by=2)[0].equal(X * 2)
+    disabled.register_forward_hook(lambda *_: "hooked")
+    assert disabled(X, 2) == "hooked"
+
+
+def on_a_stream(x):
+    with torch.fx.traceback.annotate({"stream": 0}):
+        return x + 1
+
+
 @pytest.mark.parametrize(
     ("f", "make"),
     [
         (lambda x: x + 1, lambda: [TwoTensor(X, X + 1)]),
         (lambda x, y: x.add_(1) + y, lambda: list(X.clone().unfold(0, 2, 1))),
         (lambda x: (torch.ops.aten._print(""), x + 1)[1], lambda: [X]),
+        (on_a_stream, lambda: [X]),
     ],
-    ids=["subclass", "overlap", "effect"],
+    ids=["subclass", "overlap", "effect", "stream"],
 )
 def test_other_graphs_keep_their_wrappers(f, make):
     compiled = aot(f)

@@ -118,17 +118,23 @@ DispatchStateKeeper::DispatchStateKeeper() {
   const auto local = c10::impl::tls_local_dispatch_key_set();
   included_ = local.included_.raw_repr();
   excluded_ = local.excluded_.raw_repr();
+  if (local.included_.has(DispatchKey::FuncTorchDynamicLayerFrontMode)) {
+    static PyObject* const depth =
+        import_object("torch", "_C._functorch.get_dynamic_layer_stack_depth");
+    depth_ = checked(PyObject_CallNoArgs(depth));
+  }
 }
 
 DispatchStateKeeper::~DispatchStateKeeper() {
   auto local = c10::impl::tls_local_dispatch_key_set();
-  if (local.included_.raw_repr() == included_ && local.excluded_.raw_repr() == excluded_)
+  if (!depth_ && local.included_.raw_repr() == included_ && local.excluded_.raw_repr() == excluded_)
     return;
   if (local.included_.has(DispatchKey::FuncTorchDynamicLayerFrontMode)) {
     PyObject* raised = PyErr_GetRaisedException();
     static PyObject* const unwind =
         import_object("torch", "_C._functorch.pop_dynamic_layer_stack_and_undo_to_depth");
-    Ref::steal(PyObject_CallFunction(unwind, "i", 0));
+    Ref::steal(depth_ ? PyObject_CallOneArg(unwind, depth_.get())
+                      : PyObject_CallFunction(unwind, "i", 0));
     PyErr_SetRaisedException(raised);
   }
   local.included_ = DispatchKeySet(DispatchKeySet::RAW, included_);
@@ -136,11 +142,7 @@ DispatchStateKeeper::~DispatchStateKeeper() {
   c10::impl::_force_tls_local_dispatch_key_set(local);
 }
 
-bool is_in_transform() {
-  constexpr DispatchKeySet kKeys(
-      {DispatchKey::Tracer, DispatchKey::FuncTorchDynamicLayerFrontMode});
-  return included_keys() & kKeys.raw_repr();
-}
+bool is_jit_tracing() { return included_keys() & DispatchKeySet(DispatchKey::Tracer).raw_repr(); }
 
 bool is_profiled() {
   return at::getStepCallbacksUnlessEmpty(at::RecordScope::FUNCTION).has_value();

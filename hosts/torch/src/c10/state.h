@@ -21,10 +21,12 @@ public:
 
 private:
   std::uint64_t included_, excluded_;
+  /// How many functorch layers there were, as a Python int. It is null if there were none.
+  Ref depth_;
 };
 
-/// Whether `torch.jit.trace` or a functorch transform is under way.
-bool is_in_transform();
+/// Whether `torch.jit.trace` is under way.
+bool is_jit_tracing();
 
 /// Whether a profiler, or any other observer of operators, is recording.
 bool is_profiled();

@@ -1,13 +1,13 @@
 #include "gate.h"
 
 #include "c10/state.h"
+#include "disabled.h"
 #include "eval_hook.h"
 #include "frames/running_frames.h"
 #include "modules.h"
 #include "readers/attributes.h"
 #include "readers/module_global.h"
 #include "strategy.h"
-#include "surroundings.h"
 
 namespace guardjit::python {
 namespace {
@@ -145,8 +145,9 @@ Gate::Outcome Gate::try_module(PyObject* module, const Arguments& call) {
   follow_class_call(module);
   PyObject* inherited = class_attribute(nullptr, Py_TYPE(module), name, compiled_class);
   const Callee forward = plain_forward(inherited, module);
-  if (forward.self || !is_wrapper(forward.function) ||
-      !is_called_by(forward.function, call_function))
+  const bool is_adopted =
+      is_wrapper(forward.function) && is_called_by(forward.function, call_function);
+  if (forward.self || !(is_adopted || is_disabled(forward.function)))
     return std::nullopt;
 
   struct InCompiledModule {
@@ -158,7 +159,7 @@ Gate::Outcome Gate::try_module(PyObject* module, const Arguments& call) {
     }
     Ref before = Ref::share(flag().get());
   } const inside;
-  return try_call(Ref::share(forward.function).get(), call);
+  return (is_adopted ? try_call : try_disabled)(Ref::share(forward.function).get(), call);
 }
 
 Gate::Outcome Gate::try_call(PyObject* function, const Arguments& call) {
@@ -167,7 +168,8 @@ Gate::Outcome Gate::try_call(PyObject* function, const Arguments& call) {
   const bool is_resume = !is_wrapper(function);
   // A resume function keeps its caller's callback. With None it is eager, and with False it may use
   // the entries of any backend.
-  if (around == Surroundings::NeedsDynamo || (is_resume && !PyCallable_Check(off.before())))
+  if (around == Surroundings::NeedsDynamo ||
+      (is_resume && (around == Surroundings::Eager || !PyCallable_Check(off.before()))))
     return std::nullopt;
 
   Ref holder = Ref::share(holder_of(function));
@@ -180,19 +182,29 @@ Gate::Outcome Gate::try_call(PyObject* function, const Arguments& call) {
     set_holder(function, holder.get());
   }
   if (!is_resume)
-    return gate->enter_wrapper(function, call, around == Surroundings::Ordinary);
+    return gate->enter_wrapper(function, call, around);
   return gate->choose(function, call, off.before(), true,
                       [&](CallTable::Choice& choice) { return choice.run(off.before()); });
 }
 
-Gate::Outcome Gate::enter_wrapper(PyObject* wrapper, const Arguments& call,
-                                  bool allow_graph_breaks) {
-  if (needs_wrapper_ || (fullgraph_ && FullgraphCount::is_strict()))
+Gate::Outcome Gate::enter_wrapper(PyObject* wrapper, const Arguments& call, Surroundings around) {
+  if (needs_wrapper_ ||
+      (fullgraph_ && (around == Surroundings::Eager || FullgraphCount::is_strict())))
     return std::nullopt;
   // Guards may read the config, so this comes before the check.
   std::optional<ConfigPatch::Scope> patched;
   if (config_patch_)
     patched.emplace(*config_patch_);
+
+  if (around == Surroundings::Eager) {
+    ++CallTable::native_calls;
+    count_step();
+    const DispatchStateKeeper keeper;
+    PyObject* result = call_eagerly(target_of(wrapper), call);
+    if (!result)
+      shorten_traceback();
+    return result;
+  }
 
   PyObject* callback = callback_of(wrapper);
   const auto run = [&](CallTable::Choice& choice) -> Outcome {
@@ -214,7 +226,8 @@ Gate::Outcome Gate::enter_wrapper(PyObject* wrapper, const Arguments& call,
       shorten_traceback();
     return result;
   };
-  return choose(target_of(wrapper), call, callback, allow_graph_breaks && !fullgraph_, run);
+  return choose(target_of(wrapper), call, callback, around == Surroundings::Ordinary && !fullgraph_,
+                run);
 }
 
 template <class Run>

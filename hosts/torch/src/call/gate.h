@@ -2,6 +2,7 @@
 
 #include "call/vectorcall.h"
 #include "call_table.h"
+#include "surroundings.h"
 #include "wrapper.h"
 
 namespace guardjit::python {
@@ -44,7 +45,7 @@ private:
   static Outcome try_module(PyObject* module, const Arguments& call);
   static Outcome try_call(PyObject* function, const Arguments& call);
 
-  Outcome enter_wrapper(PyObject* wrapper, const Arguments& call, bool allow_graph_breaks);
+  Outcome enter_wrapper(PyObject* wrapper, const Arguments& call, Surroundings around);
   /// Calls `run` with the choice for a call of `target`, if there is one that we may run.
   template <class Run>
   Outcome choose(PyObject* target, const Arguments& call, PyObject* callback,

@@ -63,8 +63,10 @@ Surroundings judge(PyObject* stance) {
   };
   const auto is = [&](const char* text) { return has_text(field("stance").get(), text); };
   const auto has = [&](const char* name, PyObject* value) { return field(name).get() == value; };
-  if (is("force_eager") || !has("backend", Py_None))
+  if (!has("backend", Py_None))
     return Surroundings::NeedsDynamo;
+  if (is("force_eager"))
+    return Surroundings::Eager;
   if (is("default") && has("skip_guard_eval_unsafe", Py_False))
     return Surroundings::Ordinary;
   const bool same_on_a_hit = is("default") || is("fail_on_recompile") || is("eager_on_recompile") ||
@@ -112,7 +114,7 @@ bool is_traced(std::uint64_t thread) {
 Surroundings current_surroundings() {
   static ModuleGlobal debugger("guardjit._call.wrappers", "bytecode_debugger");
   const PyThreadState* thread = PyThreadState_Get();
-  if (is_traced(thread->id) || thread->tracing || is_in_transform() || is_profiled() ||
+  if (is_traced(thread->id) || thread->tracing || is_jit_tracing() || is_profiled() ||
       is_on(debugger.get()) || has_guard_collectives())
     return Surroundings::NeedsDynamo;
 

@@ -11,6 +11,8 @@ enum class Surroundings : std::uint8_t {
   /// A stance that only changes what happens on a miss. After a graph break, another frame may
   /// miss.
   OnlyWholeGraphs,
+  /// The stance that turns compiled code off.
+  Eager,
   /// Something that Dynamo's wrapper acts on: a tracer, a profiler, another stance.
   NeedsDynamo,
 };

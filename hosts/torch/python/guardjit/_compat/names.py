@@ -24,7 +24,8 @@ torch: _TorchCompileAOTInductorWrapper _TorchCompileInductorWrapper _TorchCompil
 torch._C: DisableTorchFunction DispatchKey.Python TensorBase _FunctionBase _has_storage
     _get_cudnn_sdp_enabled _get_flash_sdp_enabled _get_math_sdp_enabled
     _get_mem_efficient_sdp_enabled _get_overrideable_sdp_enabled _get_privateuse1_backend_name
-    _functorch.peek_interpreter_stack _functorch.pop_dynamic_layer_stack_and_undo_to_depth
+    _functorch.get_dynamic_layer_stack_depth _functorch.peek_interpreter_stack
+    _functorch.pop_dynamic_layer_stack_and_undo_to_depth
 torch._C._dynamo.eval_frame: _debug_get_cache_entry_list _get_cache_entries_for_region
     code_framelocals_names get_bytecode_debugger_callback get_eval_frame_isolate_recompiles_id
     reset_code set_bytecode_debugger_callback set_eval_frame set_eval_frame_isolate_recompiles_id
