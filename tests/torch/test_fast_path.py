@@ -445,13 +445,16 @@ def test_a_new_cache_costs_no_rebuild(monkeypatch, way):
             caches = [Cache() for _ in range(at_once)]
             assert all(entry.check(scope_of(m, caches[i % at_once])) for i in range(calls))
             # The pool has the address of the watch, which is new for each fast path.
-            paths.append(hash(fast_path_of(entry)) if len(paths) > 10 else None)
+            paths.append(fast_path_of(entry))
             caches[0].layers[5].keys = X.double()
             assert not entry.check(scope_of(m, caches[0]))
             # A long-lived path learns only from addresses, so the next cache must not reuse all.
             if calls < 1024:
                 del caches
-        assert len(set(paths[11:])) == 1, (at_once, calls)
+        # A path may assume an object for as long as each new one takes its address. So the last
+        # builds come whenever the allocator first moves the cache, its dict or its list.
+        assert all(paths[8:]), (at_once, calls)
+        assert len(set(paths)) <= 7, (at_once, calls)
         assert fast_path_of(entry).count("call ") * 5 < entry.listing("ir").count("call ")
 
 

@@ -1,4 +1,4 @@
-"""Native code, which takes the readers' shortcuts, agrees with Python whatever form objects have."""
+"""The shortcuts of native code agree with Python, whatever form objects have."""
 
 import collections
 import copy
