@@ -248,8 +248,10 @@ void Lowering::check(const Guard& guard, const KeysAre& are) {
     return std::ranges::all_of(keys, has_plain_hash) ? keys : throw Error("a key is not plain");
   };
   const Operand dict = reach(guard.source());
-  out_.expect(out_.call(kOtherKey, dict, out_.data<std::vector<PyObject*>>(&are, make)),
-              out_.literal(0), &kKeys);
+  const Operand keys = out_.data<std::vector<PyObject*>>(&are, make);
+  for (std::size_t i = 0; i == 0 || i < are.keys.size(); i += kKeysPerCall)
+    out_.expect(out_.call(kOtherKey, dict, keys, out_.literal(std::int64_t(i))), out_.literal(0),
+                &kKeys);
 }
 
 /// Whether the source is an item that must be there, as another guard fixes all keys of its dict.

@@ -233,12 +233,13 @@ bool lacks_at_once(PyObject* base, Query* query) {
   return in_general<absent<dict_item>>(base, query);
 }
 
-PyObject* other_key(Watcher* watcher, PyObject* base, const std::vector<PyObject*>* expected) {
+PyObject* other_key(Watcher* watcher, PyObject* base, const std::vector<PyObject*>* expected,
+                    std::size_t first) {
   // Keys are immutable, so all that can change is which ones the dict has.
   if (dict_size(watcher, base) != std::ssize(*expected))
     return base;
   const auto* dict = as<PyDictObject>(base);
-  for (std::size_t i = 0; i < expected->size(); ++i) {
+  for (std::size_t i = first; i < std::min(first + kKeysPerCall, expected->size()); ++i) {
     PyObject* key =
         is_dense(dict) ? key_of(dict->ma_keys, i) : entry_at(nullptr, base, Py_ssize_t(i)).first;
     if (key != (*expected)[i] && !equals(nullptr, key, (*expected)[i]))

@@ -37,9 +37,12 @@ extern const ir::HostFunction kDictItem, kDictLacks, kDictKeyAt, kDictValueAt, k
 extern const ir::HostFunction kSharedItem, kSharedLacks;
 /// The same as kDictLacks, for a Query that mostly meets one dict, which seldom changes.
 extern const ir::HostFunction kStillLacks;
-/// Takes a dict and a vector of plain keys. Returns its first key that differs from the one at that
-/// position, or null if it has just these. An object of another size or kind is returned itself.
+/// Takes a dict, a vector of plain keys and a position. Among kKeysPerCall keys from there, returns
+/// the dict's first that differs, or null. An object of another size or kind is returned itself.
 extern const ir::HostFunction kOtherKey;
+/// Whether a fast path pays is judged by counting calls, so one call must not do much more than any
+/// other.
+inline constexpr std::size_t kKeysPerCall = 16;
 /// Takes an object, a tuple of names and the SharedKeys that lack them, and says whether the
 /// object's own dict has none of them. It does not create a dict for an object that has none.
 extern const ir::HostFunction kLacksOwn;
