@@ -32,6 +32,8 @@ constexpr Aspect kFloat{"", ir::show_float};
 constexpr Aspect kOwnedType = ir::aspect_of(ir::Property::Type, show_object);
 constexpr Aspect kLength = ir::aspect_of(ir::Property::Length);
 constexpr Aspect kMoved{"its keys are in another order"};
+constexpr Aspect kKeys{"", [](ir::Word key) { return show_object(key) + " out of place"; },
+                       [](ir::Word) { return std::string("the same keys in the same order"); }};
 constexpr Aspect kNotWord{"expected an int of 64 bits"};
 
 /// Deeper strings are mostly the keys of a model's dicts, which do not tell entries apart.
@@ -109,7 +111,39 @@ Operand Lowering::reach(const Source& source) {
 
 Operand Lowering::step(const ir::HostFunction& function, Operand base, const Source& source) {
   out_.blame(source);
-  return out_.require(out_.call(function, base, query(key_of(source))), &kUnreachable);
+  return out_.require(look_up(function, base, source.base(), key_of(source)), &kUnreachable);
+}
+
+/// Calls a reader on `base`, which `in` leads to. Where another reader gives the same answers, and
+/// has a shortcut that suits the example, it calls that one.
+Operand Lowering::look_up(const ir::HostFunction& function, Operand base, const Source& in,
+                          PyObject* key) {
+  PyObject* example = examples_[in].value.get();
+  const bool is_name = PyUnicode_CheckExact(key);
+  if (&function == &kAttribute && PyFunction_Check(example) && is_name) {
+    if (const auto offset = function_field(key)) {
+      Query field(key);
+      field.position = *offset;
+      return out_.call(kFunctionField, base, keep(std::move(field), &PyFunction_Type));
+    }
+  }
+  if ((&function == &kAttribute || &function == &kLacksAttribute) && is_name)
+    return out_.call(function, base, query(key, Py_TYPE(example)));
+
+  if ((&function == &kDictItem || &function == &kDictLacks) && is_name &&
+      Method(in.method()) == Method::InstanceDict) {
+    PyTypeObject* owner = Py_TYPE(examples_[in.base()].value.get());
+    if (as<PyDictObject>(example)->ma_keys == SharedKeys::table_of(owner))
+      return out_.call(&function == &kDictItem ? kSharedItem : kSharedLacks, base,
+                       query(key, owner));
+  }
+  // Such a dict is nearly always the same one, and has its keys where no other does.
+  const bool is_lasting =
+      in.base() ? Method(in.method()) == Method::TypeDict : !examples_.root_index(in);
+  if ((&function == &kDictItem || &function == &kDictLacks) && is_lasting)
+    return out_.call(&function == &kDictItem ? kDictItem : kStillLacks, base,
+                     keep(Query(key), example));
+  return out_.call(function, base, query(key));
 }
 
 bool Lowering::runs_code(const Source& source) { return examples_[source].runs_code; }
@@ -131,10 +165,29 @@ std::vector<Operand> Lowering::reach_all(const Sources& sources) {
   return objects;
 }
 
-/// One for each key: the dicts of like objects keep a key at the same place, and a query for each
-/// step would not fit in the processor's caches.
-Operand Lowering::query(PyObject* key) {
-  return out_.data<OwnedQuery>(key, [&] { return OwnedQuery{Query(key), Ref::share(key)}; });
+/// One for each key and class: the dicts of like objects keep a key at the same place, and a query
+/// for each step would not fit in the processor's caches.
+Operand Lowering::query(PyObject* key, PyTypeObject* owner) {
+  return keep(Query(key, owner), SharedKeys::table_of(owner));
+}
+
+Operand Lowering::query(PyObject* key) { return keep(Query(key), nullptr); }
+
+Operand Lowering::keep(Query query, const void* variant) {
+  PyObject* key = query.key;
+  const auto make = [&] { return OwnedQuery{std::move(query), Ref::share(key)}; };
+  return out_.data<OwnedQuery>(key, make, variant);
+}
+
+Operand Lowering::shared_keys_without(PyObject* names, PyTypeObject* owner) {
+  const auto make = [&] {
+    SharedKeys shared(owner);
+    if (std::ranges::any_of(tuple_items(names), [&](auto* name) { return shared.find(name) >= 0; }))
+      shared.doubt_absence();
+    return shared;
+  };
+  // The key is not the tuple itself, which may be that of a query.
+  return out_.data<SharedKeys>(tuple_items(names).data(), make, owner);
 }
 
 Operand Lowering::owned(PyObject* object) {
@@ -204,7 +257,29 @@ void Lowering::check_presence(const Guard& guard, bool present, PyObject* key, S
                               std::array<const ir::HostFunction*, 4> functions) {
   Query trial(key);
   const bool runs = read(nullptr, example(guard), &trial) == kUnknown;
-  out_.require(out_.call(*functions[runs * 2 + present], reach(guard.source()), query(key)));
+  const Source& source = guard.source();
+  out_.require(look_up(*functions[runs * 2 + present], reach(source), source, key));
+}
+
+void Lowering::check(const Guard& guard, const KeysAre& are) {
+  const auto make = [&] {
+    std::vector<PyObject*> keys(are.keys.size());
+    std::ranges::transform(are.keys, keys.begin(), Object::in);
+    return std::ranges::all_of(keys, has_plain_hash) ? keys : throw Error("a key is not plain");
+  };
+  const Operand dict = reach(guard.source());
+  const Operand keys = out_.data<std::vector<PyObject*>>(&are, make);
+  for (std::size_t i = 0; i == 0 || i < are.keys.size(); i += kKeysPerCall)
+    out_.expect(out_.call(kOtherKey, dict, keys, out_.literal(std::int64_t(i))), out_.literal(0),
+                &kKeys);
+}
+
+/// Whether the source is an item that must be there, as another guard fixes all keys of its dict.
+bool Lowering::is_among_guarded_keys(const Source& source) {
+  return examples_[source].function == &kDictItem &&
+         std::ranges::any_of(guards_.on(source.base()), [](const Guard* guard) {
+           return std::holds_alternative<KeysAre>(guard->predicate());
+         });
 }
 
 void Lowering::check(const Guard& guard, const DuplicateInputs&) {
@@ -220,15 +295,19 @@ void Lowering::check(const Guard& guard, const HostCheck& host) {
   const Source& source = guard.source();
   const auto argument = [&] { return out_.constant(Object::in(host.argument)); };
   if (host.name == checks::kExists) {
-    examples_[source].is_bound_method ? step(kMethodFunction, reach(source.base()), source)
-                                      : reach(source);
+    if (examples_[source].is_bound_method)
+      step(kMethodFunction, reach(source.base()), source);
+    else if (!is_among_guarded_keys(source))
+      reach(source);
     // Nothing is left to check if an earlier guard came this way, or if the entry owns the object.
     out_.always_true();
   } else if (host.name == checks::kOutput) {
     const Operand object = reach(source);
     store_output(host, runs_code(source) ? out_.call(kHold, object) : object);
   } else if (host.name == checks::kLacksOwn) {
-    out_.require(out_.call(kLacksOwn, reach(source), argument()));
+    out_.require(
+        out_.call(kLacksOwn, reach(source), argument(),
+                  shared_keys_without(Object::in(host.argument), Py_TYPE(example(guard)))));
   } else if (host.name == checks::kLacksKey) {
     const Operand lacks = call_with_key(kLacksKeyed, source, host.others.at(0));
     out_.blame(source.item(host.others[0]));

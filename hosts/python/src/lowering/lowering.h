@@ -32,7 +32,8 @@ inline constexpr const char* kOutput = "output";
 /// Objects.
 class Lowering {
 public:
-  Lowering(Examples& examples, ir::Builder& out) : examples_(examples), out_(out) {}
+  Lowering(Examples& examples, const GuardsSet& guards, ir::Builder& out)
+      : examples_(examples), out_(out), guards_(guards) {}
 
   /// Throws Error for a guard that only a framework could understand.
   void lower(const Guard& guard);
@@ -58,8 +59,14 @@ private:
   ir::Operand query(PyObject* key);
   ir::Operand call_with_key(const ir::HostFunction& function, const Source& base,
                             const Source& key);
+  ir::Operand query(PyObject* key, PyTypeObject* owner);
+  ir::Operand keep(Query query, const void* variant);
+  ir::Operand look_up(const ir::HostFunction& function, ir::Operand base, const Source& in,
+                      PyObject* key);
+  ir::Operand shared_keys_without(PyObject* names, PyTypeObject* owner);
   void expect_type(ir::Operand object, const void* type, const ir::Aspect* aspect = nullptr);
   PyObject* example(const Guard& guard);
+  bool is_among_guarded_keys(const Source& source);
 
   void check(const Guard& guard, const TypeIs& is);
   void check(const Guard& guard, const IdIs& is);
@@ -68,6 +75,7 @@ private:
   void check(const Guard& guard, const Equals& is);
   void check(const Guard& guard, const HasAttr& has);
   void check(const Guard& guard, const HasKey& has);
+  void check(const Guard& guard, const KeysAre& are);
   void check(const Guard& guard, const DuplicateInputs&);
   void check(const Guard& guard, const NoAliasing&);
   void check(const Guard& guard, const HostCheck& host);
@@ -75,6 +83,8 @@ private:
   [[noreturn]] void check(const Guard& guard, const Other&);
   void check_presence(const Guard& guard, bool present, PyObject* key, Step* read,
                       std::array<const ir::HostFunction*, 4> functions);
+
+  const GuardsSet& guards_;
 };
 
 } // namespace guardjit::python

@@ -312,6 +312,13 @@ void bind_builder(nb::module_& module) {
           nb::arg(), any, nb::arg())
       .def("lacks_key", [](B self, S source,
                            S key) { self.add(source, HostCheck{checks::kLacksKey, {}, {key}}); })
+      .def("keys_are",
+           [](B self, S source, const std::vector<nb::handle>& keys) {
+             KeysAre are;
+             for (const nb::handle key : keys)
+               are.keys.push_back(Object::make(key.ptr()));
+             self.add(source, std::move(are));
+           })
       .def("lacks_attr",
            [](B self, S source, std::string name) {
              self.add(source, HasAttr{std::move(name), false});
