@@ -172,6 +172,7 @@ class View:
         is_of_input: bool,
         requires_grad: bool = False,
         operations: list[Any] | None = None,
+        only_strides: bool = False,
         by_stock: Callable[[Any, Any], Any] | None = None,
     ) -> None: ...
 

@@ -76,9 +76,9 @@ void bind_launcher(nb::module_& module) {
   nb::class_<DynamicDims>(module, "DynamicDims").def(nb::init<std::size_t, Ref>());
   nb::class_<Launcher::Update>(module, "Update").def(nb::init<std::size_t, bool>());
   nb::class_<Launcher::View>(module, "View")
-      .def(nb::init<std::size_t, std::size_t, bool, bool, Ref, Ref>(), "output"_a, "base"_a,
+      .def(nb::init<std::size_t, std::size_t, bool, bool, Ref, bool, Ref>(), "output"_a, "base"_a,
            "is_of_input"_a, "requires_grad"_a = false, "operations"_a = nb::none(),
-           "by_stock"_a = nb::none());
+           "only_strides"_a = false, "by_stock"_a = nb::none());
   nb::class_<Launcher>(module, "Launcher")
       .def(nb::init<Ref, Ref, bool, bool, std::size_t, std::size_t, Positions, Positions,
                     std::vector<Launcher::Update>, std::vector<Launcher::View>,

@@ -5,6 +5,7 @@
 #include <ATen/FunctionalStorageImpl.h>
 #include <boost/container/small_vector.hpp>
 #include <c10/core/AutogradState.h>
+#include <torch/csrc/autograd/VariableTypeUtils.h>
 
 namespace guardjit::python {
 namespace {
@@ -14,6 +15,34 @@ PyObject* unboxed(PyObject* result) {
   return PyTuple_CheckExact(result) ? PyTuple_GET_ITEM(result, 0) : result;
 }
 
+/// Whether replaying the view would give a tensor just like the window that the graph has returned,
+/// with no more for autograd to know than its base.
+bool is_as_replayed(const Launcher::View& view, const at::Tensor& whole, const at::Tensor& part) {
+  // Both address the same elements, which fixes the stride only of a dimension that has several.
+  const auto has_open_stride = [](std::int64_t size) { return size < 2; };
+  if (view.operations && (!view.only_strides || std::ranges::any_of(part.sizes(), has_open_stride)))
+    return false;
+  return !view.requires_grad && !whole._fw_grad(0).defined() && whole.key_set() == part.key_set() &&
+         whole.unsafeGetTensorImpl()->support_as_strided() &&
+         !c10::AutogradState::get_tls_state().get_view_replay_enabled() &&
+         !c10::impl::tls_is_dispatch_key_excluded(c10::DispatchKey::ADInplaceOrView);
+}
+
+/// Makes the window itself the view, which saves a second tensor. Only the graph's tuple of outputs
+/// may hold it, so nobody sees it change.
+bool try_adopt(const Launcher::View& view, const at::Tensor& whole, PyObject* output) {
+  using torch::autograd::CreationMeta;
+  const at::Tensor& part = tensor_in(output);
+  if (Py_REFCNT(output) != 1 || part.use_count() != 1 ||
+      part.unsafeGetTensorImpl()->autograd_meta() || !is_as_replayed(view, whole, part))
+    return false;
+  const CreationMeta mode = c10::InferenceMode::is_enabled() ? CreationMeta::INFERENCE_MODE
+                            : c10::GradMode::is_enabled()    ? CreationMeta::DEFAULT
+                                                             : CreationMeta::NO_GRAD_MODE;
+  torch::autograd::as_view(whole, part, true, true, nullptr, nullptr, mode);
+  return true;
+}
+
 /// Returns null for anything but the two usual cases: operations that can be replayed, and a window
 /// that Inductor has made on the base's storage.
 Ref try_view(const Launcher::View& view, PyObject* base, PyObject* output) {
@@ -21,13 +50,17 @@ Ref try_view(const Launcher::View& view, PyObject* base, PyObject* output) {
   const at::Tensor& part = tensor_in(output);
   if (whole.requires_grad() != view.requires_grad)
     return {};
+  const bool is_window = part.has_storage() && whole.has_storage() && !part.is_view() &&
+                         part.dtype() == whole.dtype() && part.is_alias_of(whole);
+  if (is_window && try_adopt(view, whole, output))
+    return Ref::share(output);
   if (view.operations) {
     at::Tensor made = whole;
     for (auto* step : view.steps)
       made = step->forward(made);
     return made.sizes() == part.sizes() ? checked(THPVariable_Wrap(made)) : Ref();
   }
-  if (part.is_view() || part.dtype() != whole.dtype() || !part.is_alias_of(whole))
+  if (!is_window)
     return {};
   return checked(
       THPVariable_Wrap(whole.as_strided(part.sizes(), part.strides(), part.storage_offset())));

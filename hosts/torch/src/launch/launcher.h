@@ -33,6 +33,8 @@ struct Launcher {
     bool is_of_input, requires_grad;
     /// Null, or the view operations as functionalization recorded them.
     Ref operations;
+    /// Whether those only choose sizes, strides and an offset.
+    bool only_strides;
     /// PyTorch's own way to make the view from the base and the graph's output. It is null if the
     /// output is the base itself.
     Ref by_stock;

@@ -27,6 +27,12 @@ from .proven_checks import Layout, without_proven_checks
 from .training import has_plain_passes, native_apply
 from .wrappers import variable_of
 
+# Autograd notes more about other views, such as one of several results, or one of another dtype.
+_STRIDING = {
+    *("alias", "diagonal", "expand", "permute", "select_int", "slice_Tensor", "squeeze"),
+    *("squeeze_dim", "squeeze_dims", "t", "transpose_int", "unfold", "unsqueeze", "view"),
+}
+
 
 @dataclass
 class _Wrapped:
@@ -122,6 +128,10 @@ def _has_plain_updates(metadata: Any) -> bool:
     )
 
 
+def _only_strides(operation: Any) -> bool:
+    return type(operation).__name__.removesuffix("_ViewMeta") in _STRIDING
+
+
 def _view(output: int, handler: Any) -> View:
     if type(handler) is aot.IsInputHandler:
         return View(output, handler.base_idx, is_of_input=True)
@@ -137,6 +147,7 @@ def _view(output: int, handler: Any) -> View:
         is_of_input=type(handler) is aot.AliasOfInputHandler,
         requires_grad=handler.requires_grad,
         operations=recorded.sequence if can_replay else None,
+        only_strides=can_replay and all(map(_only_strides, recorded.sequence)),
         by_stock=functools.partial(
             gen_alias_from_base,
             target_requires_grad=handler.requires_grad,
