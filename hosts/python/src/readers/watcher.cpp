@@ -97,6 +97,18 @@ private:
 /// The dicts that are being watched. It is never destroyed, as dicts may die after static objects.
 auto& registry = *new std::unordered_map<PyObject*, Subscribers>;
 
+int watcher_id();
+
+/// Stops watching a live dict once nobody subscribes to it, so that its writers pay nothing.
+void forget_if_unused(decltype(registry.begin()) found) {
+  if (!found->second.is_empty())
+    return;
+  // At exit CPython drops its watchers first, and then refuses this.
+  if (!is_finalizing())
+    PyDict_Unwatch(watcher_id(), found->first);
+  registry.erase(found);
+}
+
 int on_dict_event(PyDict_WatchEvent event, PyObject* dict, PyObject* key, PyObject* value) {
   const auto found = registry.find(dict);
   if (found == registry.end())
@@ -104,8 +116,9 @@ int on_dict_event(PyDict_WatchEvent event, PyObject* dict, PyObject* key, PyObje
   if (event == PyDict_EVENT_DEALLOCATED) {
     found->second.tell_of_death();
     registry.erase(found);
-  } else if (!found->second.is_empty()) {
+  } else {
     found->second.tell_of_write(event, key, value);
+    forget_if_unused(found);
   }
   return 0;
 }
@@ -130,12 +143,7 @@ Watcher::~Watcher() {
     if (found == registry.end())
       continue;
     found->second.remove_if([&](const Subscription& s) { return s.watcher == this; });
-    if (found->second.is_empty()) {
-      registry.erase(found);
-      // At exit CPython drops its watchers first, and then refuses this.
-      if (!is_finalizing())
-        PyDict_Unwatch(watcher_id(), dict);
-    }
+    forget_if_unused(found);
   }
 }
 
