@@ -163,6 +163,12 @@ def test_tensors(count):
     fuzz(lambda _: torch.ones(1), guard, test, changes, count)
 
 
+def with_gap(d):
+    d = {"gone": 0, **d}
+    del d["gone"]
+    return d
+
+
 def test_dicts(count):
     def guard(builder, item):
         builder.equals(item.dict_item("k"), 1)
@@ -174,11 +180,6 @@ def test_dicts(count):
     def test(d):
         is_alike = len(d) == 3 and [*d][1] == "k" and next(iter(d.values())) == 0.5
         return is_alike and d["k"] == 1 and "absent" not in dict.keys(d["empty"])
-
-    def with_gap(d):
-        d = {"gone": 0, **d}
-        del d["gone"]
-        return d
 
     changes = [
         dict,
@@ -196,6 +197,33 @@ def test_dicts(count):
         lambda d: [1, 2, 3],
     ]
     fuzz(lambda _: {"first": 0.5, "k": 1, "empty": {}}, guard, test, changes, count)
+
+
+@pytest.mark.parametrize("form", [dict, with_gap])
+@pytest.mark.parametrize("size", [0, 16, 17, 49])
+def test_every_one_of_many_keys_counts(form, size):
+    make = lambda keys: [form(dict.fromkeys(keys))]
+    keys = [f"k{i}" for i in range(size)]
+    entry = entry_of(make(keys), lambda builder, item: builder.keys_are(item, keys))
+    assert passes(entry, make(f"k{i}" for i in range(size)))
+    assert not passes(entry, make([*keys, "more"]))
+    for at in range(size):
+        assert not passes(entry, make([*keys[:at], "other", *keys[at + 1 :]]))
+
+
+def test_dicts_with_gaps_inside_one_another():
+    sizes = [1, 3, 5, 3]
+    make = lambda: with_gap({n: with_gap(dict.fromkeys(range(k))) for n, k in enumerate(sizes)})
+
+    def guard(builder, item):
+        for n, size in enumerate(sizes):
+            builder.equals(item.key_at(n), n)
+            builder.keys_are(item.value_at(n), range(size))
+
+    entry, other = entry_of([make()], guard), make()
+    assert passes(entry, [other])
+    other[1] = other.pop(1)
+    assert not passes(entry, [other])
 
 
 @pytest.mark.parametrize("number", [0, -7, 2**30 - 1, -(2**30), 2**40])

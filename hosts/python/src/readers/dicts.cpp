@@ -5,6 +5,8 @@
 #include "shortcuts.h"
 
 #include <algorithm>
+#include <bit>
+#include <limits>
 
 namespace guardjit::python {
 namespace {
@@ -96,11 +98,13 @@ std::pair<PyObject*, PyObject*> entry_at(Watcher* watcher, PyObject* object, Py_
   }
 
   // Deleted keys leave gaps. Guards mostly come in order, so go on from where the last one stopped.
+  // Each magnitude has a cursor, so that small dicts inside a large one do not restart its walk.
   static struct {
     PyObject* dict;
     std::uint64_t version;
     Py_ssize_t position, cursor;
-  } last;
+  } cursors[std::numeric_limits<std::size_t>::digits];
+  auto& last = cursors[std::bit_width(std::size_t(dict->ma_keys->dk_nentries))];
   const std::uint64_t version = version_of(dict);
   if (last.dict != object || last.version != version || last.position > position)
     last = {object, version, 0, 0};
