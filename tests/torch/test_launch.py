@@ -8,7 +8,16 @@ import weakref
 
 import pytest
 import torch
-from call_support import X, as_under_stock, counted, machine, ours, python_files_of  # noqa: F401
+from call_support import (  # noqa: F401
+    Machine,
+    X,
+    as_under_stock,
+    counted,
+    machine,
+    ours,
+    python_files_of,
+)
+from torch._dynamo import graph_bytecode_inputs
 from torch._inductor.utils import BoxedBool
 from torch.testing._internal.two_tensor import TwoTensor
 from torch.utils._debug_mode import DebugMode
@@ -130,6 +139,33 @@ def test_other_graphs_keep_their_wrappers(f, make):
     with graphs(wrapped=1):
         found = compiled(*make())
     assert torch.equal(found, f(*make()))
+
+
+def waits_for_the_stream(x):
+    torch.ops.streams.synchronize_stream(0)
+    return x + 1
+
+
+def hands_on_the_stream(x):
+    # Dynamo answers this from its record of streams, whatever the accelerator.
+    return takes_a_stream(x, torch.cuda.current_stream())
+
+
+@torch.compiler.allow_in_graph
+def takes_a_stream(x, stream):
+    return x + 1
+
+
+@pytest.mark.parametrize("machine", ["accelerator"], indirect=True)
+@pytest.mark.parametrize("f", [waits_for_the_stream, hands_on_the_stream, on_a_stream])
+def test_a_graph_that_uses_the_stream_finds_the_current_one(f, monkeypatch):
+    """A launcher would not store it, and the graph would find that of an earlier call."""
+    compiled = aot(f)
+    compiled(X)
+    monkeypatch.setattr(Machine, "stream", torch.Stream(device="cpu"))
+    with graphs(wrapped=1):
+        assert compiled(X).equal(X + 1)
+    assert graph_bytecode_inputs.get_external_object_by_index(0) is Machine.stream
 
 
 def test_cuda_graphs_keep_their_wrappers(monkeypatch):
