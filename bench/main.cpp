@@ -48,7 +48,9 @@ public:
     if (spoilt->check_by_hand() || spoilt->compile().check(spoilt->roots.data()))
       throw Error(prefix_ + " passes on a changed value");
 
-    add_check(prefix_ + "interpreter", [=, this] { return bool(checker_.interpret(roots)); });
+    add_check(prefix_ + "interpreter", [roots, interpreter = ir::Interpreter(checker_.program())] {
+      return bool(interpreter.run(roots));
+    });
     add_check(prefix_ + "native", [=, this] { return bool(checker_.check(roots)); });
     add_check(prefix_ + "hand", [workload = workload_.get()] { return workload->check_by_hand(); });
     add_check(prefix_ + "lookup", [this] { return bool(cache_.lookup(workload_->roots)); });
