@@ -98,11 +98,14 @@ def _room_for_hooks() -> Iterator[None]:
         _C.allow_recursion(-frames)
 
 
+_signature = functools.lru_cache(maxsize=1)(inspect.signature)
+
+
 @patching.always(convert_frame, "_compile")
 def _compile_frame(original: Any, *args: Any, skip: int = 0, **kwargs: Any) -> Any:
     # Dynamo's logs leave out `skip` callers, to which this hook and its wrapper add two.
     run = functools.partial(original, *args, skip=skip + 2, **kwargs)
-    given = inspect.signature(original).bind(*args, **kwargs).arguments
+    given = _signature(original).bind(*args, **kwargs).arguments
     if given["export"] or not _ownership.owns(given["compiler_fn"]):
         return run()
     _C.adopt_caller()

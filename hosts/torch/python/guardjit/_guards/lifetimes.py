@@ -13,9 +13,11 @@ from torch._C._dynamo import eval_frame as stock
 from torch._dynamo.eval_frame import skip_code
 
 from .. import _C, _failures
+from .._strict.frame import of_class
 from .entries import Guards
 
 _RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+_HEAP_TYPE = 1 << 9
 
 
 def watch_deaths(manager: Any) -> object:
@@ -27,14 +29,19 @@ def watch_deaths(manager: Any) -> object:
     lifelines: dict[int, weakref.ref[object]] = {}
 
     def id_ref(value: object, name: str) -> int:
-        if id(value) not in lifelines:
-            with contextlib.suppress(TypeError):
+        with contextlib.suppress(TypeError):
+            manager._weakrefs[id(value)] = weakref.ref(value)
+            # A lifeline keeps the manager alive, which is a waste for an object that cannot die.
+            if id(value) not in lifelines and not _is_static_class(value):
                 lifelines[id(value)] = weakref.ref(value, functools.partial(_died, manager, name))
-                manager._weakrefs[id(value)] = weakref.ref(value)
         return id(value)
 
     manager.id_ref = id_ref
     return lifelines
+
+
+def _is_static_class(value: Any) -> bool:
+    return issubclass(type(value), type) and not of_class(value, "__flags__") & _HEAP_TYPE
 
 
 def _died(manager: Any, name: str, _: object, is_exiting: Any = sys.is_finalizing) -> None:

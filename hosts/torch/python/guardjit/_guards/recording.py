@@ -1,6 +1,7 @@
 """Records how Dynamo builds a guard tree. The finished tree does not show what it expects."""
 
 import contextlib
+import functools
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -9,7 +10,7 @@ from typing import Any
 from torch._C._dynamo import guards as stock
 from torch._dynamo import guards as dynamo
 
-from .._compat.patching import abandon_for, swapped
+from .._compat.patching import abandon_for
 
 
 @dataclass(slots=True)
@@ -62,22 +63,40 @@ class Tree:
         return sum(node.leaf_count for node in self.nodes.values()) + len(self.epilogue)
 
 
-def census(manager: Any) -> tuple[int, int]:
+def census(root: Any) -> tuple[int, int]:
     """How many managers and leaves a finished tree has."""
-    children = manager.get_child_managers()
-    leaves = len(manager.get_leaf_guards())
-    if isinstance(manager, stock.DictGuardManager):
-        pairs = manager.get_key_value_managers().values()
-        children += [child for pair in pairs for child in pair if child is not None]
-    if isinstance(manager, stock.RootGuardManager):
-        leaves += len(manager.get_epilogue_lambda_guards())
-    counts = [census(child) for child in children]
-    return 1 + sum(c[0] for c in counts), leaves + sum(c[1] for c in counts)
+    managers, leaves = [root], len(root.get_epilogue_lambda_guards())
+    # The list grows as it is walked.
+    for manager in managers:
+        leaves += len(manager.get_leaf_guards())
+        managers += manager.get_child_managers()
+        if isinstance(manager, stock.DictGuardManager):
+            pairs = manager.get_key_value_managers().values()
+            managers += [child for pair in pairs for child in pair if child is not None]
+    return len(managers), leaves
 
 
 def _managers_in(args: tuple[Any, ...]) -> list[Any]:
     items = [item for arg in args for item in (arg if isinstance(arg, list) else [arg])]
     return [item for item in items if isinstance(item, stock.GuardManager)]
+
+
+@functools.cache
+def _targets() -> list[tuple[Any, str, str]]:
+    """The owner and the name of each function that builds the tree, and the name of its listener."""
+    targets: list[tuple[Any, str, str]] = [
+        (dynamo.GuardBuilder, "__init__", "_on_builder"),
+        (dynamo.GuardBuilder, "add_python_lambda_leaf_guard_to_root", "_on_generated"),
+    ]
+    # Methods are found by the form of their names, so that we also see those of new guards.
+    for cls in (stock.GuardManager, stock.DictGuardManager, stock.RootGuardManager):
+        for name in vars(cls):
+            if name.startswith("add_"):
+                targets.append((cls, name, "_on_leaf"))
+            elif name.endswith("_manager") and name != "clone_manager":
+                targets.append((cls, name, "_on_accessor"))
+    relations = [n for n in vars(stock) if n.startswith("install_") and hasattr(dynamo, n)]
+    return targets + [(dynamo, name, "_on_relation") for name in relations]
 
 
 class TreeRecorder:
@@ -89,27 +108,15 @@ class TreeRecorder:
 
     @contextlib.contextmanager
     def listening(self) -> Iterator[None]:
-        targets: list[tuple[Any, str, Callable[..., None]]] = [
-            (dynamo.GuardBuilder, "__init__", self._on_builder),
-            (dynamo.GuardBuilder, "add_python_lambda_leaf_guard_to_root", self._on_generated),
-        ]
-        # Methods are found by the form of their names, so that we also see those of new guards.
-        for cls in (stock.GuardManager, stock.DictGuardManager, stock.RootGuardManager):
-            for name in vars(cls):
-                if name.startswith("add_"):
-                    targets.append((cls, name, self._on_leaf))
-                elif name.endswith("_manager") and name != "clone_manager":
-                    targets.append((cls, name, self._on_accessor))
-        targets += [
-            (dynamo, name, self._on_relation)
-            for name in vars(stock)
-            if name.startswith("install_") and hasattr(dynamo, name)
-        ]
-        with contextlib.ExitStack() as patches:
-            for owner, name, listener in targets:
-                spy = self._spy(getattr(owner, name), name, listener)
-                patches.enter_context(swapped(owner, name, spy))
+        # This runs for every compile, and swapped() on each target is much slower.
+        originals = [(owner, name, vars(owner)[name], heard) for owner, name, heard in _targets()]
+        try:
+            for owner, name, original, listener in originals:
+                setattr(owner, name, self._spy(original, name, getattr(self, listener)))
             yield
+        finally:
+            for owner, name, original, _ in originals:
+                setattr(owner, name, original)
 
     def _spy(self, original: Any, name: str, listener: Callable[..., None]) -> Any:
         def spy(*args: Any, **kwargs: Any) -> Any:
