@@ -1,22 +1,28 @@
-"""What the fast path hides, on Llamas of several depths: compiling, memory and the full check."""
+"""What the fast path hides: compiling, memory and the full check."""
 
 import argparse
 import ctypes
 import gc
+import itertools
 import multiprocessing
 import os
+import sys
 import time
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 from unittest import mock
 
 import torch
 from isolation import in_own_process
+from server import megabytes_resident
 from torch._dynamo.guards import CheckFunctionManager
 from workloads import decoder, first_output
 
 import guardjit
-from guardjit._benchmark import _warm
+from guardjit._benchmark import _engine, _warm
+
+ENGINES = ("stock", "enable", "compile")
 
 
 class _MallocInfo(ctypes.Structure):
@@ -89,16 +95,66 @@ def megabytes_of_guards(layers: int, engine: str) -> float:
         return pool.submit(measure, layers, engine, True).result()["memory"]
 
 
+def many_functions(count: int, compiler: Any) -> list[Any]:
+    compiled = []
+    for number in range(count):
+        compiled.append(compiler(eval(f"lambda x: x.sin() * {number}", {}), backend="eager"))
+        for _ in range(4):
+            compiled[-1](torch.ones(2))
+    return compiled
+
+
+class Link:
+    def __init__(self, rest: "Link | None") -> None:
+        self.rest, self.number = rest, 1
+
+
+def add_last(x: torch.Tensor, link: Link) -> torch.Tensor:
+    while link.rest is not None:
+        link = link.rest
+    return x + link.number
+
+
+def nested_guards(depth: int, compiler: Any) -> None:
+    sys.setrecursionlimit(1000 + 20 * depth)
+    link = None
+    for _ in range(depth):
+        link = Link(link)
+    compiler(add_last, backend="eager", fullgraph=True)(torch.ones(2), link)
+
+
+def seconds_and_megabytes(job: Callable[[int, Any], object], size: int, engine: str) -> list[float]:
+    with _engine(engine) as compiler:
+        job(2, compiler)
+        torch._dynamo.reset()
+        gc.collect()
+        # A full collection would else spend most of its time on what the imports left.
+        gc.freeze()
+        before, start = megabytes_resident(), time.thread_time()
+        _kept = job(size, compiler)
+        return [time.thread_time() - start, megabytes_resident() - before]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench cost", description=__doc__)
-    parser.add_argument("layers", nargs="*", type=int, default=[32, 320])
+    parser.add_argument("--layers", nargs="*", type=int, default=[32, 320], help="of a Llama")
+    parser.add_argument("--functions", nargs="*", type=int, default=[2000])
+    parser.add_argument("--depths", nargs="*", type=int, default=[1000], help="of nested guards")
+    parser.add_argument("--engines", nargs="+", choices=ENGINES, default=ENGINES)
+    options = parser.parse_args()
     print("layers engine    compile, s  LLVM, s  full check, us  guards, MB")
-    for layers in parser.parse_args().layers:
-        for engine in ("stock", "enable", "compile"):
-            times = in_own_process(measure, layers, engine, False)
-            memory = megabytes_of_guards(layers, engine)
-            row = f"{times['seconds']:11.2f} {times['llvm']:8.2f} {times['check']:15.0f}"
-            print(f"{layers:6} {engine:8} {row} {memory:11.1f}", flush=True)
+    for layers, engine in itertools.product(options.layers, options.engines):
+        times = in_own_process(measure, layers, engine, False)
+        memory = megabytes_of_guards(layers, engine)
+        row = f"{times['seconds']:11.2f} {times['llvm']:8.2f} {times['check']:15.0f}"
+        print(f"{layers:6} {engine:8} {row} {memory:11.1f}", flush=True)
+    print(f"\n{'':21} engine    compile, s  resident, MB")
+    for job, sizes in (many_functions, options.functions), (nested_guards, options.depths):
+        for size, engine in itertools.product(sizes, options.engines):
+            seconds, memory = in_own_process(seconds_and_megabytes, job, size, engine)
+            print(
+                f"{job.__name__:15}{size:6} {engine:8} {seconds:11.2f} {memory:13.1f}", flush=True
+            )
 
 
 if __name__ == "__main__":
