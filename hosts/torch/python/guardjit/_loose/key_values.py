@@ -83,10 +83,10 @@ def changing(tx: Any, variable: Any) -> Key | None:
         source, value = variable.source, variable.peek_value()
         if not _is_plain(value):
             return None
-        if type(variable._cache) is LazyCache and is_followed(source):
-            if known.has_changed(source.name, value):
-                guard(source, GuardBuilder.TYPE_MATCH)
-                return Key((source,), value)
+        is_input = type(variable._cache) is LazyCache and is_followed(source)
+        if is_input and known.has_changed(source.name, value):
+            guard(source, GuardBuilder.TYPE_MATCH)
+            return Key((source,), value)
         # Dynamo would look at it now, and may make an int symbolic.
         if type(value) is not int:
             return None

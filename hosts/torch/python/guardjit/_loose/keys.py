@@ -32,34 +32,43 @@ _SEQUENCES = (list, tuple)
 _MISSING = object()
 
 
-def _container(reads: Reads, tx: Any, variable: Any) -> Input | None:
-    """The input behind a variable, if its items are as they were before the trace."""
+def _container(reads: Reads, variable: Any) -> Input | None:
+    """The input behind a variable, if it is a plain container that guards can reach."""
     item = reads.input_of(variable.realize())
-    if not item or type(item.value) not in (*_DICTS, *_SEQUENCES) or not is_followed(item.source):
-        return None
+    is_plain = item and type(item.value) in (*_DICTS, *_SEQUENCES) and is_followed(item.source)
+    return item if is_plain else None
+
+
+def _is_unchanged(reads: Reads, tx: Any, item: Input) -> bool:
+    """Whether its items are as they were before the trace, but for what sealing.py knows of."""
     if id(item.variable) in reads.sealed:
-        return item
+        return True
     part = builtin_part(item.variable)
-    is_plain = isinstance(part, vt.ConstDictVariable | vt.ListVariable | vt.TupleVariable)
-    # Dynamo ignores some of the changes to a module's hooks.
-    is_plain &= not isinstance(part, vt.dicts.NNModuleHooksDictVariable)
-    is_changed = tx.output.side_effects.is_modified(item.variable)
-    return item if is_plain and not is_changed and not sealing.is_shared(reads, item) else None
+    return (
+        isinstance(part, vt.ConstDictVariable | vt.ListVariable | vt.TupleVariable)
+        # Dynamo ignores some of the changes to a module's hooks.
+        and not isinstance(part, vt.dicts.NNModuleHooksDictVariable)
+        and not tx.output.side_effects.is_modified(item.variable)
+        and not sealing.is_shared(reads, item)
+    )
 
 
 def _picking(reads: Reads, tx: Any, container: Any, picker: Any) -> tuple[Input, Key] | None:
     """The container and the key, if the key can stay unpinned."""
-    if not (item := _container(reads, tx, container)):
+    if not (item := _container(reads, container)):
         return None
     key, is_dict = key_of(reads, tx, picker), type(item.value) in _DICTS
     # A check cannot compare keys of two types that hash alike, such as 1 and True.
     if key and not (can_look_up(item.value, key.value) if is_dict else type(key.value) is int):
         return None
     if type(item.value) is list:
-        sealing.note_length(tx, item, is_picked=key is not None)
-    if key:
-        reads.picked_from[item.source] = None
-    return key and (item, key)
+        # Comparing a symbol with the list's constant length may have left it only one value.
+        is_symbol = picker.is_realized() and type(picker.unwrap()) is vt.SymNodeVariable
+        sealing.note_length(tx, item, is_picked=is_symbol or key is not None)
+    if not key or not _is_unchanged(reads, tx, item):
+        return None
+    reads.picked_from[item.source] = None
+    return item, key
 
 
 def _read(reads: Reads, tx: Any, item: Input, key: Key) -> Any:
@@ -112,7 +121,7 @@ def _pick_module(reads: Reads, tx: Any, modules: Any, picker: Any) -> Any:
     table = vt.VariableTracker.build(tx, getattr).call_function(
         tx, [modules, vt.ConstantVariable.create("_modules")], {}
     )
-    if not (item := _container(reads, tx, table)):
+    if not (item := _container(reads, table)) or not _is_unchanged(reads, tx, item):
         return None
     reads.look_up(torch.nn.ModuleList, "__getitem__", "__len__", "_get_abs_string_index")
     guard(item.source, GuardBuilder.SEQUENCE_LENGTH)

@@ -21,10 +21,13 @@ def _specialize_operands(
 
 
 def _is_of_floats(operands: Any) -> bool:
-    if not all(isinstance(o, vt.SymNodeVariable | vt.ConstantVariable) for o in operands):
-        return False
-    kinds = {operand.python_type() for operand in operands}
-    return float in kinds and kinds <= {float, int, bool}
+    # This stops at a template, since looking at what fills it in would guard that.
+    return all(map(_is_number, operands)) and any(o.python_type() is float for o in operands)
+
+
+def _is_number(variable: Any) -> bool:
+    is_known = isinstance(variable, vt.SymNodeVariable | vt.ConstantVariable)
+    return is_known and variable.python_type() in (float, int, bool)
 
 
 def _constant(tx: Any, number: Any) -> Any:
