@@ -98,11 +98,11 @@ class Scale(nn.Module):
         return x * self.factor
 
 
-def fill(rng, text):
+def fill(rng, text, pools=POOLS):
     while "$" in text:
         start = text.index("$")
-        pool = next(name for name in POOLS if text.startswith(name, start + 1))
-        text = text[:start] + rng.choice(POOLS[pool]) + text[start + 1 + len(pool) :]
+        pool = next(name for name in pools if text.startswith(name, start + 1))
+        text = text[:start] + rng.choice(pools[pool]) + text[start + 1 + len(pool) :]
     return text
 
 

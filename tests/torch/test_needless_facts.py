@@ -5,6 +5,7 @@ import itertools
 import operator
 from collections import OrderedDict
 
+import fact_generator
 import pytest
 import torch
 from torch.nn import functional as F
@@ -343,3 +344,8 @@ def operands_to_try(x):
     square = torch.ones(x.size(-1), x.size(-1))
     yield from [(x,), (x, -1), (x, x), (x, square), (x > 0, x, x), ([x, x],), (x, x.shape[-1:])]
     yield from [(x, -1, torch.tensor([0])), (x, torch.ones(2, 3))]
+
+
+@pytest.mark.filterwarnings("ignore:The .grad attribute")
+def test_generated_programs_agree_with_eager():
+    assert sum(map(fact_generator.check, range(20))) > 100

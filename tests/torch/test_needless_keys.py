@@ -76,7 +76,7 @@ PICKS = [
     "s.row[$i] = x + 1",
     "s.seen[$name] = x + 1",
     "s.seen[$name + '.out'] = x + 1",
-    "s.seen[$pair] = State.__new__(State); s.seen[$pair].y = x + 1; x = s.seen[$pair].y; s.seen[$pair] = x",
+    "s.seen[$pair] = []; s.seen[$pair].append(x + 1); x = s.seen[$pair][0]; s.seen[$pair] = x",
     "s[$name] = x + 1",
     "s.counts[$name] += x",
     "s.ordered[$name] = x + 1",

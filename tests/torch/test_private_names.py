@@ -22,6 +22,7 @@ NOT_PYTORCHS = {
         "_is_protocol",
         "_is_runtime_protocol",
         "_lru_cache_wrapper",
+        "_operator",
     ),
     *("_FollowedCall", "_View", "_guardjit_call", "_guardjit_gate", "_repr_html_"),
     *("_get_", "_manager", "_sdp_enabled", "_with_kwargs"),

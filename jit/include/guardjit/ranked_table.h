@@ -11,9 +11,9 @@ namespace guardjit {
 std::size_t count_symbols(std::span<const Guard> guards, const Sources& others = {});
 
 /// A function's entries at one time, and the choice between them. Of the entries that pass, the one
-/// with the fewest symbols wins, and then the oldest. The table is immutable.
+/// of the lowest rank wins, and then the oldest. The table is immutable.
 ///
-/// An Entry has a `symbol_count`, a `program()`, and the `switch_points` of that program.
+/// An Entry has a `rank`, a `program()`, and the `switch_points` of that program.
 template <class Entry>
 class RankedTable {
 public:
@@ -21,7 +21,7 @@ public:
 
   /// `entries` come oldest first. The selector's probes write to the root `scratch_root`.
   RankedTable(Entries entries, std::size_t scratch_root)
-      : entries_(std::move(entries)), ranked_(rank(entries_)),
+      : entries_(std::move(entries)), ranked_(by_rank(entries_)),
         selector_(for_selector(ranked_), scratch_root) {}
 
   /// Oldest first.
@@ -35,8 +35,8 @@ public:
   bool is_native() const { return selector_.is_native(); }
 
 private:
-  static Entries rank(Entries entries) {
-    std::ranges::stable_sort(entries, {}, &Entry::symbol_count);
+  static Entries by_rank(Entries entries) {
+    std::ranges::stable_sort(entries, {}, &Entry::rank);
     return entries;
   }
 

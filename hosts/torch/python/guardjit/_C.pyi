@@ -297,6 +297,7 @@ def set_route(
     entry: Entry | None,
     table: CallTable,
     numbers: Sequence[Source],
+    follows_keys: bool,
     cross_check: Callable[[dict[str, Any]], bool] | None,
     code: CodeType,
     function: Callable[..., Any] | None = None,

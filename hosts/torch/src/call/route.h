@@ -22,7 +22,9 @@ struct Route {
 
   std::shared_ptr<Entry> entry;
   Ref globals;
-  std::size_t symbol_count = 0;
+  /// How many symbols it has, and whether all of its keys are pinned. An entry that follows a key
+  /// serves the calls of the older one that does not, which then need not be tried first.
+  std::pair<std::size_t, bool> rank;
   /// What Dynamo's cache holds: its own code, edited to take a handoff if `function` is set.
   Ref code;
   /// What a native call runs. It takes each parameter by position, and then, if `graph` is set, a

@@ -203,6 +203,11 @@ private:
     PyObject* base = source.base() ? now_.find(source.base()) : nullptr;
     if (!base)
       return;
+    if (source.key_source()) {
+      if (PyObject* key = now_.find(source.key_source()))
+        out.actual += " for the key " + text_of(key);
+      return;
+    }
     Query key(key_of(source));
     if (source.access() == Access::Attr && is_part_of_function(key.key) &&
         !PyFunction_Check(base)) {

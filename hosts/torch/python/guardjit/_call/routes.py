@@ -91,6 +91,7 @@ class RouteBuilder:
     globals: dict[str, Any]
     # The Python numbers that the graph takes as inputs.
     numbers: list[Source]
+    follows_keys: bool
     # None if the check cannot hand the graph its inputs.
     inputs: int | None = None
     conversions: list[tuple[int, bool]] = field(default_factory=list)
@@ -107,7 +108,8 @@ class RouteBuilder:
             if _is_number(arg) and arg.source and not isinstance(arg.source, TensorPropertySource)
         ]
         numbers = list(filter(None, map(translator.shapes.source, names)))
-        route = cls(users_backend(graph.compiler_fn), code, graph.global_scope, numbers)
+        backend = users_backend(graph.compiler_fn)
+        route = cls(backend, code, graph.global_scope, numbers, translator.follows_keys)
         try:
             outputs = [_output(translator, argument) for argument in arguments]
         except Error:
@@ -137,7 +139,9 @@ class RouteBuilder:
         if not convert_frame._bytecode_hooks and not has_breakpoint:
             with _failures.tolerated(f"{self.original.co_qualname} takes Dynamo's call path"):
                 how = self._native_way(code, guards)
-        _C.set_route(guards.entry, table, self.numbers, guards.cross_check, **how)
+        _C.set_route(
+            guards.entry, table, self.numbers, self.follows_keys, guards.cross_check, **how
+        )
         orig_code_map[how["code"]] = self.original
         return how["code"]  # type: ignore[no-any-return]
 

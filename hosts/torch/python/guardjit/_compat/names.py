@@ -22,7 +22,8 @@ _NAMES = """
 torch: _TorchCompileAOTInductorWrapper _TorchCompileInductorWrapper _TorchCompileWrapper _VF
     _as_tensor_fullprec Tensor._base Tensor._is_view Tensor._version UntypedStorage._cdata
 torch._C: DisableTorchFunction DispatchKey.Python TensorBase _FunctionBase _has_storage
-    _set_grad_enabled
+    _set_grad_enabled DispatchKey.CompositeImplicitAutograd _dispatch_has_kernel _dispatch_keys
+    _dispatch_tls_local_exclude_set _dispatch_tls_local_include_set
     _get_cudnn_sdp_enabled _get_flash_sdp_enabled _get_math_sdp_enabled
     _get_mem_efficient_sdp_enabled _get_overrideable_sdp_enabled _get_privateuse1_backend_name
     _functorch.get_dynamic_layer_stack_depth _functorch.peek_interpreter_stack
@@ -32,19 +33,21 @@ torch._C._dynamo.eval_frame: _debug_get_cache_entry_list _get_cache_entries_for_
     reset_code set_bytecode_debugger_callback set_eval_frame set_eval_frame_isolate_recompiles_id
     set_fullgraph_compiled_frame_count set_guard_complete_hook set_skip_guard_eval_unsafe
 torch._C._dynamo.guards: DictGuardManager GuardDebugInfo GuardManager RootGuardManager
-    compute_overlapping_tensors dict_version
+    GlobalStateGuard compute_overlapping_tensors dict_version
 torch._dynamo: reset_code bytecode_debugger.BREAKPOINT_MARKER codegen.PyCodegen
     external_utils.wrap_inline graph_bytecode_inputs.index_to_external_object_weakref
     graph_bytecode_inputs.get_external_object_by_index
     mutation_guard.GenerationTracker.generation side_effects.SideEffects
+    cache_size.compute_cache_size
     trace_rules.is_callable_allowed types.FrameAction.SKIP types.FrameExecStrategy
 torch._dynamo.backends.distributed.DDPOptimizer: *backend_compile_fn
 torch._dynamo.backends.debugging.boxed_nop: *forward_fn *run
 torch._dynamo.compiled_autograd: compiled_autograd_enabled in_compiled_autograd_region
 torch._dynamo.bytecode_transformation: Instruction _cached_cleaned_instructions add_push_null
-    clean_and_assemble_instructions create_instruction get_code_keys
+    clean_and_assemble_instructions create_binary_subscr create_instruction get_code_keys
 torch._dynamo.config: _config error_on_dynamo_callback_in_fullgraph_compiled_code
-    automatic_dynamic_shapes install_free_tensors prepare_freezing
+    automatic_dynamic_shapes install_free_tensors prepare_freezing replay_side_effects
+    debug_backend_override debug_inductor_config_override verify_correctness
     ignore_logging_functions patch suppress_errors verbose
 torch._dynamo.convert_frame: _bytecode_hooks compile_lock input_codes
     CatchErrorsWrapper.*_torchdynamo_orig_backend ConvertFrameAssert.*_torchdynamo_orig_backend
@@ -78,8 +81,10 @@ torch._dynamo.source: AttrSource CallFunctionNoArgsSource CellContentsSource Clo
     TensorProperty.SIZE TensorProperty.STORAGE_OFFSET TensorPropertySource TypeDictSource
     TypeMROSource TypeSource UnspecializedParamBufferSource is_from_local_source
     UnspecializedBuiltinNNModuleSource is_from_defaults is_from_optimizer_source
+    is_from_skip_guard_source
 torch._dynamo.symbolic_convert: InliningInstructionTranslator InstructionTranslatorBase
     InstructionTranslator.set_current_tx _import_module compare_op_handlers tls
+    InliningGeneratorInstructionTranslator
 torch._dynamo.utils: ExactWeakKeyDictionary _get_error_on_graph_break normalize_range_iter
     is_wrapper_or_member_descriptor orig_code_map set_getitem tuple_iterator_getitem
     counters get_static_address_type is_parameter_freezing specialize_symnode
@@ -94,6 +99,7 @@ torch._dynamo.variables: AutogradFunctionVariable BuiltinVariable CellVariable C
     UserFunctionVariable UserMethodVariable VariableTracker.build VariableTracker.visit
     WeakRefVariable WrapperDescriptorVariable hashable.HashableTracker hashable.is_hashable
     invoke_subgraph lazy.LazyCache object_protocol._get_cached_slots
+    LazyVariableTracker._nonvar_fields LazyVariableTracker.*_cache
 torch._dynamo.variables.base: AsPythonConstantNotImplementedError AttributeMutationExisting
     AttributeMutationNew ValueMutationExisting ValueMutationNew
 torch._dynamo.variables.builder: GraphArg.*_example TrackedFake VariableBuilder
@@ -126,13 +132,15 @@ torch.autograd.function: BackwardCFunction.apply_boxed BackwardCFunction._materi
 torch._guards: ChainedSource CompileContext.current_compile_id Guard GuardSource.CONSTANT
     GuardSource.LOCAL GuardSource.SYNTHETIC_LOCAL GuardSource.TEMP_LOCAL Source._name_template
     StorageOverlap _TLS tracing
-torch: _inductor.config.freezing _ops.OpOverload types.py_sym_types
+torch: _inductor.config.freezing _ops.OpOverload _ops.OpOverloadPacket types.py_sym_types
     _ops.HigherOrderOperator _subclasses.fake_tensor.FakeTensor compiler._is_non_strict_tracing
     autograd.forward_ad._current_level fx.experimental.sym_node.SymNode.*_expr
     nn.Buffer.*_is_buffer nn.Parameter.*_is_param utils._device.CURRENT_DEVICE
     utils._device.DeviceContext utils._pytree.tree_leaves
     fx._lazy_graph_module._LazyGraphModule._lazy_forward
     utils._pytree.tree_map_only accelerator.current_stream
+torch.nn: ModuleList._get_abs_string_index parallel.DistributedDataParallel._get_active_ddp_module
+torch.utils._sympy.functions: FloorDiv Mod PythonMod
 torch.nn.Module: _call_impl _compiled_call_impl _wrapped_call_impl *_backward_hooks *_buffers
     *_backward_pre_hooks *_forward_hooks *_forward_pre_hooks *_modules *_parameters
 torch.nn.modules.module: _global_backward_hooks _global_backward_pre_hooks _global_forward_hooks

@@ -117,7 +117,9 @@ class Translator:
         self._sources: dict[Node, Source] = {}
         self._lines = GuardLines(builder)
         self.shapes = ShapeTranslator(self.builder, self._named, tree.named)
-        self.open_facts = OpenFacts(reads_of(tree.graph), _matched_tensors(tree))
+        reads = reads_of(tree.graph)
+        self.open_facts = OpenFacts(reads, _matched_tensors(tree))
+        self.follows_keys = bool(reads and reads.picked_from)
 
     def translate(self) -> None:
         self._visit(self._tree.root, self.builder.frame)

@@ -182,11 +182,17 @@ class _Reader:
         if isinstance(function, OpOverloadPacket):
             return all(self._is_pure(getattr(function, name)) for name in function.overloads())
         if isinstance(function, OpOverload):
-            is_composite = torch._C.DispatchKey.CompositeImplicitAutograd
-            is_traced = self._needs_gradients or function.has_kernel_for_dispatch_key(is_composite)
-            return function.namespace in _BUILT_IN_OPERATORS or not is_traced
+            return function.namespace in _BUILT_IN_OPERATORS or not self._is_traced(function)
         if isinstance(function, HigherOrderOperator):
             function = type(function)
         module = getattr(getattr(function, "__objclass__", function), "__module__", None)
         is_closed = getattr(function, "__closure__", None) is None
         return callable(function) and is_closed and str(module).partition(".")[0] in _LIBRARIES
+
+    def _is_traced(self, operator: OpOverload) -> bool:
+        # An overload that only TorchScript has is unknown to the dispatcher, which would raise.
+        return (
+            self._needs_gradients
+            or not torch._C._dispatch_has_kernel(operator.name())
+            or operator.has_kernel_for_dispatch_key(torch._C.DispatchKey.CompositeImplicitAutograd)
+        )

@@ -123,6 +123,7 @@ def _pick_module(reads: Reads, tx: Any, modules: Any, picker: Any) -> Any:
     )
     if not (item := _container(reads, table)) or not _is_unchanged(reads, tx, item):
         return None
+    reads.picked_from[item.source] = None
     reads.look_up(torch.nn.ModuleList, "__getitem__", "__len__", "_get_abs_string_index")
     guard(item.source, GuardBuilder.SEQUENCE_LENGTH)
     length = len(item.value)

@@ -14,6 +14,8 @@ from torch._guards import ChainedSource, Source
 
 from .._compat.patching import always, hide_from_dynamo
 
+_MAX_KEPT_KEYS = 1024
+
 # A Python expression, as pieces of text with the sources that it reads between them.
 type Pieces = tuple[str | Source, ...]
 
@@ -135,7 +137,8 @@ def _reach(original: Any, builder: Any, source: Source) -> Any:
     operands = source.operands if isinstance(source, Computed) else [source.base, source.key]
     managers = [builder.get_guard_manager_from_source(operand) for operand in operands]
     if isinstance(source, Computed) and len(operands) == 1 and not isinstance(source, Length):
-        owner, function = managers[0], source.function
+        # The operand's type is guarded, so an equal one gives the same key.
+        owner, function = managers[0], functools.lru_cache(_MAX_KEPT_KEYS)(source.function)
     else:
         # A step of Dynamo's has one operand, so one with more starts at the frame.
         text = (

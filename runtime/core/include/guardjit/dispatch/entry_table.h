@@ -13,7 +13,8 @@ struct CacheEntry {
   /// The checker is mutable because it builds fast paths as it checks.
   mutable WatchedChecker checker;
   CompileId id;
-  std::size_t symbol_count;
+  /// How many symbols it has.
+  std::size_t rank;
   std::size_t root_count = program().root_count();
   std::vector<ir::SwitchPoint> switch_points = find_switch_points(program());
 
