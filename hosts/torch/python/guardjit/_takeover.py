@@ -170,7 +170,8 @@ def _take_over(
     if reason.graph_break:
         wrapper.graph_break = tuple(frame.name for frame in reason.user_stack) or (code.co_name,)
     attempt = _ownership.current_attempt()
-    history.note_entry(entry, compile_id, graph.shape_env, attempt and attempt.same_graph_as)
+    same_graph_as = attempt.same_graph_as if attempt else None
+    history.note_entry(entry, compile_id, graph.shape_env, same_graph_as)
 
 
 def _translate(

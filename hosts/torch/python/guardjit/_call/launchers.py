@@ -68,7 +68,8 @@ def wrapped_by_aot(graph: Any) -> _Wrapped | None:
     if not is_defined_as(wrapper, aot, "_create_runtime_wrapper.<locals>.runtime_wrapper"):
         return None
     # A backend may return a graph that was compiled without us.
-    return vars(wrapper).get("guardjit_wrapped")
+    wrapped: _Wrapped | None = vars(wrapper).get("guardjit_wrapped")
+    return wrapped
 
 
 def make_launcher(graph: Any, layouts: Sequence[Layout]) -> Launcher | None:

@@ -148,7 +148,8 @@ def _place_of(cause: Any) -> Hashable:
 @after(OutputGraph, "call_user_compiler")
 def _check_backward(reads: Reads, compiled: Any, output: Any, *_: Any) -> None:
     # AOTAutograd compiles a backward graph with symbols now, but keeps a failure for its first run.
-    wrapped = reads.unpinned and wrapped_by_aot(without_disable(compiled))
-    is_symbolic = wrapped and wrapped.metadata.num_symints_saved_for_bw
-    if is_symbolic and wrapped.options.trace_joint and wrapped.inner.__self__.compiled_bw is None:
+    wrapped = wrapped_by_aot(without_disable(compiled)) if reads.unpinned else None
+    if not wrapped or not wrapped.options.trace_joint:
+        return
+    if wrapped.metadata.num_symints_saved_for_bw and wrapped.inner.__self__.compiled_bw is None:
         pin(output.root_tx, _give_up(output.root_tx, list(reads.unpinned)))
