@@ -12,6 +12,7 @@ from unittest import mock
 import pytest
 import torch
 from call_support import Machine, X, agrees, as_under_stock, counted, machine, ours, watching
+from stale_support import frames_compiled
 from torch import nn
 from torch._C._dynamo import eval_frame as evaluator
 from torch._dynamo import eval_frame, graph_bytecode_inputs
@@ -221,13 +222,12 @@ def test_force_eager_runs_the_function_itself():
 
 def test_an_isolated_region_also_holds_what_is_compiled_after_a_break():
     def scenario():
-        counter = CompileCounter()
         f = lambda x, k: (x + 1, torch._dynamo.graph_break())[0] * len(k)
         for _ in range(2):
-            compiled = ours(f, backend=counter, isolate_recompiles=True)
+            compiled = ours(f, backend="eager", isolate_recompiles=True)
             for k in ("a", "a", "bb", "bb"):
                 compiled(X, k)
-        return counter.frame_count, evaluator.get_eval_frame_isolate_recompiles_id()
+        return frames_compiled(), evaluator.get_eval_frame_isolate_recompiles_id()
 
     assert as_under_stock(scenario) == (6, -1)
 

@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 import torch
 from call_support import Machine, X, agrees, as_under_stock, counted, machine, ours, python_files_of
+from stale_support import frames_compiled
 from torch import nn
 
 import guardjit
@@ -349,11 +350,11 @@ def test_a_torch_function_mode_sees_none_of_our_reads(dynamic):
         lambda i: (torch.ones([2] * (i % 4)), [None, 1, 1.0][i // 4]),
     ],
 )
-def test_each_of_many_entries_is_found(counter, arguments):
+def test_each_of_many_entries_is_found(arguments):
     f = lambda x, k: x + len(str(k))
     calls = [lambda g, i=i: g(*arguments(i)) for i in range(12)]
-    agrees(f, *calls, backend=counter, dynamic=False, recompile_limit=16)
-    assert counter.frame_count == 12
+    agrees(f, *calls, backend="eager", dynamic=False, recompile_limit=16)
+    assert frames_compiled() == 12
 
 
 def test_reference_counts_stay_flat():

@@ -361,7 +361,7 @@ def test_counts(compiler, checks_twice, request):
         request.getfixturevalue("cross_check")
 
     def f(x, name):
-        return x + len(name)
+        return x + ord(name)
 
     compiled = compiler(f, backend="eager")
     with torch._dynamo.config.patch(recompile_limit=3):
@@ -476,8 +476,8 @@ def test_llama_layer_by_layer_blames_the_layer_index(compiler):
     with torch.no_grad():
         model(torch.tensor([[1, 2, 3]]), use_cache=True)
     text = str(guardjit.report())
-    assert "self.self_attn.layer_idx: 0 -> 1 -> 2" in text and "differs per instance" in text
-    assert function_report("LlamaDecoderLayer.forward")["eager_calls"] == 4
+    assert "self.self_attn.layer_idx: 0 -> 1  (1 recompile to the same graph" in text
+    assert function_report("LlamaDecoderLayer.forward")["eager_calls"] == 0
     assert "test_explain.py" in text and len(text.splitlines()) <= 40
 
 

@@ -180,9 +180,9 @@ def _translate(
     """Returns the entry, its route, and how many of its guards still run Dynamo's code."""
     scope = _ownership.with_closure(graph.local_scope)
     builder = _C.Builder(scope, (*code_framelocals_names(code), _C.CLOSURE))
-    translator = Translator(tree, builder, {**wrapper.closure_vars, **wrapper.global_scope})
     # The user's torch function modes and subclasses must not see our own reads of tensors.
     with torch._C.DisableTorchFunction():
+        translator = Translator(tree, builder, {**wrapper.closure_vars, **wrapper.global_scope})
         translator.translate()
         route = RouteBuilder.begin(translator, code, graph)
     wrapper.excuses = translator.open_facts.reasons

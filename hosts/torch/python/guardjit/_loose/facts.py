@@ -24,6 +24,7 @@ from .._strict.overlap import storage_id
 from .._strict.reads import Reads
 from .._strict.variables import fake_of
 from . import operations, strides
+from .fingerprints import has_users_modes
 from .gradients import Dependence, find_dependence
 
 _HARMLESS_ATTRIBUTES = {
@@ -117,7 +118,7 @@ def _is_plain(reads: Reads) -> bool:
 @before(OutputGraph, "call_user_compiler")
 def _read_graph(reads: Reads, output: Any, module: torch.fx.GraphModule, *_: Any) -> None:
     reads.findings = Findings(None, {id(fake_of(i.variable)) for i in reads.tensors.values()})
-    if not _is_plain(reads):
+    if has_users_modes(output) or not _is_plain(reads):
         return
     reads.findings = found = Findings(find_dependence(module.graph))
     found.targets = [node.target for node in module.graph.nodes]

@@ -77,11 +77,14 @@ def _is_special(output: Any) -> bool:
         or config.verify_correctness
         or torch.nn.parallel.DistributedDataParallel._get_active_ddp_module()
         or torch._C._functorch.peek_interpreter_stack() is not None
-        or any(
-            type(mode) is not torch.utils._device.DeviceContext
-            for mode in output.torch_function_mode_stack
-        )
+        or has_users_modes(output)
     )
+
+
+def has_users_modes(output: Any) -> bool:
+    """Such a torch function mode runs while the backend does, and may read anything."""
+    modes = output.torch_function_mode_stack
+    return any(type(mode) is not torch.utils._device.DeviceContext for mode in modes)
 
 
 def _state(output: Any) -> Iterator[Hashable]:
