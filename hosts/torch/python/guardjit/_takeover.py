@@ -173,7 +173,8 @@ def _take_over(
     if reason.graph_break:
         wrapper.graph_break = tuple(frame.name for frame in reason.user_stack) or (code.co_name,)
     attempt = _ownership.current_attempt()
-    history.note_entry(entry, compile_id, graph.shape_env, attempt and attempt.same_graph_as)
+    same_graph_as = attempt.same_graph_as if attempt else None
+    history.note_entry(entry, compile_id, graph.shape_env, same_graph_as)
 
 
 def _translate(
@@ -182,9 +183,9 @@ def _translate(
     """Returns the entry, its route, and how many of its guards still run Dynamo's code."""
     scope = _ownership.with_closure(graph.local_scope)
     builder = _C.Builder(scope, (*code_framelocals_names(code), _C.CLOSURE))
-    translator = Translator(tree, builder, {**wrapper.closure_vars, **wrapper.global_scope})
     # The user's torch function modes and subclasses must not see our own reads of tensors.
     with torch._C.DisableTorchFunction():
+        translator = Translator(tree, builder, {**wrapper.closure_vars, **wrapper.global_scope})
         translator.translate()
         route = RouteBuilder.begin(translator, code, graph)
     wrapper.excuses = translator.open_facts.reasons
