@@ -83,7 +83,7 @@ def _managers_in(args: tuple[Any, ...]) -> list[Any]:
 
 @functools.cache
 def _targets() -> list[tuple[Any, str, str]]:
-    """The owner and the name of each function that builds the tree, and the name of its listener."""
+    """The owner and name of each function that builds the tree, and the name of its listener."""
     targets: list[tuple[Any, str, str]] = [
         (dynamo.GuardBuilder, "__init__", "_on_builder"),
         (dynamo.GuardBuilder, "add_python_lambda_leaf_guard_to_root", "_on_generated"),
