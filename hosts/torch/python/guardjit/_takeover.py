@@ -6,6 +6,7 @@ import gc
 import inspect
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from types import CodeType
@@ -154,6 +155,19 @@ def _build_guards(
         self.guard_manager.lifelines = lifelines
         _take_over(self.guard_manager, f_code, recorder.tree, output_graph, older)
         del recorder
+
+
+@patching.always(guards, "profile_guard_manager", when=hasattr(guards, "profile_guard_manager"))
+def _time_stock_tree(original: Any, root: Any, scope: dict[str, Any], *args: Any) -> Any:
+    """Dynamo flushes the processor's caches to log how many µs its tree takes when cold.
+
+    That is most of a small function's compile. We do not run that tree, so a warm figure will do.
+    """
+    if not (attempt := _ownership.current_attempt()) or attempt.is_abandoned:
+        return original(root, scope, *args)
+    start = time.perf_counter()
+    root.check(scope)
+    return (time.perf_counter() - start) * 1e6
 
 
 def _take_over(
