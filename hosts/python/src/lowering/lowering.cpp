@@ -143,7 +143,13 @@ Operand Lowering::look_up(const ir::HostFunction& function, Operand base, const 
   if ((&function == &kDictItem || &function == &kDictLacks) && is_lasting)
     return out_.call(&function == &kDictItem ? kDictItem : kStillLacks, base,
                      keep(Query(key), example));
-  return out_.call(function, base, query(key));
+  if (&function != &kDictItem)
+    return out_.call(function, base, query(key));
+  // Dicts that keep the key at different places would undo each other's hints.
+  Query found(key);
+  dict_item(nullptr, example, &found);
+  const auto* place = ir::from_word<const void*>(found.hint);
+  return out_.call(function, base, keep(std::move(found), place));
 }
 
 bool Lowering::runs_code(const Source& source) { return examples_[source].runs_code; }
