@@ -9,6 +9,7 @@ import weakref
 
 import pytest
 import torch
+from call_support import python_files_of
 
 import guardjit
 from guardjit import _C
@@ -115,6 +116,37 @@ def test_attributes(count):
 
     test = lambda item: item.k == 1 and not hasattr(item, "absent")
     fuzz(instance, guard, test, INSTANCE_CHANGES, count)
+
+
+class Everything(dict):
+    __contains__ = __getitem__ = lambda *_: True
+
+
+def test_what_a_module_lacks(count):
+    def make(cls):
+        return type("Layer", (torch.nn.Module,), {})()
+
+    changes = [
+        copy.copy,
+        lambda m: setattr(m, "other", torch.nn.ReLU()),
+        lambda m: setattr(m, "absent", 1),
+        lambda m: setattr(m, "absent", torch.nn.ReLU()),
+        lambda m: m.register_parameter("absent", None),
+        lambda m: m.register_buffer("absent", None),
+        lambda m: vars(m).update(_buffers=Everything()),
+        lambda m: vars(m).__delitem__("_parameters"),
+        lambda m: setattr(type(m), "absent", 1),
+        lambda m: setattr(type(m), "__getattr__", lambda *_: 1),
+    ]
+    guard = lambda builder, item: builder.lacks_attr(item, "absent")
+    fuzz(make, guard, lambda m: not hasattr(m, "absent"), changes, count)
+
+    items = [make(None)]
+    entry = entry_of(items, guard)
+    assert python_files_of(lambda: entry.failing_instruction({"items": items}, False)) == [__file__]
+    assert all(entry.check({"items": items}) for _ in range(8))
+    items[0].absent = torch.nn.ReLU()
+    assert not entry.check({"items": items})
 
 
 def test_instance_dicts(count):

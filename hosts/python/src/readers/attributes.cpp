@@ -284,7 +284,11 @@ PyObject* attribute(Watcher* watcher, PyObject* base, Query* query) {
   if (PyObject* value = read ? read(watcher, base, query) : call(getattribute))
     return value;
   PyObject* fallback = class_attribute(watcher, type, fallback_name);
-  return fallback ? call(fallback) : nullptr;
+  // A watcher must learn what the code reads, so it steps through even one that we know.
+  if (!fallback ||
+      (!watcher && read == generic_attribute && framework->finds_nothing(fallback, base, query)))
+    return nullptr;
+  return call(fallback);
 }
 
 PyObject* method_function(Watcher* watcher, PyObject* base, Query* query) {

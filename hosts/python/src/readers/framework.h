@@ -23,6 +23,10 @@ public:
   virtual PyObject* read_getter(Watcher*, const PyGetSetDescrObject&, PyObject*) const {
     return kUnknown;
   }
+  /// Whether a class's `__getattr__` is one of the library's, and is sure to raise AttributeError.
+  virtual bool finds_nothing(PyObject* /*getattr*/, PyObject* /*object*/, Query*) const {
+    return false;
+  }
   /// The reader of a step whose Source::method() is Method::FirstOfFramework or later.
   virtual const ir::HostFunction* reader_for(std::uint16_t) const { return nullptr; }
 

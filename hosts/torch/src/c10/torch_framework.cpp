@@ -1,11 +1,16 @@
 #include "torch_framework.h"
 
+#include "readers/attributes.h"
+#include "readers/dicts.h"
 #include "readers/framework.h"
+#include "readers/known_function.h"
 #include "storage.h"
 #include "tensor.h"
 #include "versions.h"
 
 #include <ATen/PythonTorchFunctionTLS.h>
+
+#include <algorithm>
 
 namespace guardjit::python {
 namespace {
@@ -14,6 +19,17 @@ using at::impl::PythonTorchFunctionTLS;
 
 const PyTypeObject* torch_class(std::string_view path) {
   return as<PyTypeObject>(import_object("torch", path));
+}
+
+/// The code of `nn.Module.__getattr__`, or null if the program has replaced that function.
+const PyObject* module_getattr_code() {
+  static constinit KnownFunction known("torch.nn.modules.module", "Module.__getattr__");
+  PyObject* function = import_object("torch.nn", "Module.__getattr__");
+  return known.is(function) ? PyFunction_GET_CODE(function) : nullptr;
+}
+
+bool is_plain_dict(PyObject* answer) {
+  return is_object(answer) && (PyDict_CheckExact(answer) || PyODict_CheckExact(answer));
 }
 
 class TorchFramework final : public Framework {
@@ -35,6 +51,21 @@ public:
                                      : kUnknown;
   }
 
+  // A module's `__getattr__` looks in three of its dicts, and then raises, which is slow. Any other
+  // kind of dict could answer `in` with code of its own, so it is left to that function.
+  bool finds_nothing(PyObject* getattr, PyObject* object, Query* name) const override {
+    static Query own(intern("__dict__"));
+    static Query tables[] = {Query(intern("_parameters")), Query(intern("_buffers")),
+                             Query(intern("_modules"))};
+    if (!PyFunction_Check(getattr) || PyFunction_GET_CODE(getattr) != module_getattr_)
+      return false;
+    PyObject* attributes = generic_attribute(nullptr, object, &own);
+    return is_plain_dict(attributes) && std::ranges::all_of(tables, [&](Query& key) {
+             PyObject* table = dict_item(nullptr, attributes, &key);
+             return !table || (is_plain_dict(table) && !dict_item(nullptr, table, name));
+           });
+  }
+
   const ir::HostFunction* reader_for(std::uint16_t method) const override {
     return Method(method) == kGradMethod ? &kTensorGrad : &kTensorStorage;
   }
@@ -51,6 +82,7 @@ public:
 
 private:
   const PyTypeObject* tensor_base_ = torch_class("_C.TensorBase");
+  const PyObject* module_getattr_ = module_getattr_code();
 };
 
 } // namespace
