@@ -6,6 +6,7 @@ import gc
 import inspect
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from types import CodeType
@@ -98,11 +99,14 @@ def _room_for_hooks() -> Iterator[None]:
         _C.allow_recursion(-frames)
 
 
+_signature = functools.lru_cache(maxsize=1)(inspect.signature)
+
+
 @patching.always(convert_frame, "_compile")
 def _compile_frame(original: Any, *args: Any, skip: int = 0, **kwargs: Any) -> Any:
     # Dynamo's logs leave out `skip` callers, to which this hook and its wrapper add two.
     run = functools.partial(original, *args, skip=skip + 2, **kwargs)
-    given = inspect.signature(original).bind(*args, **kwargs).arguments
+    given = _signature(original).bind(*args, **kwargs).arguments
     if given["export"] or not _ownership.owns(given["compiler_fn"]):
         return run()
     _C.adopt_caller()
@@ -151,6 +155,19 @@ def _build_guards(
         self.guard_manager.lifelines = lifelines
         _take_over(self.guard_manager, f_code, recorder.tree, output_graph, older)
         del recorder
+
+
+@patching.always(guards, "profile_guard_manager", when=hasattr(guards, "profile_guard_manager"))
+def _time_stock_tree(original: Any, root: Any, scope: dict[str, Any], *args: Any) -> Any:
+    """Dynamo flushes the processor's caches to log how many µs its tree takes when cold.
+
+    That is most of a small function's compile. We do not run that tree, so a warm figure will do.
+    """
+    if not (attempt := _ownership.current_attempt()) or attempt.is_abandoned:
+        return original(root, scope, *args)
+    start = time.perf_counter()
+    root.check(scope)
+    return (time.perf_counter() - start) * 1e6
 
 
 def _take_over(
