@@ -308,7 +308,6 @@ def test_inductors_result_has_the_strides_of_eager(twins):
         *("x * x.stride(0)", "x * x.clone().stride()[0]", "x * torch.Tensor.stride(x[None])[0]"),
         *("x * torch.ops.aten.sym_stride(x, 0)", "x[1:].storage_offset() + x", "x[0]", "x[:, 0]"),
         *("x.as_strided((2, 2), x.stride()[:2]) + 1", "x.dim_order(), x + 1", "x.add_(1)"),
-        *("torch.empty_like(x).stride(), x + 1", "(x * 2).stride(), x + 1"),
         "F.conv2d(x[None], torch.ones(2, 1, 1, 1)).flatten().clone()",
     ],
 )

@@ -53,6 +53,14 @@ def test_an_int_on_a_module_becomes_an_input(twins, place):
     assert (both.traces, guardjit.stats()["fallback_guards"]) == (2, 0)
 
 
+def test_a_compile_before_guardjit_is_enabled_changes_nothing(twins):
+    guardjit.disable()
+    torch.compile(lambda pair: pair[0] + 1, backend="eager")((X, X))
+    both = twins(program("m, x", "x * m.tuple[1]"))
+    check_each(both, [5, 6, 7])
+    assert both.traces == 2
+
+
 def test_an_int_on_a_global_module_becomes_an_input(twins):
     both = twins(program("x", "x * HOLDER.n"))
     for n in range(5):

@@ -48,7 +48,7 @@ def test_random_expressions_never_pass_wrongly_and_small_ones_never_fail_wrongly
         code = expression(rng, 3)
         example = frame(rng, INTS[:7])
         builder = _C.Builder(example, tuple(example))
-        if not ShapeTranslator(builder, lambda _: None).add(code):
+        if not ShapeTranslator(builder, lambda _: None, {}).add(code):
             continue
         translated += 1
         entry = builder.finish([])

@@ -102,7 +102,8 @@ torch._dynamo.variables: AutogradFunctionVariable BuiltinVariable CellVariable C
     LazyVariableTracker._nonvar_fields LazyVariableTracker.*_cache
 torch._dynamo.variables.base: AsPythonConstantNotImplementedError AttributeMutationExisting
     AttributeMutationNew ValueMutationExisting ValueMutationNew
-torch._dynamo.variables.builder: GraphArg.*_example TrackedFake VariableBuilder
+torch._dynamo.variables.builder: GraphArg.*_example TrackedFake
+    VariableBuilder._type_dispatch_impl
 torch._dynamo.variables.ctx_manager: GradModeVariable InferenceModeVariable
 torch._dynamo.variables.dicts: DictViewVariable DunderDictVariable NNModuleHooksDictVariable
     SideEffectsProxyDict

@@ -66,6 +66,8 @@ RANDOM_METHODS = {
 CLASS_CACHES: list[Any] = [object_protocol._get_cached_slots]
 if TORCH >= (2, 14):
     CLASS_CACHES += [base._tp_type, base._compute_slotdefs]
+# This one holds methods of its class, and would go on calling them without our hooks.
+CLASS_CACHES.append(builder.VariableBuilder._type_dispatch_impl)
 
 # Every special method that fills a slot. A weak proxy has them all, as it forwards each one.
 SLOT_METHODS = [
