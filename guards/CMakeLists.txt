@@ -1,5 +1,6 @@
 guardjit_library(guards
   src/constant.cpp
+  src/encoding.cpp
   src/explain.cpp
   src/guard.cpp
   src/guards_set.cpp

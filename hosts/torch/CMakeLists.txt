@@ -22,6 +22,7 @@ nanobind_add_module(guardjit_python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS NB_DO
   src/bind/launchers.cpp
   src/bind/module.cpp
   src/bind/report.cpp
+  src/bind/saving.cpp
   src/c10/global_state.cpp
   src/c10/state.cpp
   src/c10/storage.cpp
@@ -62,9 +63,10 @@ set_source_files_properties(src/call/call_table.cpp src/call/gate.cpp src/call/g
   PROPERTIES UNITY_GROUP call_path)
 set_source_files_properties(src/launch/generated.cpp src/launch/launcher.cpp src/launch/training.cpp
   PROPERTIES UNITY_GROUP launch)
+set_source_files_properties(src/bind/builder.cpp src/bind/saving.cpp PROPERTIES UNITY_GROUP builder)
 
 # `import torch` has loaded its libraries by the time that the extension loads.
-target_link_libraries(guardjit_python PRIVATE guardjit::cpython guardjit_torch_hints
+target_link_libraries(guardjit_python PRIVATE guardjit::cpython guardjit::store guardjit_torch_hints
   ${torch_dir}/lib/libc10.so ${torch_dir}/lib/libtorch_cpu.so ${torch_dir}/lib/libtorch_python.so)
 # Keeps our LLVM apart from any other in the process.
 target_link_options(guardjit_python PRIVATE LINKER:--exclude-libs,ALL LINKER:--gc-sections)

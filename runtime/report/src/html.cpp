@@ -106,6 +106,9 @@ private:
       if (function->hit_limit())
         put(R"(<p class="bad">{} {}</p>)", label(function->processes, title(*function)),
             limit_notice(*function));
+    for (const Function* function : functions)
+      for (const auto& cause : function->unsaved)
+        put(R"(<p class="bad">{} was not saved: {}</p>)", title(*function), cause);
     for (const Process& process : report.processes)
       if (!process.divergence.empty())
         put(R"(<p class="bad">{} compiled differently: {}</p>)", name(process), process.divergence);

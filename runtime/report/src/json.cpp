@@ -81,6 +81,8 @@ Json function_json(const Function& function) {
           {"file", known(function.definition.file)},
           {"line", function.definition ? Json(function.definition.number) : Json()},
           {"entries", function.entries},
+          {"loaded_entries", function.loaded_entries},
+          {"unsaved", function.unsaved},
           {"hits", known(function.hits)},
           {"misses", known(function.misses)},
           {"recompiles", function.recompiles()},

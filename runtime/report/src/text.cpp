@@ -160,6 +160,8 @@ private:
              {": " + counts(function)}});
     if (function.hit_limit())
       line(2, {{limit_notice(function), Style::Bad}});
+    for (const string& cause : function.unsaved)
+      line(2, {{"not saved: ", Style::Bad}, {cause}});
     for (const GuardCost& cost : function.costliest_guards) {
       line(2, {{"costly guard ", Style::Dim},
                {user_spelling(cost.guard) + ": " + duration(cost.nanoseconds * 1e-9)}});

@@ -163,6 +163,8 @@ string title(const Function& function) {
 
 string counts(const Function& function) {
   std::vector<string> parts{counted(function.entries, "entry")};
+  if (function.loaded_entries > 0)
+    parts.back() += fmt::format(" ({} loaded)", function.loaded_entries);
   if (function.hits)
     parts.push_back(counted(*function.hits, "hit"));
   if (function.misses)

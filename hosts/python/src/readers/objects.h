@@ -26,6 +26,7 @@ public:
   /// The object that `constant` is known to hold.
   static PyObject* in(const Constant& constant) { return constant.get_if<Object>()->object_.get(); }
 
+  bool is_name() const { return is_name_; }
   const void* address() const override { return object_.get(); }
   std::string text() const override { return text_of(object_.get(), is_name_); }
 

@@ -5,13 +5,16 @@ import threading
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torch._dynamo.output_graph import OutputGraph
 
 from ._C import CLOSURE
 from ._loose.memory import Memory
+
+if TYPE_CHECKING:
+    from ._saved.entries import Saving
 
 
 class OurBackend:
@@ -47,6 +50,17 @@ class Attempt:
     has_graph: bool = False
     # The id of the earlier compile whose code this one has taken.
     same_graph_as: str | None = None
+    # Whether there is a folder for entries, its part in this compile, and why nothing can be saved.
+    wants_saving: bool = False
+    saving: "Saving | None" = None
+    unsavable: str | None = None
+
+    def seconds(self) -> float:
+        return time.perf_counter() - self.start
+
+    def cannot_save(self, cause: str | None) -> None:
+        """The first cause is the one that is reported."""
+        self.unsavable = self.unsavable or cause
 
 
 class _Thread(threading.local):

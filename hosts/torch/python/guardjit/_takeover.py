@@ -4,10 +4,11 @@ import contextlib
 import functools
 import gc
 import inspect
+import os
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from types import CodeType
 from typing import Any
@@ -16,11 +17,12 @@ import torch
 from torch._C._dynamo.eval_frame import code_framelocals_names
 from torch._dynamo import convert_frame, guards
 from torch._dynamo.guards import CheckFunctionManager
+from torch._dynamo.types import wrap_guarded_code
 from torch._guards import CompileContext
 
 from . import _C, _failures, _ownership
 from ._call import wrappers
-from ._call.routes import RouteBuilder
+from ._call.routes import RouteBuilder, make_plan
 from ._compat import patching
 from ._compat.names import missing_names
 from ._compat.patching import hide_from_dynamo
@@ -31,6 +33,8 @@ from ._guards import lifetimes
 from ._guards.entries import Guards
 from ._guards.recording import Tree, TreeRecorder, census
 from ._guards.translate import Translator
+from ._saved import entries as saved
+from ._saved import folder
 
 
 class _State:
@@ -41,20 +45,26 @@ class _State:
     lock = threading.RLock()
 
 
-def enable() -> AbstractContextManager[object]:
+def enable(cache_dir: str | os.PathLike[str] | None = None) -> AbstractContextManager[object]:
     """Takes over the guards and the calls of whatever torch.compile compiles from now on.
+
+    Entries are saved in `cache_dir`, or else in $GUARDJIT_CACHE_DIR, and a later process loads them
+    from there. A folder that other users can write to raises ValueError.
 
     As a context manager, it goes back to how things were at the end of the block. If PyTorch lacks
     a name that guardjit relies on, it raises UnsupportedError and changes nothing.
     """
-    undo = contextlib.ExitStack()
-    undo.callback(set_enabled, _ownership.enabled)
-    set_enabled(True)
-    return undo
+    with contextlib.ExitStack() as undo:
+        undo.callback(folder.choose, folder.choose(cache_dir))
+        undo.callback(set_enabled, _ownership.enabled)
+        folder.current()
+        set_enabled(True)
+        return undo.pop_all()
 
 
 def disable() -> None:
     """Leaves later compiles to Dynamo. Entries that exist keep their guards and their call path."""
+    folder.choose(None)
     set_enabled(False)
 
 
@@ -65,6 +75,7 @@ def set_enabled(enabled: bool) -> None:
 
 
 def expect_our_backends() -> None:
+    folder.current()
     with _State.lock:
         _set_hooks(True)
         _State.expects_our_backends = True
@@ -81,7 +92,7 @@ def _set_hooks(wanted: bool) -> None:
     _State.is_hooked = wanted
 
 
-hide_from_dynamo(set_enabled, expect_our_backends)
+hide_from_dynamo(enable, disable, set_enabled, expect_our_backends)
 
 
 def _without_our_guards(code: CodeType) -> str:
@@ -104,18 +115,23 @@ _signature = functools.lru_cache(maxsize=1)(inspect.signature)
 
 @patching.always(convert_frame, "_compile")
 def _compile_frame(original: Any, *args: Any, skip: int = 0, **kwargs: Any) -> Any:
-    # Dynamo's logs leave out `skip` callers, to which this hook and its wrapper add two.
-    run = functools.partial(original, *args, skip=skip + 2, **kwargs)
+    # Dynamo's logs leave out `skip` callers, to which this hook, its wrapper and _trace add three.
+    run = functools.partial(original, *args, skip=skip + 3, **kwargs)
     given = _signature(original).bind(*args, **kwargs).arguments
     if given["export"] or not _ownership.owns(given["compiler_fn"]):
         return run()
     _C.adopt_caller()
     lifetimes.take_over_resets()
-    with (
-        _ownership.attempt(given) as attempt,
-        history.logged(given) as note,
-        _room_for_hooks(),
-    ):
+    with _ownership.attempt(given) as attempt:
+        saved.begin(attempt)
+        if loaded := saved.load(attempt):
+            return wrap_guarded_code(loaded)
+        return _trace(attempt, run)
+
+
+def _trace(attempt: _ownership.Attempt, run: Callable[[], Any]) -> Any:
+    given, misfits = attempt.given, attempt.saving.misfits if attempt.saving else []
+    with history.logged(given, misfits) as note, _room_for_hooks():
         try:
             return note(run())
         except _failures.Abandon as abandoned:
@@ -201,7 +217,11 @@ def _translate(
     with torch._C.DisableTorchFunction():
         translator = Translator(tree, builder, {**wrapper.closure_vars, **wrapper.global_scope})
         translator.translate()
-        route = RouteBuilder.begin(translator, code, graph)
+        plan = make_plan(translator, graph)
+    saved.note_guards(graph, builder, translator.fallbacks)
+    route = RouteBuilder(
+        _ownership.users_backend(graph.compiler_fn), code, graph.global_scope, plan
+    )
     wrapper.excuses = translator.open_facts.reasons
     entries = [getattr(e.guard_manager, "entry", None) for e in older]
     entry = builder.finish([e for e in entries if e])
@@ -223,7 +243,9 @@ def _name_duplicates(original: Any, wrapper: Any, scope: dict[str, Any]) -> Any:
 @patching.always(convert_frame, "wrap_guarded_code")
 def _finish_entry(original: Any, guarded: Any) -> Any:
     # This is Dynamo's last step before it makes the cache entry.
-    if route := vars(guarded.guard_manager).pop("route", None):
+    route = vars(guarded.guard_manager).pop("route", None)
+    saved.save(guarded.code, guarded.guard_manager, route and route.plan)
+    if route:
         guarded.code = route.finish(guarded.code, guarded.guard_manager)
     return original(guarded)
 

@@ -58,5 +58,7 @@ void bind_calls(nb::module_& module);
 void bind_entry(nb::module_& module);
 void bind_launchers(nb::module_& module);
 void bind_report(nb::module_& module);
+void bind_saving(nb::module_& module);
+void bind_steps(nb::class_<Source>& source);
 
 } // namespace guardjit::python

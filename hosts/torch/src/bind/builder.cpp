@@ -1,15 +1,11 @@
-#include "bindings.h"
+#include "builder.h"
 
-#include "c10/state.h"
 #include "c10/storage.h"
-#include "c10/tensor.h"
 #include "c10/torch_framework.h"
-#include "c10/torch_host.h"
 #include "readers/keyed_items.h"
-#include "readers/numbers.h"
-#include "readers/running.h"
 
-#include <fmt/format.h>
+#include <guardjit/ranked_table.h>
+
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/variant.h>
@@ -17,16 +13,6 @@
 
 namespace guardjit::python {
 namespace {
-
-using Dims = std::vector<std::optional<std::int64_t>>;
-
-/// Equal strings become one object: sources are then shared, and dicts match keys by address.
-Constant key_constant(nb::handle key, bool is_name = false) {
-  PyObject* object = Py_NewRef(key.ptr());
-  if (PyUnicode_CheckExact(object))
-    PyUnicode_InternInPlace(&object);
-  return Object::make(Ref::steal(object).get(), is_name);
-}
 
 /// Equal positions become one object too, so that two guards on one item have one source.
 Constant position_constant(nb::handle position) {
@@ -50,115 +36,6 @@ Source storage_of(const Source& tensor) {
 }
 
 Sources rest_of(const std::vector<Source>& sources) { return {sources.begin() + 1, sources.end()}; }
-
-/// Collects the guards of one frame.
-class Builder {
-public:
-  Builder(const nb::dict& locals, const nb::tuple& names) : examples(locals.ptr(), names.ptr()) {}
-
-  void add(Source source, Predicate predicate) {
-    add(Guard(std::move(source), std::move(predicate)));
-  }
-
-  void add(Guard guard) {
-    const auto* is = std::get_if<Equals>(&guard.predicate());
-    const Source owner =
-        is && PyLong_CheckExact(Object::in(is->value)) ? owner_of(guard.source()) : Source();
-    const auto* check = std::get_if<HostCheck>(&guard.predicate());
-    const bool is_callback = check && check->name.ends_with(checks::kCallback);
-    const std::size_t index = guards_.size();
-    if (!guards_.add(std::move(guard), {}))
-      return;
-    notes.line_of_guard.push_back(line);
-    if (owner)
-      notes.owners.emplace(index, examples.find(owner));
-    if (is_callback && !text.empty())
-      notes.texts.emplace(index, text);
-  }
-
-  /// An address that Dynamo took from `object`, named while that is at hand.
-  static Constant identity(std::uintptr_t address, PyObject* object) {
-    const auto* pointer = ir::from_word<const void*>(address);
-    return std::make_shared<Identity>(pointer, object == pointer
-                                                   ? identity_text(object)
-                                                   : fmt::format("the object at {}", pointer));
-  }
-
-  /// Returns false for a tensor whose metadata is not plain fields.
-  bool add_tensor(const Source& source, nb::handle value, nb::handle type, std::uint64_t keys,
-                  bool has_python_key, const Dims& sizes, const Dims& strides,
-                  std::uint64_t slack) {
-    const auto facts = plain_tensor_facts(value.ptr());
-    if (!facts || !plain_tensor_facts(examples[source].value.get()) ||
-        std::ssize(sizes) != facts->rank || strides.size() != sizes.size())
-      return false;
-    python_tensors_ |= has_python_key;
-    add(source, TensorMatch{facts->dtype,
-                            facts->device_index,
-                            (facts->requires_grad ? kExpectsRequiresGrad : 0) | slack,
-                            {sizes.begin(), sizes.end()},
-                            {strides.begin(), strides.end()},
-                            Constant::List{Object::make(type.ptr()), keys}});
-    return true;
-  }
-
-  std::optional<ShapeExpr> number(const Source& source) {
-    PyObject* value = examples.find(source);
-    if (value && (PyFloat_CheckExact(value) || PyBool_Check(value)))
-      return ShapeExpr(source, PyBool_Check(value) ? NumberType::Bool : NumberType::Float);
-    return value && is_word(nullptr, value) ? std::optional(ShapeExpr(source)) : std::nullopt;
-  }
-
-  /// Returns false unless it holds in this frame, which it may not where Python needs a big int.
-  bool add_shape(const ShapeExpr& condition) {
-    const auto program = lower({condition}, TorchHost(examples, false));
-    if (!program)
-      return false;
-    const Holds holds;
-    if (!ir::Interpreter(program.value()).run(examples.roots().data()))
-      return false;
-    add(condition);
-    return true;
-  }
-
-  /// Has the check hand out these objects, or sizes and strides, in order.
-  void add_outputs(const std::vector<std::variant<Source, ShapeExpr>>& outputs) {
-    for (const auto& output : outputs) {
-      const auto* number = std::get_if<ShapeExpr>(&output);
-      add(number ? number->source() : std::get<Source>(output),
-          HostCheck{checks::kOutput, outputs_++});
-    }
-  }
-
-  /// Whether reaching a source calls a function of Dynamo's.
-  static bool is_computed(const Source& source) {
-    return source && (source.access() == Access::Apply || is_computed(source.base()));
-  }
-
-  EntryHandle finish(const std::vector<const EntryHandle*>& older) {
-    ir::Suspects suspects;
-    for (const EntryHandle* handle : older)
-      for (const Source& source : handle->entry ? handle->entry->suspects() : Sources())
-        suspects.insert(source);
-    auto program =
-        build_program(std::move(guards_), TorchHost(examples, python_tensors_), suspects);
-    notes.bound = examples.bound();
-    notes.settings = implicit_settings();
-    return EntryHandle(std::make_shared<Entry>(std::move(program).value(), examples.names(),
-                                               outputs_, std::move(notes)));
-  }
-
-  Examples examples;
-  Notes notes;
-  /// For the guards that come next: their place among the notes' lines, and a callback's text.
-  std::uint32_t line = 0;
-  std::string text;
-
-private:
-  GuardsSet guards_;
-  bool python_tensors_ = false;
-  std::size_t outputs_ = 0;
-};
 
 void bind_sources(nb::module_& module) {
   nb::class_<Source> source(module, "Source");
@@ -199,6 +76,7 @@ void bind_sources(nb::module_& module) {
   fixed("type_mro", "__mro__", Method::TypeMro);
   fixed("grad", "grad", kGradMethod);
   source.def("storage", storage_of);
+  bind_steps(source);
   source.def("item_by",
              [](const Source& self, const Source& key) -> Source { return self.item(key); });
   source.def("length", [](const Source& self) -> Source {
@@ -274,6 +152,7 @@ void bind_builder(nb::module_& module) {
           "use_line",
           [](B self, std::uint32_t line) { self.line = line < self.notes.lines.size() ? line : 0; })
       .def_rw("text", &Builder::text)
+      .def_rw("has_python_tensors", &Builder::has_python_tensors)
       .def("number", &Builder::number)
       .def("exists", [](B self, S source) { self.add(source, HostCheck{checks::kExists}); })
       .def("type_id_is",
@@ -383,6 +262,10 @@ void bind_builder(nb::module_& module) {
       .def_static("is_computed", &Builder::is_computed)
       .def("value", [](B self, S source) { return nb::borrow(self.examples[source].value.get()); })
       .def("outputs", &Builder::add_outputs)
+      .def("count_symbols",
+           [](B self, const std::vector<Source>& numbers) {
+             return count_symbols(self.guards(), {numbers.begin(), numbers.end()});
+           })
       .def("finish", &Builder::finish);
 }
 

@@ -88,17 +88,16 @@ nb::object bound_variables(PyObject* function, PyObject* names, PyObject* values
   return frame.bind(nullptr, {positional, names}) ? nb::borrow(frame.locals()) : nb::none();
 }
 
-void set_route(EntryHandle& handle, nb::handle table, const std::vector<Source>& numbers,
-               bool follows_keys, Ref cross_check, Ref code, Ref function, bool has_graph_break,
-               bool fetches_inputs, Ref graph, bool is_aot_graph, std::optional<Launcher> launcher,
+void set_route(EntryHandle& handle, nb::handle table, std::pair<std::size_t, bool> rank,
+               Ref cross_check, Ref code, Ref function, bool has_graph_break, bool fetches_inputs,
+               Ref graph, bool is_aot_graph, std::optional<Launcher> launcher,
                const std::vector<std::pair<std::size_t, bool>>& conversions, Ref stream_device,
                std::optional<Route::Returned> returned) {
-  const auto& guards = *handle.open()->program().guards;
   handle.table = table_in(table.ptr());
   handle.route = std::make_shared<Route>(Route{
       .entry = handle.open(),
       .globals = Ref::share(handle.globals),
-      .rank = {count_symbols(guards, {numbers.begin(), numbers.end()}), !follows_keys},
+      .rank = rank,
       .code = std::move(code),
       .function = std::move(function),
       .has_graph_break = has_graph_break,
@@ -149,10 +148,10 @@ void bind_calls(nb::module_& module) {
       .def("__reduce__",
            [](const Gate&) { return nb::make_tuple(nb::none().type(), nb::tuple()); });
 
-  module.def("set_route", set_route, "entry"_a, "table"_a, "numbers"_a, "follows_keys"_a,
-             "cross_check"_a.none(), "code"_a, "function"_a = nb::none(),
-             "has_graph_break"_a = false, "fetches_inputs"_a = false, "graph"_a = nb::none(),
-             "is_aot_graph"_a = false, "launcher"_a = nb::none(), "conversions"_a = nb::tuple(),
+  module.def("set_route", set_route, "entry"_a, "table"_a, "rank"_a, "cross_check"_a.none(),
+             "code"_a, "function"_a = nb::none(), "has_graph_break"_a = false,
+             "fetches_inputs"_a = false, "graph"_a = nb::none(), "is_aot_graph"_a = false,
+             "launcher"_a = nb::none(), "conversions"_a = nb::tuple(),
              "stream_device"_a = nb::none(), "returned"_a = nb::none());
   module.def("guard_for_lookup", [](nb::handle_t<EntryHandle> entry) {
     static PyMethodDef method{"look_up", look_up, METH_O, nullptr};

@@ -25,6 +25,7 @@ NB_MODULE(_C, module) {
   python::bind_entry(module);
   python::bind_launchers(module);
   python::bind_calls(module);
+  python::bind_saving(module);
 
   module.def("move_cache", [](nb::handle code, nb::handle owner) {
     if (!PyCode_Check(code.ptr()) || !PyCode_Check(owner.ptr()))

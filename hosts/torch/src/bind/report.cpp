@@ -91,6 +91,10 @@ void bind_comparisons(nb::module_& module) {
                     difference.is_recreated = is_recreated;
                     return Comparison{std::move(id), {std::move(difference)}};
                   })
+      .def_static("redefined",
+                  [](string id, const string& source, const string& saved, const string& found) {
+                    return Comparison{std::move(id), {changed(source, Kind::Value, saved, found)}};
+                  })
       .def_static("skipped",
                   [](string id, string why) {
                     return Comparison{std::move(id), {{.actual = std::move(why)}}};
@@ -137,6 +141,8 @@ void bind_report(nb::module_& module) {
       .def(nb::init<Line>())
       .def("rename", &FunctionLog::rename)
       .def_rw("skip_reason", &FunctionLog::skip_reason)
+      .def("count_loaded", &FunctionLog::count_loaded)
+      .def("note_unsaved", &FunctionLog::note_unsaved)
       .def("note_exact", &FunctionLog::note_exact)
       .def("add_entry", [](FunctionLog& self, const EntryHandle& handle,
                            string id) { self.add_entry(handle.open(), std::move(id)); })

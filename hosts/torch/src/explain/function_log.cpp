@@ -18,6 +18,11 @@ void FunctionLog::add_entry(const std::shared_ptr<Entry>& entry, std::string id)
   entry->count_in(tally_);
 }
 
+void FunctionLog::note_unsaved(std::string cause) {
+  if (!std::ranges::count(function_.unsaved, cause))
+    function_.unsaved.push_back(std::move(cause));
+}
+
 void FunctionLog::note_exact(const std::vector<std::string>& sources) {
   for (const std::string& source : sources)
     exact_.insert(report::user_spelling(source));

@@ -19,6 +19,8 @@ public:
   /// Records sizes and numbers that Dynamo tried to make dynamic, but that the traced code needs
   /// exactly.
   void note_exact(const std::vector<std::string>& sources);
+  void count_loaded() { ++function_.loaded_entries; }
+  void note_unsaved(std::string cause);
 
   report::Explanation explain(std::vector<report::Comparison> entries) const;
   /// `entries` says how the call that missed compares with each older entry.

@@ -17,6 +17,7 @@ from torch._dynamo.bytecode_transformation import Instruction, create_instructio
 
 from .._C import take_handoff
 
+GRAPH_PREFIX, RESUME_PREFIX = "__compiled_fn_", "__resume_at_"
 _BOX = "__graph_outputs"
 _PACKING_FLAGS = (inspect.CO_VARARGS, inspect.CO_VARKEYWORDS)
 _PROLOGUE = {"COPY_FREE_VARS", "MAKE_CELL", "NOP", "RESUME"}
@@ -49,11 +50,11 @@ def function_of(code: CodeType, globals: dict[str, Any]) -> FunctionType:
 
 
 def graph_names(code: CodeType) -> list[str]:
-    return [name for name in code.co_names if name.startswith("__compiled_fn_")]
+    return [name for name in code.co_names if name.startswith(GRAPH_PREFIX)]
 
 
 def resume_names(code: CodeType) -> list[str]:
-    return [name for name in code.co_names if name.startswith("__resume_at_")]
+    return [name for name in code.co_names if name.startswith(RESUME_PREFIX)]
 
 
 @dataclass

@@ -18,14 +18,13 @@ from .._ownership import current_attempt
 from .layers import (
     generated_code,
     has_no_subclass,
-    is_aot_graph,
+    held_inputs,
     is_defined_as,
     updated_inputs,
     without_serializer,
 )
 from .proven_checks import Layout, without_proven_checks
 from .training import has_plain_passes, native_apply
-from .wrappers import variable_of
 
 # Autograd notes more about other views, such as one of several results, or one of another dtype.
 _STRIDING = {
@@ -50,12 +49,15 @@ class _Wrapped:
         return self.inner.__self__.compiled_fw if self.options.trace_joint else self.inner
 
 
-@patching.after(aot.RuntimeWrapper, "post_compile")
+@patching.always(aot.RuntimeWrapper, "post_compile")
 def _note_metadata(
-    _: object, wrapper: Any, options: Any, inner: Any, config: Any, *, runtime_metadata: Any
-) -> None:
-    if attempt := current_attempt():
-        attempt.uses_aot = True
+    original: Any, options: Any, inner: Any, config: Any, *, runtime_metadata: Any
+) -> Any:
+    # A graph that is loaded comes here outside any trace.
+    wrapper = original(options, inner, config, runtime_metadata=runtime_metadata)
+    if not (attempt := current_attempt()) or attempt.is_abandoned:
+        return wrapper
+    attempt.uses_aot = True
     # The handlers read settings that may be patched only while the graph is being compiled.
     handlers = [
         aot.make_output_handler(info, runtime_metadata, options.trace_joint)
@@ -63,11 +65,12 @@ def _note_metadata(
     ]
     keeps_mutations = config.keep_inference_input_mutations
     wrapper.guardjit_wrapped = _Wrapped(inner, options, keeps_mutations, runtime_metadata, handlers)
+    return wrapper
 
 
 def wrapped_by_aot(graph: Any) -> _Wrapped | None:
     """None unless what a backend returned is AOTAutograd's runtime wrapper and no other."""
-    if not is_aot_graph(graph):
+    if held_inputs(graph) is None:
         return None
     wrapper = without_serializer(graph.__wrapped__)
     # Other wrappers lie around this one for duplicate inputs, inputs that overlap, and debugging.
@@ -83,7 +86,7 @@ def make_launcher(graph: Any, layouts: Sequence[Layout]) -> Launcher | None:
     if not (wrapped := wrapped_by_aot(graph)):
         return None
     # A graph holds the tensors whose addresses are static, such as an optimizer's state.
-    held = variable_of(graph, "params_buffers_flat")
+    held = held_inputs(graph)
     if not has_no_subclass(held) or not _has_plain_updates(wrapped.metadata):
         return None
     options, metadata = wrapped.options, wrapped.metadata

@@ -1,5 +1,6 @@
 """Recognises the layers that PyTorch puts around a graph's generated code."""
 
+import sys
 from collections.abc import Iterable
 from types import FunctionType, ModuleType
 from typing import Any
@@ -37,10 +38,24 @@ def without_serializer(function: Any) -> Any:
     return function.compiled_fn if type(function) is SerializableCompiledFunction else function
 
 
-def is_aot_graph(graph: Any) -> bool:
-    """AOTAutograd has another function of this name, which takes its inputs in one list."""
+def unboxed(wrapper: Any) -> Any:
+    """What AOTAutograd would have returned for a runtime wrapper that holds no tensors."""
+
+    def forward(*inputs: Any) -> Any:
+        return wrapper(list(inputs))
+
+    vars(forward)["__wrapped__"] = wrapper
+    return forward
+
+
+def held_inputs(graph: Any) -> Any:
+    """The tensors that come before the inputs. None if AOTAutograd did not make the graph."""
+    if is_defined_as(graph, sys.modules[__name__], "unboxed.<locals>.forward"):
+        return ()
+    # AOTAutograd has another function of this name, which takes its inputs in one list.
     name = "aot_module_simplified.<locals>.forward"
-    return is_defined_as(graph, aot_autograd, name) and not graph.__code__.co_argcount
+    is_aot = is_defined_as(graph, aot_autograd, name) and not graph.__code__.co_argcount
+    return variable_of(graph, "params_buffers_flat") if is_aot else None
 
 
 def generated_code(compiled: Any) -> Any:
@@ -49,6 +64,8 @@ def generated_code(compiled: Any) -> Any:
     if is_defined_as(compiled, debugging, "boxed_nop.<locals>.run"):
         return variable_of(compiled, "forward_fn")
     call = vars(type(compiled)).get("__call__")
+    if is_defined_as(call, debugging, "AOTEagerOutputCode.__call__"):
+        return compiled.gm.forward
     if not is_defined_as(call, output_code, "CompiledFxGraph.__call__"):
         return None
     expect_inductor()

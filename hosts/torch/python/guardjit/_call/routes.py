@@ -83,47 +83,53 @@ def _adopt_disabled_method(_: object, variable: Any, *__: object) -> None:
 
 
 @dataclass
-class RouteBuilder:
-    """Begun while Dynamo builds the guards, and finished when it has the code."""
+class Plan:
+    """What an entry's check does for its graph. It is plain data, so that it can be saved."""
 
-    backend: Any
-    original: CodeType
-    globals: dict[str, Any]
-    # The Python numbers that the graph takes as inputs.
-    numbers: list[Source]
-    follows_keys: bool
+    # How many symbols the entry has, and whether all of its keys are pinned.
+    rank: tuple[int, bool]
     # None if the check cannot hand the graph its inputs.
     inputs: int | None = None
     conversions: list[tuple[int, bool]] = field(default_factory=list)
     # Whether the graph uses no stream, and none of its inputs is of a subclass of Tensor.
     may_launch: bool = False
 
-    @classmethod
-    def begin(cls, translator: Translator, code: CodeType, graph: Any) -> "RouteBuilder":
-        arguments = vars(graph).pop("guardjit_inputs", [])
-        uses_streams = vars(graph).pop("guardjit_uses_streams", False)
-        names = [
-            arg.source.name
-            for arg in arguments
-            if _is_number(arg) and arg.source and not isinstance(arg.source, TensorPropertySource)
-        ]
-        numbers = list(filter(None, map(translator.shapes.source, names)))
-        backend = users_backend(graph.compiler_fn)
-        route = cls(backend, code, graph.global_scope, numbers, translator.follows_keys)
-        try:
-            outputs = [_output(translator, argument) for argument in arguments]
-        except Error:
-            return route
-        translator.builder.outputs(outputs)
-        route.inputs = len(outputs)
-        values = [translator.builder.value(o) for o in outputs if isinstance(o, Source)]
-        route.may_launch = layers.has_no_subclass(values) and not uses_streams
-        route.conversions = [
-            (i, argument.pass_arg_as_tensor)
-            for i, (argument, output) in enumerate(zip(arguments, outputs, strict=True))
-            if argument.pass_arg_as_tensor or isinstance(output, Expr)
-        ]
-        return route
+
+def make_plan(translator: Translator, graph: Any) -> Plan:
+    """Also adds the graph's inputs to the guards, as the outputs of the check."""
+    arguments = vars(graph).pop("guardjit_inputs", [])
+    uses_streams = vars(graph).pop("guardjit_uses_streams", False)
+    names = [
+        arg.source.name
+        for arg in arguments
+        if _is_number(arg) and arg.source and not isinstance(arg.source, TensorPropertySource)
+    ]
+    numbers = list(filter(None, map(translator.shapes.source, names)))
+    rank = translator.builder.count_symbols(numbers), not translator.follows_keys
+    try:
+        outputs = [_output(translator, argument) for argument in arguments]
+    except Error:
+        return Plan(rank)
+    translator.builder.outputs(outputs)
+    values = [translator.builder.value(o) for o in outputs if isinstance(o, Source)]
+    conversions = [
+        (i, argument.pass_arg_as_tensor)
+        for i, (argument, output) in enumerate(zip(arguments, outputs, strict=True))
+        if argument.pass_arg_as_tensor or isinstance(output, Expr)
+    ]
+    return Plan(
+        rank, len(outputs), conversions, layers.has_no_subclass(values) and not uses_streams
+    )
+
+
+@dataclass
+class RouteBuilder:
+    """Begun while Dynamo builds the guards, and finished when it has the code."""
+
+    backend: Any
+    original: CodeType
+    globals: dict[str, Any]
+    plan: Plan
 
     def finish(self, code: CodeType, guards: Guards) -> CodeType:
         """Has the entry join its table once it is cached. Returns the code for Dynamo's cache."""
@@ -139,9 +145,7 @@ class RouteBuilder:
         if not convert_frame._bytecode_hooks and not has_breakpoint:
             with _failures.tolerated(f"{self.original.co_qualname} takes Dynamo's call path"):
                 how = self._native_way(code, guards)
-        _C.set_route(
-            guards.entry, table, self.numbers, self.follows_keys, guards.cross_check, **how
-        )
+        _C.set_route(guards.entry, table, self.plan.rank, guards.cross_check, **how)
         orig_code_map[how["code"]] = self.original
         return how["code"]  # type: ignore[no-any-return]
 
@@ -150,8 +154,8 @@ class RouteBuilder:
         for name in resumes:
             self._adopt_resume(name, guards.isolation_id)
 
-        graph = graphs[0] if len(graphs) == 1 and self.inputs is not None else None
-        edited = bytecode.edit(code, graph, self.inputs or 0)
+        graph = graphs[0] if len(graphs) == 1 and self.plan.inputs is not None else None
+        edited = bytecode.edit(code, graph, self.plan.inputs or 0)
         how = {
             "code": edited.for_cache,
             "function": bytecode.function_of(edited.for_native_calls, self.globals),
@@ -165,7 +169,7 @@ class RouteBuilder:
                 "graph": compiled,
                 "is_aot_graph": bool((attempt := current_attempt()) and attempt.uses_aot),
                 "launcher": launcher,
-                "conversions": self.conversions,
+                "conversions": self.plan.conversions,
                 # A graph that has a launcher never looks the stream up.
                 "stream_device": None if launcher else edited.stream_device,
                 "returned": edited.returned,
@@ -186,7 +190,9 @@ class RouteBuilder:
     def _launcher(self, compiled: Any, guards: Guards) -> _C.Launcher | None:
         with _failures.tolerated(f"{self.original.co_qualname} keeps PyTorch's wrappers"):
             return (
-                make_launcher(compiled, _C.input_layouts(guards.entry)) if self.may_launch else None
+                make_launcher(compiled, _C.input_layouts(guards.entry))
+                if self.plan.may_launch
+                else None
             )
         return None
 

@@ -16,7 +16,7 @@ from torch._dynamo.resume_execution import ContinueExecutionCache
 from torch._dynamo.utils import ExactWeakKeyDictionary, _get_error_on_graph_break
 
 from .. import _failures, _ownership
-from .._C import Entry, FunctionLog, Line, Outcome, Report
+from .._C import Comparison, Entry, FunctionLog, Line, Outcome, Report
 from .comparing import compare, oldest_first
 from .lines import call_site, make_line, short_name
 
@@ -114,6 +114,18 @@ def note_entry(
         log.note_exact([source.name for source in sources])
 
 
+def note_loaded(given: dict[str, Any], entry: Entry) -> None:
+    with _failures.tolerated(_INCOMPLETE):
+        log = _log_for(given["code"], _ownership.with_closure(given["locals"]))
+        log.add_entry(entry, str(given["compile_id"]))
+        log.count_loaded()
+
+
+def note_unsaved(cause: str) -> None:
+    if log := _state.log:
+        log.note_unsaved(cause.encode(errors="replace").decode())
+
+
 def _is_limit(error: BaseException) -> bool:
     return isinstance(error, exc.FailOnRecompileLimitHit) or (
         getattr(error, "gb_type", None) == "Dynamo recompile limit exceeded"
@@ -129,14 +141,17 @@ def _is_forgiven(error: BaseException) -> bool:
 
 
 @contextlib.contextmanager
-def logged(given: dict[str, Any]) -> Iterator[Callable[[Any], Any]]:
-    """`given` has the arguments of Dynamo's compile. This yields a function for its result."""
+def logged(given: dict[str, Any], saved: list[Comparison]) -> Iterator[Callable[[Any], Any]]:
+    """`given` has the arguments of Dynamo's compile, and `saved` the saved entries that did not fit.
+
+    This yields a function for the compile's result.
+    """
     code, scope = given["code"], _ownership.with_closure(given["locals"])
     log, older = None, []
     with _failures.tolerated(_INCOMPLETE):
         log = _log_for(code, scope)
         entries = oldest_first(given["cache_entries_for_reasons"])[-_MAX_COMPARED:]
-        older = compare(entries, scope, given["globals"], given["compiler_fn"])
+        older = saved + compare(entries, scope, given["globals"], given["compiler_fn"])
     outcome, failure, is_skipped = Outcome.Compiled, "", False
 
     def note(result: Any) -> Any:

@@ -88,8 +88,12 @@ def _is_in_static_module(tx: Any, source: Source) -> bool:
 def pin(tx: Any, names: Iterable[str]) -> NoReturn:
     """Starts the trace again, with constants for these sources."""
     _trial(tx).pinned.update(names)
+    restart("guardjit tries other symbols")
+
+
+def restart(reason: str) -> NoReturn:
     # This kind of restart also forgets where the graph was going to break.
-    raise exc.UnspecializeRestartAnalysis(restart_reason="guardjit tries other symbols") from None
+    raise exc.UnspecializeRestartAnalysis(restart_reason=reason) from None
 
 
 @around(InstructionTranslator, "run")

@@ -24,7 +24,7 @@ from .._strict.settings import ATTENTION_GETTERS
 _EXACT = (type(None), type(...), bool, int, str, bytes)
 _OF_TORCH = (torch.dtype, torch.device, torch.layout, torch.memory_format, enum.Enum)
 _LIBRARIES = ("torch", "_operator", "builtins", "math")
-_BUILT_IN_OPERATORS = ("aten", "prims")
+BUILT_IN_OPERATORS = ("aten", "prims")
 # This metadata names a node or a graph, or follows from the rest of the fingerprint.
 _NAMING = {
     *("backend_id", "creation_timestamp", "dynamo_compile_id", "dynamo_flat_name_to_original_fqn"),
@@ -33,26 +33,23 @@ _NAMING = {
 _CONFIGS = ("torch._functorch.config", "torch._inductor.config")
 
 
-class _UnknownError(Exception):
-    """The graph has something whose effect on a backend we cannot compare."""
+class UnknownGraphError(Exception):
+    """The graph has something whose effect on a backend we cannot compare. The text names it."""
 
 
-def fingerprint(reads: Reads, output: Any, graph: fx.GraphModule) -> Hashable | None:
+def fingerprint(reads: Reads, output: Any, graph: fx.GraphModule) -> Hashable:
     """`output` is Dynamo's OutputGraph. The fingerprint holds none of the user's objects."""
-    if _is_special(output):
-        return None
+    if special := _special(output):
+        raise UnknownGraphError(special)
     inputs = output.example_inputs()
     reader = _Reader(needs_gradients=any(getattr(i, "requires_grad", False) for i in inputs))
-    try:
-        return (
-            *map(reader.input, output.graphargs),
-            reader.graph(graph),
-            reader.value(shared_memory(inputs)),
-            reader.value(describe_operators(reads)),
-            *_state(output),
-        )
-    except _UnknownError:
-        return None
+    return (
+        *map(reader.input, output.graphargs),
+        reader.graph(graph),
+        reader.value(shared_memory(inputs)),
+        reader.value(describe_operators(reads)),
+        *_state(output),
+    )
 
 
 def changed_settings() -> list[tuple[str, str]]:
@@ -65,20 +62,20 @@ def changed_settings() -> list[tuple[str, str]]:
     ]
 
 
-def _is_special(output: Any) -> bool:
-    """Whether the backend's result depends on more than the graph, or is used in another way."""
-    return bool(
-        output.package
-        or output.saved_tensors_hooks_subgraph_names
-        or output.shape_env.specializations
-        or output.shape_env.deferred_runtime_asserts
-        or config.debug_backend_override
-        or config.debug_inductor_config_override
-        or config.verify_correctness
-        or torch.nn.parallel.DistributedDataParallel._get_active_ddp_module()
-        or torch._C._functorch.peek_interpreter_stack() is not None
-        or has_users_modes(output)
-    )
+def _special(output: Any) -> str | None:
+    """Why the backend's result depends on more than the graph, or is used in another way."""
+    debugs = config.debug_backend_override or config.debug_inductor_config_override
+    causes = {
+        "a package of PyTorch's": output.package,
+        "hooks on saved tensors": output.saved_tensors_hooks_subgraph_names,
+        "specializations of a size": output.shape_env.specializations,
+        "a size that depends on data": output.shape_env.deferred_runtime_asserts,
+        "a backend for debugging": debugs or config.verify_correctness,
+        "buckets of gradients": torch.nn.parallel.DistributedDataParallel._get_active_ddp_module(),
+        "a torch.func transform around it": torch._C._functorch.peek_interpreter_stack(),
+        "a torch function mode around it": has_users_modes(output),
+    }
+    return next((cause for cause, applies in causes.items() if applies), None)
 
 
 def has_users_modes(output: Any) -> bool:
@@ -93,9 +90,13 @@ def _state(output: Any) -> Iterator[Hashable]:
     yield torch._C._dispatch_tls_local_exclude_set().raw_repr()
     yield torch.autograd.forward_ad._current_level
     yield torch.utils._device.CURRENT_DEVICE
-    yield torch.backends.cudnn.enabled, torch.backends.mkldnn.enabled
-    yield from (is_enabled() for is_enabled in ATTENTION_GETTERS)
+    yield kernel_switches()
     yield from (mode.device for mode in output.torch_function_mode_stack)
+
+
+def kernel_switches() -> tuple[bool, ...]:
+    attention = (is_enabled() for is_enabled in ATTENTION_GETTERS)
+    return torch.backends.cudnn.enabled, torch.backends.mkldnn.enabled, *attention
 
 
 class _Reader:
@@ -111,10 +112,10 @@ class _Reader:
         if type(real) is torch.SymInt:
             return self.value(real)
         if type(real) not in PLAIN_TENSORS or real.layout is not torch.strided or real.is_nested:
-            raise _UnknownError
+            raise UnknownGraphError("an input that is not a plain tensor")
         # The trace may have changed the shape of its fake tensor, which then tells too little.
         if fake.dim() != real.dim():
-            raise _UnknownError
+            raise UnknownGraphError("an input whose shape it changes")
         return (
             (type(real), real.dtype, real.device, torch._C._dispatch_keys(real).raw_repr()),
             (real.requires_grad, real.is_leaf, argument.pass_arg_as_tensor),
@@ -145,7 +146,7 @@ class _Reader:
             ):
                 target = self.graph(part)
             case _:
-                raise _UnknownError
+                raise UnknownGraphError("a tensor or a module of its own")
         return node.op, target, self.value((node.args, node.kwargs)), self._metadata(node.meta)
 
     def _metadata(self, meta: dict[str, Any]) -> Hashable:
@@ -170,7 +171,8 @@ class _Reader:
             return cls, self._expression(value.node.expr)
         if self._is_pure(value):
             return cls, value
-        raise _UnknownError
+        name = getattr(value, "__name__", cls.__name__)
+        raise UnknownGraphError(f"a use of {name}, in which no guard sees anything")
 
     def _expression(self, expression: Any) -> Any:
         for symbol in sorted(expression.free_symbols, key=str):
@@ -185,7 +187,7 @@ class _Reader:
         if isinstance(function, OpOverloadPacket):
             return all(self._is_pure(getattr(function, name)) for name in function.overloads())
         if isinstance(function, OpOverload):
-            return function.namespace in _BUILT_IN_OPERATORS or not self._is_traced(function)
+            return function.namespace in BUILT_IN_OPERATORS or not self._is_traced(function)
         if isinstance(function, HigherOrderOperator):
             function = type(function)
         module = getattr(getattr(function, "__objclass__", function), "__module__", None)

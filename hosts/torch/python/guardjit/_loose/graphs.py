@@ -7,8 +7,6 @@ takes that over as guards.
 """
 
 import dataclasses
-import time
-from collections.abc import Hashable
 from typing import Any
 
 import torch
@@ -21,7 +19,7 @@ from .._ownership import current_attempt, users_backend
 from .._strict.overlap import shared_memory
 from .._strict.reads import Reads
 from .._strict.scalars import assume, number_symbols
-from .fingerprints import changed_settings, fingerprint
+from .fingerprints import UnknownGraphError, changed_settings, fingerprint
 from .memory import CompiledGraph, Memory
 
 # Once a function has spent either of these on traces that gave no new graph, all of its entries
@@ -36,7 +34,11 @@ def _compile_once(reads: Reads, original: Any, output: Any, graph: Any, inputs: 
         return original(output, graph, inputs)
     attempt.has_graph = True
     # This comes first, as a backend may change the graph.
-    key: Hashable | None = fingerprint(reads, output, graph)
+    try:
+        key = fingerprint(reads, output, graph)
+    except UnknownGraphError as error:
+        attempt.cannot_save(f"its graph has {error}")
+        key = None
     if key is None:
         return original(output, graph, inputs)
     backend, alike = users_backend(output.compiler_fn), attempt.memory.graphs.setdefault(key, [])
@@ -85,13 +87,13 @@ def _count_repeat(original: Any, guarded: Any) -> Any:
         memory = attempt.memory
         # All traces that end in no graph at all count as having the same one.
         if attempt.same_graph_as or (memory.has_empty_graph and not attempt.has_graph):
-            memory.repeats[str(guarded.compile_id)] = time.perf_counter() - attempt.start
+            memory.repeats[str(guarded.compile_id)] = attempt.seconds()
         memory.has_empty_graph |= not attempt.has_graph
-        memory.reused_graphs += bool(attempt.same_graph_as)
+        memory.counts["reused_graphs"] += bool(attempt.same_graph_as)
     return original(guarded)
 
 
-def _may_repeat(memory: Memory) -> bool:
+def may_repeat(memory: Memory) -> bool:
     seconds = sum(memory.repeats.values())
     return len(memory.repeats) < MAX_REPEATS and seconds < MAX_REPEAT_SECONDS
 
@@ -99,7 +101,7 @@ def _may_repeat(memory: Memory) -> bool:
 @always(convert_frame, "exceeds_recompile_limit")
 def _leave_out_repeats(original: Any, size: Any, compile_id: Any) -> Any:
     attempt = current_attempt()
-    if attempt and (repeats := attempt.memory.repeats) and _may_repeat(attempt.memory):
+    if attempt and (repeats := attempt.memory.repeats) and may_repeat(attempt.memory):
         given = attempt.given
         counted = [e for e in given["cache_entries"] if str(e.compile_id) not in repeats]
         total = size.total_cache_entries_all_regions - len(repeats)

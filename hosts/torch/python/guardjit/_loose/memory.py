@@ -1,12 +1,14 @@
 """What a function's traces leave for its later ones."""
 
 import weakref
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
-_MANY = object()
+# Stands for several values. Unlike a new object, it means the same in another process.
+_MANY = ...
 
 
 @dataclass
@@ -31,10 +33,17 @@ class Memory:
     has_empty_graph: bool = False
     # The seconds that each trace took which gave no new graph, by its compile id.
     repeats: dict[str, float] = field(default_factory=dict)
-    reused_graphs: int = 0
+    # By their names in stats().
+    counts: Counter[str] = field(default_factory=Counter)
+    # For each file of a saved entry that has served, the ids of the objects that it pinned each time.
+    files: dict[Path, set[frozenset[int]]] = field(default_factory=lambda: defaultdict(set))
+    # By its key, each graph that was loaded, and whether AOTAutograd made it.
+    loaded_graphs: dict[str, tuple[Any, bool]] = field(default_factory=dict)
 
     # The rest goes by the names of sources. This has the first value of each key and length.
     first_values: dict[str, object] = field(default_factory=dict)
+    # What Dynamo knows of the sizes that each has had. It is kept only for saved entries.
+    sizes: dict[str, Any] = field(default_factory=dict)
     # The values that have gone into a string which served as a key, with the compile that saw it.
     key_parts: dict[str, object] = field(default_factory=dict)
     # The lists whose length is left open, and the containers that must not be sealed.
@@ -64,5 +73,6 @@ class Memory:
 _live: "weakref.WeakSet[Memory]" = weakref.WeakSet()
 
 
-def reused_graphs() -> int:
-    return sum(memory.reused_graphs for memory in list(_live))
+def total_counts() -> dict[str, int]:
+    names = ("reused_graphs", "saved_entries", "unsaved_entries", "loaded_entries")
+    return {name: sum(memory.counts[name] for memory in list(_live)) for name in names}

@@ -12,8 +12,7 @@ import operator
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
-from torch._dynamo import config, exc
-from torch._dynamo import symbolic_convert as convert
+from torch._dynamo import config
 from torch._dynamo import variables as vt
 from torch._dynamo.bytecode_transformation import create_instruction
 from torch._dynamo.guards import GuardBuilder
@@ -28,6 +27,7 @@ from .._strict.attribute_dicts import keep_apart_from_attributes
 from .._strict.classes import MODULE_TABLES
 from .._strict.reads import Input, Reads
 from .._strict.variables import attribute_name, guard
+from .changes import restart
 from .key_values import Key, is_followed, memory
 from .sources import length_of, source_of
 
@@ -53,15 +53,10 @@ class _Seal:
         raise AttributeError("items")
 
 
-def _restart(reason: str) -> NoReturn:
-    convert.tls.current_tx.speculation_log.clear()
-    raise exc.SpeculationRestartAnalysis(restart_reason=reason)
-
-
 def _give_up(sealed: Sealed) -> NoReturn:
     if known := memory():
         known.unsealable.add(sealed.item.source.name)
-    _restart(f"{sealed.item.source.name} is used in a way that depends on its keys")
+    restart(f"{sealed.item.source.name} is used in a way that depends on its keys")
 
 
 def _seal(reads: Reads, item: Input) -> Sealed:
@@ -144,7 +139,7 @@ def note_length(tx: Any, item: Input, *, is_picked: bool) -> None:
     has_changed = known and known.has_changed(length_of(item.source).name, len(item.value))
     if known and has_changed and is_picked and name not in known.growing:
         known.growing.add(name)
-        _restart(f"the length of {name} changes")
+        restart(f"the length of {name} changes")
 
 
 @around(VariableBuilder, "wrap_listlike")

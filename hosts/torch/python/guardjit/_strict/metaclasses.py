@@ -51,6 +51,10 @@ class _Unrelated:
         self._pairs = [(weakref.ref(cls), weakref.ref(base)) for cls, base in pairs]
         self._token: object = None
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Another process has to ask for itself.
+        return type(self), ([(cls(), base()) for cls, base in self._pairs],)
+
     @property
     def unchanged(self) -> bool:
         # The token counts those calls. A fast path reads it natively, so a hit runs no Python.

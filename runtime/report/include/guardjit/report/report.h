@@ -67,6 +67,10 @@ struct Function {
   std::vector<GuardCost> costliest_guards = {};
   /// The processes that compiled it in just this way, as indices into the report's.
   std::vector<std::size_t> processes = {};
+  /// How many of its entries came from a store, and were not compiled.
+  std::size_t loaded_entries = 0;
+  /// Why entries could not be saved, each cause once.
+  std::vector<std::string> unsaved = {};
 
   std::size_t recompiles() const;
   double compile_seconds() const;

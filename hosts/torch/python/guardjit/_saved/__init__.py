@@ -1,0 +1,1 @@
+"""Saves entries as they are compiled, and loads them in later processes."""

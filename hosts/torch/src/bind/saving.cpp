@@ -1,0 +1,136 @@
+// What the package needs to save an entry's guards and to load them. The guards' Python objects
+// travel apart from them, in a list, since only Python code can find or make those again.
+
+#include "builder.h"
+
+#include <guardjit/encoding.h>
+#include <guardjit/store.h>
+
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include <set>
+
+namespace guardjit::python {
+namespace {
+
+// How a guard holds an object. Which object it is follows from its place in the list.
+constexpr std::string_view kHeld = "o", kHeldAsName = "n", kByAddress = "a";
+
+std::string_view view_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
+nb::bytes bytes_of(std::string_view text) { return nb::bytes(text.data(), text.size()); }
+
+/// The source of the object whose identity the guard checks, if it checks one.
+Source pinned_source(const Guard& guard) {
+  return std::holds_alternative<IdIs>(guard.predicate())     ? guard.source()
+         : std::holds_alternative<TypeIs>(guard.predicate()) ? guard.source().type()
+                                                             : Source();
+}
+
+/// Returns the bytes, the objects that they refer to, the pinned objects with their sources, and
+/// the roots that are bound to objects. An object that is pinned often has one source for each
+/// root.
+nb::tuple encode_guards(Builder& builder) {
+  nb::list objects, pins, roots;
+  std::set<std::pair<const void*, std::uint64_t>> seen;
+  std::unordered_map<const void*, nb::handle> pinned;
+  const std::span<const Guard> guards = builder.guards();
+  for (const Guard& guard : guards) {
+    const Source source = pinned_source(guard);
+    PyObject* object = source ? builder.examples.find(source) : nullptr;
+    if (object && seen.emplace(object, source.get_base().id()).second) {
+      pinned.emplace(object, object);
+      pins.append(nb::make_tuple(nb::handle(object), source));
+    }
+  }
+  const auto list_object = [&](const Constant& constant) {
+    if (const auto* held = constant.get_if<Object>()) {
+      objects.append(nb::handle(Object::in(constant)));
+      return std::string(held->is_name() ? kHeldAsName : kHeld);
+    }
+    const auto found = pinned.find(constant.get_if<HostObject>()->address());
+    if (found == pinned.end())
+      throw Error("its object is not the one in the frame");
+    objects.append(found->second);
+    return std::string(kByAddress);
+  };
+  const nb::bytes bytes = bytes_of(encode(guards, list_object).value());
+  for (const auto& [name, object] : builder.examples.bound())
+    roots.append(nb::make_tuple(name, nb::handle(object.get())));
+  return nb::make_tuple(bytes, objects, pins, roots);
+}
+
+/// `watch` is called with each object of which the guards keep only the address.
+void decode_guards(Builder& builder, const nb::bytes& bytes, const nb::list& objects,
+                   const nb::callable& watch) {
+  std::size_t next = 0;
+  const auto take_object = [&](std::string_view how) {
+    const nb::object object = objects[next++];
+    if (how != kByAddress)
+      return how == kHeldAsName ? key_constant(object, true) : Object::make(object.ptr());
+    watch(object);
+    return Builder::identity(ir::to_word(object.ptr()), object.ptr());
+  };
+  for (Guard& guard : decode(view_of(bytes), take_object).value())
+    builder.add(std::move(guard));
+}
+
+void bind_store(nb::module_& module) {
+  namespace fs = std::filesystem;
+  nb::class_<Store>(module, "Store")
+      .def(
+          "__init__",
+          [](Store* self, const fs::path& folder, std::string build,
+             std::optional<std::uint64_t> max_bytes) {
+            Store::Options options{std::move(build)};
+            options.max_bytes = max_bytes.value_or(options.max_bytes);
+            new (self) Store(folder, std::move(options));
+          },
+          nb::arg(), nb::arg(), nb::arg().none())
+      .def("find", &Store::find)
+      .def("read",
+           [](const Store& self, const fs::path& file, std::string_view key) {
+             const std::optional<std::string> contents = self.read(file, key).value();
+             return contents ? std::optional(bytes_of(*contents)) : std::nullopt;
+           })
+      .def_static("touch", &Store::touch)
+      .def("write", [](Store& self, std::string_view key, std::string_view label,
+                       const nb::bytes& contents) {
+        return self.write(key, label, view_of(contents)).value();
+      });
+}
+
+} // namespace
+
+void bind_steps(nb::class_<Source>& source) {
+  const auto some = [](const Source& each) { return each ? std::optional(each) : std::nullopt; };
+  source.def_prop_ro("base", [=](const Source& self) { return some(self.base()); })
+      .def_prop_ro("key_source", [=](const Source& self) { return some(self.key_source()); })
+      .def_prop_ro("is_variable",
+                   [](const Source& self) { return self.kind() == SourceKind::Local; })
+      .def_prop_ro("root_name",
+                   [](const Source& self) { return *self.get_base().key().get_if<std::string>(); })
+      .def_prop_ro("last_step",
+                   [](const Source& self) {
+                     return nb::make_tuple(std::uint8_t(self.access()), self.method(),
+                                           nb::handle(key_of(self)));
+                   })
+      .def(
+          "step",
+          [](const Source& self, std::uint8_t access, std::uint16_t method, nb::handle key) {
+            const Constant constant = key_constant(key, Access(access) == Access::Attr);
+            return Source(self.step(Access(access), constant, method));
+          },
+          nb::arg(), nb::arg(), nb::arg().none());
+}
+
+void bind_saving(nb::module_& module) {
+  module.def("encode_guards", encode_guards);
+  module.def("decode_guards", decode_guards);
+  bind_store(module);
+}
+
+} // namespace guardjit::python
