@@ -14,6 +14,7 @@
 namespace guardjit {
 namespace {
 
+/// The numbers of predicates, steps, kinds and shape ops are part of the format.
 constexpr std::uint64_t kEncodingVersion = 1;
 
 template <class Coder, class P>
@@ -146,7 +147,10 @@ public:
   template <std::integral T>
   void operator()(T& value) {
     const std::uint64_t coded = number();
-    value = T(coded >> 1 ^ -(coded & 1));
+    const std::uint64_t wide = coded >> 1 ^ -(coded & 1);
+    value = T(wide);
+    if (std::uint64_t(value) != wide)
+      throw error("a number is out of range");
   }
   void operator()(std::string& value) { value = text(); }
   void operator()(Source& value) { value = source(); }
@@ -166,8 +170,9 @@ public:
   }
 
 private:
-  /// Sources, expressions and constants nest in each other, and each has a limit of its own.
-  static constexpr int kMaxNesting = Source::kMaxDepth + ShapeExpr::kMaxDepth + Constant::kMaxDepth;
+  /// An expression holds sources, whose keys are lists, and the innermost list holds an item.
+  static constexpr int kMaxNesting =
+      ShapeExpr::kMaxDepth + Source::kMaxDepth + Constant::kMaxDepth + 1;
 
   class Nested {
   public:
@@ -239,13 +244,15 @@ private:
     if (const std::size_t place = below(sources_.size() + 1))
       return sources_[place - 1];
     const Nested nested(*this);
-    Source defined = new_source();
+    const Access access = up_to(Access::Retag);
+    const SourceKind kind = up_to(SourceKind::TempLocal);
+    Source defined = new_source(access, kind);
+    if (defined.access() != access || defined.kind() != kind)
+      throw error("a source contradicts itself");
     return sources_.emplace_back(std::move(defined));
   }
 
-  Source new_source() {
-    const Access access = up_to(Access::Retag);
-    const SourceKind kind = up_to(SourceKind::TempLocal);
+  Source new_source(Access access, SourceKind kind) {
     if (access == Access::Root || access == Access::State) {
       const Constant key = constant();
       const auto* name = key.get_if<std::string>();
@@ -256,9 +263,11 @@ private:
     const Source base = source();
     const auto method = std::uint16_t(below(1 << 16));
     if (read<bool>())
-      return base.item(source());
+      return method == 0 ? base.item(source()) : throw error("a source contradicts itself");
     Constant key = constant();
-    return access == Access::Retag ? base.retag(kind) : base.step(access, std::move(key), method);
+    if (access == Access::Retag && key.is_none() && method == 0)
+      return base.retag(kind);
+    return base.step(access, std::move(key), method);
   }
 
   ShapeExpr expression() {

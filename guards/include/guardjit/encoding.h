@@ -21,8 +21,8 @@ using DecodeObject = std::function<Constant(std::string_view bytes)>;
 /// An error names the first guard with a host object that cannot be encoded.
 Result<std::string> encode(std::span<const Guard> guards, const EncodeObject& encode_object = {});
 
-/// Refuses bytes of another version, and any that encode() cannot have written. It takes time and
-/// memory in proportion to their size.
+/// Refuses bytes of another version, and malformed ones. Damage that spells other guards goes
+/// unseen, so keep the bytes under a checksum, as a Store does.
 Result<std::vector<Guard>> decode(std::string_view bytes, const DecodeObject& decode_object = {});
 
 } // namespace guardjit

@@ -31,6 +31,8 @@ public:
     std::uint64_t number = 0;
     for (unsigned shift = 0; shift < 64; shift += 7) {
       const auto byte = std::uint8_t(take(1)[0]);
+      if (shift == 63 && byte > 1)
+        break;
       number |= std::uint64_t(byte & 0x7f) << shift;
       if (byte < 0x80)
         return number;
