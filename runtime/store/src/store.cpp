@@ -14,7 +14,9 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <fstream>
+#include <csignal>
+#include <cstdio>
+#include <memory>
 
 namespace guardjit {
 namespace {
@@ -72,42 +74,65 @@ void put_latest_first(std::vector<Listed>& files) {
   std::ranges::sort(files, std::greater(), &Listed::last_used);
 }
 
+template <class Visit>
+void for_each_subfolder(const fs::path& folder, Visit visit) {
+  for_each_in(folder, fs::file_type::directory, [&](const fs::directory_entry& entry) {
+    if (after_digits(entry.path()) == "")
+      visit(entry.path());
+  });
+}
+
 /// The records and the partial files.
 std::vector<Listed> all_files(const fs::path& folder) {
   std::vector<Listed> files;
-  for_each_in(folder, fs::file_type::directory, [&](const fs::directory_entry& entry) {
-    if (after_digits(entry.path()) == "")
-      add_files(entry.path(), files);
-  });
+  for_each_subfolder(folder, [&](const fs::path& subfolder) { add_files(subfolder, files); });
   put_latest_first(files);
   return files;
 }
 
-Status remove_file(const fs::path& file) {
-  if (::unlink(file.c_str()) != 0 && errno != ENOENT)
-    return failure("remove", file);
-  // This fails while the subfolder has other files.
-  ::rmdir(file.parent_path().c_str());
-  return {};
+/// Root can write anywhere, so what is root's gives nothing away.
+bool can_others_write(const struct stat& status) {
+  return (status.st_uid != ::geteuid() && status.st_uid != 0) ||
+         status.st_mode & (S_IWGRP | S_IWOTH);
 }
 
-std::optional<std::string> read_file(const fs::path& file) {
-  std::ifstream in(file, std::ios::binary | std::ios::ate);
-  if (!in)
+Error open_to_others(const fs::path& path) {
+  return Error(fmt::format("other users can write to {}, and what is loaded from there is run",
+                           path.string()));
+}
+
+/// `status` describes the very file that was read, whatever has happened to its name since.
+std::optional<std::string> read_file(const fs::path& file, std::uint64_t max_bytes,
+                                     struct stat& status) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> in(std::fopen(file.c_str(), "rbe"),
+                                                           std::fclose);
+  if (!in || ::fstat(fileno(in.get()), &status) != 0 || std::uint64_t(status.st_size) > max_bytes)
     return std::nullopt;
-  std::string bytes(std::max<std::streamoff>(in.tellg(), 0), '\0');
-  return in.seekg(0).read(bytes.data(), std::ssize(bytes)) ? std::optional(std::move(bytes))
-                                                           : std::nullopt;
+  std::string bytes(status.st_size, '\0');
+  if (std::fread(bytes.data(), 1, bytes.size(), in.get()) != bytes.size())
+    return std::nullopt;
+  return bytes;
 }
 
-bool write_all(int descriptor, std::string_view bytes) {
-  while (!bytes.empty()) {
+/// Returns 0, or the number of the error.
+int write_all(int descriptor, std::string_view bytes) {
+  // A write past the process's limit on file sizes raises this signal, which would end the process.
+  sigset_t too_large, before;
+  sigemptyset(&too_large);
+  sigaddset(&too_large, SIGXFSZ);
+  pthread_sigmask(SIG_BLOCK, &too_large, &before);
+  int error = 0;
+  while (!bytes.empty() && !error) {
     const ssize_t written = ::write(descriptor, bytes.data(), bytes.size());
-    if (written < 0 && errno != EINTR)
-      return false;
-    bytes.remove_prefix(std::max<ssize_t>(written, 0));
+    if (written >= 0)
+      bytes.remove_prefix(written);
+    else if (errno != EINTR)
+      error = errno;
   }
-  return true;
+  if (const timespec no_wait{}; error == EFBIG)
+    sigtimedwait(&too_large, nullptr, &no_wait);
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return error;
 }
 
 /// The bytes are not forced to the disk: the checksum shows if a crash has lost some.
@@ -124,14 +149,14 @@ Status write_file(const fs::path& file, std::string_view bytes) {
   const fs::path folder = file.parent_path().parent_path();
   if (descriptor < 0)
     return failure("write to", folder);
-  int error = write_all(descriptor, bytes) ? 0 : errno;
+  int error = write_all(descriptor, bytes);
   if (::close(descriptor) != 0 && !error)
     error = errno;
   if (!error && ::rename(partial.c_str(), file.c_str()) != 0)
     error = errno;
   if (!error)
     return {};
-  (void)remove_file(partial);
+  (void)Store::remove(partial);
   return failure("write to", folder, error);
 }
 
@@ -141,21 +166,29 @@ Status expect_folder(const fs::path& folder, struct stat& status) {
   return S_ISDIR(status.st_mode) ? Status() : failure("open", folder, ENOTDIR);
 }
 
+/// The path stays right when the process changes its working folder.
+fs::path absolute_folder(const fs::path& folder) {
+  if (folder.empty())
+    throw Error("the name of the folder for saved entries is empty");
+  std::error_code error;
+  const fs::path absolute = fs::absolute(folder, error);
+  if (error)
+    throw failure("find", folder, error.value());
+  return (absolute / "").lexically_normal().parent_path();
+}
+
 } // namespace
 
 Store::Store(const fs::path& folder, Options options)
-    : folder_((fs::absolute(folder) / "").lexically_normal().parent_path()),
-      options_(std::move(options)) {
+    : folder_(absolute_folder(folder)), options_(std::move(options)) {
   std::error_code ignored;
   fs::create_directories(folder_.parent_path(), ignored);
   if (::mkdir(folder_.c_str(), S_IRWXU) != 0 && errno != EEXIST)
     throw failure("create", folder_);
   struct stat status{};
   expect_folder(folder_, status).value();
-  // Root can write anywhere, so a folder of root's gives nothing away.
-  if ((status.st_uid != ::geteuid() && status.st_uid != 0) || status.st_mode & (S_IWGRP | S_IWOTH))
-    throw Error(fmt::format("other users can write to {}, and what is loaded from there is run",
-                            folder_.string()));
+  if (can_others_write(status))
+    throw open_to_others(folder_);
 }
 
 fs::path Store::folder_of(std::string_view key) const {
@@ -174,12 +207,18 @@ std::vector<fs::path> Store::find(std::string_view key) const {
 }
 
 Result<std::optional<std::string>> Store::read(const fs::path& file, std::string_view key) const {
-  const std::optional<std::string> bytes = read_file(file);
+  struct stat status{};
+  const std::optional<std::string> bytes = read_file(file, options_.max_bytes, status);
   if (!bytes)
     return std::optional<std::string>();
+  // The folder may have been open to others before it was checked, or have been replaced since.
+  if (can_others_write(status)) {
+    (void)remove(file);
+    return open_to_others(file);
+  }
   const auto unpacked = store::unpack(*bytes);
   if (!unpacked) {
-    (void)remove_file(file);
+    (void)remove(file);
     return Error(fmt::format("{} is damaged: {}", file.string(), unpacked.error().what()));
   }
   const auto& record = unpacked.value();
@@ -190,6 +229,14 @@ Result<std::optional<std::string>> Store::read(const fs::path& file, std::string
 void Store::touch(const fs::path& file) {
   std::error_code ignored;
   fs::last_write_time(file, fs::file_time_type::clock::now(), ignored);
+}
+
+Status Store::remove(const fs::path& file) {
+  if (::unlink(file.c_str()) != 0 && errno != ENOENT)
+    return failure("remove", file);
+  // This fails while the subfolder has other files.
+  ::rmdir(file.parent_path().c_str());
+  return {};
 }
 
 Result<fs::path> Store::write(std::string_view key, std::string_view label,
@@ -208,17 +255,27 @@ Result<fs::path> Store::write(std::string_view key, std::string_view label,
 
 void Store::trim() {
   const auto now = fs::file_time_type::clock::now();
-  std::uint64_t seen = 0, kept = 0;
-  for (const Listed& each : all_files(folder_)) {
-    const auto age = now - each.last_used;
-    const bool goes = is_partial(each.file)
-                          ? age > kMaxPartialAge
-                          : (seen += each.bytes) > options_.max_bytes || age > kMaxAge;
-    if (!goes || !remove_file(each.file))
+  std::vector<Listed> records;
+  std::uint64_t kept = 0;
+  for (Listed& each : all_files(folder_)) {
+    const bool is_whole = is_record(each.file);
+    if (each.last_used < now - (is_whole ? kMaxAge : kMaxPartialAge)) {
+      (void)remove(each.file);
+    } else if (is_whole) {
       kept += each.bytes;
+      records.push_back(std::move(each));
+    }
+  }
+  // A full folder is given some room, or else every write would have to measure it again.
+  if (kept > options_.max_bytes) {
+    const std::uint64_t goal = options_.max_bytes - options_.max_bytes / 16;
+    for (; kept > (records.size() > 1 ? goal : options_.max_bytes); records.pop_back()) {
+      (void)remove(records.back().file);
+      kept -= records.back().bytes;
+    }
   }
   // Other processes write too, so this one counts on only a part of the room.
-  allowance_ = std::int64_t((options_.max_bytes - std::min(kept, options_.max_bytes)) / 16);
+  allowance_ = std::int64_t((options_.max_bytes - kept) / 16);
 }
 
 Result<std::vector<Listed>> Store::list(const fs::path& folder) {
@@ -228,7 +285,7 @@ Result<std::vector<Listed>> Store::list(const fs::path& folder) {
   std::vector<Listed> files = all_files(folder);
   std::erase_if(files, [](const Listed& each) { return is_partial(each.file); });
   for (Listed& each : files) {
-    const std::string bytes = read_file(each.file).value_or("");
+    const std::string bytes = read_file(each.file, Options().max_bytes, status).value_or("");
     if (const auto unpacked = store::unpack(bytes); unpacked)
       if (const auto& record = unpacked.value())
         each.label = record->label, each.build = record->build;
@@ -242,10 +299,12 @@ Result<std::size_t> Store::clear(const fs::path& folder) {
     return found.error();
   std::size_t count = 0;
   for (const Listed& each : all_files(folder)) {
-    if (const Status removed = remove_file(each.file); !removed)
+    if (const Status removed = remove(each.file); !removed)
       return removed.error();
     count += is_record(each.file);
   }
+  // A writer that was killed may have left an empty subfolder.
+  for_each_subfolder(folder, [](const fs::path& subfolder) { ::rmdir(subfolder.c_str()); });
   return count;
 }
 

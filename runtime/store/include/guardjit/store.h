@@ -24,6 +24,9 @@ public:
     std::uint64_t max_bytes = std::uint64_t(4) << 30;
   };
 
+  /// The label of the records that hold the native code of checks.
+  static constexpr std::string_view kNativeCodeLabel = "(native checks)";
+
   /// What list() knows of a file.
   struct Listed {
     std::filesystem::path file;
@@ -41,12 +44,15 @@ public:
 
   /// The files that may hold a record for the key, the one that was used last first.
   std::vector<std::filesystem::path> find(std::string_view key) const;
-  /// Gives nothing if the file is gone, or is of another version, build or key. A damaged file is
-  /// an error, and is removed.
+  /// Gives nothing if the file is gone, is past the size limit, or is of another version, build or
+  /// key. A damaged file is an error, and so is one that another user could have written. Both are
+  /// removed.
   Result<std::optional<std::string>> read(const std::filesystem::path& file,
                                           std::string_view key) const;
   /// Has the file count as used now.
   static void touch(const std::filesystem::path& file);
+  /// It is no error if the file is gone already.
+  static Status remove(const std::filesystem::path& file);
   /// Adds a record to those of the key, unless it is there. `label` is for people, in list().
   Result<std::filesystem::path> write(std::string_view key, std::string_view label,
                                       std::string_view contents);
