@@ -7,10 +7,10 @@ guardjit_library(jit
   ${llvm_sources})
 
 # The static archives, so that a process may also hold the LLVM of Triton or Numba.
-llvm_map_components_to_libnames(llvm_libraries orcjit nativecodegen)
+llvm_map_components_to_libnames(llvm_libraries bitwriter orcjit nativecodegen)
 target_link_libraries(guardjit_jit
   PUBLIC guardjit::guards
-  PRIVATE ${llvm_libraries} Threads::Threads)
+  PRIVATE guardjit::store ${llvm_libraries} Threads::Threads)
 target_include_directories(guardjit_jit SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 
 # LLVM's inline allocators change under ASan, and must match its uninstrumented archives.

@@ -42,9 +42,9 @@ using Arguments = std::array<Value*, 3>;
 
 class Generator {
 public:
-  Generator(const ir::Code& code, llvm::Module& module)
-      : code_(code), module_(module), context_(module.getContext()), b_(context_),
-        word_(b_.getInt64Ty()), values_(code.instructions.size()),
+  Generator(const ir::Code& code, llvm::Module& module, std::vector<ir::Word>* addresses)
+      : code_(code), module_(module), addresses_(addresses), context_(module.getContext()),
+        b_(context_), word_(b_.getInt64Ty()), values_(code.instructions.size()),
         last_use_(code.instructions.size()) {
     for (std::size_t i = 0; i < code.instructions.size(); ++i)
       for (const Operand operand : code.instructions[i].operands)
@@ -269,7 +269,7 @@ private:
     }
     case Operand::Kind::Pool:
       if (inlining_)
-        return b_.getInt64(inlining_->pool[operand.index()]);
+        return shortcut_constant(inlining_->pool[operand.index()]);
       return b_.CreateLoad(word_, address(function_->getArg(0), column(payload, sizeof(ir::Word))));
     case Operand::Kind::Literal: {
       const Column number = column(payload);
@@ -278,6 +278,20 @@ private:
     }
     }
     return nullptr;
+  }
+
+  /// Either form is right for any word. An address that stays a number only keeps the code from
+  /// serving another process.
+  Value* shortcut_constant(ir::Word word) {
+    const bool may_be_address = word >> 32 != 0 && word >> 56 == 0;
+    if (!addresses_ || !may_be_address)
+      return b_.getInt64(word);
+    // LLVM takes two symbols to differ, so equal words must share one.
+    const std::size_t index = std::ranges::find(*addresses_, word) - addresses_->begin();
+    if (index == addresses_->size())
+      addresses_->push_back(word);
+    auto* empty = llvm::ArrayType::get(b_.getInt8Ty(), 0);
+    return b_.CreatePtrToInt(module_.getOrInsertGlobal(address_symbol(index), empty), word_);
   }
 
   /// Returns the result, if there is one.
@@ -404,7 +418,7 @@ private:
     ir::Program& program = shortcuts_[{index, is_required}];
     if (program.code.instructions.empty())
       program = shortcut_of(*code_.functions[index], is_required);
-    Generator inner(program.code, module_);
+    Generator inner(program.code, module_, addresses_);
     inner.function_ = function_;
     inner.inlining_ = {arguments, program.pool, BasicBlock::Create(context_, "call", function_)};
     inner.b_.SetInsertPoint(b_.GetInsertBlock());
@@ -494,6 +508,7 @@ private:
 
   const ir::Code& code_;
   llvm::Module& module_;
+  std::vector<ir::Word>* addresses_;
   llvm::LLVMContext& context_;
   llvm::IRBuilder<> b_;
   llvm::Type* word_;
@@ -535,8 +550,10 @@ std::string function_symbol(const ir::Code& code, std::size_t index) {
   return std::string(code.functions[index]->name) + "." + std::to_string(index);
 }
 
-std::size_t generate(const ir::Code& code, llvm::Module& module) {
-  return Generator(code, module).generate();
+std::string address_symbol(std::size_t index) { return "address" + std::to_string(index); }
+
+std::size_t generate(const ir::Code& code, llvm::Module& module, std::vector<ir::Word>* addresses) {
+  return Generator(code, module, addresses).generate();
 }
 
 } // namespace guardjit::orc

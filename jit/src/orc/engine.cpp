@@ -2,6 +2,8 @@
 
 #include "orc.h"
 
+#include <guardjit/store.h>
+
 #include <pthread.h>
 #include <unistd.h>
 
@@ -32,6 +34,45 @@ struct Job final : Routine, std::enable_shared_from_this<Job> {
   /// The engine's lock guards it.
   State state = State::Cold;
 };
+
+/// How the store served one routine.
+struct StoreUse {
+  bool has_loaded = false;
+  std::string error;
+};
+
+Result<Orc::Unit> load_or_compile(Orc& orc, const ir::Code& code, Store& store, StoreUse& use) {
+  Orc::Addresses addresses;
+  const Result<std::string> key = orc.key(code, addresses);
+  if (!key)
+    return key.error();
+  for (const auto& file : store.find(key.value())) {
+    const auto saved = store.read(file, key.value());
+    if (saved && !saved.value())
+      continue;
+    Result<Orc::Unit> unit = saved ? orc.link(code, addresses, *saved.value()) : saved.error();
+    if (unit) {
+      Store::touch(file);
+      use.has_loaded = true;
+      return unit;
+    }
+    use.error = unit.error().what();
+  }
+
+  const Result<std::string> object = orc.compile(code, &addresses);
+  if (!object)
+    return object.error();
+  if (const auto file = store.write(key.value(), Store::kNativeCodeLabel, object.value()); !file)
+    use.error = file.error().what();
+  return orc.link(code, addresses, object.value());
+}
+
+Result<Orc::Unit> make_unit(Orc& orc, const ir::Code& code, Store* store, StoreUse& use) {
+  if (store)
+    return load_or_compile(orc, code, *store, use);
+  const Result<std::string> object = orc.compile(code, nullptr);
+  return object ? orc.link(code, {}, object.value()) : object.error();
+}
 
 class Engine {
 public:
@@ -81,6 +122,11 @@ public:
   bool set_enabled(bool enabled) {
     const std::lock_guard lock(mutex_);
     return std::exchange(enabled_, enabled);
+  }
+
+  void set_store(std::shared_ptr<Store> store) {
+    const std::lock_guard lock(mutex_);
+    store_.swap(store);
   }
 
   Stats stats() {
@@ -189,23 +235,27 @@ private:
     const auto units = std::exchange(to_free_, {});
     if (!to_compile_.empty())
       job = take_hottest();
+    const std::shared_ptr<Store> store = store_;
     lock.unlock();
 
     for (const Orc::Unit& unit : units)
       orc()->free(unit);
     const auto start = std::chrono::steady_clock::now();
+    StoreUse use;
     const Result<Orc::Unit> unit = !job    ? Orc::Unit()
-                                   : orc() ? orc()->compile(job->code)
+                                   : orc() ? make_unit(orc().value(), job->code, store.get(), use)
                                            : orc().error();
 
     lock.lock();
     stats_.live -= units.size();
     stats_.compile_time += std::chrono::steady_clock::now() - start;
+    if (!use.error.empty())
+      stats_.last_store_error = use.error;
     if (!unit) {
       ++stats_.failed;
       stats_.last_error = unit.error().what();
     } else if (job) {
-      ++stats_.compiled;
+      ++(use.has_loaded ? stats_.loaded : stats_.compiled);
       ++stats_.live;
       job->publish(unit.value());
     }
@@ -244,6 +294,7 @@ private:
   std::unordered_multimap<std::size_t, Job*> jobs_;
   std::vector<Job*> to_compile_;
   std::vector<Orc::Unit> to_free_;
+  std::shared_ptr<Store> store_;
   bool enabled_ = true;
   bool working_ = false;
   bool stopped_ = false;
@@ -282,6 +333,7 @@ void Job::request() const noexcept {
 std::shared_ptr<const Routine> compile(const ir::Code& code) { return engine().submit(code); }
 void wait() { engine().wait(); }
 bool set_enabled(bool enabled) { return engine().set_enabled(enabled); }
+void set_store(std::shared_ptr<Store> store) { engine().set_store(std::move(store)); }
 Stats stats() { return engine().stats(); }
 
 Result<std::string> listing(const ir::Code& code, Listing form) {

@@ -2,6 +2,9 @@
 
 #include "codegen.h"
 
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Bitcode/BitcodeWriter.h>
+#include <llvm/Config/llvm-config.h>
 #include <llvm/ExecutionEngine/Orc/AbsoluteSymbols.h>
 #include <llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h>
 #include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
@@ -9,6 +12,7 @@
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
+#include <llvm/Support/BLAKE3.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
@@ -35,24 +39,29 @@ namespace {
 
 Error converted(llvm::Error error) { return Error("LLVM: " + toString(std::move(error))); }
 
-/// Returns an object file or assembly. With no file type, it returns the LLVM IR as text.
-Result<std::string> translate(const ir::Code& code, llvm::TargetMachine& machine,
-                              std::optional<llvm::CodeGenFileType> file_type) {
+enum class Output : std::uint8_t { Text, Bitcode, Assembly, Object };
+
+Result<std::string> translate(const ir::Code& code, llvm::TargetMachine& machine, Output form,
+                              Orc::Addresses* addresses = nullptr) {
   llvm::LLVMContext context;
-  context.setDiscardValueNames(file_type.has_value());
+  context.setDiscardValueNames(form != Output::Text);
   llvm::Module module("guards", context);
   module.setTargetTriple(machine.getTargetTriple());
   module.setDataLayout(machine.createDataLayout());
-  if (generate(code, module) > 2 * ir::Code::kMaxStackWords)
+  if (generate(code, module, addresses) > 2 * ir::Code::kMaxStackWords)
     return Error("native code for these guards would take too much of the stack");
   assert(!llvm::verifyModule(module, &llvm::errs()));
 
   llvm::SmallString<0> output;
   llvm::raw_svector_ostream stream(output);
   llvm::legacy::PassManager passes;
-  if (!file_type)
+  const auto file_type = form == Output::Object ? llvm::CodeGenFileType::ObjectFile
+                                                : llvm::CodeGenFileType::AssemblyFile;
+  if (form == Output::Text)
     module.print(stream, nullptr);
-  else if (machine.addPassesToEmitFile(passes, stream, nullptr, *file_type))
+  else if (form == Output::Bitcode)
+    llvm::WriteBitcodeToFile(module, stream);
+  else if (machine.addPassesToEmitFile(passes, stream, nullptr, file_type))
     return Error("LLVM: this target cannot emit code");
   passes.run(module);
   return std::string(output);
@@ -83,11 +92,28 @@ Result<Orc> Orc::create() {
   return Orc(std::make_unique<State>(std::move(*machine), std::move(*process)));
 }
 
-Result<Orc::Unit> Orc::compile(const ir::Code& code) {
-  const auto object = translate(code, *state_->machine, llvm::CodeGenFileType::ObjectFile);
-  if (!object)
-    return object.error();
+Result<std::string> Orc::compile(const ir::Code& code, Addresses* addresses) {
+  return translate(code, *state_->machine, Output::Object, addresses);
+}
 
+Result<std::string> Orc::key(const ir::Code& code, Addresses& addresses) {
+  // The check IR would not do: it lacks the hosts' shortcuts, and how this build generates code.
+  const llvm::TargetMachine& machine = *state_->machine;
+  const auto bitcode = translate(code, *state_->machine, Output::Bitcode, &addresses);
+  if (!bitcode)
+    return bitcode.error();
+  std::string key = "LLVM " LLVM_VERSION_STRING;
+  llvm::raw_string_ostream out(key);
+  out << ' ' << machine.getTargetCPU() << ' ' << machine.getTargetFeatureString();
+  for (const int option : {int(machine.getRelocationModel()), int(machine.getCodeModel()),
+                           int(machine.getOptLevel()), int(machine.Options.AllowFPOpFusion)})
+    out << ' ' << option;
+  out << ' ' << llvm::toHex(llvm::BLAKE3::hash(llvm::arrayRefFromStringRef(bitcode.value())));
+  return key;
+}
+
+Result<Orc::Unit> Orc::link(const ir::Code& code, const Addresses& addresses,
+                            std::string_view object) {
   // Each routine has its own library, which holds its host functions and is freed as a unit.
   auto& session = state_->session;
   auto& library = session.createBareJITDylib("check" + std::to_string(++state_->libraries));
@@ -97,14 +123,15 @@ Result<Orc::Unit> Orc::compile(const ir::Code& code) {
     return state_->cause.empty() ? reported : Error("LLVM: " + std::exchange(state_->cause, {}));
   };
 
-  llvm::orc::SymbolMap functions;
+  llvm::orc::SymbolMap symbols;
   for (std::size_t i = 0; i < code.functions.size(); ++i)
-    functions[session.intern(function_symbol(code, i))] = {
+    symbols[session.intern(function_symbol(code, i))] = {
         llvm::orc::ExecutorAddr::fromPtr(code.functions[i]->entry), llvm::JITSymbolFlags::Callable};
-  if (auto error = library.define(llvm::orc::absoluteSymbols(std::move(functions))))
+  for (std::size_t i = 0; i < addresses.size(); ++i)
+    symbols[session.intern(address_symbol(i))] = {llvm::orc::ExecutorAddr(addresses[i]), {}};
+  if (auto error = library.define(llvm::orc::absoluteSymbols(std::move(symbols))))
     return failure(std::move(error));
-  if (auto error =
-          state_->linker.add(library, llvm::MemoryBuffer::getMemBufferCopy(object.value())))
+  if (auto error = state_->linker.add(library, llvm::MemoryBuffer::getMemBufferCopy(object)))
     return failure(std::move(error));
   auto symbol = session.lookup({&library}, kEntrySymbol);
   if (!symbol)
@@ -119,9 +146,7 @@ void Orc::free(const Unit& unit) {
 }
 
 Result<std::string> Orc::listing(const ir::Code& code, Listing form) {
-  return form == Listing::Llvm
-             ? translate(code, *state_->machine, std::nullopt)
-             : translate(code, *state_->machine, llvm::CodeGenFileType::AssemblyFile);
+  return translate(code, *state_->machine, form == Listing::Llvm ? Output::Text : Output::Assembly);
 }
 
 } // namespace guardjit::orc

@@ -13,6 +13,10 @@
 // the most used code first. It does so on a thread of its own, which runs only while there is work.
 // A fork or an exit waits for the compile in progress.
 
+namespace guardjit {
+class Store;
+} // namespace guardjit
+
 namespace guardjit::orc {
 
 /// The native form of one ir::Code. The machine code is freed after the last handle goes.
@@ -63,15 +67,23 @@ void wait();
 /// has GUARDJIT_ORC=0. Returns what it was.
 bool set_enabled(bool enabled);
 
+/// From now on, machine code that is due to be compiled is loaded from the store if it is there,
+/// and is otherwise saved there. Null turns that off. A fault of the store costs only a compile.
+void set_store(std::shared_ptr<Store> store);
+
 struct Stats {
   std::size_t compiled = 0;
+  /// Routines that came from the store, and so were not compiled.
+  std::size_t loaded = 0;
   /// Requests that found equal code already there.
   std::size_t shared = 0;
   std::size_t failed = 0;
   /// Routines whose machine code is in memory now.
   std::size_t live = 0;
+  /// Includes the time spent loading and saving.
   std::chrono::duration<double> compile_time{};
   std::string last_error;
+  std::string last_store_error;
 };
 Stats stats();
 
