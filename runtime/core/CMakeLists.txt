@@ -7,7 +7,9 @@ guardjit_library(runtime
   src/dispatch/compile_lock.cpp
   src/dispatch/dispatcher.cpp
   src/dispatch/entry_table.cpp
-  src/dispatch/reclaimer.cpp)
+  src/dispatch/reclaimer.cpp
+  src/dispatch/saved_entries.cpp)
 target_link_libraries(guardjit_runtime
-  PUBLIC guardjit::jit guardjit::report Threads::Threads PRIVATE fmt::fmt)
+  PUBLIC guardjit::jit guardjit::report guardjit::store Threads::Threads PRIVATE fmt::fmt)
+target_compile_definitions(guardjit_runtime PRIVATE GUARDJIT_VERSION="${PROJECT_VERSION}")
 guardjit_batch(guardjit_runtime)

@@ -1,5 +1,7 @@
 #include <guardjit/dispatch/dispatcher.h>
 
+#include "saved_entries.h"
+
 #include <guardjit/context/compile_context.h>
 #include <guardjit/report/failures.h>
 
@@ -39,16 +41,21 @@ std::vector<report::Difference> differences(const ir::Program& program, Dispatch
 
 } // namespace
 
-Dispatcher::Dispatcher(std::shared_ptr<const Host> host, CacheOptions options)
+Dispatcher::Dispatcher(std::shared_ptr<const Host> host, CacheOptions options,
+                       Saving<std::shared_ptr<const void>> saving)
     : options_(std::move(options)), host_(std::move(host)), frame_(next_frame++) {
   if (!host_)
     throw Error(options_.name + ": a code cache needs a host");
+  if (saving.store && options_.name == CacheOptions().name)
+    throw Error("a code cache needs a name to save its entries under");
+  if (saving.store)
+    saved_ = std::make_unique<SavedEntries>(options_.name, std::move(saving));
   table_ = owned_table_.get();
 }
 
 Dispatcher::~Dispatcher() {
   // This comes first, so that an artifact's destructor finds the cache in working order.
-  clear();
+  drop_entries();
 }
 
 /// Publishes what `edit` makes of the entries, and returns how many it removed.
@@ -65,12 +72,21 @@ std::size_t Dispatcher::update(Edit edit) {
 }
 
 bool Dispatcher::invalidate(const CompileId& id) {
+  // This comes first, so that no miss in between can load the entry again.
+  if (saved_)
+    saved_->forget(id);
   return update([&](Entries& entries) {
     return std::erase_if(entries, [&](const auto& entry) { return entry->id == id; });
   });
 }
 
 void Dispatcher::clear() {
+  if (saved_)
+    saved_->forget_all();
+  drop_entries();
+}
+
+void Dispatcher::drop_entries() {
   update([](Entries& entries) { return std::exchange(entries, {}).size(); });
 }
 
@@ -84,12 +100,14 @@ Dispatcher::Lease Dispatcher::compile_entry(Roots roots, const Compiler& compile
     return refuse();
 
   const Patch nested(compiling_, compiling_ + 1);
-  const auto entry = trace(roots, compile, suspects);
+  const auto loaded = load(roots, suspects);
+  const auto entry = loaded ? loaded : trace(roots, compile, suspects);
   // We pin before the entry is published, since another thread may then remove it at once.
   Lease lease(own_pin(), *entry);
   update([&](Entries& entries) {
     entries.push_back(entry);
     ++added_;
+    compiled_ += !loaded;
     return 0;
   });
   return lease;
@@ -106,6 +124,16 @@ Dispatcher::Lease Dispatcher::find_again(Roots roots, ir::Suspects& suspects) {
     add_suspects(entry->program(), verdict.failed_at(), suspects);
   }
   return {};
+}
+
+std::shared_ptr<const Dispatcher::Entry> Dispatcher::load(Roots roots,
+                                                          const ir::Suspects& suspects) {
+  auto found = saved_ ? saved_->load(roots, *host_, suspects) : std::nullopt;
+  if (!found)
+    return nullptr;
+  const CompileId id(frame_, next_compile_++);
+  saved_->note(id, found->guards_hash);
+  return make_entry(std::move(found->artifact), std::move(found->program), id, found->rank);
 }
 
 std::shared_ptr<const Dispatcher::Entry> Dispatcher::trace(Roots roots, const Compiler& compile,
@@ -127,14 +155,23 @@ std::shared_ptr<const Dispatcher::Entry> Dispatcher::trace(Roots roots, const Co
                                 failure->guard.text(), failure->message));
 
   const std::size_t symbols = context.symbol_count.value_or(count_symbols(*program->guards));
-  ir::WatchFactory make_watch = host_->watch_factory(program.value());
+  auto entry = make_entry(std::move(artifact), std::move(program).value(), id, symbols);
+  if (saved_)
+    saved_->save(*entry);
+  return entry;
+}
+
+std::shared_ptr<const Dispatcher::Entry>
+Dispatcher::make_entry(std::shared_ptr<const void> artifact, ir::Program program,
+                       const CompileId& id, std::size_t rank) {
+  ir::WatchFactory make_watch = host_->watch_factory(program);
   // Freeing has to wait: a lookup calls this under a lock that an artifact's destructor may need.
   const auto retire = [this](std::shared_ptr<const void> paths) {
     reclaimer_.retire_later(std::make_unique<Retired>(std::move(paths)));
   };
-  return std::shared_ptr<const Entry>(new Entry{
-      std::move(artifact),
-      WatchedChecker(std::move(program).value(), std::move(make_watch), retire), id, symbols});
+  return std::shared_ptr<const Entry>(
+      new Entry{std::move(artifact),
+                WatchedChecker(std::move(program), std::move(make_watch), retire), id, rank});
 }
 
 std::vector<EntryVerdict> Dispatcher::explain(Roots roots) const {
@@ -175,10 +212,12 @@ CacheStats Dispatcher::stats() const {
   }
   // A pin is made before it is tallied, so reading the pins last keeps this from going negative.
   stats.hits = reclaimer_.pin_count() - stats.misses - own_pins;
+  if (saved_)
+    stats.saving = saved_->stats();
 
   const std::lock_guard hold(mutex_);
   const Entries& entries = table_.load()->entries();
-  stats.compiles = added_;
+  stats.compiles = compiled_;
   stats.invalidations = added_ - entries.size();
   stats.entries = entries.size();
   for (const auto& entry : entries) {

@@ -2,6 +2,8 @@
 
 #include <guardjit/dispatch/dispatcher.h>
 
+#include <typeinfo>
+
 namespace guardjit {
 
 /// Holds what has been compiled for one function, each artifact behind the guards of its trace.
@@ -31,6 +33,10 @@ public:
 
   explicit CodeCache(std::shared_ptr<const Host> host, CacheOptions options = {})
       : Dispatcher(std::move(host), std::move(options)) {}
+  /// With a store, each entry is saved as it is compiled, and lookup_or_compile() tries the saved
+  /// ones before it compiles. Throws Error if `options` has no name, or `saving` lacks a function.
+  CodeCache(std::shared_ptr<const Host> host, CacheOptions options, Saving<Artifact> saving)
+      : Dispatcher(std::move(host), std::move(options), without_type(std::move(saving))) {}
 
   /// Of the entries whose guards pass, the one with the fewest symbolic values, then the oldest.
   /// Takes no lock and allocates nothing, unless an entry with watched facts is learning.
@@ -55,6 +61,23 @@ public:
   using Dispatcher::invalidate;
   using Dispatcher::options;
   using Dispatcher::stats;
+
+private:
+  static Saving<std::shared_ptr<const void>> without_type(Saving<Artifact> typed) {
+    Saving<std::shared_ptr<const void>> saving = {.store = std::move(typed.store),
+                                                  .objects = std::move(typed.objects),
+                                                  .key = std::string(typeid(Artifact).name()) +
+                                                         ' ' + typed.key};
+    if (typed.save)
+      saving.save = [save = std::move(typed.save)](const std::shared_ptr<const void>& artifact) {
+        return save(*static_cast<const Artifact*>(artifact.get()));
+      };
+    if (typed.load)
+      saving.load = [load = std::move(typed.load)](std::string_view bytes) {
+        return std::shared_ptr<const void>(new Artifact(load(bytes)));
+      };
+    return saving;
+  }
 };
 
 } // namespace guardjit

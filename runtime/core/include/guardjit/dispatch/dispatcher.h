@@ -4,6 +4,7 @@
 #include <guardjit/dispatch/compile_lock.h>
 #include <guardjit/dispatch/entry_table.h>
 #include <guardjit/dispatch/reclaimer.h>
+#include <guardjit/dispatch/saving.h>
 #include <guardjit/explain.h>
 #include <guardjit/host.h>
 #include <guardjit/report/render.h>
@@ -15,8 +16,10 @@
 
 namespace guardjit {
 
+class SavedEntries;
+
 struct CacheOptions {
-  /// The function's name, for error messages.
+  /// The function's name, for error messages, and to find its saved entries by.
   std::string name = "<anonymous>";
   /// The most entries there may be, counting those being compiled. Removing one makes room.
   std::size_t recompile_limit = 8;
@@ -27,7 +30,7 @@ struct CacheStats {
   std::uint64_t hits = 0;
   /// Includes the calls that went on to compile, or were past the limit.
   std::uint64_t misses = 0;
-  /// Entries ever added.
+  /// Entries ever added, but for the loaded ones.
   std::uint64_t compiles = 0;
   std::uint64_t calls_past_limit = 0;
   /// Entries ever removed.
@@ -37,6 +40,7 @@ struct CacheStats {
   /// The fast paths in use. An entry with watched facts has one for each instance that it meets
   /// often.
   std::size_t fast_paths = 0;
+  SavingStats saving;
 };
 
 struct EntryVerdict {
@@ -72,8 +76,9 @@ public:
     const Entry* entry_ = nullptr;
   };
 
-  /// Throws Error if there is no host.
-  Dispatcher(std::shared_ptr<const Host> host, CacheOptions options);
+  /// Throws Error if there is no host, or if there is a store and `saving` or the name is lacking.
+  Dispatcher(std::shared_ptr<const Host> host, CacheOptions options,
+             Saving<std::shared_ptr<const void>> saving = {});
   ~Dispatcher();
 
   Lease find(Roots roots) {
@@ -91,8 +96,9 @@ public:
   }
 
   /// Returns whether there was such an entry. Calls in progress keep it until they finish.
+  /// Its saved copy is removed too, or else the next miss would bring it back.
   bool invalidate(const CompileId& id);
-  /// Invalidates every entry. Compiles in progress still add theirs.
+  /// Invalidates every entry, and every saved one. Compiles in progress still add theirs.
   void clear();
 
   /// Gives each entry's first failure on `roots`, oldest entry first. The stats do not count it.
@@ -133,8 +139,12 @@ private:
   Lease refuse();
   Lease compile_entry(Roots roots, const Compiler& compile);
   Lease find_again(Roots roots, ir::Suspects& suspects);
+  std::shared_ptr<const Entry> load(Roots roots, const ir::Suspects& suspects);
   std::shared_ptr<const Entry> trace(Roots roots, const Compiler& compile,
                                      const ir::Suspects& suspects);
+  std::shared_ptr<const Entry> make_entry(std::shared_ptr<const void> artifact, ir::Program program,
+                                          const CompileId& id, std::size_t rank);
+  void drop_entries();
   void require_roots(const CompileId& id, std::size_t count, Roots roots) const;
   Error too_few_roots(const CompileId& id, std::size_t count, Roots roots) const;
   Error error(const CompileId& id, std::string_view message) const;
@@ -152,9 +162,12 @@ private:
   mutable std::mutex mutex_;
   std::shared_ptr<const EntryTable> owned_table_ = std::make_shared<EntryTable>();
   std::uint64_t added_ = 0;
+  std::uint64_t compiled_ = 0;
 
   const std::shared_ptr<const Host> host_;
   const std::uint64_t frame_;
+  /// Null if there is no store.
+  std::unique_ptr<SavedEntries> saved_;
   /// Protects the two counters below.
   CompileLock compile_lock_;
   std::uint64_t next_compile_ = 0;
