@@ -15,6 +15,7 @@ guardjit_library(native
   src/values/class.cpp
   src/values/jit.cpp
   src/values/model.cpp
+  src/values/names.cpp
   src/values/pool.cpp
   src/values/predicates.cpp
   src/values/random.cpp

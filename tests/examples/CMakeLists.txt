@@ -18,7 +18,7 @@ set_tests_properties(examples.uninstall examples.install PROPERTIES FIXTURES_SET
 set_tests_properties(examples.install PROPERTIES DEPENDS examples.uninstall)
 
 set(run_script ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DWORK=${work})
-foreach(name array_jit embed explain guide)
+foreach(name array_jit embed explain guide restart)
   add_test(NAME examples.${name}
     COMMAND ${run_script} -DNAME=${name} -P ${CMAKE_CURRENT_SOURCE_DIR}/build_and_run.cmake)
   set_tests_properties(examples.${name} PROPERTIES FIXTURES_REQUIRED installed)

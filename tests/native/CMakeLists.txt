@@ -3,7 +3,7 @@ guardjit_test(native_test
   LIBRARIES guardjit::guardjit)
 
 guardjit_test(native_dispatch_test
-  SOURCES explain_test.cpp selection_test.cpp watch_fuzz_test.cpp watch_test.cpp
+  SOURCES explain_test.cpp saving_test.cpp selection_test.cpp watch_fuzz_test.cpp watch_test.cpp
   LIBRARIES guardjit::native)
 guardjit_batch(native_test native_dispatch_test)
 

@@ -2,6 +2,7 @@
 
 #include <guardjit/dispatch/code_cache.h>
 #include <guardjit/native/host.h>
+#include <guardjit/native/names.h>
 #include <guardjit/native/predicates.h>
 
 namespace guardjit::native {
@@ -24,6 +25,11 @@ public:
   /// argument.
   explicit Cache(const Name<Args>&... names, NativeHost ambient = {}, CacheOptions options = {})
       : Base(with_arguments(std::move(ambient), names...), std::move(options)) {}
+  /// Saves and loads entries, as a CodeCache does. `saving.objects` takes a Names.
+  Cache(const Name<Args>&... names, NativeHost ambient, CacheOptions options,
+        Saving<Artifact> saving)
+      : Base(with_arguments(std::move(ambient), names...), std::move(options),
+             with_signature(std::move(saving), names...)) {}
 
   [[nodiscard]] Hit lookup(const Args&... arguments) {
     return Base::lookup(roots_of(arguments...));
@@ -55,6 +61,14 @@ private:
       throw Error("a Cache declares its own arguments: give it a host with none");
     (host.argument<std::remove_cvref_t<Args>>(names), ...);
     return std::make_shared<const NativeHost>(std::move(host));
+  }
+
+  /// No guard checks what the signature fixes, so caches of other signatures must share no entry.
+  static Saving<Artifact> with_signature(Saving<Artifact> saving, const Name<Args>&... names) {
+    saving.key =
+        (std::string(typeid(void(Args...)).name()) + ... + (' ' + Constant(names).text())) + ' ' +
+        saving.key;
+    return saving;
   }
 };
 

@@ -26,6 +26,10 @@ public:
 
   const std::string& name() const { return name_; }
   const std::vector<std::string>& attributes() const { return attributes_; }
+  /// Without those that it inherits.
+  const Members& own_members() const { return members_; }
+  /// In the order of search.
+  const Bases& ancestors() const { return ancestors_; }
   std::optional<std::size_t> slot(std::string_view attribute) const noexcept;
   /// Null if there is none. With `after`, only the classes past that one are searched.
   trace::Var member(const std::string& name, const Class* after = nullptr) const;
@@ -46,7 +50,6 @@ private:
   std::string name_;
   std::vector<std::string> attributes_;
   Members members_;
-  /// In the order of search.
   Bases ancestors_;
 };
 
