@@ -9,6 +9,11 @@ namespace guardjit::tools {
 /// What every subcommand exits with. Of several results, the largest counts.
 enum class ExitCode { Yes = 0, FailedCheck = 1, UnusableInput = 2 };
 
+/// Prints a row for each function that has saved entries in the folder.
+ExitCode list_cache(const std::string& folder);
+/// Removes the folder's saved entries, and no other file.
+ExitCode clear_cache(const std::string& folder);
+
 struct CheckOptions {
   std::vector<std::string> files;
   /// Empty, "lowered", "ir", "llvm" or "asm".

@@ -8,6 +8,19 @@
 namespace guardjit::tools {
 namespace {
 
+void add_cache(CLI::App& app, ExitCode& result) {
+  const auto folder = std::make_shared<std::string>();
+  CLI::App* cache = app.add_subcommand("cache", "List or remove saved entries");
+  cache->require_subcommand(1);
+  const auto add = [&](const char* name, const char* summary, auto run) {
+    CLI::App* command = cache->add_subcommand(name, summary);
+    command->add_option("DIR", *folder, "The folder that entries were saved in")->required();
+    command->callback([folder, run, &result] { result = run(*folder); });
+  };
+  add("list", "Show each function's entries, size, age and builds", list_cache);
+  add("clear", "Remove the entries of every build, and no other file", clear_cache);
+}
+
 void add_check(CLI::App& app, ExitCode& result) {
   const auto options = std::make_shared<CheckOptions>();
   CLI::App* command = app.add_subcommand("check", "Run guards on sample values, in every engine");
@@ -63,6 +76,7 @@ ExitCode run(int argc, char** argv) {
   app.require_subcommand(1);
 
   ExitCode result = ExitCode::Yes;
+  add_cache(app, result);
   add_check(app, result);
   add_graph(app, result);
   add_report(app, result);

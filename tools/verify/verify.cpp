@@ -1,6 +1,7 @@
 #include "../commands.h"
 
 #include "../archive/archive.h"
+#include "../counted.h"
 
 #include <guardjit/graph/provenance.h>
 #include <guardjit/graph/verify/verify.h>
@@ -10,10 +11,6 @@
 
 namespace guardjit::tools {
 namespace {
-
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 ExitCode verify_program(const std::string& label, const graph::Program& program) {
   const graph::Report report = graph::verify(program);
