@@ -79,6 +79,11 @@ def archive_seeds():
     return [model for model, _ in exported()]
 
 
+def saved_seeds():
+    lines = subprocess.check_output(BUILD / "tests" / "fuzz" / "saved_seeds", text=True)
+    return map(bytes.fromhex, lines.split())
+
+
 # The seeds, the sources whose strings make the dictionary, and the most bytes of an input.
 PARSERS = {
     "guard_file": (guard_file_seeds, ["tools/check/*"], 8_000),
@@ -90,6 +95,7 @@ PARSERS = {
         12_000,
     ),
     "archive": (archive_seeds, ["tools/archive/*"], 50_000),
+    "saved": (saved_seeds, ["runtime/store/src/record.cpp"], 4_000),
 }
 
 
@@ -98,7 +104,7 @@ def fuzz(name, seconds):
     corpus, findings = BUILD / "corpus" / name, BUILD / "findings"
     findings.mkdir(exist_ok=True)
     if not corpus.exists():
-        made = [seed.encode() for seed in seeds()]
+        made = [seed if isinstance(seed, bytes) else seed.encode() for seed in seeds()]
         corpus.mkdir(parents=True)
         for seed in made:
             (corpus / hashlib.sha1(seed).hexdigest()).write_bytes(seed)
