@@ -240,7 +240,36 @@ TEST_F(SavedCode, FollowsTheAddressesAndTheChangesOfAShortcut) {
   };
   EXPECT_EQ(origin_with(&cells[0]), "compiled");
   EXPECT_EQ(origin_with(&cells[2]), "loaded");
+  // The C library lies near the generated code, so the linker reaches it in another way.
+  EXPECT_EQ(origin_with(reinterpret_cast<const int*>(stdout)), "loaded");
   EXPECT_EQ(origin_with(nullptr), "compiled");
+}
+
+TEST_F(SavedCode, FollowsTheAddressesOfAShortcutThatIsInlinedInALoop) {
+  // The function itself refuses everything, so only the shortcut can pass.
+  constexpr auto refuse = +[](const void*) { return false; };
+  static constexpr auto kIsTarget = [] {
+    ir::HostFunction function = ir::host_function<refuse>("is_target", ir::Effect::Reads);
+    function.shortcut = [](ir::Builder& out, ir::Operand found, ir::Operand, ir::Operand) {
+      out.expect(found, out.constant(shortcut_target));
+      return out.literal(1);
+    };
+    return function;
+  }();
+  const auto origin_with = [&](const int* target) {
+    shortcut_target = target;
+    const std::vector<const int*> good(100, target);
+    std::vector<const int*> bad = good;
+    ++bad.back();
+    ir::Builder out;
+    const ir::Operand root = out.root(0);
+    for (std::int64_t i = 0; i < std::ssize(good); ++i)
+      out.require(out.call(kIsTarget, out.load(ir::Op::LoadRef, root, 8 * i)));
+    return origin(std::move(out).finish(), ir::to_word(good.data()), ir::to_word(bad.data()));
+  };
+  const int cells[2] = {};
+  EXPECT_EQ(origin_with(cells), "compiled");
+  EXPECT_EQ(origin_with(reinterpret_cast<const int*>(stdout)), "loaded");
 }
 
 TEST_F(SavedCode, IsCompiledAgainIfItIsDamaged) {
