@@ -198,6 +198,13 @@ def test_a_store_into_a_dict_that_becomes_attributes_is_seen(compiler):
     assert torch.equal(compiled(vars(box), "gain", box), (X + 1) * 2)
 
 
+def test_a_dict_that_loses_keys_as_two_tensors_become_one(compiler):
+    """Dynamo raises KeyError here, as it looks for the tensors that have become one."""
+    compiled = compiler(lambda x, y, d: x + y + sum(d.copy().values()), backend="eager")
+    assert torch.equal(compiled(X, X * 1, {"a": X * 1, "b": X * 1}), X * 4)
+    assert torch.equal(compiled(X, X, {"c": X * 1}), X * 3)
+
+
 def test_gradients_reach_the_module_that_was_picked(compiler):
     heads = nn.ModuleDict({name: nn.Linear(2, 2) for name in "abcd"})
     compiled = compiler(lambda name: heads[name](X).sum(), backend="aot_eager")

@@ -236,7 +236,7 @@ def _translate(
 def _name_duplicates(original: Any, wrapper: Any, scope: dict[str, Any]) -> Any:
     # Dynamo fetches every tensor again. For a missing key that raises, or fills a defaultdict.
     entry, values = getattr(wrapper, "entry", None), _ownership.with_closure(scope["L"])
-    is_safe = not entry or not entry.misses_a_value(values)
+    is_safe = not entry or entry.fails_only_on_aliasing(values)
     return original(wrapper, scope) if is_safe else ["Duplicate tensors found"]
 
 

@@ -48,11 +48,14 @@ void bind_entry(nb::module_& module) {
                     : self.met_other_globals ? "the function has other globals"
                                              : entry->explain(locals.ptr());
            })
-      .def("misses_a_value",
+      .def("fails_only_on_aliasing",
            [](const EntryHandle& self, const nb::dict& locals) {
+             const auto is_of_aliasing = [](const Failure& failure) {
+               return !failure.is_missing() &&
+                      std::holds_alternative<NoAliasing>(failure.guard.predicate());
+             };
              const auto entry = self.entry;
-             return !entry ||
-                    std::ranges::any_of(entry->failures(locals.ptr()), &Failure::is_missing);
+             return entry && std::ranges::all_of(entry->failures(locals.ptr()), is_of_aliasing);
            })
       .def("time_guards", [](const EntryHandle& self,
                              const nb::dict& locals) { self.open()->time_guards(locals.ptr()); })

@@ -142,7 +142,7 @@ def _is_forgiven(error: BaseException) -> bool:
 
 @contextlib.contextmanager
 def logged(given: dict[str, Any], saved: list[Comparison]) -> Iterator[Callable[[Any], Any]]:
-    """`given` has the arguments of Dynamo's compile, and `saved` the saved entries that did not fit.
+    """`given` has the arguments of Dynamo's compile, and `saved` the files that did not fit.
 
     This yields a function for the compile's result.
     """

@@ -35,7 +35,7 @@ class Memory:
     repeats: dict[str, float] = field(default_factory=dict)
     # By their names in stats().
     counts: Counter[str] = field(default_factory=Counter)
-    # For each file of a saved entry that has served, the ids of the objects that it pinned each time.
+    # For each saved entry's file that has served, the ids of the objects that it pinned each time.
     files: dict[Path, set[frozenset[int]]] = field(default_factory=lambda: defaultdict(set))
     # By its key, each graph that was loaded, and whether AOTAutograd made it.
     loaded_graphs: dict[str, tuple[Any, bool]] = field(default_factory=dict)

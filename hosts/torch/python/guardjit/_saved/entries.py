@@ -1,4 +1,4 @@
-"""Saves the entry that a compile has made, and gives a frame a saved entry in place of a compile."""
+"""Saves the entry that a compile has made, and loads one in place of a compile."""
 
 import contextlib
 import pickle

@@ -84,11 +84,9 @@ def _max_bytes() -> int | None:
 def _build() -> str:
     """Names the releases for people. The digest tells apart the builds of one release."""
     package = Path(_C.__file__).parent
-    sources = [
-        path.read_bytes() for path in sorted([*package.glob("*.py"), *package.glob("*/**/*.py")])
-    ]
+    sources = sorted([*package.glob("*.py"), *package.glob("*/**/*.py")])
     exact = (
-        [digest(source) for source in sources],
+        [digest(source.read_bytes()) for source in sources],
         os.path.getsize(_C.__file__),
         torch.version.git_version,
         torch.__config__.show(),

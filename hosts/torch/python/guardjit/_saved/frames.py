@@ -1,6 +1,6 @@
-"""What a saved entry finds through its frame, and the globals and the code that Dynamo made for it.
+"""What a saved entry finds through its frame, and the code and globals that Dynamo made for it.
 
-Dynamo's names for those globals are unique only within one process, so a loaded entry gets new ones.
+The names of those globals are unique only within one process, so a loaded entry gets new ones.
 """
 
 import functools

@@ -66,7 +66,8 @@ _PARTS: dict[type, Callable[[Any], Any]] = {
 
 def digest(value: object) -> str:
     """Of a value whose repr is the same in every process."""
-    return hashlib.blake2b(ascii(value).encode(), digest_size=16).hexdigest()
+    data = value if type(value) is bytes else ascii(value).encode()
+    return hashlib.blake2b(data, digest_size=16).hexdigest()
 
 
 def fingerprint(value: object) -> str:

@@ -1,4 +1,4 @@
-"""Keeps Inductor's C++ kernels as binaries, so that loading needs no compiler and no other cache."""
+"""Keeps Inductor's C++ kernels as binaries, so that loading needs no compiler."""
 
 import contextlib
 import re

@@ -18,7 +18,7 @@ _CONFIGS = (
     *("torch._dynamo.config", "torch._functorch.config", "torch._inductor.config"),
     *("torch.compiler.config", "torch.fx.experimental._config"),
 )
-# These say where things are, how many may be compiled, or what is logged. Some are set on first use.
+# These only say where things are, how much may be compiled, or what is logged.
 _IDLE_SETTINGS = (
     *("base_dir", "debug_dir_root", "log_", "verbose", "trace.", "compile_threads", "worker_"),
     *("recompile_limit", "accumulated_recompile_limit", "cache_size_limit", "job_id"),

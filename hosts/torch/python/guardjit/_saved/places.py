@@ -7,7 +7,6 @@ import enum
 import functools
 import importlib
 import inspect
-import itertools
 import sys
 import types
 from collections.abc import Iterable, Iterator, Sequence
@@ -36,8 +35,9 @@ def recipes(value: Any, given: Iterable[Any], wholes: Sequence[object]) -> Itera
     if issubclass(type(value), enum.Enum):
         yield _part, type(value), [("attribute", value._name_)]
     # A decorated function is inside the one that has its name.
-    namesakes = [_resolve(*name) for name in _names(value)]
-    yield from _as_part(value, [*namesakes, *wholes])
+    for name in _names(value):
+        yield from ((_named, *name, steps) for _, steps in _ways_to(value, [_resolve(*name)]))
+    yield from ((_part, whole, steps) for whole, steps in _ways_to(value, wholes))
 
 
 def module_of(scope: dict[str, Any]) -> object | None:
@@ -87,7 +87,7 @@ def _resolve(module: str, path: str) -> object:
     return found
 
 
-def _named(_: object, module: str, path: str) -> tuple[str, object]:
+def _named(_: object, module: str, path: str, steps: Sequence[Any] = ()) -> tuple[str, object]:
     # A trace imports what it needs. A package that the program has not imported may be out of use.
     package = module.partition(".")[0]
     if module not in sys.modules and (package in sys.modules or package in sys.stdlib_module_names):
@@ -95,7 +95,7 @@ def _named(_: object, module: str, path: str) -> tuple[str, object]:
             importlib.import_module(module)
         except ImportError:
             return module, ABSENT
-    return f"{module}.{path}".rstrip("."), _resolve(module, path)
+    return f"{module}.{path}".rstrip("."), _follow(_resolve(module, path), steps)
 
 
 def _parts(whole: Any) -> dict[tuple[str, object], object]:
@@ -124,23 +124,24 @@ def _contents(cell: types.CellType) -> object:
         return None
 
 
-def _as_part(value: object, wholes: Sequence[object]) -> Iterator[Any]:
+def _ways_to(value: object, wholes: Sequence[object]) -> Iterator[tuple[object, list[Any]]]:
     """Searches breadth first, so that the shortest ways come first."""
     level: list[tuple[object, list[Any], object]] = [(w, [], w) for w in wholes if w is not value]
     seen = {id(whole) for whole in wholes}
-    for _ in itertools.repeat(None, _MAX_STEPS):
+    for _ in range(_MAX_STEPS):
         last, level = level, []
         for whole, steps, reached in last:
             for step, part in _parts(reached).items():
                 if part is value:
-                    yield _part, whole, [*steps, step]
+                    yield whole, [*steps, step]
                 elif id(part) not in seen:
                     seen.add(id(part))
                     level.append((whole, [*steps, step], part))
 
 
-def _part(_: object, whole: object, steps: list[Any]) -> tuple[str, object]:
-    found = whole
-    for step in steps:
-        found = _parts(found).get(step, ABSENT)
-    return f"a part of {name_of(whole)}", found
+def _part(_: object, whole: object, steps: Sequence[Any]) -> tuple[str, object]:
+    return f"a part of {name_of(whole)}", _follow(whole, steps)
+
+
+def _follow(whole: object, steps: Sequence[Any]) -> object:
+    return functools.reduce(lambda found, step: _parts(found).get(step, ABSENT), steps, whole)
