@@ -222,9 +222,9 @@ def generate(seed: int) -> Script:
 
 
 @contextlib.contextmanager
-def _world(script: Script) -> Iterator[dict[str, Any]]:
+def world(source: str) -> Iterator[dict[str, Any]]:
     scope: dict[str, Any] = {"__name__": "generated"}
-    exec(WORLD + script.setup, scope)
+    exec(source, scope)
     try:
         yield scope
     finally:
@@ -232,7 +232,7 @@ def _world(script: Script) -> Iterator[dict[str, Any]]:
             handle.remove()
 
 
-def _outcome(source: str, scope: dict[str, Any], run: Any = eval) -> str:
+def outcome(source: str, scope: dict[str, Any], run: Any = eval) -> str:
     try:
         return show(run(source, scope))
     except Exception as error:
@@ -244,15 +244,15 @@ def check(script: Script) -> int:
     torch._dynamo.reset()
     guardjit.disable()
     with (
-        _world(script) as eager,
-        _world(script) as ours,
+        world(WORLD + script.setup) as eager,
+        world(WORLD + script.setup) as ours,
         torch._dynamo.config.patch(recompile_limit=64),
     ):
         ours["program"] = compile_with(script.engine, ours["program"], backend=script.backend)
         history: list[str] = []
 
         def agrees() -> bool:
-            expected, found = (_outcome(script.call, scope) for scope in (eager, ours))
+            expected, found = (outcome(script.call, scope) for scope in (eager, ours))
             has_raised = expected.startswith("raised")
             is_right = found.startswith("raised") if has_raised else found == expected
             assert is_right, _report(script, history, f"expected {expected}\n# found    {found}")
@@ -274,7 +274,7 @@ def check(script: Script) -> int:
             history.append(change)
             before = frames_compiled()
             for scope in (eager, ours):
-                _outcome(change, scope, exec)
+                outcome(change, scope, exec)
             if not settles():
                 break
             assert may_compile or frames_compiled() == before, _report(script, history, "compiled")

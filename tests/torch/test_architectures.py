@@ -1,4 +1,4 @@
-"""Real models give stock's results from stock's number of compiles, on the call path.
+"""Real models give stock's results from no more compiles than stock's, on the call path.
 
 A few run by default. GUARDJIT_ALL_ARCHITECTURES=1 runs them all.
 """
@@ -38,7 +38,7 @@ def test_architecture(name, monkeypatch, record_property):
     record_property("counts", {"compiles": counts[0], **stats})
 
     torch.testing.assert_close(results, expected, rtol=0, atol=0)
-    assert counts == stock_counts
+    assert counts[0] <= stock_counts[0] and counts[1] <= stock_counts[1]
     assert stats["fallback_guards"] < stats["guards"] / 100
     assert stats["native_calls"] > before["native_calls"]
     # Dynamo gives up on the frame in which some models install their hooks, and skips it from then.

@@ -13,6 +13,7 @@
 #include <nanobind/stl/vector.h>
 
 #include <set>
+#include <unordered_set>
 
 namespace guardjit::python {
 namespace {
@@ -78,6 +79,56 @@ void decode_guards(Builder& builder, const nb::bytes& bytes, const nb::list& obj
     builder.add(std::move(guard));
 }
 
+/// Each step to an object that the guards take, in the order of first use.
+std::vector<Source> all_steps(std::span<const Guard> guards) {
+  std::vector<Source> steps;
+  std::unordered_set<Source> seen;
+  const auto add = [&](const auto& self, const Source& source) -> void {
+    if (!source || !seen.insert(source).second)
+      return;
+    self(self, source.base());
+    self(self, source.key_source());
+    if (source.base() && !is_tensor_number(source))
+      steps.push_back(source);
+  };
+  for (const Guard& guard : guards)
+    for (const Source& source : guard.sources())
+      add(add, source);
+  return steps;
+}
+
+/// How a step is taken in this frame. A guard also fails where its step cannot be taken in the way
+/// that it was lowered for, as when a property comes to hide an attribute. So a loaded guard is as
+/// strict as the saved one only if the ways agree.
+enum Way : char { kAbsent, kStored, kMethod, kComputed };
+constexpr std::array kWayNames = {"absent", "stored", "a method", "computed"};
+
+Way way_of(Examples& examples, const Source& source) {
+  if (!examples.find(source))
+    return kAbsent;
+  const Examples::Example& example = examples[source];
+  const bool runs = example.function && example.function->signature.effect == ir::Effect::Runs;
+  return example.is_bound_method ? kMethod : runs ? kComputed : kStored;
+}
+
+nb::bytes ways_of(Builder& builder) {
+  std::string ways;
+  for (const Source& step : all_steps(builder.guards()))
+    ways += way_of(builder.examples, step);
+  return bytes_of(ways);
+}
+
+/// The first step that is not taken in the saved way, with that way and the present one. Or None.
+nb::object other_way(Builder& builder, const nb::bytes& saved) {
+  const std::vector<Source> steps = all_steps(builder.guards());
+  if (steps.size() != saved.size())
+    return nb::make_tuple("its guards", "on separate objects", "on one");
+  for (std::size_t i = 0; i < steps.size(); ++i)
+    if (const Way way = way_of(builder.examples, steps[i]); way != saved.c_str()[i])
+      return nb::make_tuple(steps[i].name(), kWayNames.at(saved.c_str()[i]), kWayNames[way]);
+  return nb::none();
+}
+
 void bind_store(nb::module_& module) {
   namespace fs = std::filesystem;
   nb::class_<Store>(module, "Store")
@@ -130,6 +181,8 @@ void bind_steps(nb::class_<Source>& source) {
 void bind_saving(nb::module_& module) {
   module.def("encode_guards", encode_guards);
   module.def("decode_guards", decode_guards);
+  module.def("ways_of", ways_of);
+  module.def("other_way", other_way);
   bind_store(module);
 }
 

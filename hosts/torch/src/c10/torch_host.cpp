@@ -22,10 +22,6 @@ constexpr Aspect kRank = ir::aspect_of(ir::Property::Rank);
 constexpr Aspect kSize = ir::aspect_of(ir::Property::Size);
 constexpr Aspect kStride = ir::aspect_of(ir::Property::Stride);
 
-bool is_tensor_number(const Source& source) {
-  return source.access() >= Access::Size && source.access() <= Access::StorageOffset;
-}
-
 class TorchLowering : public Lowering {
 public:
   using Lowering::Lowering;
@@ -149,6 +145,10 @@ public:
 };
 
 } // namespace
+
+bool is_tensor_number(const Source& source) {
+  return source.access() >= Access::Size && source.access() <= Access::StorageOffset;
+}
 
 void TorchHost::lower(const Guard& guard, const GuardsSet& guards, ir::Builder& out) const {
   TorchLowering lowering(examples_, guards, out);

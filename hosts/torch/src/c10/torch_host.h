@@ -50,4 +50,7 @@ private:
   bool python_tensors_;
 };
 
+/// Whether the source is a size, a stride or an offset, which is no object.
+bool is_tensor_number(const Source& source);
+
 } // namespace guardjit::python

@@ -23,6 +23,7 @@ from .lines import call_site, make_line, short_name
 _MAX_FUNCTIONS = 1000
 # A function may have very many entries that share a graph, and each compile would pay for them all.
 _MAX_COMPARED = 64
+_TOTALS = ("reused_graphs", "saved_entries", "unsaved_entries", "loaded_entries")
 _INCOMPLETE = "the report of recompiles is incomplete"
 _FORWARDS_ALL = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS
 
@@ -33,6 +34,7 @@ class _History:
         self.by_code = ExactWeakKeyDictionary()
         self.logs: collections.deque[FunctionLog] = collections.deque(maxlen=_MAX_FUNCTIONS)
         self.count = 0
+        self.totals = dict.fromkeys(_TOTALS, 0)
         # torch._dynamo.reset() forgets this code object with all the others.
         self.mark = compile("", "<guardjit>", "exec")
         convert_frame.input_codes.add(self.mark)
@@ -60,6 +62,11 @@ def report() -> Report:
     with convert_frame.compile_lock:
         history = _current()
         return Report(list(history.logs), history.count - len(history.logs))
+
+
+def totals() -> dict[str, int]:
+    """Those counts of stats() that run from Dynamo's last reset."""
+    return _current().totals
 
 
 def find_log(code: CodeType, region: int) -> FunctionLog | None:
@@ -115,6 +122,7 @@ def note_entry(
 
 
 def note_loaded(given: dict[str, Any], entry: Entry) -> None:
+    totals()["loaded_entries"] += 1
     with _failures.tolerated(_INCOMPLETE):
         log = _log_for(given["code"], _ownership.with_closure(given["locals"]))
         log.add_entry(entry, str(given["compile_id"]))
@@ -122,6 +130,7 @@ def note_loaded(given: dict[str, Any], entry: Entry) -> None:
 
 
 def note_unsaved(cause: str) -> None:
+    totals()["unsaved_entries"] += 1
     if log := _state.log:
         log.note_unsaved(cause.encode(errors="replace").decode())
 

@@ -11,7 +11,7 @@ from torch._dynamo.guards import GuardManagerWrapper
 
 from .. import _C, _failures
 from .._compat.versions import report_caching
-from .._loose.memory import total_counts
+from .._explain import history
 from .._ownership import with_closure
 from . import cross_check
 
@@ -131,7 +131,7 @@ def stats() -> dict[str, Any]:
         "fast_paths": sum(e.entry.fast_paths for e in entries if e.entry),
         "guards": sum(e.total for e in entries),
         "fallback_guards": sum(e.fallbacks for e in entries),
-        **total_counts(),
+        **history.totals(),
         **dict(zip(_CALL_COUNTS, _C.call_counts(), strict=True)),
         **_C.orc_stats(),
     }

@@ -15,6 +15,7 @@ from torch._dynamo.cache_size import compute_cache_size
 from torch._dynamo.output_graph import OutputGraph
 
 from .._compat.patching import always, around
+from .._explain import history
 from .._ownership import current_attempt, users_backend
 from .._strict.overlap import shared_memory
 from .._strict.reads import Reads
@@ -89,7 +90,7 @@ def _count_repeat(original: Any, guarded: Any) -> Any:
         if attempt.same_graph_as or (memory.has_empty_graph and not attempt.has_graph):
             memory.repeats[str(guarded.compile_id)] = attempt.seconds()
         memory.has_empty_graph |= not attempt.has_graph
-        memory.counts["reused_graphs"] += bool(attempt.same_graph_as)
+        history.totals()["reused_graphs"] += bool(attempt.same_graph_as)
     return original(guarded)
 
 

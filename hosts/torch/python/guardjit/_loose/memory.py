@@ -1,6 +1,5 @@
 """What a function's traces leave for its later ones."""
 
-import weakref
 from collections import Counter, defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass, field
@@ -26,15 +25,13 @@ class CompiledGraph:
     uses_aot: bool
 
 
-@dataclass(eq=False)
+@dataclass
 class Memory:
     # By fingerprint.
     graphs: dict[Hashable, list[CompiledGraph]] = field(default_factory=dict)
     has_empty_graph: bool = False
     # The seconds that each trace took which gave no new graph, by its compile id.
     repeats: dict[str, float] = field(default_factory=dict)
-    # By their names in stats().
-    counts: Counter[str] = field(default_factory=Counter)
     # For each saved entry's file that has served, the ids of the objects that it pinned each time.
     files: dict[Path, set[frozenset[int]]] = field(default_factory=lambda: defaultdict(set))
     # By its key, each graph that was loaded, and whether AOTAutograd made it.
@@ -65,14 +62,6 @@ class Memory:
         """Dynamo keeps one frame state for each code object, until it is reset."""
         state = {} if frame_state is None else frame_state
         if "guardjit" not in state:
-            _live.add(state.setdefault("guardjit", Memory()))
+            state["guardjit"] = Memory()
         memory: Memory = state["guardjit"]
         return memory
-
-
-_live: "weakref.WeakSet[Memory]" = weakref.WeakSet()
-
-
-def total_counts() -> dict[str, int]:
-    names = ("reused_graphs", "saved_entries", "unsaved_entries", "loaded_entries")
-    return {name: sum(memory.counts[name] for memory in list(_live)) for name in names}

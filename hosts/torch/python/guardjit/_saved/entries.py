@@ -40,13 +40,14 @@ _MAX_EXPLAINED = 8
 
 @dataclass
 class _Saved:
-    """The contents of an entry's file. The fields of type `bytes` refer to the table."""
+    """The contents of an entry's file. What is pickled apart refers to the table."""
 
     table: Table
     roots: dict[str, bytes]
     guards: bytes
     # The objects that the guards hold.
     objects: bytes
+    ways: bytes
     has_python_tensors: bool
     code: bytes
     plan: Plan
@@ -65,7 +66,6 @@ class Saving:
     # How the frame differs from the saved entries that did not fit.
     misfits: list[_C.Comparison] = field(default_factory=list)
     saver: FrameSaver | None = None
-    has_python_tensors: bool = False
 
 
 def begin(attempt: Attempt) -> None:
@@ -126,7 +126,6 @@ def note_guards(output: Any, builder: _C.Builder, fallbacks: int) -> None:
     if (attempt := current_attempt()) and (saving := attempt.saving) and not attempt.unsavable:
         with _noting_cause(attempt):
             saving.saver = FrameSaver(saving.folder, attempt, output, builder)
-            saving.has_python_tensors = builder.has_python_tensors
 
 
 def save(code: CodeType, guards: Any, plan: Plan | None) -> None:
@@ -139,10 +138,9 @@ def save(code: CodeType, guards: Any, plan: Plan | None) -> None:
             raise UnsavableError("it keeps Dynamo's guards")
         _write(attempt, saving, saving.saver, code, guards, plan)
     if attempt.unsavable:
-        attempt.memory.counts["unsaved_entries"] += 1
         history.note_unsaved(attempt.unsavable)
     else:
-        attempt.memory.counts["saved_entries"] += 1
+        history.totals()["saved_entries"] += 1
 
 
 def _write(
@@ -153,7 +151,8 @@ def _write(
         roots=saver.dump_roots(),
         guards=saver.guards,
         objects=saver.dumps(saver.objects),
-        has_python_tensors=saving.has_python_tensors,
+        ways=saver.ways,
+        has_python_tensors=saver.has_python_tensors,
         learned=saver.dumps(learned.of_memory(attempt.memory)),
         # This writes the graph's file, so it comes after all that is likelier to fail.
         code=saver.dump_code(code),
@@ -229,10 +228,12 @@ def _take(
         builder = loader.builder
         builder.has_python_tensors = saved.has_python_tensors
         _C.decode_guards(builder, saved.guards, objects, lambda o: manager.id_ref(o, repr(type(o))))
+        if changed := _C.other_way(builder, saved.ways):
+            raise MisfitError(*changed)
     try:
         entry = builder.finish([])
     except _C.Error as error:
-        # Guards are lowered for the values in the frame, which must all be there.
+        # Guards are lowered for the values in this frame, where a tensor may lack a dimension.
         saving.misfits.append(_C.Comparison.logged(_name(file), [str(error)]))
         return None
     entry.expect_globals(given["code"], given["globals"])
@@ -262,6 +263,5 @@ def _take(
     if saved.is_repeat or file in memory.files:
         memory.repeats[compile_id] = attempt.seconds()
     memory.files[file].add(found)
-    memory.counts["loaded_entries"] += 1
     _C.Store.touch(file)
     return GuardedCode(code, guards, given["compile_id"], f"Torch-Compiled Region: {compile_id}")

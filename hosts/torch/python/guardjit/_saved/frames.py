@@ -36,6 +36,7 @@ class FrameSaver(Saver):
         self._folder, self._attempt = folder, attempt
         self._scope = scope = attempt.given["globals"]
         self.guards, self.objects, pins, roots = _C.encode_guards(builder)
+        self.ways, self.has_python_tensors = _C.ways_of(builder), builder.has_python_tensors
         self.must_find(scope, (_globals,))
         self.must_find(attempt.given["code"], (_code,))
         for value, source in pins:

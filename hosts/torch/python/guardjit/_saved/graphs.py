@@ -8,6 +8,7 @@ from torch import fx
 from torch._dynamo import exc
 from torch._dynamo.output_graph import OutputGraph
 from torch._functorch import config as aot_config
+from torch._functorch._aot_autograd.runtime_wrappers import RuntimeWrapper
 from torch._guards import TracingContext, tracing
 from torch._ops import HigherOrderOperator, OpOverload, OpOverloadPacket
 from torch._subclasses import FakeTensorMode
@@ -15,7 +16,7 @@ from torch.fx.experimental.symbolic_shapes import ShapeEnv
 
 from .. import _C
 from .._call import layers
-from .._compat.patching import around
+from .._compat.patching import always, around
 from .._loose.changes import restart
 from .._loose.fingerprints import BUILT_IN_OPERATORS
 from .._ownership import Attempt, current_attempt, users_backend
@@ -57,6 +58,15 @@ def _compile_to_be_saved(reads: Reads, original: Any, output: Any, graph: Any, *
     except exc.BackendCompilerFailed:
         attempt.unsavable = "its backend failed with the settings that saving needs"
     restart(attempt.unsavable)
+
+
+@always(RuntimeWrapper, "post_compile")
+def _donate_nothing(original: Any, *args: Any, runtime_metadata: Any) -> Any:
+    # None would have `retain_graph` refused, as the setting is no longer patched by then.
+    attempt = current_attempt()
+    if attempt and attempt.saving and runtime_metadata.bw_donated_idxs is None:
+        runtime_metadata.bw_donated_idxs = []
+    return original(*args, runtime_metadata=runtime_metadata)
 
 
 def _unknown_operator(module: fx.GraphModule) -> str | None:

@@ -39,7 +39,7 @@ _DATA = {
     *(*LITERALS, tuple, list, dict, set, frozenset, slice, collections.OrderedDict),
     *(immutable_dict, immutable_list, inspect.Signature, inspect.Parameter, functools.partial),
     *(operator.attrgetter, operator.itemgetter, operator.methodcaller, weakref.ReferenceType),
-    *(stock.GlobalStateGuard, FrameStateSizeEntry, InferStride, ReenterWith),
+    *(stock.GlobalStateGuard, FrameStateSizeEntry, InferStride, ReenterWith, types.MethodType),
 }
 _CACHED_FUNCTION = type(functools.cache(print))
 

@@ -132,7 +132,8 @@ def _ways_to(value: object, wholes: Sequence[object]) -> Iterator[tuple[object, 
         last, level = level, []
         for whole, steps, reached in last:
             for step, part in _parts(reached).items():
-                if part is value:
+                # Dynamo's cache of bytecode may have given it the constants of equal code.
+                if part is value or (type(part) is type(value) is types.CodeType and part == value):
                     yield whole, [*steps, step]
                 elif id(part) not in seen:
                     seen.add(id(part))
