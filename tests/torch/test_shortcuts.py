@@ -170,7 +170,7 @@ def test_tensors(count):
         builder.lacks_own(item, ("absent", "sum"))
         builder.lacks_attr(item, "marked")
         keys = _C.effective_keys(torch._C._dispatch_keys(torch.ones(1)).raw_repr())
-        assert builder.tensor(item, torch.ones(1), torch.Tensor, keys, False, [1], [1])
+        assert builder.tensor(item, torch.ones(1), torch.Tensor, keys, False, [1], [1], 0)
 
     def view_of_later_leaf(_):
         base = torch.ones(1)

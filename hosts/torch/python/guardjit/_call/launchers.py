@@ -130,7 +130,8 @@ def _has_plain_updates(metadata: Any) -> bool:
 
 
 def _only_strides(operation: Any) -> bool:
-    return type(operation).__name__.removesuffix("_ViewMeta") in _STRIDING
+    # Its class has the name of its operator, and then a suffix.
+    return type(operation).__name__.rpartition("_")[0] in _STRIDING
 
 
 def _view(output: int, handler: Any) -> View:

@@ -83,20 +83,20 @@ def _managers_in(args: tuple[Any, ...]) -> list[Any]:
 
 @functools.cache
 def _targets() -> list[tuple[Any, str, str]]:
-    """The owner and name of each function that builds the tree, and the name of its listener."""
+    """The owner and name of each function that builds the tree, and what it makes."""
     targets: list[tuple[Any, str, str]] = [
-        (dynamo.GuardBuilder, "__init__", "_on_builder"),
-        (dynamo.GuardBuilder, "add_python_lambda_leaf_guard_to_root", "_on_generated"),
+        (dynamo.GuardBuilder, "__init__", "builder"),
+        (dynamo.GuardBuilder, "add_python_lambda_leaf_guard_to_root", "generated"),
     ]
     # Methods are found by the form of their names, so that we also see those of new guards.
     for cls in (stock.GuardManager, stock.DictGuardManager, stock.RootGuardManager):
         for name in vars(cls):
             if name.startswith("add_"):
-                targets.append((cls, name, "_on_leaf"))
+                targets.append((cls, name, "leaf"))
             elif name.endswith("_manager") and name != "clone_manager":
-                targets.append((cls, name, "_on_accessor"))
+                targets.append((cls, name, "accessor"))
     relations = [n for n in vars(stock) if n.startswith("install_") and hasattr(dynamo, n)]
-    return targets + [(dynamo, name, "_on_relation") for name in relations]
+    return targets + [(dynamo, name, "relation") for name in relations]
 
 
 class TreeRecorder:
@@ -108,11 +108,18 @@ class TreeRecorder:
 
     @contextlib.contextmanager
     def listening(self) -> Iterator[None]:
+        listeners = {
+            "builder": self._on_builder,
+            "generated": self._on_generated,
+            "leaf": self._on_leaf,
+            "accessor": self._on_accessor,
+            "relation": self._on_relation,
+        }
         # This runs for every compile, and swapped() on each target is much slower.
-        originals = [(owner, name, vars(owner)[name], heard) for owner, name, heard in _targets()]
+        originals = [(owner, name, vars(owner)[name], kind) for owner, name, kind in _targets()]
         try:
-            for owner, name, original, listener in originals:
-                setattr(owner, name, self._spy(original, name, getattr(self, listener)))
+            for owner, name, original, kind in originals:
+                setattr(owner, name, self._spy(original, name, listeners[kind]))
             yield
         finally:
             for owner, name, original, _ in originals:
