@@ -193,7 +193,7 @@ Operand Lowering::shared_keys_without(PyObject* names, PyTypeObject* owner) {
     return shared;
   };
   // The key is not the tuple itself, which may be that of a query.
-  return out_.data<SharedKeys>(tuple_items(names).data(), make, owner);
+  return out_.data<SharedKeys>(static_cast<const void*>(tuple_items(names).data()), make, owner);
 }
 
 Operand Lowering::owned(PyObject* object) {
