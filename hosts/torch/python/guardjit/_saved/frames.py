@@ -1,6 +1,6 @@
-"""What a saved entry finds through its frame, and the globals and the code that Dynamo made for it.
+"""What a saved entry finds through its frame, and the code and globals that Dynamo made for it.
 
-Dynamo's names for those globals are unique only within one process, so a loaded entry gets new ones.
+The names of those globals are unique only within one process, so a loaded entry gets new ones.
 """
 
 import functools
@@ -36,6 +36,7 @@ class FrameSaver(Saver):
         self._folder, self._attempt = folder, attempt
         self._scope = scope = attempt.given["globals"]
         self.guards, self.objects, pins, roots = _C.encode_guards(builder)
+        self.ways, self.has_python_tensors = _C.ways_of(builder), builder.has_python_tensors
         self.must_find(scope, (_globals,))
         self.must_find(attempt.given["code"], (_code,))
         for value, source in pins:
