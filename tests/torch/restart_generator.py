@@ -55,7 +55,7 @@ def run(script, source, changes):
 
 
 def check(seed):
-    """Returns the cases, and whether a restart with only a new comment loaded all that was saved."""
+    """Returns the cases, and whether a restart with only new comments traced nothing."""
     script, rng = generate(seed), random.Random(seed)
     source = WORLD + script.setup
     with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, GUARDJIT_CACHE_DIR=folder):

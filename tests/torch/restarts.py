@@ -10,6 +10,7 @@ import textwrap
 import pytest
 import torch
 from stale_support import ENGINES, compile_with, show
+from torch._dynamo.symbolic_convert import _import_module
 from torch._dynamo.utils import counters
 
 import guardjit
@@ -41,6 +42,7 @@ class Project:
         """Forgets all that a new process would not know. Returns the counts of stats()."""
         torch._dynamo.reset()
         counters.clear()
+        _import_module.cache_clear()
         eager, self.program = self._import(), self._import()
         self.compiled = compile_with(self.engine, self.program.fn, backend=backend, **options)
         self.result = show(self.program.run(self.compiled))

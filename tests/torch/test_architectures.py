@@ -44,3 +44,17 @@ def test_architecture(name, monkeypatch, record_property):
     # Dynamo gives up on the frame in which some models install their hooks, and skips it from then.
     is_skipped = counters["frames"]["ok"] < counters["frames"]["total"]
     assert stats["fallback_calls"] - before["fallback_calls"] <= 2 * is_skipped
+
+
+@pytest.mark.parametrize("name", NAMES if len(NAMES) > len(FEW) else FEW[:1])
+@torch.no_grad()
+def test_architecture_restarts_without_tracing(name, tmp_path):
+    guardjit.enable(cache_dir=tmp_path)
+    for _ in range(2):
+        torch._dynamo.reset()
+        counters.clear()
+        model, inputs = architectures.build(name).eval(), architectures.inputs(name)
+        found = torch.compile(model, backend="eager")(**inputs)[0]
+        torch.testing.assert_close(found, model(**inputs)[0])
+    # Mixtral's experts are a custom operator.
+    assert bool(counters["stats"]["calls_captured"]) == (name == "mixtral"), guardjit.report()

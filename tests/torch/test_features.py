@@ -206,7 +206,7 @@ def scaled(x, name):
     return x.sin() * len(name)
 
 
-def test_a_saved_precompiled_function_keeps_its_guards(compiler, tmp_path):
+def test_a_saved_precompiled_function_keeps_its_guards(compiler, tmp_path, our_warnings):
     x, path = torch.ones(2), str(tmp_path / "scaled")
     compiled = compiler(scaled, fullgraph=True, backend="aot_eager")
     compiled.aot_compile(((x, "aa"), {})).save_compiled_function(path)
@@ -217,6 +217,7 @@ def test_a_saved_precompiled_function_keeps_its_guards(compiler, tmp_path):
     assert torch.equal(loaded(x, "aa"), scaled(x, "aa"))
     with pytest.raises(RuntimeError, match="GuardManager check failed"):
         loaded(x, "bbb")
+    assert "keep Dynamo's guards" in our_warnings.pop()
 
 
 def reshaped(x, name):
@@ -224,7 +225,9 @@ def reshaped(x, name):
     return x.view(*[1] * len(name), 2)
 
 
-def test_a_precompiled_package_is_loaded_without_compiling(compiler, tmp_path, monkeypatch):
+def test_a_precompiled_package_is_loaded_without_compiling(
+    compiler, tmp_path, monkeypatch, our_warnings
+):
     x = torch.ones(2)
     monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", str(tmp_path))
     with torch._dynamo.config.patch(caching_precompile=True):
@@ -239,3 +242,4 @@ def test_a_precompiled_package_is_loaded_without_compiling(compiler, tmp_path, m
             for name in ("a", "bb") * 2:
                 assert torch.equal(loaded(x, name), reshaped(x, name))
         assert torch.equal(loaded(x, "ccc"), reshaped(x, "ccc"))
+    assert "keep Dynamo's guards" in our_warnings.pop()

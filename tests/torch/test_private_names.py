@@ -25,6 +25,7 @@ NOT_PYTORCHS = {
         "_operator",
     ),
     *("_FollowedCall", "_View", "_guardjit_call", "_guardjit_gate", "_repr_html_"),
+    *("_field_defaults", "_name_", "_replace", "_value_"),
     *("_get_", "_manager", "_sdp_enabled", "_with_kwargs"),
 }
 

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, NoReturn
 
 from ._build import VERSION as __version__
+from ._compat.collector import without_collections
 from ._compat.support import UnsupportedError, describe_missing, find_problem
 
 __all__ = [
@@ -27,14 +28,16 @@ _problem = find_problem()
 # Beside the wrong PyTorch, not even the extension may load.
 if TYPE_CHECKING or not _problem:
     try:
-        from ._benchmark import benchmark
-        from ._C import Explanation, Report
-        from ._compile import compile
-        from ._explain.calls import explain
-        from ._explain.history import report
-        from ._guards.cross_check import CrossCheckError
-        from ._guards.entries import dump, stats, wait
-        from ._takeover import disable, enable
+        # These import Dynamo, whose many objects all stay alive.
+        with without_collections():
+            from ._benchmark import benchmark
+            from ._C import Explanation, Report
+            from ._compile import compile
+            from ._explain.calls import explain
+            from ._explain.history import report
+            from ._guards.cross_check import CrossCheckError
+            from ._guards.entries import dump, stats, wait
+            from ._takeover import disable, enable
     except Exception:
         from ._compat.names import missing_names
 

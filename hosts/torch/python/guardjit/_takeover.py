@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import gc
 import inspect
 import os
 import sys
@@ -24,6 +23,7 @@ from . import _C, _failures, _ownership
 from ._call import wrappers
 from ._call.routes import RouteBuilder, make_plan
 from ._compat import patching
+from ._compat.collector import without_collections
 from ._compat.names import missing_names
 from ._compat.patching import hide_from_dynamo
 from ._compat.support import UnsupportedError, describe_missing
@@ -83,7 +83,10 @@ def expect_our_backends() -> None:
 
 def _set_hooks(wanted: bool) -> None:
     if wanted and not _State.is_hooked:
-        if missing := [*missing_names(), *patching.missing_targets(), *failed_trials()]:
+        # This imports many of PyTorch's modules.
+        with without_collections():
+            missing = [*missing_names(), *patching.missing_targets(), *failed_trials()]
+        if missing:
             raise UnsupportedError(describe_missing(missing))
         patching.install()
         wrappers.take_over_calls()
@@ -124,9 +127,9 @@ def _compile_frame(original: Any, *args: Any, skip: int = 0, **kwargs: Any) -> A
     lifetimes.take_over_resets()
     with _ownership.attempt(given) as attempt:
         saved.begin(attempt)
-        if loaded := saved.load(attempt):
-            return wrap_guarded_code(loaded)
-        return _trace(attempt, run)
+        with without_collections():
+            loaded = saved.load(attempt)
+        return wrap_guarded_code(loaded) if loaded else _trace(attempt, run)
 
 
 def _trace(attempt: _ownership.Attempt, run: Callable[[], Any]) -> Any:
@@ -141,18 +144,6 @@ def _trace(attempt: _ownership.Attempt, run: Callable[[], Any]) -> Any:
         return note(run())
 
 
-@contextlib.contextmanager
-def _without_collections() -> Iterator[None]:
-    """The recorded tree is large and brief. If it survived collections, a full one would follow."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
 @patching.always(CheckFunctionManager, "__init__")
 def _build_guards(
     original: Any, self: Any, f_code: CodeType, output_graph: Any, *args: Any, **kwargs: Any
@@ -160,11 +151,15 @@ def _build_guards(
     # Guards that are built ahead of time, or loaded from a package, have no real frame.
     has_frame = _ownership.current_attempt() and not output_graph.skip_guards_check
     if not has_frame or not _ownership.is_ours(output_graph):
+        if output_graph.skip_guards_check:
+            cause = _C.Error("guardjit sees no trace of them. `cache_dir` saves entries with ours")
+            _failures.warn("entries that PyTorch's precompile loads keep Dynamo's guards", cause)
         original(self, f_code, output_graph, *args, **kwargs)
         return
     lifelines = lifetimes.watch_deaths(self)
     older = (args[0] if args else kwargs.get("cache_entries")) or []
-    with _without_collections():
+    # The recorded tree is large and brief. If it survived collections, a full one would follow.
+    with without_collections():
         recorder = TreeRecorder()
         with _State.lock, recorder.listening():
             original(self, f_code, output_graph, *args, **kwargs)

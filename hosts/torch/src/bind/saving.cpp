@@ -3,6 +3,8 @@
 
 #include "builder.h"
 
+#include "call/disabled.h"
+
 #include <guardjit/encoding.h>
 #include <guardjit/store.h>
 
@@ -183,6 +185,11 @@ void bind_saving(nb::module_& module) {
   module.def("decode_guards", decode_guards);
   module.def("ways_of", ways_of);
   module.def("other_way", other_way);
+  // A trace does this for each such function that it meets.
+  module.def("adopt_disabled_in", [](Builder& builder) {
+    for (const Source& step : all_steps(builder.guards()))
+      adopt_disabled(builder.examples[step].value.get());
+  });
   bind_store(module);
 }
 

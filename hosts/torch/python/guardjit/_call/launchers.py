@@ -74,7 +74,7 @@ def wrapped_by_aot(graph: Any) -> _Wrapped | None:
         return None
     wrapper = without_serializer(graph.__wrapped__)
     # Other wrappers lie around this one for duplicate inputs, inputs that overlap, and debugging.
-    if not is_defined_as(wrapper, aot, "_create_runtime_wrapper.<locals>.runtime_wrapper"):
+    if not is_defined_as(wrapper, aot.__name__, "_create_runtime_wrapper.<locals>.runtime_wrapper"):
         return None
     # A backend may return a graph that was compiled without us.
     wrapped: _Wrapped | None = vars(wrapper).get("guardjit_wrapped")

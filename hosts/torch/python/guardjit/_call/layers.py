@@ -2,35 +2,34 @@
 
 import sys
 from collections.abc import Iterable
-from types import FunctionType, ModuleType
+from types import FunctionType
 from typing import Any
 
 import torch
-from torch._dynamo import eval_frame
-from torch._dynamo.backends import debugging
-from torch._functorch import aot_autograd
 from torch._functorch._aot_autograd.runtime_wrappers import SerializableCompiledFunction
-from torch._inductor import output_code
 
 from .._C import expect_inductor
 from .._compat.versions import always_records_calls
 from .wrappers import variable_of
 
+BACKENDS = "torch._dynamo.backends.debugging"
 PLAIN_TENSORS = (torch.Tensor, torch.nn.Parameter)
 
 
-def is_defined_as(function: Any, module: ModuleType, name: str) -> bool:
+def is_defined_as(function: Any, module: str, name: str) -> bool:
     """This goes by the code, since these layers copy each other's names and attributes."""
     return (
         isinstance(function, FunctionType)
-        and function.__globals__ is vars(module)
+        and function.__globals__ is getattr(sys.modules.get(module), "__dict__", None)
         and function.__code__.co_qualname == name
     )
 
 
 def without_disable(function: Any) -> Any:
     """Leaves out the wrapper that turns Dynamo off, which the call path does itself."""
-    is_wrapper = is_defined_as(function, eval_frame, "DisableContext.__call__.<locals>._fn")
+    is_wrapper = is_defined_as(
+        function, "torch._dynamo.eval_frame", "DisableContext.__call__.<locals>._fn"
+    )
     return variable_of(function, "fn") if is_wrapper else function
 
 
@@ -50,23 +49,26 @@ def unboxed(wrapper: Any) -> Any:
 
 def held_inputs(graph: Any) -> Any:
     """The tensors that come before the inputs. None if AOTAutograd did not make the graph."""
-    if is_defined_as(graph, sys.modules[__name__], "unboxed.<locals>.forward"):
+    if is_defined_as(graph, __name__, "unboxed.<locals>.forward"):
         return ()
     # AOTAutograd has another function of this name, which takes its inputs in one list.
     name = "aot_module_simplified.<locals>.forward"
-    is_aot = is_defined_as(graph, aot_autograd, name) and not graph.__code__.co_argcount
+    is_aot = (
+        is_defined_as(graph, "torch._functorch.aot_autograd", name)
+        and not graph.__code__.co_argcount
+    )
     return variable_of(graph, "params_buffers_flat") if is_aot else None
 
 
 def generated_code(compiled: Any) -> Any:
     """The function that Inductor or `aot_eager` made, or None if more than that must run."""
     compiled = without_serializer(compiled)
-    if is_defined_as(compiled, debugging, "boxed_nop.<locals>.run"):
+    if is_defined_as(compiled, BACKENDS, "boxed_nop.<locals>.run"):
         return variable_of(compiled, "forward_fn")
     call = vars(type(compiled)).get("__call__")
-    if is_defined_as(call, debugging, "AOTEagerOutputCode.__call__"):
+    if is_defined_as(call, BACKENDS, "AOTEagerOutputCode.__call__"):
         return compiled.gm.forward
-    if not is_defined_as(call, output_code, "CompiledFxGraph.__call__"):
+    if not is_defined_as(call, "torch._inductor.output_code", "CompiledFxGraph.__call__"):
         return None
     expect_inductor()
     if compiled.fx_kwargs["cudagraphs"] or always_records_calls(compiled):

@@ -178,7 +178,7 @@ class RouteBuilder:
 
     def _adopt_resume(self, name: str, isolation_id: int) -> None:
         resume: Any = self.globals.get(name)
-        if layers.is_defined_as(resume, output_graph, _MAKE_RESUME):
+        if layers.is_defined_as(resume, output_graph.__name__, _MAKE_RESUME):
             cells = variable_of(resume, "code").co_freevars
             model = resume(tuple(CellType() for _ in cells))
             model._isolate_recompiles_id = isolation_id

@@ -140,6 +140,16 @@ torch: _inductor.config.freezing _ops.OpOverload _ops.OpOverloadPacket types.py_
     utils._device.DeviceContext utils._pytree.tree_leaves
     fx._lazy_graph_module._LazyGraphModule._lazy_forward
     utils._pytree.tree_map_only accelerator.current_stream
+torch._dynamo: disable convert_frame.output_codes bytecode_transformation.unique_id
+    pgo.FrameStateSizeEntry pgo.InferStride resume_execution.ContinueExecutionCache.lookup
+    resume_execution.ReenterWith types.GuardedCode types.wrap_guarded_code utils.CleanupHook.create
+    utils.CleanupManager.instance variables.misc.ComptimeVariable
+torch._inductor: codecache.CppPythonBindingsCodeCache._load_library_inner
+    codecache.FxGraphCache.cache_hit_post_compile config.get_config_copy config.patch
+    config.triton.cudagraphs runtime.cache_dir_utils.cache_dir
+torch._functorch.config: patch bundled_autograd_cache donated_buffer force_autograd_cache
+    force_non_lazy_backward_lowering
+torch: _guards.TracingContext _subclasses.FakeTensorMode
 torch.nn: ModuleList._get_abs_string_index parallel.DistributedDataParallel._get_active_ddp_module
 torch.utils._sympy.functions: FloorDiv Mod PythonMod
 torch.nn.Module: _call_impl _compiled_call_impl _wrapped_call_impl *_backward_hooks *_buffers

@@ -15,7 +15,8 @@ from torch._C._dynamo.guards import GlobalStateGuard
 from torch._dynamo import config
 from torch._ops import HigherOrderOperator, OpOverload, OpOverloadPacket
 
-from .._call.layers import PLAIN_TENSORS
+from .._call.layers import PLAIN_TENSORS, is_defined_as
+from .._call.wrappers import variable_of
 from .._strict.operators import describe_operators
 from .._strict.overlap import shared_memory
 from .._strict.reads import Reads
@@ -190,6 +191,8 @@ class _Reader:
             return function.namespace in BUILT_IN_OPERATORS or not self._is_traced(function)
         if isinstance(function, HigherOrderOperator):
             function = type(function)
+        if is_defined_as(function, "torch._jit_internal", "boolean_dispatch.<locals>.fn"):
+            return all(self._is_pure(variable_of(function, way)) for way in ("if_true", "if_false"))
         module = getattr(getattr(function, "__objclass__", function), "__module__", None)
         is_closed = getattr(function, "__closure__", None) is None
         return callable(function) and is_closed and str(module).partition(".")[0] in _LIBRARIES

@@ -108,8 +108,10 @@ def _refuse(cause: str) -> None:
 
 
 @before(vt.BuiltinVariable, "call_function")
-def _note_address(reads: Reads, builtin: Any, *_: Any, **__: Any) -> None:
-    if builtin.fn is id or builtin.fn is hash:
+def _note_address(reads: Reads, builtin: Any, tx: Any, *_: Any, **__: Any) -> None:
+    # These modules use an address only to remember which objects they have met.
+    is_memo = builtin.fn is id and tx.f_globals.get("__name__") in ("copy", "inspect")
+    if (builtin.fn is id or builtin.fn is hash) and not is_memo:
         _refuse(f"it calls {builtin.fn.__name__}(), whose result differs between processes")
 
 
@@ -230,6 +232,7 @@ def _take(
         _C.decode_guards(builder, saved.guards, objects, lambda o: manager.id_ref(o, repr(type(o))))
         if changed := _C.other_way(builder, saved.ways):
             raise MisfitError(*changed)
+        _C.adopt_disabled_in(builder)
     try:
         entry = builder.finish([])
     except _C.Error as error:

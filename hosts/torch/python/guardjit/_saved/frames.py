@@ -25,7 +25,7 @@ from .keys import resumption
 from .objects import Loader, Recipe, Saver, Table
 from .places import ABSENT
 
-# What a source is made of: a root's name and whether it is a variable, or a base and a step.
+# What a source is made of: a root, or a base and a step.
 type Path = tuple[Any, ...]
 
 
@@ -39,9 +39,9 @@ class FrameSaver(Saver):
         self.ways, self.has_python_tensors = _C.ways_of(builder), builder.has_python_tensors
         self.must_find(scope, (_globals,))
         self.must_find(attempt.given["code"], (_code,))
-        for value, source in pins:
-            self.must_find(value, (_at, _path_of(source)))
         self._roots = dict(roots)
+        for value, source in pins:
+            self.must_find(value, (_at, self._path_of(source)))
         for value in self._roots.values():
             self._keep_if_mutable(value)
         for name in output.installed_globals:
@@ -60,6 +60,14 @@ class FrameSaver(Saver):
         return self.dumps(
             (rest, code.co_consts, code.co_names, _lines(self._attempt.given["code"]))
         )
+
+    def _path_of(self, source: _C.Source) -> Path:
+        if source.base:
+            key = self._path_of(source.key_source) if source.key_source else None
+            return self._path_of(source.base), key, *source.last_step
+        # With the root's object here, a recipe that would need its own result is passed over.
+        root = None if source.is_variable else self._roots.get(source.root_name)
+        return source.root_name.encode(), source.is_variable, root
 
     def _keep_if_mutable(self, value: object) -> None:
         if isinstance(value, weakref.ReferenceType):
@@ -88,13 +96,6 @@ def _is_tool(value: object) -> bool:
     return isinstance(value, types.FunctionType) and "__name__" not in value.__globals__
 
 
-def _path_of(source: _C.Source) -> Path:
-    if not source.base:
-        return source.root_name.encode(), source.is_variable
-    key = _path_of(source.key_source) if source.key_source else None
-    return _path_of(source.base), key, *source.last_step
-
-
 def _lines(code: types.CodeType) -> list[int]:
     """The first line, and then that of each instruction. A comment moves these and nothing else."""
     first = code.co_firstlineno
@@ -119,7 +120,7 @@ class FrameLoader(Loader):
             self._root(name)
 
     def source(self, path: Path) -> _C.Source:
-        if len(path) == 2:
+        if isinstance(path[0], bytes):
             name, is_variable = path[0].decode(), path[1]
             return self.builder.local(name) if is_variable else self._root(name)
         base, key, *step = path

@@ -21,7 +21,7 @@ from .._loose.changes import restart
 from .._loose.fingerprints import BUILT_IN_OPERATORS
 from .._ownership import Attempt, current_attempt, users_backend
 from .._strict.reads import Reads
-from . import kernels
+from . import generated
 from .errors import MisfitError, UnsavableError
 from .folder import Folder
 from .identities import digest
@@ -94,7 +94,7 @@ def save(folder: Folder, attempt: Attempt, compiled: Any) -> str:
     owner = module if isinstance(module, fx.GraphModule) else compiled
     if (key := vars(owner).get("guardjit_key")) and folder.find(key):
         return str(key)
-    contents = pickle.dumps(_of_module(owner) if owner is module else _of_aot(compiled))
+    contents = pickle.dumps(_of_aot(compiled) if owner is compiled else _of_module(owner))
     key = f"graph {digest(contents)}"
     if not folder.write(key, f"a graph of {attempt.given['code'].co_qualname}", contents):
         raise UnsavableError("its graph could not be written")
@@ -165,17 +165,17 @@ def _of_aot(compiled: Any) -> tuple[Any, ...]:
         pickled = pickle.dumps(result)
     except (pickle.PicklingError, AttributeError, TypeError) as error:
         raise UnsavableError(f"PyTorch cannot pickle its graph: {error}") from error
-    return _load_aot, pickled, kernels.collect(result)
+    return _load_aot, pickled, generated.collect(result)
 
 
-def _load_aot(attempt: Attempt, pickled: bytes, binaries: kernels.Binaries) -> Any:
+def _load_aot(attempt: Attempt, pickled: bytes, modules: dict[str, generated.Parts]) -> Any:
     result = pickle.loads(pickled)
     # The entry's own guards have all that this would ask of the sizes.
     result.guards_expr = None
     options = {"cudagraphs": False, "boxed_forward_device_index": None}
     patches = getattr(users_backend(attempt.given["compiler_fn"]), "config", {})
     with (
-        kernels.supplied(binaries),
+        generated.supplied(modules),
         torch._inductor.config.patch(patches),
         tracing(TracingContext(FakeTensorMode(shape_env=ShapeEnv()))),
     ):

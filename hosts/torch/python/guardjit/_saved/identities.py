@@ -174,7 +174,8 @@ def _of_instance(value: object, inner: Callable[[Any], object]) -> object:
     """Dynamo takes the attributes of some pinned objects for constants, so all of them count."""
     classes = mro_of(type(value))[:-1]
     is_in_python = all(is_mutable(cls) and "__slots__" not in vars(cls) for cls in classes)
-    if not is_in_python or of_class(type(value), "__basicsize__") > _Plain.__basicsize__:
+    most = (_Plain if is_in_python else object).__basicsize__
+    if of_class(type(value), "__basicsize__") > most:
         raise UnsavableError(f"{name_of(value)} is guarded by identity, and has no fingerprint")
     return _place(type(value)), inner(own_attributes(value))
 

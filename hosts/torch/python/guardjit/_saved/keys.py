@@ -5,10 +5,10 @@ from types import CodeType
 from typing import Any
 
 import torch
-from torch._dynamo.backends import debugging
 from torch._dynamo.resume_execution import ContinueExecutionCache
 from torch._dynamo.utils import _get_error_on_graph_break
 
+from .._call.layers import BACKENDS, is_defined_as
 from .._loose.fingerprints import kernel_switches
 from .._ownership import users_backend
 from .errors import UnsavableError
@@ -22,7 +22,7 @@ _CONFIGS = (
 _IDLE_SETTINGS = (
     *("base_dir", "debug_dir_root", "log_", "verbose", "trace.", "compile_threads", "worker_"),
     *("recompile_limit", "accumulated_recompile_limit", "cache_size_limit", "job_id"),
-    *("accumulated_cache_size_limit", "fail_on_", "_save_config_ignore", "_cache_config_"),
+    *("accumulated_cache_size_limit", "fail_on_"),
 )
 
 
@@ -35,7 +35,7 @@ def backend_name(compiler: Any) -> str:
     else:
         function = getattr(backend, "compiler_fn", backend)
         for name in ("eager", "aot_eager"):
-            if function is getattr(debugging, name):
+            if is_defined_as(function, BACKENDS, name):
                 return name
     raise UnsavableError("its backend is none of inductor, aot_eager and eager")
 

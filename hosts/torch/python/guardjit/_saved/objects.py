@@ -206,7 +206,7 @@ class Loader:
         if found != saved:
             raise MisfitError(str(place), saved, found)
         # The trace may have relied on two objects being different.
-        if id(value) in self._found:
+        if id(value) in self._found and type(value) is not types.CodeType:
             raise MisfitError(str(place), "an object of its own", self._found[id(value)])
         self._found[id(value)] = f"the same object as {place}"
         return value

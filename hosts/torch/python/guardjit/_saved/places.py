@@ -14,7 +14,7 @@ from typing import Any
 
 from torch._ops import HigherOrderOperator, OpOverload, OpOverloadPacket
 
-from .._strict.classes import mro_of
+from .._strict.classes import is_mutable, mro_of
 from .._strict.frame import of_class, own_attributes
 from .identities import name_of
 
@@ -34,6 +34,8 @@ def recipes(value: Any, given: Iterable[Any], wholes: Sequence[object]) -> Itera
         yield _part, module, [("attributes", None)]
     if issubclass(type(value), enum.Enum):
         yield _part, type(value), [("attribute", value._name_)]
+    if issubclass(type(value), type) and not is_mutable(value):
+        yield _built_in, of_class(value, "__base__"), _names(value)
     # A decorated function is inside the one that has its name.
     for name in _names(value):
         yield from ((_named, *name, steps) for _, steps in _ways_to(value, [_resolve(*name)]))
@@ -96,6 +98,13 @@ def _named(_: object, module: str, path: str, steps: Sequence[Any] = ()) -> tupl
         except ImportError:
             return module, ABSENT
     return f"{module}.{path}".rstrip("."), _follow(_resolve(module, path), steps)
+
+
+def _built_in(_: object, base: type, names: list[tuple[str, str]]) -> tuple[str, object]:
+    """Some of the classes that are written in C are in no module, such as that of `{}.items()`."""
+    classes: list[type] = type.__subclasses__(base)
+    found = [cls for cls in classes if not is_mutable(cls) and _names(cls) == names]
+    return names[0][1], found[0] if len(found) == 1 else ABSENT
 
 
 def _parts(whole: Any) -> dict[tuple[str, object], object]:
