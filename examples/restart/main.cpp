@@ -3,6 +3,10 @@
 #include <guardjit/native/cache.h>
 #include <guardjit/store.h>
 
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <cstdlib>
 #include <iostream>
 
@@ -50,9 +54,14 @@ int main(int argc, char** argv) {
   if (!mkdtemp(folder.data()))
     return 1;
   bool has_failed = false;
-  for (const char* taps : {"3", "3", "5"})
-    has_failed |=
-        std::system(("'" + std::string(argv[0]) + "' '" + folder + "' " + taps).c_str()) != 0;
+  for (std::string taps : {"3", "3", "5"}) {
+    char* const arguments[] = {argv[0], folder.data(), taps.data(), nullptr};
+    pid_t child = 0;
+    int status = 1;
+    if (posix_spawnp(&child, argv[0], nullptr, nullptr, arguments, environ) == 0)
+      waitpid(child, &status, 0);
+    has_failed |= status != 0;
+  }
   std::filesystem::remove_all(folder);
   return has_failed;
 }

@@ -30,7 +30,8 @@ void try_record(std::string_view bytes) {
   require(record.label == bytes.substr(0, cut) && record.contents == bytes.substr(cut),
           "it changed");
   const std::uint64_t choice = store::checksum(bytes);
-  packed[choice % packed.size()] ^= char(choice >> 56 | 1);
+  char& byte = packed[choice % packed.size()];
+  byte = char(byte ^ (choice >> 56 | 1));
   const auto damaged = store::unpack(packed);
   require(!damaged || !damaged.value(), "damage went unseen");
 }

@@ -182,8 +182,8 @@ TEST_F(Encoding, RefusesEveryTruncationAndAnythingThatFollows) {
 }
 
 TEST_F(Encoding, RefusesGarbage) {
-  std::mt19937 random(1);
-  for (int round = 0; round < 500; ++round) {
+  for (unsigned round = 0; round < 500; ++round) {
+    std::mt19937 random(round);
     std::string bytes = "\1\2";
     while (bytes.size() < 60)
       bytes += char(random() % (round % 2 ? 256 : 6));
@@ -243,7 +243,7 @@ TEST_F(Encoding, RefusesDeeperNesting) {
   EXPECT_THAT(refusal(shape + repeated(negation, 1024) + std::string("\0\2\0", 3)),
               HasSubstr("nests 1025 deep"));
   EXPECT_THAT(refusal("\1\1" + repeated(step, 1025) + one_guard({local_x}).substr(2) +
-                      std::string(3 * 1025, '\0')),
+                      repeated({"\0\0\0", 3}, 1025)),
               HasSubstr("more than 1024 steps"));
   for (const std::string& endless :
        {equals + repeated(list, 100'000), "\1\1" + repeated(step, 100'000),

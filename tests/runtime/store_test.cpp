@@ -118,7 +118,7 @@ TEST_F(Stores, NeverReadATruncatedOrDamagedFile) {
   EXPECT_FALSE(read_as(std::string(whole.size(), '\0')));
   for (std::size_t bit = 0; bit < 8 * whole.size(); ++bit) {
     std::string damaged = whole;
-    damaged[bit / 8] ^= char(1 << bit % 8);
+    damaged[bit / 8] = char(whole[bit / 8] ^ 1 << bit % 8);
     // Damage to the version makes it a file of another version.
     const auto found = read_as(damaged);
     ASSERT_TRUE(!found || !found.value()) << bit;

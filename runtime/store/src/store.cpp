@@ -248,7 +248,8 @@ Result<fs::path> Store::write(std::string_view key, std::string_view label,
   if (const Status written = write_file(file, bytes); !written)
     return written.error();
   touch(file);
-  if ((allowance_ -= std::ssize(bytes)) < 0)
+  allowance_ -= std::ssize(bytes);
+  if (allowance_ < 0)
     trim();
   return file;
 }
