@@ -1,8 +1,8 @@
 """Times a Llama that is compiled layer by layer, and a hit through a key that is not pinned."""
 
 import argparse
+import logging
 import os
-import statistics
 import tempfile
 import time
 import timeit
@@ -49,6 +49,7 @@ def decode(model: Any, count: int) -> list[int]:
 def generate(name: str | None, engine: str, by_layer: bool, cache_folder: str) -> Run:
     os.environ["TORCHINDUCTOR_CACHE_DIR"] = cache_folder
     torch.set_num_threads(1)
+    torch._logging.set_logs(dynamo=logging.ERROR)
     model = load(name)
     if engine == "guardjit":
         guardjit.enable()
@@ -65,7 +66,7 @@ def generate(name: str | None, engine: str, by_layer: bool, cache_folder: str) -
     first = time.perf_counter() - start
     tokens = decode(model, TOKENS)
     guardjit.wait()
-    each = statistics.median(timeit.repeat(lambda: decode(model, TOKENS), number=1, repeat=5))
+    each = min(timeit.repeat(lambda: decode(model, TOKENS), number=1, repeat=9))
     return Run(first, each / TOKENS * 1e3, sum(FRAME_COMPILE_COUNTER.values()), tokens)
 
 

@@ -212,7 +212,7 @@ def test_the_report_says_what_differs(project):
     assert "helpers.SCALE: 2 -> 3" in str(guardjit.report())
     project.edit("x + by", "x - by")
     project.start()
-    assert "helpers.shift.__code__: shift #" in str(guardjit.report())
+    assert "helpers.shift: shift #" in str(guardjit.report())
     project.start()
     assert "1 entry (1 loaded)" in str(guardjit.report())
 
@@ -253,6 +253,48 @@ def test_two_classes_that_become_one_are_a_miss(project):
     project.start()
     project.edit("a, b = make()(), make()()", "a = make()(); b = type(a)()")
     assert project.start() == (0, 1, 0)
+
+
+@pytest.mark.parametrize(
+    ("ask", "old", "new"),
+    [
+        ("isinstance(thing, Shape)", "Shape.register(Thing)", "pass"),
+        ("isinstance(thing, collections.abc.Sized)", "__len__", "size"),
+        ("isinstance(thing, collections.abc.Iterable)", "__len__", "__iter__"),
+        ("sum(planet.mass for planet in Planet)", "number * 2", "number * 3"),
+        ("len(dataclasses.fields(Options))", "a: int = 1", "a: int = 1; b: int = 2"),
+        ("Options().a", "a: int = 1", "a: int = 2"),
+        ("len(Options.__annotations__)", "a: int = 1", "a: int = 1; b: int = 2"),
+        ("len(inspect.signature(Thing.area).parameters)", "area(self)", "area(self, unit=1)"),
+        ("len(Thing.area.__doc__)", "Old", "Newer"),
+        ("len(type(thing).__mro__)", "Thing:", "Thing(Options):"),
+        ("bool(PATTERN.pattern == 'a+')", "'a+')\nfn", "'b+')\nfn"),
+    ],
+)
+def test_what_cannot_change_in_a_process_can_between_two(project, ask, old, new):
+    project.write(
+        program=f"""
+        import abc, inspect, re
+        class Shape(abc.ABC): pass
+        @dataclasses.dataclass
+        class Options:
+            a: int = 1
+        class Thing:
+            def __len__(self): return 1
+            def area(self): "Old"
+        Shape.register(Thing)
+        class Planet(enum.Enum):
+            EARTH = 1
+            def __init__(self, number): self.mass = number * 2
+        thing, PATTERN = Thing(), re.compile('a+')
+        fn = lambda x: x + {ask}
+        """
+    )
+    project.start()
+    before = project.result
+    project.edit(old, new)
+    project.start()
+    assert project.result != before
 
 
 def test_a_loaded_entry_follows_changes_as_a_fresh_one_does(project):

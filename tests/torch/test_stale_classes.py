@@ -522,3 +522,14 @@ def test_descriptor_of_type_called_directly(program):
 
     p = program(lambda x: x + len(type.__dict__["__mro__"].__get__(Thing)))
     p.ignores()
+
+
+def test_data_that_is_only_passed_on_becomes_a_property(program):
+    class Plain:
+        k = 1
+
+    p = program(lambda x: (x + 1, Plain().k))
+    Plain.k = "other data"
+    p.ignores()
+    Plain.k = property(lambda self: 3)
+    p.follows()

@@ -150,6 +150,7 @@ torch._inductor: codecache.CppPythonBindingsCodeCache._load_library_inner
 torch._functorch.config: patch bundled_autograd_cache donated_buffer force_autograd_cache
     force_non_lazy_backward_lowering
 torch: _guards.TracingContext _subclasses.FakeTensorMode
+    _functorch._aot_autograd.aot_autograd_result.BundledAOTAutogradResult
 torch.nn: ModuleList._get_abs_string_index parallel.DistributedDataParallel._get_active_ddp_module
 torch.utils._sympy.functions: FloorDiv Mod PythonMod
 torch.nn.Module: _call_impl _compiled_call_impl _wrapped_call_impl *_backward_hooks *_buffers

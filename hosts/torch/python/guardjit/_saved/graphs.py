@@ -8,6 +8,7 @@ from torch import fx
 from torch._dynamo import exc
 from torch._dynamo.output_graph import OutputGraph
 from torch._functorch import config as aot_config
+from torch._functorch._aot_autograd.aot_autograd_result import BundledAOTAutogradResult
 from torch._functorch._aot_autograd.runtime_wrappers import RuntimeWrapper
 from torch._guards import TracingContext, tracing
 from torch._ops import HigherOrderOperator, OpOverload, OpOverloadPacket
@@ -16,7 +17,7 @@ from torch.fx.experimental.symbolic_shapes import ShapeEnv
 
 from .. import _C
 from .._call import layers
-from .._compat.patching import always, around
+from .._compat.patching import always, around, before
 from .._loose.changes import restart
 from .._loose.fingerprints import BUILT_IN_OPERATORS
 from .._ownership import Attempt, current_attempt, users_backend
@@ -43,13 +44,18 @@ _FOR_SAVING = {
 }
 
 
+@before(OutputGraph, "_call_user_compiler")
+def _check_graph(reads: Reads, output: Any, graph: Any, *_: Any) -> None:
+    if (attempt := current_attempt()) and attempt.saving:
+        attempt.cannot_save(_unknown_operator(graph) or _cuda_graphs(output))
+
+
 @around(OutputGraph, "_call_user_compiler")
 def _compile_to_be_saved(reads: Reads, original: Any, output: Any, graph: Any, *args: Any) -> Any:
     attempt = current_attempt()
     if not attempt or not attempt.saving:
         return original(output, graph, *args)
     backend = backend_name(output.compiler_fn)
-    attempt.cannot_save(_unknown_operator(graph) or _cuda_graphs(output))
     if attempt.unsavable or backend == "eager":
         return original(output, graph, *args)
     try:
@@ -161,6 +167,8 @@ def _of_aot(compiled: Any) -> tuple[Any, ...]:
     serialize = getattr(compiled, "serialize", None)
     if not serialize or not (result := serialize()):
         raise UnsavableError("PyTorch does not cache its graph")
+    if not isinstance(result, BundledAOTAutogradResult):
+        raise UnsavableError("its graph was compiled before there was a folder")
     try:
         pickled = pickle.dumps(result)
     except (pickle.PicklingError, AttributeError, TypeError) as error:

@@ -42,7 +42,7 @@ _OF_CODE = operator.attrgetter(
     *("co_qualname", "co_code", "co_exceptiontable", "co_flags", "co_names", "co_varnames"),
     *("co_freevars", "co_cellvars", "co_argcount", "co_posonlyargcount", "co_kwonlyargcount"),
 )
-_LAYOUT = ("__basicsize__", "__dictoffset__", "__weakrefoffset__")
+_FIXED = ("__name__", "__basicsize__", "__dictoffset__", "__weakrefoffset__")
 # Dynamo reads these from a class as it pleases, since a class statement gives them for good.
 _DECLARATIONS = (
     *("_fields", "_field_defaults", "__slots__", "__match_args__", "__abstractmethods__"),
@@ -75,6 +75,11 @@ def fingerprint(value: object) -> str:
     # Guards look into a container whose identity is pinned.
     is_container = type(value) in (dict, list, set, collections.OrderedDict)
     return f"{name_of(value)} #{digest(None if is_container else facts(value))}"
+
+
+def shortened(text: str) -> str:
+    """A fingerprint as a report shows it."""
+    return re.sub(r"( #\w{6})\w+$", r"\1", text)
 
 
 def name_of(value: Any) -> str:
@@ -115,7 +120,8 @@ def facts(value: Any, depth: int = 0) -> object:
     if cls in _PARTS:
         return cls.__name__, inner(_PARTS[cls](value))
     if issubclass(cls, enum.Enum):
-        return _place(cls), inner(value._name_), inner(value._value_)
+        own = {name: each for name, each in vars(value).items() if not name.startswith("_")}
+        return _place(cls), inner((value._name_, value._value_, own))
     return _of_builtin(value, inner) or _of_instance(value, inner)
 
 
@@ -134,7 +140,7 @@ def _of_class(cls: type, inner: Callable[[Any], object]) -> object:
     declared = [(name, class_attribute(cls, name)) for name in _DECLARATIONS]
     return (
         [_place(each) for each in (type(cls), *mro_of(cls))],
-        [of_class(cls, name) for name in _LAYOUT],
+        [of_class(cls, name) for name in _FIXED],
         [(name, _declaration(value, inner)) for name, value in declared if value is not None],
         inner(dict(cls.__members__)) if issubclass(cls, enum.Enum) else None,
     )

@@ -28,7 +28,7 @@ from .._C import Source
 from .._compat.patching import hide_from_dynamo
 from . import places
 from .errors import MisfitError, UnsavableError
-from .identities import LITERALS, fingerprint, name_of
+from .identities import LITERALS, fingerprint, name_of, shortened
 
 # A function that takes the Loader, and then its other arguments.
 type Recipe = tuple[Any, ...]
@@ -146,7 +146,8 @@ class _Pickler(pickle.Pickler):
         if places.module_of(scope) is None:
             scope = {name: scope[name] for name in _names_in(code) if name in scope}
         cells = [cell.cell_contents for cell in value.__closure__ or ()]
-        return _function, (marshal.dumps(code), scope, value.__name__, value.__defaults__, cells)
+        defaults = value.__defaults__, value.__kwdefaults__
+        return _function, (marshal.dumps(code), scope, value.__name__, defaults, cells)
 
 
 def _names_in(code: types.CodeType) -> Iterator[str]:
@@ -166,8 +167,8 @@ def _cached(function: Callable[..., Any], size: int) -> object:
 
 def _function(code: bytes, scope: Any, name: str, defaults: Any, cells: list[Any]) -> object:
     closure = tuple(map(types.CellType, cells))
-    function = types.FunctionType(marshal.loads(code), scope, name, defaults, closure)
-    function.__qualname__ = name
+    function = types.FunctionType(marshal.loads(code), scope, name, None, closure)
+    function.__qualname__, (function.__defaults__, function.__kwdefaults__) = name, defaults
     hide_from_dynamo(function)
     return function
 
@@ -197,14 +198,14 @@ class Loader:
 
     def _check(self, saved: str, place: str | Source, value: object) -> object:
         if value is places.ABSENT:
-            raise MisfitError(str(place), saved)
+            raise MisfitError(str(place), shortened(saved))
         try:
             with torch._C.DisableTorchFunction():
                 found = fingerprint(value)
         except UnsavableError:
             found = name_of(value)
         if found != saved:
-            raise MisfitError(str(place), saved, found)
+            raise MisfitError(str(place), shortened(saved), shortened(found))
         # The trace may have relied on two objects being different.
         if id(value) in self._found and type(value) is not types.CodeType:
             raise MisfitError(str(place), "an object of its own", self._found[id(value)])

@@ -107,8 +107,9 @@ def _guard_member(
     elif is_constant or hasattr(type(value), "__get__"):
         functions.expect(source, value)
     else:
-        # Dynamo guards plain data, and knows when a number may vary.
-        frame.builder.exists(source)
+        # Dynamo guards plain data, and knows when a number may vary. But what a trace only passes
+        # on it fetches from the class's dict unseen, which would be wrong for a descriptor.
+        frame.builder.lacks_attr(source.type(), "__get__")
 
 
 def _guard_missing(frame: TracedFrame, source: Source, instance: object, name: str) -> None:

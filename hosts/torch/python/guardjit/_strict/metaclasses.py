@@ -8,7 +8,7 @@ import enum
 import typing
 import weakref
 from abc import get_cache_token
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from types import FunctionType, UnionType
 from typing import Any
 
@@ -34,8 +34,8 @@ _plain_call = Bypass()
 
 
 def guard_class_checks(frame: TracedFrame) -> None:
-    if pairs := frame.reads.unrelated:
-        frame.builder.is_(frame.root(_Unrelated(pairs), "abstract_classes").attr("unchanged"), True)
+    if answers := frame.reads.abstract_answers:
+        frame.builder.is_(frame.root(_Answers(answers), "abstract_classes").attr("unchanged"), True)
     for question, item, cls, answer in frame.reads.untraced_checks:
         if value := frame.reach(item.source):
             check = question if answer else lambda *args, ask=question: not ask(*args)
@@ -44,16 +44,16 @@ def guard_class_checks(frame: TracedFrame) -> None:
             )
 
 
-class _Unrelated:
-    """Classes that are not subclasses of an ABC. Only a `register` can change that answer."""
+class _Answers:
+    """Which classes count as subclasses of an ABC. In one process only `register` changes that."""
 
-    def __init__(self, pairs: Iterable[tuple[type, type]]) -> None:
-        self._pairs = [(weakref.ref(cls), weakref.ref(base)) for cls, base in pairs]
+    def __init__(self, answers: dict[tuple[type, type], bool]) -> None:
+        self._answers = [(weakref.ref(a), weakref.ref(b), was) for (a, b), was in answers.items()]
         self._token: object = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Another process has to ask for itself.
-        return type(self), ([(cls(), base()) for cls, base in self._pairs],)
+        return type(self), ({(cls(), base()): answer for cls, base, answer in self._answers},)
 
     @property
     def unchanged(self) -> bool:
@@ -62,8 +62,8 @@ class _Unrelated:
 
     def _ask_again(self) -> bool:
         token = get_cache_token()
-        pairs = ((cls(), base()) for cls, base in self._pairs)
-        if any(cls and base and _is_registered(cls, base) for cls, base in pairs):
+        answers = ((cls(), base(), answer) for cls, base, answer in self._answers)
+        if any(cls and base and _is_registered(cls, base) != was for cls, base, was in answers):
             return False
         self._token = token
         return True
@@ -74,8 +74,10 @@ def _is_registered(cls: type, base: Any) -> bool:
 
 
 def _abstract_answer(reads: Reads, cls: type, base: type) -> bool:
-    if not (answer := _is_registered(cls, base)):
-        reads.unrelated[cls, base] = None
+    answer = _is_registered(cls, base)
+    # The guards on a class's bases cover the other case.
+    if not answer or base not in mro_of(cls):
+        reads.abstract_answers[cls, base] = answer
     return answer
 
 
@@ -135,7 +137,7 @@ def _check_class(
     def stock_answer(cls: Any) -> Any:
         answer = original(variable, tx, [value, cls], {})
         for member in _alternatives(cls.as_python_constant()):
-            _note_grounds(reads, question, value, member, answer)
+            _note_grounds(reads, question, value, member)
         return answer
 
     if not any(_runs_code(cls) or _looks_at_members(question, cls) for cls in alternatives):
@@ -152,11 +154,10 @@ def _check_class(
     return answer
 
 
-def _note_grounds(reads: Reads, question: Any, value: Any, cls: Any, answer: Any) -> None:
+def _note_grounds(reads: Reads, question: Any, value: Any, cls: Any) -> None:
     """Notes what Dynamo's answer rests on, beside the class of the value."""
     if isinstance(cls, abc.ABCMeta):
-        if answer.is_constant_match(False):
-            _abstract_answer(reads, _class_of(question, value), cls)
+        _abstract_answer(reads, _class_of(question, value), cls)
     elif question is isinstance and isinstance(cls, type) and cls in _FLAGS:
         is_tensor = issubclass(value.python_type(), torch.Tensor)
         item = input_behind(reads, value.realize()) if is_tensor else None

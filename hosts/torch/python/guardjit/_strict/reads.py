@@ -166,8 +166,8 @@ class Reads:
     # Functions whose annotations Dynamo took as a constant.
     annotated: Ordered[FunctionType] = field(default_factory=dict)
 
-    # Pairs of a class and an abstract class that it does not count as a subclass of.
-    unrelated: Ordered[tuple[type, type]] = field(default_factory=dict)
+    # For pairs of a class and an abstract class, whether the first counts as a subclass.
+    abstract_answers: dict[tuple[type, type], bool] = field(default_factory=dict)
     # Checks that could not be traced: isinstance or issubclass, the value, the class, the answer.
     untraced_checks: list[tuple[Any, Input, Any, bool]] = field(default_factory=list)
 
