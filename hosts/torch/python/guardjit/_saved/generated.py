@@ -6,6 +6,9 @@ is loaded by PyTorch.
 """
 
 import contextlib
+import importlib
+import io
+import pickle
 import re
 import sys
 import tempfile
@@ -24,7 +27,7 @@ from . import folder
 from .identities import digest
 from .objects import Loader, Saver, Table
 
-_IMPORT = re.compile(r"(?m)^from torch\._inductor\.[\w.]+ import (?:\w+ as )?(\w+)$")
+_IMPORT = re.compile(r"(?m)^from torch\._inductor\.(?!runtime\.)[\w.]+ import (?:\w+ as )?(\w+)$")
 _KERNEL = re.compile(r"(?ms)^(\w+) = async_compile\.cpp_pybinding\(\[[^\n]*\], r'''(.*?)'''\)")
 _SUPPLIED = {"AsyncCompile", "extern_kernels"}
 # Operators of any other namespace may be defined by a module that we would not import.
@@ -67,7 +70,7 @@ def _is_plain(code: Any) -> bool:
     return (
         set(code.device_types) <= {"cpu"}
         and re.findall(r"async_compile\.(\w+)", rest) == ["wait"]
-        and not re.search(r"_inductor|inductor_ops\.", rest)
+        and not re.search(r"_inductor(?!\.runtime\.\w+ import)|inductor_ops\.", rest)
         and not _OTHER_OPERATORS.search(rest)
         and dropped.isdisjoint(re.findall(r"\w+", re.sub("#.*", "", rest)))
     )
@@ -85,9 +88,25 @@ def _parts_of(code: Any) -> Parts:
     return Parts(binaries, saver.table, operators)
 
 
+class Unpickler(pickle.Unpickler):
+    """Inductor's result names the function that gave its decompositions, which are slow to import."""
+
+    def __init__(self, data: bytes) -> None:
+        super().__init__(io.BytesIO(data))
+
+    def find_class(self, module: str, name: str) -> Any:
+        find = super().find_class
+        return (
+            (lambda: find(module, name)()) if name == "select_decomp_table" else find(module, name)
+        )
+
+
 @contextlib.contextmanager
 def supplied(modules: dict[str, Parts]) -> Iterator[None]:
     """In this block, PyTorch's cache loads these modules through us."""
+    # Every call through PyTorch's wrapper reads this module, and does not import it.
+    if modules:
+        importlib.import_module("torch._inductor.debug")
     load_by_stock = FxGraphCache.cache_hit_post_compile
 
     def load(code: Any, info: Any, constants: Any) -> Any:

@@ -177,7 +177,7 @@ def _of_aot(compiled: Any) -> tuple[Any, ...]:
 
 
 def _load_aot(attempt: Attempt, pickled: bytes, modules: dict[str, generated.Parts]) -> Any:
-    result = pickle.loads(pickled)
+    result = generated.Unpickler(pickled).load()
     # The entry's own guards have all that this would ask of the sizes.
     result.guards_expr = None
     options = {"cudagraphs": False, "boxed_forward_device_index": None}
