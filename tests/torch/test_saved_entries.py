@@ -95,7 +95,11 @@ PROGRAMS = {
     "training": (
         1,
         """
-        fn = nn.Linear(2, 2)
+        def make():
+            class Local(nn.Linear):
+                def forward(self, x): return super().forward(x).sin()
+            return nn.Sequential(Local(2, 2))
+        fn = make()
         def run(f):
             loss = f(X).square().sum()
             loss.backward(retain_graph=True), loss.backward()

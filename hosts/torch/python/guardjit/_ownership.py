@@ -21,11 +21,16 @@ class OurBackend:
     """Marks the backend of a guardjit.compile, whose frames are ours even without enable()."""
 
 
+def splitter_of(compiler: Any) -> Any:
+    """Inside DistributedDataParallel, what splits the graph by buckets before the backend runs."""
+    owner = getattr(compiler, "__self__", None)
+    return owner if hasattr(owner, "backend_compile_fn") else None
+
+
 def users_backend(compiler: Any) -> Any:
     """What the user gave torch.compile, behind a callback or any of Dynamo's other layers."""
     while True:
-        # Inside DistributedDataParallel, Dynamo first splits the graph by buckets.
-        splits_for = getattr(getattr(compiler, "__self__", None), "backend_compile_fn", None)
+        splits_for = getattr(splitter_of(compiler), "backend_compile_fn", None)
         inner = getattr(compiler, "_torchdynamo_orig_backend", splits_for)
         if inner is None:
             return compiler

@@ -40,7 +40,8 @@ torch._dynamo: reset_code bytecode_debugger.BREAKPOINT_MARKER codegen.PyCodegen
     mutation_guard.GenerationTracker.generation side_effects.SideEffects
     cache_size.compute_cache_size
     trace_rules.is_callable_allowed types.FrameAction.SKIP types.FrameExecStrategy
-torch._dynamo.backends.distributed.DDPOptimizer: *backend_compile_fn
+torch._dynamo.backends.distributed.DDPOptimizer: *backend_compile_fn *bucket_bytes_cap
+    *first_bucket_cap
 torch._dynamo.backends.debugging.boxed_nop: *forward_fn *run
 torch._dynamo.compiled_autograd: compiled_autograd_enabled in_compiled_autograd_region
 torch._dynamo.bytecode_transformation: Instruction _cached_cleaned_instructions add_push_null
@@ -140,7 +141,8 @@ torch: _inductor.config.freezing _ops.OpOverload _ops.OpOverloadPacket types.py_
     utils._device.DeviceContext utils._pytree.tree_leaves
     fx._lazy_graph_module._LazyGraphModule._lazy_forward
     utils._pytree.tree_map_only accelerator.current_stream
-torch._dynamo: disable convert_frame.output_codes bytecode_transformation.unique_id
+torch._dynamo: backends.debugging.AOTEagerOutputCode disable
+    convert_frame.output_codes bytecode_transformation.unique_id
     pgo.FrameStateSizeEntry pgo.InferStride resume_execution.ContinueExecutionCache.lookup
     resume_execution.ReenterWith types.GuardedCode types.wrap_guarded_code utils.CleanupHook.create
     utils.CleanupManager.instance variables.misc.ComptimeVariable
@@ -151,7 +153,7 @@ torch._functorch.config: patch bundled_autograd_cache donated_buffer force_autog
     force_non_lazy_backward_lowering
 torch: _guards.TracingContext _subclasses.FakeTensorMode
     _functorch._aot_autograd.aot_autograd_result.BundledAOTAutogradResult
-torch.nn: ModuleList._get_abs_string_index parallel.DistributedDataParallel._get_active_ddp_module
+torch.nn: ModuleList._get_abs_string_index
 torch.utils._sympy.functions: FloorDiv Mod PythonMod
 torch.nn.Module: _call_impl _compiled_call_impl _wrapped_call_impl *_backward_hooks *_buffers
     *_backward_pre_hooks *_forward_hooks *_forward_pre_hooks *_modules *_parameters

@@ -17,6 +17,7 @@ from torch._ops import HigherOrderOperator, OpOverload, OpOverloadPacket
 
 from .._call.layers import PLAIN_TENSORS, is_defined_as
 from .._call.wrappers import variable_of
+from .._ownership import splitter_of
 from .._strict.operators import describe_operators
 from .._strict.overlap import shared_memory
 from .._strict.reads import Reads
@@ -40,7 +41,7 @@ class UnknownGraphError(Exception):
 
 def fingerprint(reads: Reads, output: Any, graph: fx.GraphModule) -> Hashable:
     """`output` is Dynamo's OutputGraph. The fingerprint holds none of the user's objects."""
-    if special := _special(output):
+    if special := _special(output, graph):
         raise UnknownGraphError(special)
     inputs = output.example_inputs()
     reader = _Reader(needs_gradients=any(getattr(i, "requires_grad", False) for i in inputs))
@@ -63,7 +64,7 @@ def changed_settings() -> list[tuple[str, str]]:
     ]
 
 
-def _special(output: Any) -> str | None:
+def _special(output: Any, graph: fx.GraphModule) -> str | None:
     """Why the backend's result depends on more than the graph, or is used in another way."""
     debugs = config.debug_backend_override or config.debug_inductor_config_override
     causes = {
@@ -72,11 +73,22 @@ def _special(output: Any) -> str | None:
         "specializations of a size": output.shape_env.specializations,
         "a size that depends on data": output.shape_env.deferred_runtime_asserts,
         "a backend for debugging": debugs or config.verify_correctness,
-        "buckets of gradients": torch.nn.parallel.DistributedDataParallel._get_active_ddp_module(),
+        "buckets for DistributedDataParallel": _may_be_split(output.compiler_fn, graph),
         "a torch.func transform around it": torch._C._functorch.peek_interpreter_stack(),
         "a torch function mode around it": has_users_modes(output),
     }
     return next((cause for cause, applies in causes.items() if applies), None)
+
+
+def _may_be_split(compiler: Any, module: fx.GraphModule) -> bool:
+    """Dynamo gives the backend a graph whole if its parameters cannot fill the first bucket."""
+    if not (splitter := splitter_of(compiler)):
+        return False
+    uses = (each for node in module.graph.nodes for each in node.args if type(each) is fx.Node)
+    values = (node.meta.get("example_value") for node in uses)
+    sizes = [v.untyped_storage().nbytes() for v in values if isinstance(v, torch.nn.Parameter)]
+    is_known = all(type(size) is int for size in sizes)
+    return not is_known or sum(sizes) >= min(splitter.first_bucket_cap, splitter.bucket_bytes_cap)
 
 
 def has_users_modes(output: Any) -> bool:

@@ -30,7 +30,7 @@ from . import folder as folders
 from . import learned
 from .errors import MisfitError, UnsavableError
 from .frames import FrameLoader, FrameSaver
-from .keys import key_of
+from .keys import key_of, label_of
 from .objects import Table
 
 # Each file that does not fit costs time, so a miss tries only those that were used last.
@@ -81,8 +81,6 @@ def begin(attempt: Attempt) -> None:
             raise UnsavableError("a bytecode hook may have changed its code")
         if given.get("package"):
             raise UnsavableError("PyTorch's own precompile saves it")
-        if torch.nn.parallel.DistributedDataParallel._get_active_ddp_module():
-            raise UnsavableError("DistributedDataParallel splits its graph")
         attempt.saving = Saving(folder, key_of(given))
 
 
@@ -163,8 +161,7 @@ def _write(
         guard_count=guards.total,
         is_repeat=str(attempt.given["compile_id"]) in attempt.memory.repeats,
     )
-    label = history.definition(attempt.given["code"], with_closure(attempt.given["locals"]))
-    if not (file := saving.folder.write(saving.key, label.function, pickle.dumps(saved))):
+    if not (file := saving.folder.write(saving.key, label_of(attempt), pickle.dumps(saved))):
         raise UnsavableError("its file could not be written")
     attempt.memory.files[file].add(saver.found_among(saver.objects))
 

@@ -89,7 +89,7 @@ def _parts_of(code: Any) -> Parts:
 
 
 class Unpickler(pickle.Unpickler):
-    """Inductor's result names the function that gave its decompositions, which are slow to import."""
+    """Inductor's result names its table of decompositions, which is slow to import."""
 
     def __init__(self, data: bytes) -> None:
         super().__init__(io.BytesIO(data))

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import fx
 from torch._dynamo import exc
+from torch._dynamo.backends.debugging import AOTEagerOutputCode
 from torch._dynamo.output_graph import OutputGraph
 from torch._functorch import config as aot_config
 from torch._functorch._aot_autograd.aot_autograd_result import BundledAOTAutogradResult
@@ -26,7 +27,7 @@ from . import generated
 from .errors import MisfitError, UnsavableError
 from .folder import Folder
 from .identities import digest
-from .keys import backend_name
+from .keys import backend_name, label_of
 from .objects import Loader, Saver
 
 # Any other operator of this kind may look something up in a table of this process.
@@ -75,6 +76,13 @@ def _donate_nothing(original: Any, *args: Any, runtime_metadata: Any) -> Any:
     return original(*args, runtime_metadata=runtime_metadata)
 
 
+@before(AOTEagerOutputCode, "prepare_for_serialization")
+def _drop_metadata(reads: Reads, code: Any) -> None:
+    # No run needs it, and it names the user's classes, which pickle may be unable to find.
+    for node in code.gm.graph.nodes if (attempt := current_attempt()) and attempt.saving else ():
+        node.meta.clear()
+
+
 def _unknown_operator(module: fx.GraphModule) -> str | None:
     graphs = [part.graph for part in module.modules() if isinstance(part, fx.GraphModule)]
     for target in (node.target for graph in graphs for node in graph.nodes):
@@ -102,7 +110,7 @@ def save(folder: Folder, attempt: Attempt, compiled: Any) -> str:
         return str(key)
     contents = pickle.dumps(_of_aot(compiled) if owner is compiled else _of_module(owner))
     key = f"graph {digest(contents)}"
-    if not folder.write(key, f"a graph of {attempt.given['code'].co_qualname}", contents):
+    if not folder.write(key, f"a graph of {label_of(attempt)}", contents):
         raise UnsavableError("its graph could not be written")
     vars(owner)["guardjit_key"] = key
     return key
@@ -169,6 +177,9 @@ def _of_aot(compiled: Any) -> tuple[Any, ...]:
         raise UnsavableError("PyTorch does not cache its graph")
     if not isinstance(result, BundledAOTAutogradResult):
         raise UnsavableError("its graph was compiled before there was a folder")
+    parts = (part.result for part in (result.compiled_fw, result.compiled_bw) if part)
+    if any(type(part) is AOTEagerOutputCode and part.gm for part in parts):
+        raise UnsavableError("PyTorch cannot pickle its graph")
     try:
         pickled = pickle.dumps(result)
     except (pickle.PicklingError, AttributeError, TypeError) as error:

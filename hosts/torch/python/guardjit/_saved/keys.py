@@ -9,8 +9,9 @@ from torch._dynamo.resume_execution import ContinueExecutionCache
 from torch._dynamo.utils import _get_error_on_graph_break
 
 from .._call.layers import BACKENDS, is_defined_as
+from .._explain import history
 from .._loose.fingerprints import kernel_switches
-from .._ownership import users_backend
+from .._ownership import Attempt, splitter_of, users_backend, with_closure
 from .errors import UnsavableError
 from .identities import digest, facts
 
@@ -49,12 +50,21 @@ def key_of(given: dict[str, Any]) -> str:
             _of_code(given["code"]),
             backend_name(backend),
             facts(options),
-            (given["one_graph"], _get_error_on_graph_break()),
+            (
+                given["one_graph"],
+                _get_error_on_graph_break(),
+                bool(splitter_of(given["compiler_fn"])),
+            ),
             [_settings(importlib.import_module(name)) for name in _CONFIGS],
             kernel_switches(),
             _devices(),
         )
     )
+
+
+def label_of(attempt: Attempt) -> str:
+    """The function's name, as the report has it."""
+    return history.definition(attempt.given["code"], with_closure(attempt.given["locals"])).function
 
 
 def resumption(code: CodeType) -> tuple[CodeType, tuple[Any, ...]] | None:
