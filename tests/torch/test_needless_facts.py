@@ -31,7 +31,7 @@ DICTS = [{"b": 1}, {}, {"a": 1}, {"c": 1}, {"c": 1, "b": 1}, {"b": 1, "c": 1, "a
         "d['a'] = x + 1; d['b'] = x * 2; d['a'] = x - 1; None",
         "d[1] = x + 1; d['a', 2] = None; d[1] * 2, 1 in d, d.get(('a', 2), 5)",
         "d.update({'a': x + 1}, b=2); d.setdefault('b', 7)",
-        "d['a'] = 2; x + 1, d",
+        "d['a'] = x + 2; d",
     ],
 )
 def test_a_write_serves_dicts_with_any_keys(twins, kind, body):

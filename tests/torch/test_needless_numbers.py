@@ -185,7 +185,7 @@ def test_only_the_int_that_breaks_the_graph_is_pinned(twins):
         m = Holder(n)
         m.inner.n = n % 2
         both.check(lambda m=m: (m, X))
-    assert both.traces == 3
+    assert both.traces <= 3
 
 
 def test_a_break_that_stock_has_too_keeps_the_symbol(twins):

@@ -182,6 +182,7 @@ torch.compiler: _is_compiling_flag _is_exporting_flag
 _SINCE_2_16 = """
 torch._dynamo: guards.GuardManagerWrapper.*code_ref variables.lists.BaseListVariable
     variables.sets.BaseSetVariable variables.base.Method variables.builder.is_static_source
+    variables.builtin.StrBuiltinVariable
 torch._inductor.output_code.CompiledFxGraph: _always_enter_call_range
 torch.compiler: _IS_COMPILING _REMOVE_OBJ_FROM_TLS _SESSIONS_ACTIVE _STASH_OBJ_IN_TLS
 """

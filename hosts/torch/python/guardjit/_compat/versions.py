@@ -12,6 +12,7 @@ from torch._dynamo.eval_frame import skip_code
 from torch._dynamo.variables import (
     base,
     builder,
+    builtin,
     dicts,
     lists,
     misc,
@@ -42,6 +43,7 @@ def local_name(target: str) -> str:
 
 ListVariable = vars(lists)["CommonListMethodsVariable" if TORCH < (2, 16) else "BaseListVariable"]
 OrderedDictVariable = vars(user_defined if TORCH == (2, 13) else dicts)["OrderedDictVariable"]
+StrVariable = vars(builtin)["BuiltinVariable" if TORCH < (2, 16) else "StrBuiltinVariable"]
 SetVariable = vars(sets)["SetVariable" if TORCH < (2, 16) else "BaseSetVariable"]
 
 

@@ -42,7 +42,7 @@ def _symbolic(variable: Any) -> Any:
 
 def _number(variable: Any) -> Any:
     """Its symbolic or constant number, or None."""
-    if variable.is_realized() and type(variable.unwrap()) is vt.ConstantVariable:
+    if variable.is_realized() and isinstance(variable.unwrap(), vt.ConstantVariable):
         return variable.value if type(variable.value) in _NUMBERS else None
     return _symbolic(variable)
 

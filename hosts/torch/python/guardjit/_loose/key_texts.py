@@ -14,6 +14,7 @@ from torch._guards import CompileContext, Source
 
 from .._compat.opcodes import HANDLERS
 from .._compat.patching import around
+from .._compat.versions import StrVariable
 from .._strict.reads import Reads
 from .key_values import Key, Text, changing, joined, memory, pinned
 from .sources import Pieces
@@ -54,7 +55,7 @@ def _text(
 def _is_string(variable: Any) -> bool:
     if not variable.is_realized():
         return variable.peek_type() is str
-    return type(variable.unwrap()) is vt.ConstantVariable and variable.python_type() is str
+    return isinstance(variable.unwrap(), vt.ConstantVariable) and variable.python_type() is str
 
 
 @around(InstructionTranslatorBase, "_format_value")
@@ -79,12 +80,18 @@ def _concatenate(reads: Reads, original: Any, tx: Any, instruction: Any) -> None
         original(tx, instruction)
 
 
+@around(StrVariable, "call_function")
+def _spell(reads: Reads, original: Any, builtin: Any, tx: Any, args: Any, kwargs: Any) -> Any:
+    text = None
+    if builtin.as_python_constant() is str and len(args) == 1 and not kwargs:
+        text = _text(reads, tx, args, lambda p: joined("str(", "", p, ")"))
+    return original(builtin, tx, args, kwargs) if text is None else text
+
+
 @around(vt.BuiltinVariable, "call_function")
 def _operate(reads: Reads, original: Any, builtin: Any, tx: Any, args: Any, kwargs: Any) -> Any:
     text = None
-    if builtin.fn is str and len(args) == 1 and not kwargs:
-        text = _text(reads, tx, args, lambda p: joined("str(", "", p, ")"))
-    elif builtin.fn in (operator.add, operator.mod) and len(args) == 2 and _is_string(args[0]):
+    if builtin.fn in (operator.add, operator.mod) and len(args) == 2 and _is_string(args[0]):
         symbol = " + " if builtin.fn is operator.add else " % "
         text = _text(reads, tx, args, lambda p: joined("(", symbol, p, ")"))
     return original(builtin, tx, args, kwargs) if text is None else text

@@ -40,7 +40,7 @@ def _compare(reads: Reads, operands: Any) -> bool | None:
     if not a or not b or type(a.value) is not type(b.value) or type(a.value) not in _BY_VALUE:
         return None
     # The guards on their values already keep unequal constants apart.
-    are_constants = type(left) is type(right) is vt.ConstantVariable
+    are_constants = all(isinstance(each, vt.ConstantVariable) for each in (left, right))
     if (a.source or b.source) and (not are_constants or a.value == b.value):
         reads.compared_values.append((a, b))
     return a.value is b.value
