@@ -13,6 +13,7 @@ from torch.utils._pytree import tree_leaves
 from twins import NAMES, Twins, assert_alike, program
 
 import guardjit
+from guardjit._compat.support import TORCH
 from guardjit._loose import operations
 
 pytest_plugins = ["twins"]
@@ -38,7 +39,7 @@ def test_a_write_serves_dicts_with_any_keys(twins, kind, body):
     both = twins(program("d, x", body), "eager")
     for items in DICTS:
         both.check(lambda items=items: (kind(items), X))
-    assert both.traces == 1
+    assert both.traces == (len(DICTS) if kind is OrderedDict and TORCH < (2, 14) else 1)
 
 
 def test_a_write_to_a_global_dict_keeps_its_other_items(twins):
@@ -74,6 +75,7 @@ def test_keys_that_are_read_after_all(read, body):
         both.check(lambda items=items: (dict(items), {"c": 3}, X))
 
 
+@pytest.mark.skipif(TORCH < (2, 14), reason="Dynamo does not close a generator that is dropped")
 def test_a_generator_that_uses_the_dict_as_it_is_closed(twins):
     def steps(d):
         try:

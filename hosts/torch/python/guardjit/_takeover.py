@@ -125,8 +125,7 @@ def _compile_frame(original: Any, *args: Any, skip: int = 0, **kwargs: Any) -> A
         return run()
     _C.adopt_caller()
     lifetimes.take_over_resets()
-    with _ownership.attempt(given) as attempt:
-        saved.begin(attempt)
+    with _ownership.attempt(given) as attempt, saved.taking_part(attempt):
         with without_collections():
             loaded = saved.load(attempt)
         return wrap_guarded_code(loaded) if loaded else _trace(attempt, run)

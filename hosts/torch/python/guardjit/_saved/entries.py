@@ -68,15 +68,27 @@ class Saving:
     saver: FrameSaver | None = None
 
 
-def begin(attempt: Attempt) -> None:
+@contextlib.contextmanager
+def taking_part(attempt: Attempt) -> Iterator[None]:
     """Has the attempt load and save entries, if there is a folder and the compile allows it."""
-    if not (folder := folders.current()):
-        return
+    if folder := folders.current():
+        _begin(attempt, folder)
+    try:
+        yield
+    finally:
+        # A saver is part of a cycle, and must not keep the frame's values until a collection.
+        if attempt.saving and attempt.saving.saver:
+            vars(attempt.saving.saver).clear()
+
+
+def _begin(attempt: Attempt, folder: folders.Folder) -> None:
     given = attempt.given
     attempt.wants_saving = True
     with _noting_cause(attempt):
         if given["hooks"].guard_filter_fn:
             raise UnsavableError("a guard_filter_fn may have dropped some of its guards")
+        if given["hooks"].guard_export_fn:
+            raise UnsavableError("a guard_export_fn waits for Dynamo's guards")
         if convert_frame._bytecode_hooks:
             raise UnsavableError("a bytecode hook may have changed its code")
         if given.get("package"):
@@ -249,6 +261,7 @@ def _take(
     Guards.adopt(guards, f"{code.co_qualname} [{compile_id}]", entry, saved.guard_count, 0)
     manager.guard_manager, guards.lifelines = guards, lifelines
     guards.graph_break, guards.closure_vars = saved.graph_break, {}
+    guards.guard_fail_fn = given["hooks"].guard_fail_fn
     guards.global_scope = {"G": given["globals"]}
     CleanupManager.instance[code] = loader.cleanups
     convert_frame.output_codes.add(code)

@@ -19,7 +19,7 @@ from .._call import bytecode
 from .._call.wrappers import variable_of
 from .._ownership import Attempt
 from . import graphs
-from .errors import MisfitError
+from .errors import MisfitError, UnsavableError
 from .folder import Folder
 from .keys import resumption
 from .objects import Loader, Recipe, Saver, Table
@@ -38,7 +38,7 @@ class FrameSaver(Saver):
         self.guards, self.objects, pins, roots = _C.encode_guards(builder)
         self.ways, self.has_python_tensors = _C.ways_of(builder), builder.has_python_tensors
         self.must_find(scope, (_globals,))
-        self.must_find(attempt.given["code"], (_code,))
+        self.must_find(_users_code(attempt.given["code"]), (_code,))
         self._roots = dict(roots)
         for value, source in pins:
             self.must_find(value, (_at, self._path_of(source)))
@@ -75,6 +75,17 @@ class FrameSaver(Saver):
         if isinstance(value, dict | list | set | types.FunctionType) and not _is_tool(value):
             self.must_find(value)
 
+    def _resume_function(self, function: Any) -> tuple[Any, ...]:
+        """Under `nested_graph_breaks` it may go on with a callee, which has its own globals."""
+        if resumption(function.__code__):
+            code, scope = function.__code__, function.__globals__
+        else:
+            code, scope = variable_of(function, "code"), variable_of(function, "f_globals")
+        if not (resumed := resumption(code)):
+            raise UnsavableError("Dynamo does not know what it made a resume function from")
+        self.must_find(scope)
+        return scope, *resumed, _lines(resumed[0]), code.co_firstlineno
+
     def _alias(self, name: str) -> Recipe:
         # The name goes as bytes, or it would be replaced by what this very recipe gives.
         return _alias, name.encode(), self._scope[name]
@@ -84,16 +95,17 @@ class FrameSaver(Saver):
         if name.startswith(bytecode.GRAPH_PREFIX):
             return _install_graph, name.encode(), graphs.save(self._folder, self._attempt, value)
         if name.startswith(bytecode.RESUME_PREFIX):
-            is_factory = "code" in value.__code__.co_freevars and not resumption(value.__code__)
-            code = variable_of(value, "code") if is_factory else value.__code__
-            original, how = resumption(code) or (code, ())
-            return _install_resume, name.encode(), _lines(original), code.co_firstlineno, how
+            return _install_resume, name.encode(), *self._resume_function(value)
         self._keep_if_mutable(value)
         return _install, name.encode(), value
 
 
 def _is_tool(value: object) -> bool:
     return isinstance(value, types.FunctionType) and "__name__" not in value.__globals__
+
+
+def _users_code(code: types.CodeType) -> types.CodeType:
+    return resumed[0] if (resumed := resumption(code)) else code
 
 
 def _lines(code: types.CodeType) -> list[int]:
@@ -173,7 +185,7 @@ def _globals(loader: FrameLoader) -> tuple[str, object]:
 
 
 def _code(loader: FrameLoader) -> tuple[str, object]:
-    return "the function's code", loader.code
+    return "the function's code", _users_code(loader.code)
 
 
 def _at(loader: FrameLoader, path: Path) -> tuple[_C.Source, object]:
@@ -200,12 +212,17 @@ def _install_graph(loader: FrameLoader, old_name: bytes, key: str) -> str:
 
 
 def _install_resume(
-    loader: FrameLoader, old_name: bytes, lines: list[int], line: int, how: tuple[Any, ...]
+    loader: FrameLoader,
+    old_name: bytes,
+    scope: dict[str, Any],
+    original: types.CodeType,
+    how: tuple[Any, ...],
+    lines: list[int],
+    line: int,
 ) -> str:
     """Dynamo makes the function again, so that it also serves the entries that are traced later."""
-    original = resumed[0] if (resumed := resumption(loader.code)) else loader.code
     line = dict(zip(lines, _lines(original), strict=True)).get(line, original.co_firstlineno)
     code = ContinueExecutionCache.lookup(original, line, how[0], *how)
     name = assembly.unique_id(old_name.decode())
-    OutputGraph.install_resume_function_global(loader, name, code, loader.scope)  # type: ignore[arg-type]
+    OutputGraph.install_resume_function_global(loader, name, code, scope)  # type: ignore[arg-type]
     return name
