@@ -377,6 +377,10 @@ def test_a_traceback_has_the_lines_of_the_edited_file(project):
     [
         ("fn = lambda x: x + (id(nn) > 0)", "it calls id()"),
         (
+            "from importlib.metadata import version\nfn = lambda x: x + len(version('torch'))",
+            "it asks importlib",
+        ),
+        (
             "g = torch.compiler.allow_in_graph(lambda x: x + 1)\nfn = lambda x: g(x)",
             "its graph has a use of <lambda>",
         ),

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, NoReturn
 
 from ._build import VERSION as __version__
-from ._compat.collector import without_collections
+from ._compat.collector import importing
 from ._compat.support import UnsupportedError, describe_missing, find_problem
 
 __all__ = [
@@ -28,8 +28,7 @@ _problem = find_problem()
 # Beside the wrong PyTorch, not even the extension may load.
 if TYPE_CHECKING or not _problem:
     try:
-        # These import Dynamo, whose many objects all stay alive.
-        with without_collections():
+        with importing():
             from ._benchmark import benchmark
             from ._C import Explanation, Report
             from ._compile import compile

@@ -23,7 +23,7 @@ from . import _C, _failures, _ownership
 from ._call import wrappers
 from ._call.routes import RouteBuilder, make_plan
 from ._compat import patching
-from ._compat.collector import without_collections
+from ._compat.collector import importing, without_collections
 from ._compat.names import missing_names
 from ._compat.patching import hide_from_dynamo
 from ._compat.support import UnsupportedError, describe_missing
@@ -83,8 +83,7 @@ def expect_our_backends() -> None:
 
 def _set_hooks(wanted: bool) -> None:
     if wanted and not _State.is_hooked:
-        # This imports many of PyTorch's modules.
-        with without_collections():
+        with importing():
             missing = [*missing_names(), *patching.missing_targets(), *failed_trials()]
         if missing:
             raise UnsupportedError(describe_missing(missing))

@@ -14,3 +14,14 @@ def without_collections() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+@contextlib.contextmanager
+def importing() -> Iterator[None]:
+    """What an import makes stays alive, so it goes to the oldest generation without a pass."""
+    with without_collections():
+        yield
+        # Thawing would also undo the program's own gc.freeze().
+        if not gc.get_freeze_count():
+            gc.freeze()
+            gc.unfreeze()

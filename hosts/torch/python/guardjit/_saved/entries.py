@@ -131,6 +131,13 @@ def _note_untraced_call(reads: Reads, *_: Any, **__: Any) -> None:
     _refuse("it ran a function at compile time, in which no guard sees anything")
 
 
+@before(vt.SkipFunctionVariable, "call_function")
+def _note_installed(reads: Reads, function: Any, *_: Any, **__: Any) -> None:
+    # Dynamo takes the answer for a constant.
+    if str(getattr(function.value, "__module__", "")).startswith("importlib."):
+        _refuse("it asks importlib what is installed")
+
+
 def note_guards(output: Any, builder: _C.Builder, fallbacks: int) -> None:
     """This must come while the builder still has the guards."""
     if fallbacks:
