@@ -127,7 +127,8 @@ def compare_keys() -> None:
     }
     print("| Item | Fixed key, ns | Any key, ns | Ratio |")
     for name, (function, table, keys) in cases.items():
-        fixed, keyed = (time_hit(function, table, some) for some in (keys[-1:], keys))
+        turns = [[time_hit(function, table, some) for some in (keys[-1:], keys)] for _ in range(5)]
+        fixed, keyed = map(min, zip(*turns, strict=True))
         print(f"| {name} | {fixed:.0f} | {keyed:.0f} | {keyed / fixed:.2f} |", flush=True)
 
 

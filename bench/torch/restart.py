@@ -5,6 +5,7 @@ of the compiler and of guardjit.
 """
 
 import argparse
+import inspect
 import os
 import subprocess
 import sys
@@ -53,15 +54,18 @@ PROGRAMS: dict[str, Callable[[], Program]] = {
 def ahead_of_time(function: Any, file: Path) -> Callable[..., Any]:
     """PyTorch's own way, which cannot save most guards. So all of them are filtered out."""
 
+    # The model is found in the function's closure, and is not saved.
+    captured = dict(inspect.getclosurevars(function).nonlocals)
+
     def call(*args: Any) -> Any:
         if file.exists():
             with file.open("rb") as saved:
-                return torch.compiler.load_compiled_function(saved)(*args)
+                return torch.compiler.load_compiled_function(saved, external_data=captured)(*args)
         with torch._dynamo.config.patch(enable_aot_compile=True):
             options: Any = {"guard_filter_fn": lambda guards: [False] * len(guards)}
             compiled: Any = torch.compile(function, fullgraph=True, options=options)
             made = compiled.aot_compile((args, {}))
-            made.save_compiled_function(str(file))
+            made.save_compiled_function(str(file), external_data=captured)
         return made(*args)
 
     return call
