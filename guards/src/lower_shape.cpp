@@ -6,6 +6,7 @@
 #include "aspects.h"
 #include "ir/builtins.h"
 
+#include <bit>
 #include <limits>
 
 namespace guardjit {
@@ -24,6 +25,14 @@ struct Number {
 
 constexpr Operand kZero = Operand::literal(0);
 constexpr Operand kOne = Operand::literal(1);
+
+/// For a literal power of two, the bits below it. Python's remainder is those, whatever the sign.
+std::optional<std::int64_t> low_bits(const ShapeExpr& divisor) {
+  const auto* n =
+      divisor.op() == ShapeOp::Literal ? divisor.value().get_if<std::int64_t>() : nullptr;
+  return n && *n > 0 && std::has_single_bit(std::uint64_t(*n)) ? std::optional(*n - 1)
+                                                               : std::nullopt;
+}
 
 class ShapeLowering {
 public:
@@ -89,6 +98,9 @@ private:
     case FloorDiv:
       return by_nonzero(floats ? float_call(builtins::kFloorDiv, a, b) : int_floor_div(a, b), b);
     case Mod:
+      // Alignment is the commonest use, and a division takes tens of cycles.
+      if (const auto mask = floats ? std::nullopt : low_bits(expr.operands().back()))
+        return int_op(Op::And, a, {out_.constant(*mask)});
       return by_nonzero(floats ? float_call(builtins::kMod, a, b) : int_op(Op::Mod, a, b), b);
     case Pow:
       return floats ? power(builtins::kPow, builtins::kPowFails, to_float(a), to_float(b))

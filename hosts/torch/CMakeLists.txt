@@ -1,32 +1,22 @@
-function(ask_python variable code)
-  execute_process(COMMAND ${Python_EXECUTABLE} -c "${code}" RESULT_VARIABLE failed
-    OUTPUT_VARIABLE answer ERROR_VARIABLE error OUTPUT_STRIP_TRAILING_WHITESPACE)
-  if(failed)
-    message(FATAL_ERROR "GUARDJIT_TORCH needs torch and nanobind in ${Python_EXECUTABLE}:\n${error}")
-  endif()
-  set(${variable} "${answer}" PARENT_SCOPE)
-endfunction()
-
-ask_python(nanobind_DIR "import nanobind; print(nanobind.cmake_dir())")
 ask_python(torch_facts "import torch; print(torch.__path__[0], torch.__version__, torch.version.git_version, sep=';')")
 list(POP_FRONT torch_facts torch_dir torch_version torch_commit)
-find_package(nanobind CONFIG REQUIRED)
+set(torch_build "${torch_version} (${torch_commit})" PARENT_SCOPE)
 # Only this PyTorch's own headers will do. Conda keeps them in the environment's prefix.
 find_path(torch_headers c10/core/TensorImpl.h PATHS ${torch_dir}/include ${torch_dir}/../../../../include
   NO_DEFAULT_PATH NO_CACHE REQUIRED)
 
 nanobind_add_module(guardjit_python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS NB_DOMAIN guardjit
-  src/bind/builder.cpp
   src/bind/calls.cpp
-  src/bind/entries.cpp
+  src/bind/dynamo_entry.cpp
   src/bind/launchers.cpp
   src/bind/module.cpp
-  src/bind/report.cpp
   src/bind/saving.cpp
+  src/bind/torch_builder.cpp
   src/c10/global_state.cpp
   src/c10/state.cpp
   src/c10/storage.cpp
   src/c10/tensor.cpp
+  src/c10/tensor_array.cpp
   src/c10/torch_framework.cpp
   src/c10/torch_host.cpp
   src/call/call_table.cpp
@@ -39,8 +29,7 @@ nanobind_add_module(guardjit_python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS NB_DO
   src/call/strategy.cpp
   src/call/surroundings.cpp
   src/call/wrapper.cpp
-  src/explain/differences.cpp
-  src/explain/function_log.cpp
+  src/explain/torch_explainer.cpp
   src/launch/generated.cpp
   src/launch/launcher.cpp
   src/launch/training.cpp)
@@ -63,20 +52,16 @@ set_source_files_properties(src/call/call_table.cpp src/call/gate.cpp src/call/g
   PROPERTIES UNITY_GROUP call_path)
 set_source_files_properties(src/launch/generated.cpp src/launch/launcher.cpp src/launch/training.cpp
   PROPERTIES UNITY_GROUP launch)
-set_source_files_properties(src/bind/builder.cpp src/bind/saving.cpp PROPERTIES UNITY_GROUP builder)
+set_source_files_properties(src/bind/dynamo_entry.cpp src/bind/module.cpp src/bind/saving.cpp
+  src/bind/torch_builder.cpp PROPERTIES UNITY_GROUP builder)
 
 # `import torch` has loaded its libraries by the time that the extension loads.
-target_link_libraries(guardjit_python PRIVATE guardjit::cpython guardjit::store guardjit_torch_hints
+target_link_libraries(guardjit_python PRIVATE guardjit_cpython_headers guardjit_torch_hints
   ${torch_dir}/lib/libc10.so ${torch_dir}/lib/libtorch_cpu.so ${torch_dir}/lib/libtorch_python.so)
-# Keeps our LLVM apart from any other in the process.
+# CMake does not let one module link another as a library.
+target_link_options(guardjit_python PRIVATE $<TARGET_FILE:guardjit_core>)
+set_property(TARGET guardjit_python APPEND PROPERTY LINK_DEPENDS $<TARGET_FILE:guardjit_core>)
+add_dependencies(guardjit_python guardjit_core)
+set_property(TARGET guardjit_python APPEND PROPERTY INSTALL_RPATH $ORIGIN)
 target_link_options(guardjit_python PRIVATE LINKER:--exclude-libs,ALL LINKER:--gc-sections)
-
-configure_file(python/_build.py.in _build.py @ONLY)
-if(SKBUILD)
-  set(package_dir guardjit)
-else()
-  set(package_dir ${Python_SITEARCH}/guardjit)
-endif()
 install(TARGETS guardjit_python DESTINATION ${package_dir} COMPONENT python)
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/_build.py DESTINATION ${package_dir} COMPONENT python)
-install(DIRECTORY python/guardjit/ DESTINATION ${package_dir} COMPONENT python PATTERN __pycache__ EXCLUDE)

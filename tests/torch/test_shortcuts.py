@@ -112,7 +112,7 @@ def count(request):
 def test_attributes(count):
     def guard(builder, item):
         builder.equals(item.attr("k"), 1)
-        builder.lacks_attr(item, "absent")
+        builder.has_attr(item, "absent", False)
 
     test = lambda item: item.k == 1 and not hasattr(item, "absent")
     fuzz(instance, guard, test, INSTANCE_CHANGES, count)
@@ -138,7 +138,7 @@ def test_what_a_module_lacks(count):
         lambda m: setattr(type(m), "absent", 1),
         lambda m: setattr(type(m), "__getattr__", lambda *_: 1),
     ]
-    guard = lambda builder, item: builder.lacks_attr(item, "absent")
+    guard = lambda builder, item: builder.has_attr(item, "absent", False)
     fuzz(make, guard, lambda m: not hasattr(m, "absent"), changes, count)
 
     items = [make(None)]
@@ -168,7 +168,7 @@ def test_class_dicts(count):
 def test_tensors(count):
     def guard(builder, item):
         builder.lacks_own(item, ("absent", "sum"))
-        builder.lacks_attr(item, "marked")
+        builder.has_attr(item, "marked", False)
         keys = _C.effective_keys(torch._C._dispatch_keys(torch.ones(1)).raw_repr())
         assert builder.tensor(item, torch.ones(1), torch.Tensor, keys, False, [1], [1], 0)
 

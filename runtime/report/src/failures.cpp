@@ -147,12 +147,13 @@ void Describer::join_strides(std::span<const Failure> failures,
     auto& [first, actual] =
         tensors.try_emplace(failures[i].source, &differences[i], match->strides).first->second;
     actual[failures[i].index] = to_number<std::int64_t>(failures[i].found);
+    differences[i].source = first == &differences[i] ? first->source : "";
     first->dimension = {};
     first->expected = dims_text(match->strides);
     first->actual = dims_text(actual);
   }
   std::erase_if(differences,
-                [](const Difference& d) { return d.kind == Kind::Stride && d.dimension; });
+                [](const Difference& d) { return d.kind == Kind::Stride && d.source.empty(); });
 }
 
 std::vector<GuardNode> Describer::tree(const std::function<string(const Guard&)>& text) const {

@@ -107,6 +107,36 @@ PyObject* CallFrame::locals() {
   return dict;
 }
 
+PyObject* CallFrame::pass_to(PyObject* callable, PyObject* keywords) {
+  const auto call = [&](PyObject* const* values, std::size_t positional, PyObject* names) {
+    return run_python([&] { return PyObject_Vectorcall(callable, values, positional, names); });
+  };
+  PyObject* const* first = &variable(0);
+  PyObject* const* named = first + code_->co_argcount;
+  PyObject* const* rest = named + code_->co_kwonlyargcount;
+  if (rest == first + parameters_)
+    return call(first, code_->co_argcount | PY_VECTORCALL_ARGUMENTS_OFFSET, keywords);
+
+  boost::container::small_vector<PyObject*, 32> values(first, named);
+  if (code_->co_flags & CO_VARARGS)
+    for (PyObject* surplus : tuple_items(*rest))
+      values.push_back(surplus);
+  const std::size_t positional = values.size();
+  values.insert(values.end(), named, rest);
+  PyObject* extra = code_->co_flags & CO_VARKEYWORDS ? variable(parameters_ - 1) : nullptr;
+  if (!extra || PyDict_GET_SIZE(extra) == 0)
+    return call(values.data(), positional, keywords);
+
+  const Ref names = checked(PyTuple_New(code_->co_kwonlyargcount + PyDict_GET_SIZE(extra)));
+  PyObject** name = &PyTuple_GET_ITEM(names.get(), 0);
+  for (int i = 0; i < code_->co_kwonlyargcount; ++i)
+    *name++ = Py_NewRef(PyTuple_GET_ITEM(keywords, i));
+  PyObject *key = nullptr, *value = nullptr;
+  for (Py_ssize_t at = 0; PyDict_Next(extra, &at, &key, &value); values.push_back(value))
+    *name++ = Py_NewRef(key);
+  return call(values.data(), positional, names.get());
+}
+
 PyObject* CallFrame::run(PyObject* other, PyObject* extra) {
   // The first instruction copies the cells out, so calls that nest or overlap may share the field.
   PyObject*& closure = as<PyFunctionObject>(other)->func_closure;

@@ -23,6 +23,9 @@ using Roots = boost::container::small_vector<ir::Word, 32>;
 
 /// What the closure is called among a frame's variables. Guards on cells start there.
 inline constexpr const char* kClosureName = "<closure>";
+/// A variable of this name holds the globals. An entry that reads them there does not keep them
+/// alive.
+inline constexpr const char* kGlobalsName = "<globals>";
 
 /// The variables of a call that is about to start, without an interpreter frame.
 class CallFrame {
@@ -45,6 +48,9 @@ public:
   /// replaced.
   void end_checks() { checked_.clear(); }
 
+  /// Calls `callable` with the bound arguments, defaults included. Only those that must have a
+  /// keyword get one. `keywords` is a tuple of the keyword-only parameters, or null if it is empty.
+  PyObject* pass_to(PyObject* callable, PyObject* keywords);
   /// Calls a function that takes each parameter by position, and then `extra` unless that is null.
   /// It is lent this frame's closure.
   PyObject* run(PyObject* other, PyObject* extra);

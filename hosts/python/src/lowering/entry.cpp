@@ -63,7 +63,7 @@ bool Entry::check(PyObject* locals) {
   fill(roots, locals);
   std::optional<Holds> holds;
   if (takes_holds_)
-    holds.emplace();
+    holds.emplace(notes_.are_guards_hidden);
   return check(roots.data());
 }
 
@@ -71,7 +71,7 @@ template <class Use>
 auto Entry::with_roots(PyObject* locals, Use use) {
   Roots roots;
   fill(roots, locals);
-  const Holds holds;
+  const Holds holds(notes_.are_guards_hidden);
   return use(roots.data());
 }
 
@@ -88,8 +88,11 @@ std::optional<std::string> Entry::explain(PyObject* locals) {
 }
 
 std::vector<Failure> Entry::failures(PyObject* locals) {
+  const auto run = [](const ir::HostFunction& function, std::array<ir::Word, 3> arguments) {
+    return std::optional(function.entry(arguments[0], arguments[1], arguments[2]));
+  };
   return with_roots(locals, [&](const ir::Word* roots) {
-    return explain_all(program(), roots, run_without_user_code);
+    return explain_all(program(), roots, notes_.are_guards_hidden ? run_without_user_code : +run);
   });
 }
 

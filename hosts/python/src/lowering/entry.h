@@ -68,6 +68,10 @@ public:
     return std::make_shared<Entry>(program(), names_, output_count(), notes_);
   }
 
+  /// An object has died whose address the guards hold, so a pass no longer proves anything.
+  void expire() { has_expired_ = true; }
+  bool has_expired() const { return has_expired_; }
+
   bool takes_holds() const { return takes_holds_; }
   bool reads_locals_dict() const { return reads_locals_dict_; }
   std::size_t output_count() const { return unused_outputs_.size(); }
@@ -99,6 +103,7 @@ private:
   bool takes_holds_;
   bool reads_locals_dict_ = false;
   bool is_past_limit_ = false;
+  bool has_expired_ = false;
   std::uint64_t hits_ = 0;
 
   Ref names_;

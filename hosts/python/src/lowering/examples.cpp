@@ -31,6 +31,7 @@ Way way_to(const Source& source) {
   case Method::Dict:         return {&kDictItem, &kRunDictItem};
   case Method::Stored:       return {&kStoredItem};
   case Method::Member:       return {&kMemberAt};
+  case Method::Fact:         return {};
   case Method::Length:
   case Method::Plain:        break;
   default:                   return {framework->reader_for(source.method())};
@@ -46,6 +47,10 @@ Way way_to(const Source& source) {
   default:                   return {};
     // clang-format on
   }
+}
+
+Source variable(const std::string& name) {
+  return name == kGlobalsName ? Source::root(SourceKind::TempLocal, "G") : Source::local(name);
 }
 
 } // namespace
@@ -69,7 +74,7 @@ Examples::Examples(PyObject* locals, PyObject* names)
       }) {
   for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(names); ++i) {
     PyObject* name = PyTuple_GET_ITEM(names, i);
-    const Source source = Source::local(text_of(name, true));
+    const Source source = variable(text_of(name, true));
     // A free variable may share its name with a local, which is unbound as the frame starts. Free
     // variables come last.
     indices_[source] = roots::kVariables + i;
@@ -78,7 +83,7 @@ Examples::Examples(PyObject* locals, PyObject* names)
 }
 
 Source Examples::local(const std::string& name) const {
-  Source source = Source::local(name);
+  Source source = variable(name);
   return indices_.contains(source) ? source : throw Error("there is no variable called " + name);
 }
 

@@ -19,6 +19,7 @@ enum class Method : std::uint16_t {
   Stored,       ///< Item, past a list or tuple subclass's overrides
   Member,       ///< KeyAt, of a set
   Length,       ///< Apply `len` to a list. As a number, that runs no code.
+  Fact,         ///< Attr, for a fact of an array. It is a word, and no object.
   FirstOfFramework,
 };
 

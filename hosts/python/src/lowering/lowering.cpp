@@ -226,7 +226,12 @@ void Lowering::check(const Guard& guard, const LengthIs& is) {
   const ir::HostFunction& length = PyDict_Check(example(guard))                 ? kDictSize
                                    : plain_length(nullptr, example(guard)) >= 0 ? kPlainLength
                                                                                 : kRunLength;
-  out_.expect(out_.call(length, reach(guard.source())), out_.constant(is.length), &kLength);
+  expect_length(guard, length, is.length);
+}
+
+void Lowering::expect_length(const Guard& guard, const ir::HostFunction& length,
+                             std::int64_t expected) {
+  out_.expect(out_.call(length, reach(guard.source())), out_.constant(expected), &kLength);
 }
 
 void Lowering::check(const Guard& guard, const Equals& is) {

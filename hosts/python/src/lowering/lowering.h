@@ -46,6 +46,7 @@ protected:
   std::vector<ir::Operand> reach_all(const Sources& sources);
   /// A constant that the program keeps alive.
   ir::Operand owned(PyObject* object);
+  void expect_length(const Guard& guard, const ir::HostFunction& length, std::int64_t expected);
   /// The class must outlive the program.
   void expect_class(ir::Operand object, PyTypeObject* type);
   void store_output(const HostCheck& output, ir::Operand word);

@@ -10,8 +10,15 @@
 
 namespace guardjit::python {
 
+class Explainer;
+
 /// What explanations and reports need to know about an entry, and its check does not.
 struct Notes {
+  /// It lives as long as the process.
+  const Explainer* explainer = nullptr;
+  /// Whether the program must not notice the guards, as under Dynamo. They then run with the
+  /// framework's hooks off, and an explanation runs no property or other code of the program's.
+  bool are_guards_hidden = false;
   /// The roots that are always one object.
   std::vector<std::pair<std::string, Ref>> bound;
   /// The user's lines, of which the first is unknown, and each guard's place among them.

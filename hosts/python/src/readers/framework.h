@@ -4,6 +4,8 @@
 
 namespace guardjit::python {
 
+class ArrayLayout;
+
 /// What a library such as PyTorch teaches the readers about its own objects. The base class knows
 /// of none.
 class Framework {
@@ -12,13 +14,13 @@ public:
   const PyTypeObject* atom_type = nullptr;
   /// A subclass of tuple that compares as a tuple does. May be null.
   const PyTypeObject* tuple_type = nullptr;
-  /// Whether a guard on a set's length ignores the `__len__` of a subclass.
-  bool ignores_set_overrides = false;
 
   virtual ~Framework() = default;
 
   /// Whether each call is likely to bring another such object, so that watching it would not pay.
   virtual bool is_transient(PyObject*) const { return false; }
+  /// How to read one of the library's arrays in place. Null for any other object.
+  virtual const ArrayLayout* layout_of(PyObject*) const { return nullptr; }
   /// Reads an attribute that a C class defines. Returns kUnknown if its getter must run.
   virtual PyObject* read_getter(Watcher*, const PyGetSetDescrObject&, PyObject*) const {
     return kUnknown;
@@ -36,7 +38,8 @@ public:
   virtual void unmute(int) const {}
 };
 
-/// It may be replaced only before the first guard is built.
-inline const Framework* framework = new Framework;
+/// It may be replaced once. The guards that exist by then stay right, as it only adds to what the
+/// readers know.
+extern const Framework* framework;
 
 } // namespace guardjit::python

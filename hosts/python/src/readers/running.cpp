@@ -11,15 +11,20 @@ namespace guardjit::python {
 namespace {
 
 thread_local std::vector<PyObject*> held;
+thread_local bool is_muting = true;
 
 class Muted {
 public:
   Muted() = default;
   Muted(const Muted&) = delete;
-  ~Muted() { framework->unmute(before_); }
+  ~Muted() {
+    if (muter_)
+      muter_->unmute(before_);
+  }
 
 private:
-  int before_ = framework->mute();
+  const Framework* muter_ = is_muting ? framework : nullptr;
+  int before_ = muter_ ? muter_->mute() : 0;
 };
 
 /// Takes a new reference, or null with an exception set.
@@ -109,9 +114,10 @@ constexpr ir::HostFunction running(std::string_view name) {
 
 } // namespace
 
-Holds::Holds() : mark_(held.size()) {}
+Holds::Holds(bool mutes) : mark_(held.size()), was_muting_(std::exchange(is_muting, mutes)) {}
 
 Holds::~Holds() {
+  is_muting = was_muting_;
   // One at a time: a destructor may start another check.
   while (held.size() > mark_) {
     const Ref last = Ref::steal(held.back());

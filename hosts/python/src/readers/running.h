@@ -12,12 +12,14 @@ namespace guardjit::python {
 /// Keeps what the calls below return alive until it is destroyed. Scopes nest on each thread.
 class Holds {
 public:
-  Holds();
+  /// With `mutes`, the framework's hooks are off while those calls run.
+  explicit Holds(bool mutes = true);
   Holds(const Holds&) = delete;
   ~Holds();
 
 private:
   std::size_t mark_;
+  bool was_muting_;
 };
 
 /// Stands in for one of the calls below while a failure is explained. It runs the JIT's own checks,

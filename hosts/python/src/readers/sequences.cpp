@@ -2,7 +2,6 @@
 
 #include "base/versions.h"
 #include "dicts.h"
-#include "framework.h"
 #include "shortcuts.h"
 
 namespace guardjit::python {
@@ -31,6 +30,12 @@ PyObject* deque_item(Watcher* watcher, PyObject* deque, const Query* query) {
   if (!item)
     PyErr_Clear();
   return item.get();
+}
+
+Py_ssize_t set_size(Watcher* watcher, PyObject* object) {
+  type_of(watcher, object);
+  return PyAnySet_Check(object) ? mutable_field(watcher, object, as<PySetObject>(object)->used)
+                                : -1;
 }
 
 /// Returns null if this version of CPython has more than one pointer in a proxy.
@@ -85,10 +90,8 @@ Py_ssize_t plain_length(Watcher* watcher, PyObject* object) {
   if (type != &PyTuple_Type && type != &PyList_Type && is_deque(type))
     return mutable_field(watcher, object, as<PyVarObject>(object)->ob_size);
   const bool is_set = PyAnySet_Check(object);
-  const Py_ssize_t size = is_set ? mutable_field(watcher, object, as<PySetObject>(object)->used)
-                                 : stored_size(watcher, object);
-  if (size < 0 || type == &PyTuple_Type || type == &PyList_Type ||
-      (is_set && framework->ignores_set_overrides))
+  const Py_ssize_t size = is_set ? set_size(watcher, object) : stored_size(watcher, object);
+  if (size < 0 || type == &PyTuple_Type || type == &PyList_Type)
     return size;
   const PyTypeObject& builtin = is_set                  ? PySet_Type
                                 : PyTuple_Check(object) ? PyTuple_Type
@@ -102,5 +105,6 @@ constexpr ir::HostFunction kStoredItem = reader<stored_item>("stored_item", shor
 constexpr ir::HostFunction kPlainItem = reader<known<plain_item>>("plain_item");
 constexpr ir::HostFunction kReferent = reader<referent>("referent");
 constexpr ir::HostFunction kPlainLength = reader<plain_length>("plain_length");
+constexpr ir::HostFunction kSetSize = reader<set_size>("set_size");
 
 } // namespace guardjit::python

@@ -16,5 +16,7 @@ Step referent;
 Py_ssize_t plain_length(Watcher* watcher, PyObject* object);
 
 extern const ir::HostFunction kStoredItem, kPlainItem, kReferent, kPlainLength;
+/// How many members a set stores, whatever a subclass overrides. It is -1 for anything else.
+extern const ir::HostFunction kSetSize;
 
 } // namespace guardjit::python

@@ -1,5 +1,6 @@
 #include "watcher.h"
 
+#include "arrays/layout.h"
 #include "base/versions.h"
 #include "framework.h"
 
@@ -160,8 +161,8 @@ bool Watcher::covers(ir::Word base, std::int32_t offset, std::size_t) {
 
 bool Watcher::is_lasting(ir::Word address) const {
   auto* object = ir::from_word<PyObject*>(address);
-  return !framework->is_transient(object) && !PyLong_CheckExact(object) &&
-         !PyFloat_CheckExact(object);
+  return !framework->is_transient(object) && !is_numpy_array(object) &&
+         !PyMemoryView_Check(object) && !PyLong_CheckExact(object) && !PyFloat_CheckExact(object);
 }
 
 void Watcher::watch_key(PyObject* dict, PyObject* key, PyObject* value) {

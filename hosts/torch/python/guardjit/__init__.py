@@ -1,15 +1,31 @@
-"""Native guards for torch.compile."""
+"""Native guards for torch.compile, and for any JIT that is driven from Python.
 
-from typing import TYPE_CHECKING, NoReturn
+PyTorch is imported only when `enable`, `disable`, `compile` or `benchmark` is first used.
+"""
 
+from typing import TYPE_CHECKING
+
+from . import _with_torch, guards
 from ._build import VERSION as __version__
-from ._compat.collector import importing
-from ._compat.support import UnsupportedError, describe_missing, find_problem
+from ._cache.code_cache import CodeCache
+from ._cache.context import TracingContext
+from ._cache.guards_set import Guard, GuardsSet
+from ._cache.sources import ShapeExpr, Source
+from ._core import Explanation, Report
+from ._errors import CrossCheckError, TraceError, UnsupportedError
+from ._overview import dump, explain, report, stats, wait
 
 __all__ = [
+    "CodeCache",
     "CrossCheckError",
     "Explanation",
+    "Guard",
+    "GuardsSet",
     "Report",
+    "ShapeExpr",
+    "Source",
+    "TraceError",
+    "TracingContext",
     "UnsupportedError",
     "__version__",
     "benchmark",
@@ -18,35 +34,23 @@ __all__ = [
     "dump",
     "enable",
     "explain",
+    "guards",
     "report",
     "stats",
     "wait",
 ]
 
-_problem = find_problem()
+if TYPE_CHECKING:
+    from ._benchmark import benchmark
+    from ._compile import compile
+    from ._takeover import disable, enable
+else:
 
-# Beside the wrong PyTorch, not even the extension may load.
-if TYPE_CHECKING or not _problem:
-    try:
-        with importing():
-            from ._benchmark import benchmark
-            from ._C import Explanation, Report
-            from ._compile import compile
-            from ._explain.calls import explain
-            from ._explain.history import report
-            from ._guards.cross_check import CrossCheckError
-            from ._guards.entries import dump, stats, wait
-            from ._takeover import disable, enable
-    except Exception:
-        from ._compat.names import missing_names
+    def __getattr__(name: str) -> object:
+        if name not in _with_torch.HOMES:
+            raise AttributeError(f"module 'guardjit' has no attribute {name!r}")
+        found = globals()[name] = _with_torch.find(name)
+        return found
 
-        if not (_missing := missing_names()):
-            raise
-        _problem = describe_missing(_missing)
-
-if _problem:
-
-    def _refuse(*_args: object, **_kwargs: object) -> NoReturn:
-        raise UnsupportedError(_problem)
-
-    globals().update(dict.fromkeys({*__all__} - {"UnsupportedError", "__version__"}, _refuse))
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

@@ -16,10 +16,10 @@ from torch._dynamo import guards as dynamo
 from torch._dynamo.exc import BackendCompilerFailed
 from torch.utils import _pytree as pytree
 
-from . import _C, _ownership, _takeover
+from . import _core, _ownership, _takeover
 from ._compat.patching import swapped
 from ._compile import compile
-from ._guards.entries import wait
+from ._overview import wait
 
 Job = Callable[[], object]
 
@@ -122,7 +122,7 @@ def _engine(engine: str) -> Iterator[Callable[..., Any]]:
         if engine == "stock, tuned":
             undo.enter_context(torch._dynamo.config.patch(_OPT_IN_FLAGS))
         if engine.endswith("no ORC"):
-            undo.callback(_C.set_orc_enabled, _C.set_orc_enabled(False))
+            undo.callback(_core.set_orc_enabled, _core.set_orc_enabled(False))
         yield compile if engine.startswith("compile") else torch.compile
 
 

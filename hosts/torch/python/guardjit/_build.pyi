@@ -1,2 +1,2 @@
 VERSION: str
-TORCH: tuple[str, str]
+TORCH: str

@@ -4,9 +4,7 @@ import contextlib
 import logging
 from collections.abc import Iterator
 
-from torch._dynamo.exc import TorchDynamoException
-
-from . import _C
+from . import _core
 
 log = logging.getLogger("guardjit")
 _known_causes: set[str] = set()
@@ -16,14 +14,18 @@ class Abandon(BaseException):
     """Ends a trace in which a hook has failed. Dynamo would swallow or wrap an Exception."""
 
 
-def is_our_fault(error: Exception) -> bool:
-    """Hooks raise Dynamo's own exceptions on purpose, to break the graph for example."""
-    return not isinstance(error, TorchDynamoException) and not _C.is_interruption(error)
+def printable(text: str) -> str:
+    """A file's name or a message need not be valid Unicode, which native code asks for."""
+    return text.encode(errors="replace").decode()
+
+
+def first_line(error: BaseException) -> str:
+    return printable(f"{type(error).__name__}: {error}".partition("\n")[0])
 
 
 def warn(consequence: str, error: BaseException) -> None:
     """Warns once for each cause, until Dynamo is reset."""
-    cause = str(error) if isinstance(error, _C.Error) else f"{type(error).__name__}: {error}"
+    cause = str(error) if isinstance(error, _core.Error) else f"{type(error).__name__}: {error}"
     if cause not in _known_causes:
         _known_causes.add(cause)
         details = error if log.isEnabledFor(logging.DEBUG) else None
@@ -40,6 +42,6 @@ def tolerated(consequence: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if _C.is_interruption(error):
+        if _core.is_interruption(error):
             raise
         warn(consequence, error)

@@ -1,6 +1,7 @@
 """Which of Dynamo's compiles are ours."""
 
 import contextlib
+import importlib
 import threading
 import time
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import torch
 from torch._dynamo.output_graph import OutputGraph
 
-from ._C import CLOSURE
+from ._core import CLOSURE
 from ._loose.memory import Memory
 
 if TYPE_CHECKING:
@@ -107,3 +108,12 @@ def owns(compiler: Any) -> bool:
     ):
         return False
     return enabled or isinstance(users_backend(compiler), OurBackend)
+
+
+def __getattr__(name: str) -> Any:
+    """A pickled module names a class that _compile.py adds here, and that may not have run yet."""
+    if name.startswith("_TorchCompile"):
+        importlib.import_module("._compile", __package__)
+    if name not in globals():
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return globals()[name]

@@ -19,15 +19,16 @@ from torch._dynamo.guards import CheckFunctionManager
 from torch._dynamo.types import wrap_guarded_code
 from torch._guards import CompileContext
 
-from . import _C, _failures, _ownership
+from . import _C, _core, _failures, _ownership
 from ._call import wrappers
 from ._call.routes import RouteBuilder, make_plan
 from ._compat import patching
 from ._compat.collector import importing, without_collections
 from ._compat.names import missing_names
 from ._compat.patching import hide_from_dynamo
-from ._compat.support import UnsupportedError, describe_missing
+from ._compat.support import describe_missing
 from ._compat.trials import failed_trials
+from ._errors import UnsupportedError
 from ._explain import history
 from ._guards import lifetimes
 from ._guards.entries import Guards
@@ -150,7 +151,9 @@ def _build_guards(
     has_frame = _ownership.current_attempt() and not output_graph.skip_guards_check
     if not has_frame or not _ownership.is_ours(output_graph):
         if output_graph.skip_guards_check:
-            cause = _C.Error("guardjit sees no trace of them. `cache_dir` saves entries with ours")
+            cause = _core.Error(
+                "guardjit sees no trace of them. `cache_dir` saves entries with ours"
+            )
             _failures.warn("entries that PyTorch's precompile loads keep Dynamo's guards", cause)
         original(self, f_code, output_graph, *args, **kwargs)
         return
@@ -187,7 +190,7 @@ def _take_over(
     entry, route, fallbacks = None, None, total
     with _failures.tolerated(_without_our_guards(code)):
         if not tree or (len(tree.nodes), tree.leaf_total()) != (managers, total):
-            raise _C.Error("the recorded guards differ from Dynamo's tree")
+            raise _core.Error("the recorded guards differ from Dynamo's tree")
         entry, route, fallbacks = _translate(wrapper, code, tree, graph, older)
     patching.take_reads(graph)
     Guards.adopt(wrapper, f"{code.co_qualname} [{compile_id}]", entry, total, fallbacks)
@@ -205,7 +208,7 @@ def _translate(
 ) -> tuple[_C.Entry, RouteBuilder, int]:
     """Returns the entry, its route, and how many of its guards still run Dynamo's code."""
     scope = _ownership.with_closure(graph.local_scope)
-    builder = _C.Builder(scope, (*code_framelocals_names(code), _C.CLOSURE))
+    builder = _C.Builder(scope, (*code_framelocals_names(code), _core.CLOSURE))
     # The user's torch function modes and subclasses must not see our own reads of tensors.
     with torch._C.DisableTorchFunction():
         translator = Translator(tree, builder, {**wrapper.closure_vars, **wrapper.global_scope})
@@ -220,7 +223,7 @@ def _translate(
     entry = builder.finish([e for e in entries if e])
     entry.expect_globals(code, graph.global_scope)
     if reason := entry.explain(scope):
-        raise _C.Error(f"the guards fail on their own frame: {reason}")
+        raise _core.Error(f"the guards fail on their own frame: {reason}")
     entry.time_guards(scope)
     return entry, route, translator.fallbacks
 
@@ -243,5 +246,5 @@ def _finish_entry(original: Any, guarded: Any) -> Any:
     return original(guarded)
 
 
-# This imports the modules that have hooks, while `import guardjit` can still report what they lack.
+# This imports the modules that have hooks, while loading this part can still report what they lack.
 patching.hooks()

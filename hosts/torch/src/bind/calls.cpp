@@ -25,7 +25,7 @@ T* instance_in(PyObject* object) {
 }
 
 /// Whether Dynamo's lookup should take this entry for the frame that is starting.
-bool is_chosen(EntryHandle& handle, const _PyInterpreterFrame& starting, PyObject* locals) {
+bool is_chosen(DynamoEntry& handle, const _PyInterpreterFrame& starting, PyObject* locals) {
   // Between a wrapper and a module's `forward` lie the frames of `nn.Module.__call__`.
   constexpr std::size_t kFramesToWrapper = 4;
   // A guard may run code that drops the entry.
@@ -52,7 +52,7 @@ bool is_chosen(EntryHandle& handle, const _PyInterpreterFrame& starting, PyObjec
 
 /// The one guard of our entries' roots. Dynamo calls it for every frame, so it is a C function.
 PyObject* look_up(PyObject* self, PyObject* locals) {
-  EntryHandle& handle = *nb::inst_ptr<EntryHandle>(self);
+  DynamoEntry& handle = *nb::inst_ptr<DynamoEntry>(self);
   PyObject* verdict = without_throwing([&] {
     if (!handle.entry)
       return Py_False;
@@ -70,7 +70,7 @@ PyObject* look_up(PyObject* self, PyObject* locals) {
 /// it while it makes or destroys a cache entry. Python code must not run there: another thread or a
 /// finalizer could change the same cache.
 void set_cache_entry(nb::handle guards, nb::handle cache_entry) {
-  auto* handle = instance_in<EntryHandle>(guards.attr("entry").ptr());
+  auto* handle = instance_in<DynamoEntry>(guards.attr("entry").ptr());
   const bool is_gone = cache_entry.is_none() || (handle && !handle->entry);
   const nb::dict fields = guards.attr("__dict__");
   fields["cache_entry"] = is_gone ? nb::none() : cache_entry;
@@ -80,15 +80,7 @@ void set_cache_entry(nb::handle guards, nb::handle cache_entry) {
     handle->table->add(std::move(handle->route));
 }
 
-/// The variables of a call, or None if the call would raise. The last of the values have the names.
-nb::object bound_variables(PyObject* function, PyObject* names, PyObject* values) {
-  const Ref code = Ref::share(PyFunction_GET_CODE(function));
-  CallFrame frame(function, code.get());
-  const auto positional = tuple_items(values).first(Py_SIZE(values) - Py_SIZE(names));
-  return frame.bind(nullptr, {positional, names}) ? nb::borrow(frame.locals()) : nb::none();
-}
-
-void set_route(EntryHandle& handle, nb::handle table, std::pair<std::size_t, bool> rank,
+void set_route(DynamoEntry& handle, nb::handle table, std::pair<std::size_t, bool> rank,
                Ref cross_check, Ref code, Ref function, bool has_graph_break, bool fetches_inputs,
                Ref graph, bool is_aot_graph, std::optional<Launcher> launcher,
                const std::vector<std::pair<std::size_t, bool>>& conversions, Ref stream_device,
@@ -130,7 +122,7 @@ void bind_calls(nb::module_& module) {
       .def("best", [](CallTable& self, const std::vector<nb::handle>& entries) -> nb::object {
         for (const auto& route : self.table().ranked())
           for (const nb::handle entry : entries)
-            if (nb::cast<const EntryHandle&>(entry).entry == route->entry)
+            if (nb::cast<const DynamoEntry&>(entry).entry == route->entry)
               return nb::borrow(entry);
         return nb::none();
       });
@@ -153,7 +145,7 @@ void bind_calls(nb::module_& module) {
              "fetches_inputs"_a = false, "graph"_a = nb::none(), "is_aot_graph"_a = false,
              "launcher"_a = nb::none(), "conversions"_a = nb::tuple(),
              "stream_device"_a = nb::none(), "returned"_a = nb::none());
-  module.def("guard_for_lookup", [](nb::handle_t<EntryHandle> entry) {
+  module.def("guard_for_lookup", [](nb::handle_t<DynamoEntry> entry) {
     static PyMethodDef method{"look_up", look_up, METH_O, nullptr};
     return nb::steal(PyCFunction_New(&method, entry.ptr()));
   });
@@ -179,16 +171,11 @@ void bind_calls(nb::module_& module) {
   module.def(
       "is_wrapper", [](nb::handle object) { return is_wrapper(object.ptr()); }, "object"_a.none());
   module.def("needs_dynamo", [] { return current_surroundings() == Surroundings::NeedsDynamo; });
-  module.def("bind", [=](nb::handle function, const nb::tuple& names, const nb::tuple& values) {
-    return bound_variables(python_function(function), names.ptr(), values.ptr());
-  });
-  module.def("is_interruption", [](nb::handle error) { return is_interruption(error.ptr()); });
   module.def("set_cache_entry", set_cache_entry, "guards"_a, "cache_entry"_a.none());
   module.def("call_counts", [] {
     return nb::make_tuple(CallTable::native_calls, CallTable::fallback_calls, direct_calls,
                           wrapped_calls);
   });
-  module.attr("CLOSURE") = kClosureName;
 }
 
 } // namespace guardjit::python

@@ -55,7 +55,7 @@ std::optional<std::pair<Sizes, Sizes>> fixed_layout(const TensorMatch& match) {
 }
 
 /// For each input of an entry's graph, its sizes and strides if the guards fix them all.
-std::vector<std::optional<std::pair<Sizes, Sizes>>> input_layouts(const EntryHandle& handle) {
+std::vector<std::optional<std::pair<Sizes, Sizes>>> input_layouts(const DynamoEntry& handle) {
   const auto entry = handle.open();
   std::unordered_map<Source, std::pair<Sizes, Sizes>> layouts;
   for (const Guard& guard : *entry->program().guards)

@@ -3,26 +3,14 @@
 #include "c10/torch_framework.h"
 #include "frames/starting_frames.h"
 
-#include <nanobind/stl/string.h>
-
 using namespace guardjit;
 namespace nb = nanobind;
 
 NB_MODULE(_C, module) {
-  // Dynamo keeps guards until the process ends.
-  nb::set_leak_warnings(false);
-  const nb::exception<Error> error(module, "Error");
-  nb::register_exception_translator([](const std::exception_ptr& thrown, void*) {
-    try {
-      std::rethrow_exception(thrown);
-    } catch (const python::PythonError&) {
-      return;
-    }
-  });
+  nb::module_::import_("guardjit._core");
   python::install_torch_framework();
-  python::bind_report(module);
-  python::bind_builder(module);
-  python::bind_entry(module);
+  python::bind_dynamo_entry(module);
+  python::bind_torch_builder(module);
   python::bind_launchers(module);
   python::bind_calls(module);
   python::bind_saving(module);
@@ -40,17 +28,4 @@ NB_MODULE(_C, module) {
   // Unlike sys.setrecursionlimit(), this is for one thread.
   module.def("allow_recursion",
              [](int frames) { PyThreadState_Get()->py_recursion_remaining += frames; });
-  module.def("wait", orc::wait, nb::call_guard<nb::gil_scoped_release>());
-  module.def("set_orc_enabled", orc::set_enabled);
-  module.def("orc_stats", [] {
-    const orc::Stats stats = orc::stats();
-    nb::dict out;
-    out["orc_compiled"] = stats.compiled;
-    out["orc_shared"] = stats.shared;
-    out["orc_live"] = stats.live;
-    out["orc_failed"] = stats.failed;
-    out["orc_seconds"] = stats.compile_time.count();
-    out["orc_last_error"] = stats.last_error;
-    return out;
-  });
 }

@@ -1,18 +1,13 @@
 // What the package needs to save an entry's guards and to load them. The guards' Python objects
 // travel apart from them, in a list, since only Python code can find or make those again.
 
-#include "builder.h"
+#include "torch_builder.h"
 
 #include "call/disabled.h"
 
 #include <guardjit/encoding.h>
-#include <guardjit/store.h>
 
-#include <nanobind/stl/filesystem.h>
-#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
-#include <nanobind/stl/string_view.h>
-#include <nanobind/stl/vector.h>
 
 #include <set>
 #include <unordered_set>
@@ -22,9 +17,6 @@ namespace {
 
 // How a guard holds an object. Which object it is follows from its place in the list.
 constexpr std::string_view kHeld = "o", kHeldAsName = "n", kByAddress = "a";
-
-std::string_view view_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
-nb::bytes bytes_of(std::string_view text) { return nb::bytes(text.data(), text.size()); }
 
 /// The source of the object whose identity the guard checks, if it checks one.
 Source pinned_source(const Guard& guard) {
@@ -131,54 +123,7 @@ nb::object other_way(Builder& builder, const nb::bytes& saved) {
   return nb::none();
 }
 
-void bind_store(nb::module_& module) {
-  namespace fs = std::filesystem;
-  nb::class_<Store>(module, "Store")
-      .def(
-          "__init__",
-          [](Store* self, const fs::path& folder, std::string build,
-             std::optional<std::uint64_t> max_bytes) {
-            Store::Options options{std::move(build)};
-            options.max_bytes = max_bytes.value_or(options.max_bytes);
-            new (self) Store(folder, std::move(options));
-          },
-          nb::arg(), nb::arg(), nb::arg().none())
-      .def("find", &Store::find)
-      .def("read",
-           [](const Store& self, const fs::path& file, std::string_view key) {
-             const std::optional<std::string> contents = self.read(file, key).value();
-             return contents ? std::optional(bytes_of(*contents)) : std::nullopt;
-           })
-      .def_static("touch", &Store::touch)
-      .def("write", [](Store& self, std::string_view key, std::string_view label,
-                       const nb::bytes& contents) {
-        return self.write(key, label, view_of(contents)).value();
-      });
-}
-
 } // namespace
-
-void bind_steps(nb::class_<Source>& source) {
-  const auto some = [](const Source& each) { return each ? std::optional(each) : std::nullopt; };
-  source.def_prop_ro("base", [=](const Source& self) { return some(self.base()); })
-      .def_prop_ro("key_source", [=](const Source& self) { return some(self.key_source()); })
-      .def_prop_ro("is_variable",
-                   [](const Source& self) { return self.kind() == SourceKind::Local; })
-      .def_prop_ro("root_name",
-                   [](const Source& self) { return *self.get_base().key().get_if<std::string>(); })
-      .def_prop_ro("last_step",
-                   [](const Source& self) {
-                     return nb::make_tuple(std::uint8_t(self.access()), self.method(),
-                                           nb::handle(key_of(self)));
-                   })
-      .def(
-          "step",
-          [](const Source& self, std::uint8_t access, std::uint16_t method, nb::handle key) {
-            const Constant constant = key_constant(key, Access(access) == Access::Attr);
-            return Source(self.step(Access(access), constant, method));
-          },
-          nb::arg(), nb::arg(), nb::arg().none());
-}
 
 void bind_saving(nb::module_& module) {
   module.def("encode_guards", encode_guards);
@@ -190,7 +135,6 @@ void bind_saving(nb::module_& module) {
     for (const Source& step : all_steps(builder.guards()))
       adopt_disabled(builder.examples[step].value.get());
   });
-  bind_store(module);
 }
 
 } // namespace guardjit::python

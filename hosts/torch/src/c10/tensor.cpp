@@ -2,8 +2,6 @@
 
 #include "tensor.h"
 
-#include <guardjit/ir/builder.h>
-
 #include <torch/csrc/autograd/python_variable.h>
 
 #include <cstring>
@@ -93,6 +91,16 @@ const TensorLayout kTensorLayout = measure_layout();
 
 bool is_tensor(PyObject* object) {
   return PyObject_TypeCheck(object, as<PyTypeObject>(THPVariableClass));
+}
+
+ir::Operand load_plain_impl(ir::Builder& out, ir::Operand tensor) {
+  using enum ir::Op;
+  static constexpr ir::Aspect kNotPlain{"expected a tensor with plain sizes and strides"};
+  const TensorLayout& at = kTensorLayout;
+  const ir::Operand impl = out.load(LoadRef, tensor, at.impl);
+  const ir::Operand policy = out.load(LoadU16, impl, at.policy);
+  out.expect(out.emit(And, policy, out.literal(at.policy_mask)), out.literal(0), &kNotPlain);
+  return impl;
 }
 
 std::optional<TensorFacts> plain_tensor_facts(PyObject* object) {

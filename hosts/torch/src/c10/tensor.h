@@ -2,6 +2,8 @@
 
 #include "readers/reader.h"
 
+#include <guardjit/ir/builder.h>
+
 #include <optional>
 
 // Tensors, read through c10's own layout.
@@ -22,6 +24,9 @@ struct TensorLayout {
 extern const TensorLayout kTensorLayout;
 
 bool is_tensor(PyObject* object);
+
+/// Loads the TensorImpl of a tensor, and exits unless its metadata is plain fields.
+ir::Operand load_plain_impl(ir::Builder& out, ir::Operand tensor);
 
 struct TensorFacts {
   std::int32_t dtype;

@@ -6,7 +6,7 @@
 #include "readers/known_function.h"
 #include "storage.h"
 #include "tensor.h"
-#include "versions.h"
+#include "tensor_array.h"
 
 #include <ATen/PythonTorchFunctionTLS.h>
 
@@ -37,10 +37,15 @@ public:
   TorchFramework() {
     atom_type = torch_class("device");
     tuple_type = torch_class("Size");
-    ignores_set_overrides = kSinceTorch214;
   }
 
   bool is_transient(PyObject* object) const override { return is_tensor(object); }
+
+  // A subclass may answer for itself, through `__torch_function__`.
+  const ArrayLayout* layout_of(PyObject* object) const override {
+    const bool is_plain = Py_TYPE(object) == tensor_ || Py_TYPE(object) == parameter_;
+    return is_plain ? &tensor_array_layout() : nullptr;
+  }
 
   PyObject* read_getter(Watcher* watcher, const PyGetSetDescrObject& getter,
                         PyObject* object) const override {
@@ -82,11 +87,13 @@ public:
 
 private:
   const PyTypeObject* tensor_base_ = torch_class("_C.TensorBase");
+  const PyTypeObject* tensor_ = torch_class("Tensor");
+  const PyTypeObject* parameter_ = torch_class("nn.Parameter");
   const PyObject* module_getattr_ = module_getattr_code();
 };
 
 } // namespace
 
-void install_torch_framework() { delete std::exchange(framework, new TorchFramework); }
+void install_torch_framework() { framework = new TorchFramework; }
 
 } // namespace guardjit::python

@@ -1,9 +1,11 @@
 #include "torch_host.h"
 
 #include "global_state.h"
+#include "readers/sequences.h"
 #include "state.h"
 #include "storage.h"
 #include "tensor.h"
+#include "versions.h"
 
 namespace guardjit::python {
 namespace {
@@ -12,7 +14,6 @@ using ir::Aspect;
 using ir::Op;
 using ir::Operand;
 
-constexpr Aspect kNotPlain{"expected a tensor with plain sizes and strides"};
 constexpr Aspect kNotRowMajor{"expected strides in row-major order"};
 constexpr Aspect kKeys = ir::aspect_of(ir::Property::DispatchKeys, show_dispatch_keys);
 constexpr Aspect kDtype = ir::aspect_of(ir::Property::Dtype, show_dtype);
@@ -56,17 +57,21 @@ public:
     return true;
   }
 
+  /// From 2.14 on, Dynamo's guard on a set's length ignores the `__len__` of a subclass.
+  bool try_set_size(const Guard& guard) {
+    const auto* is = std::get_if<LengthIs>(&guard.predicate());
+    if (!kSinceTorch214 || !is || !PyAnySet_Check(examples_[guard.source()].value.get()))
+      return false;
+    expect_length(guard, kSetSize, is->length);
+    return true;
+  }
+
   /// The TensorImpl of a plain tensor of this class.
   Operand tensor_impl(const Source& source, PyObject* type) {
-    const TensorLayout& at = kTensorLayout;
     const Operand object = reach(source);
     owned(type);
     expect_class(object, as<PyTypeObject>(type));
-    const Operand impl = out_.load(Op::LoadRef, object, at.impl);
-    const Operand policy = out_.load(Op::LoadU16, impl, at.policy);
-    out_.expect(out_.emit(Op::And, policy, out_.literal(at.policy_mask)), out_.literal(0),
-                &kNotPlain);
-    return impl;
+    return load_plain_impl(out_, object);
   }
 
   void expect_rank(Operand impl, std::int64_t rank) {
@@ -155,7 +160,7 @@ void TorchHost::lower(const Guard& guard, const GuardsSet& guards, ir::Builder& 
   const auto* check = std::get_if<HostCheck>(&guard.predicate());
   if (const auto* tensor = std::get_if<TensorMatch>(&guard.predicate()))
     lowering.match(guard, *tensor, python_tensors_);
-  else if (!check || !lowering.try_check(guard, *check))
+  else if (!(check ? lowering.try_check(guard, *check) : lowering.try_set_size(guard)))
     lowering.lower(guard);
 }
 

@@ -18,8 +18,9 @@ from torch._dynamo.variables import SkipFunctionVariable, UserFunctionVariable, 
 from torch._guards import ChainedSource
 
 from .. import _C, _failures
-from .._C import CallTable, Error, Expr, Source
+from .._C import CallTable
 from .._compat import patching
+from .._core import Error, Expr, Source
 from .._guards.entries import Guards
 from .._guards.translate import Translator
 from .._ownership import current_attempt, users_backend

@@ -13,15 +13,17 @@ import importlib
 import operator
 import traceback
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from torch._dynamo import symbolic_convert as convert
 from torch._dynamo.eval_frame import set_code_exec_strategy
+from torch._dynamo.exc import TorchDynamoException
 from torch._dynamo.types import FrameAction, FrameExecStrategy
 
-from .._failures import Abandon, is_our_fault
+from .._core import is_interruption
+from .._failures import Abandon
 from .._ownership import current_attempt
 from .versions import local_name
 
@@ -139,16 +141,14 @@ def _table(owner: Any) -> Any:
     return owner if isinstance(owner, dict) else vars(owner)
 
 
-@contextlib.contextmanager
-def swapped(owner: Any, name: str, value: object) -> Iterator[None]:
-    """Replaces something that the class, module or dict itself holds, and then puts it back."""
+def swapped(owner: Any, name: str, value: object) -> contextlib.ExitStack:
+    """Replaces something that the class, module or dict itself holds. Closing the result undoes it."""
     store: Any = operator.setitem if isinstance(owner, dict) else setattr
-    original = _table(owner)[name]
+    # A generator would also undo it when it is freed, as the interpreter is being torn down.
+    undo = contextlib.ExitStack()
+    undo.callback(store, owner, name, _table(owner)[name])
     store(owner, name, value)
-    try:
-        yield
-    finally:
-        store(owner, name, original)
+    return undo
 
 
 def _wrap(original: Any, home: Any, group: list[Hook]) -> Any:
@@ -200,7 +200,9 @@ def _came_through(original: Any, error: Exception) -> bool:
 
 def abandon_for(error: Exception) -> None:
     """Has Dynamo compile the frame alone, if `error` is a fault of ours."""
-    if current_attempt() and is_our_fault(error):
+    # Hooks raise Dynamo's own exceptions on purpose, to break the graph for example.
+    is_intended = isinstance(error, TorchDynamoException) or is_interruption(error)
+    if current_attempt() and not is_intended:
         raise Abandon(error)
 
 

@@ -13,12 +13,7 @@ _SUPPORTED_TORCH = ("2.13.", "2.14.", "2.16.")
 TORCH = tuple(map(int, torch.__version__.split(".")[:2]))
 
 
-class UnsupportedError(RuntimeError, ImportError):
-    """guardjit cannot work with this PyTorch or Python, and has changed nothing."""
-
-
 def find_problem() -> str | None:
-    built_for, commit = _build.TORCH
     if sysconfig.get_config_var("Py_GIL_DISABLED"):
         return "guardjit needs the GIL, and this is a free-threaded build of Python"
     if sys.version_info[:2] not in _SUPPORTED_PYTHON:
@@ -27,11 +22,8 @@ def find_problem() -> str | None:
     if not torch.__version__.startswith(_SUPPORTED_TORCH):
         supported = " or ".join(f"{prefix}x" for prefix in _SUPPORTED_TORCH)
         return f"guardjit needs PyTorch {supported}, and this is {torch.__version__}"
-    if (torch.__version__, torch.version.git_version) != (built_for, commit):
-        return (
-            f"guardjit was built for PyTorch {built_for} ({commit}), and this is "
-            f"{torch.__version__} ({torch.version.git_version}). Build guardjit again"
-        )
+    if (found := f"{torch.__version__} ({torch.version.git_version})") != _build.TORCH:
+        return f"guardjit was built for PyTorch {_build.TORCH}, and this is {found}. Build guardjit again"
     return None
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 
-from .. import _C
+from .. import _C, _core
 from .support import TORCH
 
 _dynamo: Any = torch._dynamo
@@ -24,7 +24,7 @@ def failed_trials() -> list[str]:
 def _passes(trial: Callable[[], bool]) -> bool:
     try:
         return trial()
-    except (AttributeError, TypeError, _C.Error):
+    except (AttributeError, TypeError, _core.Error):
         return False
 
 

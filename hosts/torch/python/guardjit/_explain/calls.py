@@ -11,8 +11,9 @@ from torch._dynamo.convert_frame import compile_lock
 from torch._dynamo.eval_frame import OptimizedModule
 from torch._dynamo.resume_execution import ContinueExecutionCache
 
-from .._C import Comparison, Explanation, FunctionLog, bind, is_wrapper
+from .._C import frame_log, is_wrapper
 from .._call.wrappers import variable_of
+from .._core import Comparison, Explanation, bind
 from . import history
 from .comparing import compare, oldest_first
 from .lines import call_site
@@ -41,7 +42,7 @@ def _judge(call: "_FollowedCall") -> Explanation:
         cached = [_chosen(hits)]
         entries = [fitting[str(cached[0].compile_id)]]
     defined = history.definition(code, scope)
-    log = history.find_log(code, region) or FunctionLog(defined)
+    log = history.find_log(code, region) or frame_log(defined)
     if log.skip_reason:
         entries = [Comparison.skipped(entries[-1].entry if entries else "", log.skip_reason)]
     later = _later_frames(code, defined.function, cached)

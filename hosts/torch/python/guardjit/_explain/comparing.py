@@ -9,7 +9,7 @@ from typing import Any
 
 from torch._dynamo.guards import DeletedGuardManagerWrapper
 
-from .._C import Comparison, Error
+from .._core import Comparison, Error
 from .._ownership import users_backend
 from .lines import without_comment
 

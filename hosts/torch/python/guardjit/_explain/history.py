@@ -1,6 +1,5 @@
 """Keeps a log of each frame that Dynamo compiles with our guards."""
 
-import collections
 import contextlib
 import inspect
 import threading
@@ -16,11 +15,12 @@ from torch._dynamo.resume_execution import ContinueExecutionCache
 from torch._dynamo.utils import ExactWeakKeyDictionary, _get_error_on_graph_break
 
 from .. import _failures, _ownership
-from .._C import Comparison, Entry, FunctionLog, Line, Outcome, Report
+from .._C import Entry, frame_log
+from .._core import Comparison, FunctionLog, Line, Outcome
+from .._overview import Logs
 from .comparing import compare, oldest_first
 from .lines import call_site, make_line, short_name
 
-_MAX_FUNCTIONS = 1000
 # A function may have very many entries that share a graph, and each compile would pay for them all.
 _MAX_COMPARED = 64
 _TOTALS = ("reused_graphs", "saved_entries", "unsaved_entries", "loaded_entries")
@@ -32,8 +32,7 @@ class _History:
     def __init__(self) -> None:
         # For each code object, by region: its log, and the name of what it first ran.
         self.by_code = ExactWeakKeyDictionary()
-        self.logs: collections.deque[FunctionLog] = collections.deque(maxlen=_MAX_FUNCTIONS)
-        self.count = 0
+        self.logs = Logs()
         self.totals = dict.fromkeys(_TOTALS, 0)
         # torch._dynamo.reset() forgets this code object with all the others.
         self.mark = compile("", "<guardjit>", "exec")
@@ -57,11 +56,10 @@ def _current() -> _History:
     return _history
 
 
-def report() -> Report:
-    """Each function's entries, hits, misses and recompiles, since Dynamo was last reset."""
+def logs() -> Logs:
+    """Those since Dynamo was last reset."""
     with convert_frame.compile_lock:
-        history = _current()
-        return Report(list(history.logs), history.count - len(history.logs))
+        return _current().logs
 
 
 def totals() -> dict[str, int]:
@@ -95,9 +93,8 @@ def _log_for(code: CodeType, scope: dict[str, Any]) -> FunctionLog:
         history.by_code[code] = {}
     regions, region = history.by_code[code], get_eval_frame_isolate_recompiles_id()
     if region not in regions:
-        regions[region] = FunctionLog(line), line.function
-        history.logs.append(regions[region][0])
-        history.count += 1
+        regions[region] = frame_log(line), line.function
+        history.logs.add(regions[region][0])
     log: FunctionLog
     log, first = regions[region]
     # Dynamo has one cache for a wrapper's code, whatever it wraps.
@@ -132,7 +129,7 @@ def note_loaded(given: dict[str, Any], entry: Entry) -> None:
 def note_unsaved(cause: str) -> None:
     totals()["unsaved_entries"] += 1
     if log := _state.log:
-        log.note_unsaved(cause.encode(errors="replace").decode())
+        log.note_unsaved(_failures.printable(cause))
 
 
 def _is_limit(error: BaseException) -> bool:
@@ -178,7 +175,7 @@ def logged(given: dict[str, Any], saved: list[Comparison]) -> Iterator[Callable[
     except BaseException as error:
         outcome = Outcome.LimitHit if _is_limit(error) else Outcome.Failed
         if outcome is Outcome.Failed:
-            failure = f"{type(error).__name__}: {error}".partition("\n")[0]
+            failure = _failures.first_line(error)
             is_skipped = not given["one_graph"] and _is_forgiven(error)
         raise
     finally:
@@ -187,7 +184,7 @@ def logged(given: dict[str, Any], saved: list[Comparison]) -> Iterator[Callable[
         seconds = time.perf_counter() - start
         if log:
             with _failures.tolerated(_INCOMPLETE):
-                failure = failure.encode(errors="replace").decode()
+                failure = _failures.printable(failure)
                 if is_skipped:
                     failure = log.skip_reason = f"runs eagerly from now on: {failure}"
                 name, site = str(given["compile_id"]), call_site()

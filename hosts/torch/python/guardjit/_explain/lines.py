@@ -7,7 +7,8 @@ import sys
 import traceback
 from collections.abc import Iterable
 
-from .._C import Builder, Line, user_line
+from .._core import Builder, Line, user_line
+from .._failures import printable
 
 # Dynamo ends the text of a shape guard with such a comment.
 _PLACE = re.compile(r"# (\S+):(\d+) in (\S+)")
@@ -23,8 +24,7 @@ def short_name(qualified: str) -> str:
 
 
 def make_line(file: str, number: int | None, function: str) -> Line:
-    # A file's name need not be valid Unicode.
-    return Line(file.encode(errors="replace").decode(), number or 0, function)
+    return Line(printable(file), number or 0, printable(function))
 
 
 def _pick(frames: Iterable[tuple[str, int, str]]) -> Line:
@@ -51,9 +51,12 @@ class GuardLines:
     def use_stack(self, stack: traceback.StackSummary | None) -> None:
         self._use(tuple(map(_PARTS, stack or ())))
 
+    def use_place(self, place: tuple[str, int, str] | None) -> None:
+        self._use((place,) if place else ())
+
     def use_comment(self, text: str) -> None:
         place = _PLACE.search(text)
-        self._use(((place[1], int(place[2]), place[3]),) if place else ())
+        self.use_place((place[1], int(place[2]), place[3]) if place else None)
 
     def _use(self, frames: tuple[tuple[str, int, str], ...]) -> None:
         if frames not in self._known:

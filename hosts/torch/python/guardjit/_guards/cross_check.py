@@ -5,11 +5,7 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from .._C import Entry
-
-
-class CrossCheckError(RuntimeError):
-    """guardjit's engines disagreed, or accepted a frame that Dynamo's guards reject."""
-
+from .._errors import CrossCheckError
 
 # Dynamo swallows what a guard raises. So an error waits here, and makes every entry miss. It is
 # raised when the recompile that follows asks for its reason.

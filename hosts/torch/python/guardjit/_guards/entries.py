@@ -1,15 +1,14 @@
-"""The object that takes the place of a guard tree in Dynamo's cache, and stats() over them all."""
+"""The object that takes the place of a guard tree in Dynamo's cache."""
 
-import atexit
 import gc
 import weakref
 from collections.abc import Collection
-from typing import Any, Literal
+from typing import Any
 
 from torch._C._dynamo import guards as stock
 from torch._dynamo.guards import GuardManagerWrapper
 
-from .. import _C, _failures
+from .. import _C, _failures, _overview
 from .._compat.versions import report_caching
 from .._explain import history
 from .._ownership import with_closure
@@ -20,8 +19,6 @@ _live: "weakref.WeakSet[Guards]" = weakref.WeakSet()
 
 # Freeing a dropped entry may run Python code, so it waits for a safe point such as a collection.
 gc.callbacks.append(_C.free_dropped)
-# LLVM's thread is stopped before the main thread ends, but only if the main thread has used it.
-atexit.register(_C.orc_stats)
 
 
 class Guards(GuardManagerWrapper):
@@ -112,32 +109,16 @@ def _is_native(guards: Guards) -> bool:
     return bool(guards.entry and guards.entry.is_native and table_is_native)
 
 
-def wait() -> None:
-    """Blocks until every live entry has native code, or LLVM has failed on it."""
+def _checks() -> list[_overview.Check]:
+    cross_check.raise_pending()
     # Asking a table whether it is native rebuilds its selector, if that is out of date.
-    for guards in live():
-        _is_native(guards)
-    _C.wait()
-    cross_check.raise_pending()
+    return [
+        _overview.Check(g.function, g.entry, _is_native(g), g.total, g.fallbacks) for g in live()
+    ]
 
 
-def stats() -> dict[str, Any]:
-    """Counts over the live entries, and the work of LLVM so far."""
-    cross_check.raise_pending()
-    entries = live()
-    return {
-        "entries": len(entries),
-        "native_entries": sum(map(_is_native, entries)),
-        "fast_paths": sum(e.entry.fast_paths for e in entries if e.entry),
-        "guards": sum(e.total for e in entries),
-        "fallback_guards": sum(e.fallbacks for e in entries),
-        **history.totals(),
-        **dict(zip(_CALL_COUNTS, _C.call_counts(), strict=True)),
-        **_C.orc_stats(),
-    }
+def _counts() -> dict[str, int]:
+    return {**history.totals(), **dict(zip(_CALL_COUNTS, _C.call_counts(), strict=True))}
 
 
-def dump(stage: Literal["ir", "llvm", "asm"] = "asm") -> str:
-    """The checks of every live entry, as check IR, LLVM IR or assembly."""
-    entries = sorted(live(), key=lambda e: e.function)
-    return "\n".join(f"; {e.function}\n{e.entry.listing(stage)}" for e in entries if e.entry)
+_overview.parts.append(_overview.Part(_checks, history.logs, _counts))

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable
 
 import torch
 
-from .._C import Builder, Error, Expr, Op, Source
+from .._C import Builder
+from .._core import Error, Expr, Op, Source
 
 
 class UntranslatableError(Exception):

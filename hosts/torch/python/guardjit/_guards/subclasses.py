@@ -14,7 +14,8 @@ from typing import Any, TypeGuard
 import torch
 from torch._library.opaque_object import get_opaque_obj_info
 
-from .._C import Builder, Source
+from .._C import Builder
+from .._core import Source
 
 _CONSTANTS = (type(None), bool, int, float, str, torch.dtype, torch.device, torch.layout)
 _PLACEMENTS = "torch.distributed.tensor.placement_types"

@@ -15,9 +15,10 @@ from torch._dynamo import utils as dynamo_utils
 from torch._functorch._aot_autograd import utils as aot_utils
 from torch.fx import traceback as fx_traceback
 
-from .._C import Builder, Error, Expr, Op, Source, effective_keys
+from .._C import Builder, effective_keys, grad_of
 from .._call.wrappers import variable_of
 from .._compat.patching import reads_of, take_reads
+from .._core import Error, Expr, Op, Source
 from .._explain.lines import GuardLines, without_comment
 from .._loose.facts import OpenFacts
 from .._loose.sources import HasItem, Item, Length, Numeral, Step
@@ -66,7 +67,7 @@ _STEPS: dict[str, Callable[[Source, Call], Source]] = {
     "closure_manager": lambda base, _: base.attr("__closure__"),
     "func_defaults_manager": lambda base, _: base.attr("__defaults__"),
     "func_kwdefaults_manager": lambda base, _: base.attr("__kwdefaults__"),
-    "grad_manager": lambda base, _: base.grad(),
+    "grad_manager": lambda base, _: grad_of(base),
     "weakref_call_manager": lambda base, _: base.referent(),
     "global_weakref_manager": lambda base, call: base.dict_item(call.key).referent(),
     "call_function_no_args_manager": lambda base, _: base.apply(operator.call),
@@ -311,7 +312,7 @@ class Translator:
         self.builder.equals(source.apply(keys), keys(mapping))
 
     def _add_no_hasattr_guard(self, source: Source, name: str) -> None:
-        self.builder.lacks_attr(source, name)
+        self.builder.has_attr(source, name, False)
 
     def _add_dict_contains_guard(self, source: Source, present: bool, key: Any) -> None:
         self.builder.has_key(source, key, present)
@@ -350,7 +351,7 @@ class Translator:
         dependent: dict[str, tuple[Any, str]],
     ) -> None:
         if not allowed:
-            self.builder.lacks_attr(source, _MARKED)
+            self.builder.has_attr(source, _MARKED, False)
             return
         allowed = {name: set(dims) for name, dims in allowed.items()}
 

@@ -20,7 +20,7 @@ from torch._dynamo.symbolic_convert import InstructionTranslator
 from torch._dynamo.utils import counters
 from torch._guards import ChainedSource, Source
 
-from .. import _C
+from .. import _core
 from .._call.launchers import wrapped_by_aot
 from .._call.layers import without_disable
 from .._compat.patching import after, around
@@ -118,7 +118,7 @@ def _to_pin_after(error: Exception, tx: Any, unpinned: list[str]) -> list[str] |
     """None if Dynamo is to deal with the error as it would without us."""
     breaks, trial = _memory(tx).breaks, _trial(tx)
     if not isinstance(error, exc.RestartAnalysis):
-        return _give_up(tx, unpinned) if unpinned and not _C.is_interruption(error) else None
+        return _give_up(tx, unpinned) if unpinned and not _core.is_interruption(error) else None
     # A restart that is for a break leaves its place in the log.
     if not isinstance(error, exc.SpeculationRestartAnalysis) or not tx.speculation_log.entries:
         return None

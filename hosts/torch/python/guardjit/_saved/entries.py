@@ -17,7 +17,7 @@ from torch._dynamo.types import GuardedCode
 from torch._dynamo.utils import CleanupManager, orig_code_map
 from torch._dynamo.variables import functions, misc
 
-from .. import _C, _failures
+from .. import _C, _core, _failures
 from .._call.routes import Plan, RouteBuilder
 from .._compat.patching import before
 from .._explain import history
@@ -64,7 +64,7 @@ class Saving:
     folder: folders.Folder
     key: str
     # How the frame differs from the saved entries that did not fit.
-    misfits: list[_C.Comparison] = field(default_factory=list)
+    misfits: list[_core.Comparison] = field(default_factory=list)
     saver: FrameSaver | None = None
 
 
@@ -104,7 +104,7 @@ def _noting_cause(attempt: Attempt) -> Iterator[None]:
             with torch._C.DisableTorchFunction():
                 yield
             return
-        except (UnsavableError, _C.Error) as error:
+        except (UnsavableError, _core.Error) as error:
             cause = str(error)
     attempt.cannot_save(cause)
 
@@ -194,7 +194,7 @@ def load(attempt: Attempt) -> GuardedCode | None:
         return None
     for file, saved in _candidates(attempt, saving):
         scope = with_closure(attempt.given["locals"])
-        names = (*code_framelocals_names(attempt.given["code"]), _C.CLOSURE)
+        names = (*code_framelocals_names(attempt.given["code"]), _core.CLOSURE)
         builder = _C.Builder(scope, names)
         loader = FrameLoader(saving.folder, attempt, builder, saved.table, saved.roots)
         with contextlib.ExitStack() as undo, _failures.tolerated(f"{file} is not loaded"):
@@ -202,7 +202,7 @@ def load(attempt: Attempt) -> GuardedCode | None:
             try:
                 guarded = _take(attempt, saving, file, saved, loader)
             except MisfitError as error:
-                saving.misfits.append(_C.Comparison.redefined(_name(file), *error.args))
+                saving.misfits.append(_core.Comparison.redefined(_name(file), *error.args))
                 continue
             if guarded:
                 undo.pop_all()
@@ -251,14 +251,14 @@ def _take(
         _C.adopt_disabled_in(builder)
     try:
         entry = builder.finish([])
-    except _C.Error as error:
+    except _core.Error as error:
         # Guards are lowered for the values in this frame, where a tensor may lack a dimension.
-        saving.misfits.append(_C.Comparison.logged(_name(file), [str(error)]))
+        saving.misfits.append(_core.Comparison.logged(_name(file), [str(error)]))
         return None
     entry.expect_globals(given["code"], given["globals"])
     scope = with_closure(given["locals"])
     if not entry.check(scope):
-        saving.misfits.append(_C.Comparison.with_entry(_name(file), entry, scope))
+        saving.misfits.append(_core.Comparison.with_entry(_name(file), entry, scope))
         return None
 
     code = loader.load_code(saved.code)
@@ -283,5 +283,5 @@ def _take(
     if saved.is_repeat or file in memory.files:
         memory.repeats[compile_id] = attempt.seconds()
     memory.files[file].add(found)
-    _C.Store.touch(file)
+    _core.Store.touch(file)
     return GuardedCode(code, guards, given["compile_id"], f"Torch-Compiled Region: {compile_id}")

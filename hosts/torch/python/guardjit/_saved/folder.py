@@ -7,11 +7,9 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-import torch
-
-from .. import _C, _failures
-from .._build import VERSION
-from .identities import digest
+from .. import _core, _failures
+from .._build import TORCH, VERSION
+from .digests import digest
 
 # What enable() was given.
 _chosen: str | None = None
@@ -22,10 +20,10 @@ class Folder:
 
     def __init__(self, path: str, max_bytes: int | None) -> None:
         self._has_warned = False
-        self._store: _C.Store | None = None
+        self._store: _core.Store | None = None
         try:
-            self._store = _C.Store(path, _build(), max_bytes)
-        except _C.Error as error:
+            self._store = _core.Store(path, _build(), max_bytes)
+        except _core.Error as error:
             if os.path.exists(path):
                 raise ValueError(f"guardjit cannot keep entries there: {error}") from None
             self._warn(error)
@@ -40,10 +38,10 @@ class Folder:
     def write(self, key: str, label: str, contents: bytes) -> Path | None:
         return self._try(lambda store: store.write(key, label, contents))
 
-    def _try[T](self, action: Callable[[_C.Store], T]) -> T | None:
+    def _try[T](self, action: Callable[[_core.Store], T]) -> T | None:
         try:
             return action(self._store) if self._store else None
-        except _C.Error as error:
+        except _core.Error as error:
             self._warn(error)
             return None
 
@@ -56,18 +54,22 @@ class Folder:
 def choose(path: str | os.PathLike[str] | None) -> str | None:
     """Returns the earlier choice. None leaves it to the environment."""
     global _chosen
-    earlier, _chosen = _chosen, _absolute(path) if path else None
+    earlier, _chosen = _chosen, absolute(path) if path else None
     return earlier
 
 
-def _absolute(path: str | os.PathLike[str]) -> str:
+def absolute(path: str | os.PathLike[str]) -> str:
     return os.path.abspath(os.path.expanduser(path))
 
 
-def current() -> Folder | None:
-    """Raises ValueError for a folder that is not safe to load from."""
-    path = _chosen or os.environ.get("GUARDJIT_CACHE_DIR")
-    return _open(_absolute(path), _max_bytes()) if path else None
+def chosen() -> str | None:
+    return _chosen or os.environ.get("GUARDJIT_CACHE_DIR")
+
+
+def current(path: str | None = None) -> Folder | None:
+    """The chosen folder, unless `path` names one. Raises ValueError if it is not safe to load from."""
+    path = path or chosen()
+    return _open(absolute(path), _max_bytes()) if path else None
 
 
 _open = functools.lru_cache(1)(Folder)
@@ -83,17 +85,16 @@ def _max_bytes() -> int | None:
 @functools.cache
 def _build() -> str:
     """Names the releases for people. The digest tells apart the builds of one release."""
-    package = Path(_C.__file__).parent
+    package = Path(_core.__file__).parent
     sources = sorted([*package.glob("*.py"), *package.glob("*/**/*.py")])
     exact = (
         [digest(source.read_bytes()) for source in sources],
-        os.path.getsize(_C.__file__),
-        torch.version.git_version,
-        torch.__config__.show(),
+        [extension.stat().st_size for extension in sorted(package.glob("*.so"))],
+        TORCH,
         platform.python_compiler(),
         _processor(),
     )
-    releases = f"guardjit {VERSION}, PyTorch {torch.__version__}"
+    releases = f"guardjit {VERSION}, PyTorch {TORCH.split()[0]}" if TORCH else f"guardjit {VERSION}"
     return f"{releases}, Python {platform.python_version()}, {digest(exact)[:16]}"
 
 

@@ -14,7 +14,7 @@ from torch._dynamo.output_graph import OutputGraph
 from torch._dynamo.resume_execution import ContinueExecutionCache
 from torch._dynamo.utils import CleanupHook
 
-from .. import _C
+from .. import _C, _core
 from .._call import bytecode
 from .._call.wrappers import variable_of
 from .._ownership import Attempt
@@ -61,7 +61,7 @@ class FrameSaver(Saver):
             (rest, code.co_consts, code.co_names, _lines(self._attempt.given["code"]))
         )
 
-    def _path_of(self, source: _C.Source) -> Path:
+    def _path_of(self, source: _core.Source) -> Path:
         if source.base:
             key = self._path_of(source.key_source) if source.key_source else None
             return self._path_of(source.base), key, *source.last_step
@@ -125,20 +125,20 @@ class FrameLoader(Loader):
         # Each takes one of the new globals out again.
         self.cleanups: list[Any] = []
         self._roots: dict[str, bytes] = roots
-        self._bound: dict[str, _C.Source] = {}
+        self._bound: dict[str, _core.Source] = {}
 
     def bind_roots(self) -> None:
         for name in self._roots:
             self._root(name)
 
-    def source(self, path: Path) -> _C.Source:
+    def source(self, path: Path) -> _core.Source:
         if isinstance(path[0], bytes):
             name, is_variable = path[0].decode(), path[1]
             return self.builder.local(name) if is_variable else self._root(name)
         base, key, *step = path
         return self.source(base).item_by(self.source(key)) if key else self.source(base).step(*step)
 
-    def _root(self, name: str) -> _C.Source:
+    def _root(self, name: str) -> _core.Source:
         if name not in self._bound and name in self._roots:
             self._bound[name] = self.builder.bind(name, self.loads(self._roots[name]))
         return self._bound.get(name, self.builder.frame)
@@ -188,11 +188,11 @@ def _code(loader: FrameLoader) -> tuple[str, object]:
     return "the function's code", _users_code(loader.code)
 
 
-def _at(loader: FrameLoader, path: Path) -> tuple[_C.Source, object]:
+def _at(loader: FrameLoader, path: Path) -> tuple[_core.Source, object]:
     source = loader.source(path)
     try:
         return source, loader.builder.value(source)
-    except _C.Error:
+    except _core.Error:
         return source, ABSENT
 
 

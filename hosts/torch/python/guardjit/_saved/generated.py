@@ -24,7 +24,7 @@ from torch._inductor.runtime.cache_dir_utils import cache_dir
 
 from .._compat.patching import always, swapped
 from . import folder
-from .identities import digest
+from .digests import digest
 from .objects import Loader, Saver, Table
 
 _IMPORT = re.compile(r"(?m)^from torch\._inductor\.(?!runtime\.)[\w.]+ import (?:\w+ as )?(\w+)$")

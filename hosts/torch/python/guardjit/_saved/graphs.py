@@ -16,7 +16,7 @@ from torch._ops import HigherOrderOperator, OpOverload, OpOverloadPacket
 from torch._subclasses import FakeTensorMode
 from torch.fx.experimental.symbolic_shapes import ShapeEnv
 
-from .. import _C
+from .. import _core
 from .._call import layers
 from .._compat.patching import always, around, before
 from .._loose.changes import restart
@@ -24,9 +24,9 @@ from .._loose.fingerprints import BUILT_IN_OPERATORS
 from .._ownership import Attempt, current_attempt, users_backend
 from .._strict.reads import Reads
 from . import generated
+from .digests import digest
 from .errors import MisfitError, UnsavableError
 from .folder import Folder
-from .identities import digest
 from .keys import backend_name, label_of
 from .objects import Loader, Saver
 
@@ -122,7 +122,7 @@ def load(folder: Folder, attempt: Attempt, key: str) -> Any:
         if not file or not (contents := folder.read(file, key)):
             raise MisfitError("the file of its graph", "present")
         make, *arguments = pickle.loads(contents)
-        _C.Store.touch(file)
+        _core.Store.touch(file)
         loaded[key] = make(attempt, *arguments), attempt.uses_aot
     function, attempt.uses_aot = loaded[key]
     return torch._dynamo.disable(function, reason="a compiled graph is not traced again")

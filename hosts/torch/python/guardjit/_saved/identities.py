@@ -10,7 +10,6 @@ import collections
 import dataclasses
 import enum
 import functools
-import hashlib
 import logging
 import operator
 import re
@@ -25,6 +24,7 @@ from torch._ops import HigherOrderOperator, OpOverload, OpOverloadPacket
 
 from .._strict.classes import class_attribute, is_mutable, mro_of
 from .._strict.frame import of_class, own_attributes
+from .digests import code_fields, digest
 from .errors import UnsavableError
 
 _MAX_DEPTH = 12
@@ -37,10 +37,6 @@ _NAMED = (OpOverload, OpOverloadPacket, HigherOrderOperator, types.UnionType, ty
 _DESCRIPTORS = (
     *(types.MethodDescriptorType, types.WrapperDescriptorType, types.ClassMethodDescriptorType),
     *(types.GetSetDescriptorType, types.MemberDescriptorType),
-)
-_OF_CODE = operator.attrgetter(
-    *("co_qualname", "co_code", "co_exceptiontable", "co_flags", "co_names", "co_varnames"),
-    *("co_freevars", "co_cellvars", "co_argcount", "co_posonlyargcount", "co_kwonlyargcount"),
 )
 _FIXED = ("__name__", "__basicsize__", "__dictoffset__", "__weakrefoffset__")
 # Dynamo reads these from a class as it pleases, since a class statement gives them for good.
@@ -64,22 +60,11 @@ _PARTS: dict[type, Callable[[Any], Any]] = {
 }
 
 
-def digest(value: object) -> str:
-    """Of a value whose repr is the same in every process."""
-    data = value if type(value) is bytes else ascii(value).encode()
-    return hashlib.blake2b(data, digest_size=16).hexdigest()
-
-
 def fingerprint(value: object) -> str:
     """A name for people, and then a digest. Raises UnsavableError for an unknown kind."""
     # Guards look into a container whose identity is pinned.
     is_container = type(value) in (dict, list, set, collections.OrderedDict)
     return f"{name_of(value)} #{digest(None if is_container else facts(value))}"
-
-
-def shortened(text: str) -> str:
-    """A fingerprint as a report shows it."""
-    return re.sub(r"( #\w{6})\w+$", r"\1", text)
 
 
 def name_of(value: Any) -> str:
@@ -103,7 +88,7 @@ def facts(value: Any, depth: int = 0) -> object:
         raise UnsavableError(f"{name_of(value)} is nested too deeply to compare")
     inner = functools.partial(facts, depth=depth + 1)
     if cls is types.CodeType:
-        return _OF_CODE(value), inner(value.co_consts)
+        return code_fields(value), inner(value.co_consts)
     if cls in (tuple, list):
         return cls.__name__, *map(inner, value)
     if cls in (set, frozenset):

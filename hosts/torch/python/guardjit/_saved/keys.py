@@ -12,8 +12,9 @@ from .._call.layers import BACKENDS, is_defined_as
 from .._explain import history
 from .._loose.fingerprints import kernel_switches
 from .._ownership import Attempt, splitter_of, users_backend, with_closure
+from .digests import digest
 from .errors import UnsavableError
-from .identities import digest, facts
+from .identities import facts
 
 _CONFIGS = (
     *("torch._dynamo.config", "torch._functorch.config", "torch._inductor.config"),
@@ -58,6 +59,7 @@ def key_of(given: dict[str, Any]) -> str:
             [_settings(importlib.import_module(name)) for name in _CONFIGS],
             kernel_switches(),
             _devices(),
+            torch.__config__.show(),
         )
     )
 

@@ -24,11 +24,12 @@ from torch._dynamo.pgo import FrameStateSizeEntry, InferStride
 from torch._dynamo.resume_execution import ReenterWith
 from torch.fx.immutable_collections import immutable_dict, immutable_list
 
-from .._C import Source
 from .._compat.patching import hide_from_dynamo
+from .._core import Source
 from . import places
+from .digests import shortened
 from .errors import MisfitError, UnsavableError
-from .identities import LITERALS, fingerprint, name_of, shortened
+from .identities import LITERALS, fingerprint, name_of
 
 # A function that takes the Loader, and then its other arguments.
 type Recipe = tuple[Any, ...]

@@ -15,8 +15,8 @@ from torch._dynamo.source import AttrSource, LocalCellSource, UnspecializedParam
 from torch._dynamo.variables import object_protocol
 from torch._dynamo.variables.hashable import HashableTracker
 
-from .._C import Source
 from .._compat.patching import after, before
+from .._core import Source
 from .frame import TracedFrame
 from .reads import Input, Reads
 from .variables import attribute_name, guard, input_behind, is_own_kwargs, leads_to

@@ -23,9 +23,9 @@ from torch._dynamo.variables.dicts import DunderDictVariable
 from torch._dynamo.variables.hashable import HashableTracker
 from torch._dynamo.variables.user_defined import is_data_descriptor
 
-from .._C import Source
 from .._compat.patching import after, around, before
 from .._compat.versions import builtin_part
+from .._core import Source
 from .classes import MODULE_TABLES, class_attribute, has_dict
 from .detours import without_source
 from .frame import TracedFrame, own_attributes

@@ -13,10 +13,10 @@ import torch
 from torch._dynamo import variables as vt
 from torch._dynamo.variables import base, object_protocol, user_defined
 
-from .._C import Source
 from .._compat import versions
 from .._compat.patching import after, around, before
 from .._compat.support import TORCH
+from .._core import Source
 from .frame import TracedFrame, instance_dict, is_thread_local, of_class, own_attributes
 from .functions import Functions
 from .reads import Lookup, Reads
@@ -109,7 +109,7 @@ def _guard_member(
     else:
         # Dynamo guards plain data, and knows when a number may vary. But what a trace only passes
         # on it fetches from the class's dict unseen, which would be wrong for a descriptor.
-        frame.builder.lacks_attr(source.type(), "__get__")
+        frame.builder.has_attr(source.type(), "__get__", False)
 
 
 def _guard_missing(frame: TracedFrame, source: Source, instance: object, name: str) -> None:

@@ -13,10 +13,10 @@ from torch._dynamo.variables import base, dicts
 from torch._dynamo.variables.hashable import is_hashable
 from torch._guards import Source as DynamoSource
 
-from .._C import Source
 from .._compat import versions
 from .._compat.patching import after, before
 from .._compat.support import TORCH
+from .._core import Source
 from .classes import is_mutable
 from .frame import TracedFrame
 from .reads import Reads

@@ -11,7 +11,8 @@ from torch._dynamo.source import AttrSource, ClosureSource, GetItemSource, Local
 from torch._guards import GuardSource
 from torch._guards import Source as DynamoSource
 
-from .._C import CLOSURE, Builder, Source
+from .._C import Builder
+from .._core import CLOSURE, Source
 from .._explain.lines import short_name
 from .reads import Reads
 

@@ -10,9 +10,9 @@ from torch._dynamo.side_effects import SideEffects
 from torch._dynamo.source import ClosureSource, GetItemSource, LocalCellSource
 from torch._dynamo.variables import functions
 
-from .._C import Source
 from .._compat.patching import after, before
 from .._compat.support import TORCH
+from .._core import Source
 from .frame import TracedFrame
 from .reads import Reads
 from .variables import is_written

@@ -8,8 +8,8 @@ import torch
 from torch._dynamo import symbolic_convert as convert
 from torch._dynamo import variables as vt
 
-from .._C import Source
 from .._compat.patching import after, around
+from .._core import Source
 from .detours import without_source
 from .frame import TracedFrame
 from .reads import Input, Reads

@@ -14,8 +14,9 @@ from torch._functorch._aot_autograd.autograd_cache import AOTAutogradCacheDetail
 from torch._functorch._aot_autograd.runtime_wrappers import RuntimeWrapper
 from torch._guards import StorageOverlap
 
-from .._C import Expr, Op, Source
+from .._C import storage_of
 from .._compat.patching import after, before
+from .._core import Expr, Op, Source
 from .frame import TracedFrame
 from .reads import Reads
 
@@ -51,7 +52,7 @@ def guard_overlap(frame: TracedFrame, aot_guards: Sequence[object]) -> None:
 
     written, others = [], []
     for group in by_storage.values():
-        first, *rest = (tensor.source.storage() for tensor in group)
+        first, *rest = (storage_of(tensor.source) for tensor in group)
         if not any(tensor.is_written for tensor in group):
             others.append(first)
         else:

@@ -1,7 +1,6 @@
 #include "function_log.h"
 
 #include "differences.h"
-#include "torch_hints.h"
 
 #include <fmt/format.h>
 
@@ -36,7 +35,7 @@ report::Explanation FunctionLog::explain(std::vector<Comparison> entries) const 
             fmt::format("{}.size()[{}]", each.source, each.dimension.value_or(0))));
       else if (each.kind == report::Kind::Int || each.kind == report::Kind::Float)
         each.is_exact_number |= exact_.contains(report::user_spelling(each.source));
-  return report::analyze(function_.definition.function, entries, report::torch_hint);
+  return report::analyze(function_.definition.function, entries, hints_);
 }
 
 void FunctionLog::add_compile(Compile compile, std::vector<Comparison> entries) {

@@ -1,4 +1,4 @@
-#include "bindings.h"
+#include "core.h"
 
 #include "explain/differences.h"
 #include "explain/function_log.h"
@@ -138,7 +138,11 @@ void bind_report(nb::module_& module) {
       .value("LimitHit", Compile::Outcome::LimitHit)
       .value("Failed", Compile::Outcome::Failed);
   nb::class_<FunctionLog>(module, "FunctionLog")
-      .def(nb::init<Line>())
+      .def("__init__",
+           [](FunctionLog* self, Line definition) {
+             new (self) FunctionLog(std::move(definition), plain_explainer());
+           })
+      .def("count_eager_call", &FunctionLog::count_eager_call)
       .def("rename", &FunctionLog::rename)
       .def_rw("skip_reason", &FunctionLog::skip_reason)
       .def("count_loaded", &FunctionLog::count_loaded)

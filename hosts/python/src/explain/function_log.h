@@ -1,5 +1,6 @@
 #pragma once
 
+#include "explainer.h"
 #include "lowering/entry.h"
 
 #include <guardjit/report/report.h>
@@ -8,10 +9,12 @@
 
 namespace guardjit::python {
 
-/// The history of one of Dynamo's frames. It holds text and numbers, and keeps no entry alive.
+/// The history of a CodeCache, or of one of Dynamo's frames. It holds text and numbers, and keeps
+/// no entry alive.
 class FunctionLog {
 public:
-  explicit FunctionLog(report::Line definition) : function_{.definition = std::move(definition)} {}
+  FunctionLog(report::Line definition, const Explainer& explainer)
+      : function_{.definition = std::move(definition)}, hints_(explainer.hints()) {}
 
   void rename(std::string name) { function_.definition.function = std::move(name); }
   /// Records the entry that the compile under way has made.
@@ -19,6 +22,8 @@ public:
   /// Records sizes and numbers that Dynamo tried to make dynamic, but that the traced code needs
   /// exactly.
   void note_exact(const std::vector<std::string>& sources);
+  /// For a caller that sees each call past the limit. The first of them is logged as a compile.
+  void count_eager_call() { ++tally_->eager_calls; }
   void count_loaded() { ++function_.loaded_entries; }
   void note_unsaved(std::string cause);
 
@@ -33,6 +38,7 @@ public:
 
 private:
   report::Function function_;
+  report::FindHint hints_;
   /// For each compile, how its call differed from the nearest entry.
   std::vector<std::vector<report::Difference>> differences_;
   std::vector<std::pair<std::string, std::weak_ptr<Entry>>> entries_;

@@ -1,4 +1,4 @@
-#include "bindings.h"
+#include "core.h"
 
 #include <guardjit/ir/text.h>
 
@@ -33,37 +33,21 @@ void bind_entry(nb::module_& module) {
                      static PyMethodDef method{"check", check_locals, METH_O, nullptr};
                      return nb::steal(PyCFunction_New(&method, self.ptr()));
                    })
-      .def("has_globals", [](const EntryHandle& self,
-                             nb::handle globals) { return self.globals == globals.ptr(); })
       .def("failing_instruction",
            [](const EntryHandle& self, const nb::dict& locals, bool interpret) {
              const auto entry = self.open();
              const auto verdict = entry->check_fully(locals.ptr(), interpret);
              return verdict ? std::nullopt : std::optional(std::size_t(verdict.failed_at()));
            })
-      .def("explain",
-           [](const EntryHandle& self, const nb::dict& locals) {
-             const auto entry = self.entry;
-             return !entry                   ? EntryHandle::kGone
-                    : self.met_other_globals ? "the function has other globals"
-                                             : entry->explain(locals.ptr());
-           })
-      .def("fails_only_on_aliasing",
-           [](const EntryHandle& self, const nb::dict& locals) {
-             const auto is_of_aliasing = [](const Failure& failure) {
-               return !failure.is_missing() &&
-                      std::holds_alternative<NoAliasing>(failure.guard.predicate());
-             };
-             const auto entry = self.entry;
-             return entry && std::ranges::all_of(entry->failures(locals.ptr()), is_of_aliasing);
-           })
+      .def("explain", [](const EntryHandle& self,
+                         const nb::dict& locals) { return self.open()->explain(locals.ptr()); })
       .def("time_guards", [](const EntryHandle& self,
                              const nb::dict& locals) { self.open()->time_guards(locals.ptr()); })
-      .def("expect_globals",
-           [](EntryHandle& self, nb::handle code, const nb::dict& globals) {
-             self.code = as<PyCodeObject>(code.ptr());
-             self.globals = globals.ptr();
-           })
+      // A weak reference calls this. It runs no Python code, so no signal can cut it short.
+      .def("expire", [](const EntryHandle& self, const nb::args&) { self.open()->expire(); })
+      .def_prop_ro("has_expired",
+                   [](const EntryHandle& self) { return self.open()->has_expired(); })
+      .def_prop_ro("hits", [](const EntryHandle& self) { return self.open()->hits(); })
       .def("listing",
            [](const EntryHandle& self, const std::string& stage) {
              const auto entry = self.open();

@@ -1,14 +1,10 @@
 #include "differences.h"
 
-#include "c10/global_state.h"
-#include "c10/state.h"
-#include "c10/tensor.h"
-#include "c10/torch_host.h"
-#include "lowering/examples.h"
+#include "explainer.h"
+#include "lowering/lowering.h"
 #include "readers/attributes.h"
 
 #include <guardjit/report/failures.h>
-#include <guardjit/report/settings.h>
 
 #include <fmt/format.h>
 
@@ -21,40 +17,17 @@ namespace {
 using report::Difference;
 using report::Kind;
 
-/// Returns the user's name for a check on PyTorch's state, or null for any other check.
-const char* setting_of(std::string_view check) {
-  return check == checks::kGlobalState   ? "global state"
-         : check == checks::kModes       ? report::kTorchFunctionModes
-         : check == checks::kHooks       ? "saved tensor hooks"
-         : check == checks::kNoFunctorch ? "torch.func transform"
-                                         : nullptr;
-}
-
-std::string expected_device(const TensorMatch& match) {
-  const auto& extra = *match.extra.get_if<Constant::List>();
-  return device_text(*extra[1].get_if<std::int64_t>(), match.device);
-}
-
-std::string text_of_tensor(const Source& source, const TensorMatch& match) {
-  return fmt::format(
-      "check_tensor({}, {}, {}, requires_grad={}, size={}, stride={})", source.name(),
-      show_dtype(match.dtype), expected_device(match),
-      match.flags & kAnyRequiresGrad ? "any" : ir::show_bool(match.flags & kExpectsRequiresGrad),
-      dims_text(match.sizes), dims_text(match.strides));
-}
-
 /// Describes a guard. If it only checks that its source can be reached, this is the source's name.
 std::string text_of_guard(const Entry& entry, const Guard& guard) {
   const Source& source = guard.source();
+  if (std::string own = entry.notes().explainer->guard_text(guard); !own.empty())
+    return own;
   const Overloaded text = {
-      [&](const TensorMatch& match) { return text_of_tensor(source, match); },
       [&](const NoAliasing& apart) {
         return fmt::format("check_no_aliasing({}, and {} more)", source.name(),
                            apart.others.size());
       },
       [&](const HostCheck& check) -> std::string {
-        if (const char* setting = setting_of(check.name))
-          return setting;
         if (check.name == checks::kExists || check.name == checks::kOutput)
           return source.name();
         if (!check.name.ends_with(checks::kCallback))
@@ -79,24 +52,6 @@ Kind kind_of(PyObject* expected, PyObject* actual) {
          : PyFloat_Check(actual)   ? Kind::Float
          : PyUnicode_Check(actual) ? Kind::Str
                                    : Kind::Value;
-}
-
-/// "torch.nn.modules.linear.Linear". A metaclass is not asked.
-std::string full_name(PyTypeObject* type) {
-  PyObject* module = type->tp_dict ? PyDict_GetItemString(type->tp_dict, "__module__") : nullptr;
-  const char* name = module && PyUnicode_Check(module) ? PyUnicode_AsUTF8(module) : "";
-  if (!name)
-    PyErr_Clear();
-  return name && *name ? fmt::format("{}.{}", name, type->tp_name) : type->tp_name;
-}
-
-bool is_module(PyObject* object) {
-  PyObject* classes = Py_TYPE(object)->tp_mro;
-  for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(classes); ++i)
-    if (full_name(reinterpret_cast<PyTypeObject*>(PyTuple_GET_ITEM(classes, i))) ==
-        "torch.nn.modules.module.Module")
-      return true;
-  return false;
 }
 
 /// A dict's keys, each as Python's `repr` prints it.
@@ -138,7 +93,8 @@ public:
   Comparer(Entry& entry, PyObject* locals)
       : notes_(entry.notes()), entry_(entry), guards_(*entry.program().guards), describer_(guards_),
         now_(locals, entry.names()) {
-    now_.only_read();
+    if (notes_.are_guards_hidden)
+      now_.only_read();
     for (const auto& [name, object] : notes_.bound)
       now_.bind(name, object.get());
     for (std::size_t i = 0; i < guards_.size(); ++i)
@@ -157,8 +113,7 @@ public:
       if (failure.is_missing())
         complete_missing(failure, difference);
       else if (!failure.is_of_condition())
-        std::visit([&](const auto& predicate) { complete(failure, predicate, difference); },
-                   failure.guard.predicate());
+        complete(failure, difference);
     }
     report::Describer::join_strides(failures, found);
     std::erase_if(found, [](const Difference& each) { return each.source.empty(); });
@@ -247,6 +202,15 @@ private:
     return differ;
   }
 
+  void complete(const Failure& failure, Difference& out) {
+    const Predicate& predicate = failure.guard.predicate();
+    // An exit about a base, such as an array's for its size, has said all that there is to say.
+    if (failure.source != failure.guard.source() && !std::holds_alternative<HostCheck>(predicate))
+      return;
+    std::visit([&](const auto& each) { complete(failure, each, out); }, predicate);
+    notes_.explainer->complete(failure, now_, notes_, out, more_);
+  }
+
   void complete(const Failure& failure, const LengthIs&, Difference& out) {
     if (out.kind == Kind::Length && name_keys(failure.source, out.line))
       out.source.clear();
@@ -261,7 +225,7 @@ private:
     compare_values(failure, Object::in(is.value), out);
     const auto owner = notes_.owners.find(failure.guard_index);
     PyObject* now = owner == notes_.owners.end() ? nullptr : now_.find(owner_of(failure.source));
-    out.is_of_module = now && is_module(now);
+    out.is_of_module = now && notes_.explainer->is_module(now);
     out.is_other_instance = out.is_of_module && now != owner->second;
     if (failure.source.access() == Access::KeyAt)
       out.kind = Kind::Keys;
@@ -289,50 +253,13 @@ private:
     if (PyObject* actual = now_.find(failure.source)) {
       out.kind = kind_of(expected, actual);
       out.property = {};
-      out.expected = identity_text(expected);
-      out.actual = identity_text(actual);
+      out.expected = notes_.explainer->value_text(expected);
+      out.actual = notes_.explainer->value_text(actual);
     }
   }
 
-  void complete(const Failure& failure, const TensorMatch& match, Difference& out) {
-    if (out.kind != Kind::Device && out.kind != Kind::DispatchKeys)
-      return;
-    PyObject* actual = now_.find(failure.source);
-    const auto facts = actual ? plain_tensor_facts(actual) : std::nullopt;
-    Difference device{.source = out.source, .kind = Kind::Device, .line = out.line};
-    device.expected = expected_device(match);
-    device.actual = facts ? device_text(facts->keys, facts->device_index) : "";
-    if (out.kind == Kind::Device)
-      out = device;
-    else if (facts && device.expected != device.actual)
-      more_.push_back(device);
-    if (out.kind != Kind::DispatchKeys)
-      return;
-    const auto now = implicit_settings();
-    for (std::size_t i = 0; i < now.size(); ++i)
-      if (now[i] != notes_.settings[i])
-        more_.push_back(
-            changed(now[i].first, Kind::Setting, notes_.settings[i].second, now[i].second));
-  }
-
-  void complete(const Failure& failure, const HostCheck& check, Difference& out) {
+  void complete(const Failure& failure, const HostCheck&, Difference& out) {
     out.source = text_of_guard(entry_, guards_[failure.guard_index]);
-    if (!setting_of(check.name))
-      return;
-    out.kind = Kind::Setting;
-    if (check.name == checks::kModes) {
-      out.expected = check.argument.text();
-      out.actual = text_of(mode_classes().get());
-    } else if (check.name == checks::kNoFunctorch) {
-      out.expected = "none", out.actual = "active";
-    } else if (check.name == checks::kGlobalState) {
-      const auto [before, after] = global_states(Object::in(check.argument));
-      const auto settings =
-          report::compare_settings(report::parse_settings(before), report::parse_settings(after));
-      more_.insert(more_.end(), settings.begin(), settings.end());
-      if (!settings.empty())
-        out.source.clear();
-    }
   }
 
   void complete(const Failure&, const Unary auto&, Difference&) {}

@@ -1,0 +1,7 @@
+#include "framework.h"
+
+namespace guardjit::python {
+
+const Framework* framework = new Framework;
+
+} // namespace guardjit::python
