@@ -7,10 +7,12 @@ guardjit_library(trace
   src/gradients.cpp
   src/interpreter.cpp
   src/journal.cpp
+  src/messages.cpp
   src/model.cpp
   src/numbers.cpp
   src/plan.cpp
   src/recorder.cpp
+  src/recorder_breaks.cpp
   src/recorder_calls.cpp
   src/regions.cpp
   src/step.cpp

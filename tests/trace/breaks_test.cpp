@@ -18,7 +18,7 @@ TEST(Breaks, FallBackToEagerWithAReasonAndAStack) {
   EXPECT_EQ(f(ramp({2}, 5), log).as_int(), 1);
   EXPECT_EQ(log.size(), 2);
   ASSERT_EQ(f.stats().compiles, 1);
-  EXPECT_THAT(break_of(f), HasSubstr("native.item"));
+  EXPECT_THAT(break_of(f), HasSubstr("branches on the data of a tensor"));
   const Stack stack = f.compiles()[0].graph_break->stack;
   ASSERT_EQ(stack.size(), 2);
   EXPECT_EQ(stack[0].line, line + 4);
@@ -107,7 +107,7 @@ TEST(Tracer, CheckpointsRollBackGuardsNodesAndWrites) {
         stale = tanh(x) * s.attr("scale");
         item(stale);
       });
-      EXPECT_THAT(failure->reason, HasSubstr("native.item"));
+      EXPECT_THAT(failure->reason, HasSubstr("cannot trace item"));
       EXPECT_EQ(tracer.source_of(s), Source::local("arg1"));
       EXPECT_THAT(tracer.attempt([&] { x + stale; })->reason, HasSubstr("outside the trace"));
       graph = tracer.graph_text();

@@ -31,7 +31,7 @@ TEST(Tensors, ComputeAsNumPyDoes) {
   assign(slice(a, 1, 1), slice(a, 1, 0, -1));
   EXPECT_EQ(text(a), "float32[2, 3]{0, 0, 1, 3, 3, 4}");
   EXPECT_THAT([&] { a + whole; },
-              ThrowsMessage<Error>("add: expected sizes that broadcast, found 3 and 2"));
+              ThrowsMessage<Error>("operator+: expected sizes that broadcast, found 3 and 2"));
   EXPECT_THAT([&] { -Var(Value(TensorView::contiguous(DType::Float32, {2}))); },
               ThrowsMessage<Error>(HasSubstr("no storage")));
 }

@@ -51,7 +51,9 @@ public:
       dump.text += "threw ";
       dump.add(exception);
     } catch (const Error& error) {
-      dump.text += std::string("threw ") + error.what();
+      // Only a call that was traced can add a traceback.
+      const std::string message = error.what();
+      dump.text += "threw " + message.substr(0, message.find('\n'));
     }
     dump.text += "\nprinted: " + std::exchange(world.printed, {}) + "\nleft: ";
     for (const Var& value : x)

@@ -10,23 +10,21 @@ namespace {
 class Inlined final : public Static {
 public:
   Inlined(std::string name, Body body, Binding binding)
-      : name_(std::move(name)), body_(std::move(body)), binding_(binding) {}
+      : function_{std::move(name), std::move(body)}, binding_(binding) {}
 
   Var call(Args arguments) const override {
-    if (body_.arity && arguments.size() != *body_.arity)
-      raise("TypeError", fmt::format("{} takes {} arguments, but was given {}", name_, *body_.arity,
-                                     arguments.size()));
+    if (const auto& arity = function_.body.arity; arity && arguments.size() != *arity)
+      raise("TypeError", wrong_count(function_.name, *arity, arguments.size()));
     std::optional<Recorder::UserCall> frame;
     if (Recorder* trace = Recorder::current())
-      frame.emplace(*trace);
-    return body_.run(arguments);
+      frame.emplace(*trace, function_);
+    return function_.body.run(arguments);
   }
   Binding binding() const override { return binding_; }
-  std::string text() const override { return name_; }
+  std::string text() const override { return function_.name; }
 
 private:
-  std::string name_;
-  Body body_;
+  UserFunction function_;
   Binding binding_;
 };
 
@@ -90,6 +88,8 @@ Var constants(std::string name, std::map<std::string, Var> members) {
 
 Operator::Operator(OperatorSpec spec) : OperatorSpec(std::move(spec)) {
   validate(*this);
+  if (label.empty())
+    label = name;
   if (stage == Stage::Graph)
     add_to_registry(*this);
 }

@@ -19,22 +19,26 @@ StepId unwritten(Recorder& trace, const Var& container) {
 } // namespace
 
 void read(const Var& owner, const Constant& key) {
+  const Site site({});
   Recorder& trace = *Recorder::current();
   if (const auto found = trace.journal.find(unwritten(trace, owner), key))
     trace.hand_out(*found);
 }
 
 void read_length(const Var& container) {
+  const Site site({});
   Recorder& trace = *Recorder::current();
   trace.journal.length(unwritten(trace, container));
 }
 
 void read_keys(const Var& dict) {
+  const Site site({});
   Recorder& trace = *Recorder::current();
   trace.journal.keys(unwritten(trace, dict));
 }
 
 void read_referent(const Var& weak) {
+  const Site site({});
   Recorder& trace = *Recorder::current();
   trace.hand_out(trace.journal.referent(unwritten(trace, weak)));
 }

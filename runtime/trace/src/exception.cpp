@@ -18,10 +18,12 @@ struct Exception::State {
   bool inherits_context = false;
   /// From the trace that it was made in, if any.
   std::uint64_t ticket = 0;
+  /// These lines say which operation threw it, if a trace saw that.
+  std::string traceback = {};
 
   struct Message {
     std::once_flag once;
-    std::string text;
+    std::string text, with_traceback;
   };
   std::shared_ptr<Message> message = std::make_shared<Message>();
 };
@@ -67,6 +69,7 @@ struct Rebuild {
                  state.inherits_context};
     links.push_back(std::move(link));
     arguments.insert(arguments.end(), state.arguments.begin(), state.arguments.end());
+    traceback = state.traceback;
     return positions[&state] = links.size() - 1;
   }
 
@@ -80,12 +83,15 @@ struct Rebuild {
       arguments = arguments.subspan(link.arguments);
       made.push_back(Exception(std::make_shared<const Exception::State>(Exception::State{
           link.type, std::vector(own.begin(), own.end()), at(link.cause),
-          link.inherits_context ? being_handled() : at(link.context), link.suppresses_context})));
+          link.inherits_context ? being_handled() : at(link.context), link.suppresses_context,
+          false, 0, &link == &links.back() ? traceback : ""})));
     }
     throw Exception(made.back());
   }
 
   std::vector<Link> links;
+  /// It belongs to the last link, which is the one that is thrown.
+  std::string traceback;
 };
 
 void record_throw(Recorder& trace, const Exception& exception) {
@@ -104,6 +110,9 @@ Exception::Exception(std::string type, std::vector<Var> arguments) {
     state.ticket = trace->next_ticket();
     state.inherits_context = std::current_exception() == trace->outer_exception;
     ++trace->history.entanglements;
+    // The message of what the user's own code throws is the user's to choose.
+    if (trace->is_location_fixed)
+      state.traceback = trace->traceback().lines();
   }
   if (!state.inherits_context)
     state.context = being_handled();
@@ -130,7 +139,8 @@ bool Exception::suppresses_context() const { return state().suppresses_context; 
 
 std::optional<Exception> Exception::context() const {
   if (state().inherits_context)
-    graph_break("the function reads a context that depends on what its caller is handling");
+    graph_break("the function reads a context that depends on what its caller is handling",
+                Where());
   return state().context;
 }
 
@@ -149,9 +159,10 @@ const char* Exception::what() const noexcept {
       for (const Var& argument : own.arguments)
         text +=
             (&argument == own.arguments.data() ? ": " : ", ") + format("{}", argument).as_string();
+      own.message->with_traceback = text + own.traceback;
       own.message->text = std::move(text);
     });
-    return own.message->text.c_str();
+    return (is_in_function() ? own.message->text : own.message->with_traceback).c_str();
   } catch (...) {
     return own.type.c_str();
   }

@@ -13,6 +13,11 @@ namespace {
 
 /// Set while Function::invoke_eagerly runs.
 constinit thread_local bool all_eager = false;
+/// Set while a call that has no plan runs eagerly.
+constinit thread_local bool has_fallen_back = false;
+
+/// What an entry holds. After a graph break, it runs the function eagerly.
+using Outcome = std::variant<Plan, GraphBreak>;
 
 /// Tells a function's regions from those of any other, even of a later one at the same address.
 struct Identity final : HostObject {
@@ -43,10 +48,12 @@ Options complete(Options options, const Body& body, const Model& model) {
 
 } // namespace
 
+bool is_in_function() { return Tracer::try_get() || all_eager || has_fallen_back; }
+
 struct Function::State {
   State(Body given_body, const Model& given_model, const MakeHost& make_host, Options given)
       : model(given_model), options(complete(std::move(given), given_body, given_model)),
-        ticket(closure_ticket(given_body)), body(std::move(given_body.run)),
+        ticket(closure_ticket(given_body)), function{options.name, std::move(given_body)},
         host(make_host(options)), cache(host, {options.name, options.recompile_limit}),
         profile(options.dynamism) {}
 
@@ -55,16 +62,29 @@ struct Function::State {
       wrong_arity(count);
   }
   [[noreturn, gnu::noinline]] void wrong_arity(std::size_t count) const {
-    throw Error(fmt::format("{} takes {} arguments, but was given {}", options.name,
-                            options.arguments.size(), count));
+    throw Error(wrong_count(options.name, options.arguments.size(), count));
   }
 
   template <class Use>
   [[gnu::noinline]] Var with_arguments(std::span<const ir::Word> roots, const Use& use) const {
     std::vector<Var> arguments;
+    arguments.reserve(roots.size());
     for (const ir::Word root : roots)
       arguments.push_back(VarAccess::take(model.borrow(ir::from_word<const void*>(root))));
     return use(arguments);
+  }
+
+  /// Runs the body eagerly after a graph break, or with none, past the recompile limit.
+  [[gnu::noinline]] Var fall_back(std::span<const ir::Word> roots,
+                                  const GraphBreak* graph_break) const {
+    const Patch inside(has_fallen_back, true);
+    try {
+      return with_arguments(roots, function.body.run);
+    } catch (const Error& error) {
+      if (!graph_break)
+        throw;
+      rethrow_with_traceback(error, *graph_break);
+    }
   }
 
   /// Runs the body on tracked values. Empty at a graph break.
@@ -72,7 +92,7 @@ struct Function::State {
     const Tracer::Scope tracing(&trace);
     try {
       try {
-        return trace.id(body(trace.arguments()));
+        return trace.id(function.body.run(trace.arguments()));
       } catch (const Exception& exception) {
         record_throw(trace, exception);
         return trace.literal({});
@@ -81,16 +101,15 @@ struct Function::State {
       trace.mark_broken(std::string("the function threw: ") + error.what());
     } catch (const Unwind&) { // NOLINT(bugprone-empty-catch): the trace has the reason.
     } catch (...) {
-      trace.mark_broken("the function threw");
+      trace.mark_broken("the function threw something that is no std::exception");
     }
     return std::nullopt;
   }
 
-  /// An empty plan means to run eagerly.
-  std::optional<Plan> compile(TracingContext& context, std::span<const ir::Word> roots) {
+  Outcome compile(TracingContext& context, std::span<const ir::Word> roots) {
     Compile made = {*CompileContext::current_compile_id(), cache.explain(roots),
                     cache.explain_call(roots, Where())};
-    Recorder trace(context, model, options, profile, {*host, roots});
+    Recorder trace(context, function, model, options, profile, {*host, roots});
     const std::optional<StepId> result = record(trace);
     std::optional<Liveness> live;
     if (!trace.graph_break())
@@ -101,12 +120,11 @@ struct Function::State {
 
     const auto no_line = context.user_stack.hide();
     trace.journal.guard_aliasing();
-    std::optional<Plan> plan;
     if (trace.graph_break())
       // Any entry with a graph goes first.
       context.symbol_count = std::numeric_limits<std::size_t>::max();
-    else
-      plan = make_plan(trace, *result, std::move(*live), made.graph);
+    Outcome outcome = trace.graph_break() ? Outcome(*trace.graph_break())
+                                          : make_plan(trace, *result, std::move(*live), made.graph);
 
     const GuardsSet& guards = context.guards_context.guards;
     profile.learn(guards);
@@ -117,16 +135,16 @@ struct Function::State {
     made.graph_break = trace.graph_break();
     const std::lock_guard hold(mutex);
     compiles.push_back(std::move(made));
-    return plan;
+    return outcome;
   }
 
   const Model& model;
   const Options options;
   const std::uint64_t ticket;
-  const Run body;
+  const UserFunction function;
   const Constant identity = std::make_shared<Identity>();
   const std::shared_ptr<const Host> host;
-  LastingCache<std::optional<Plan>> cache;
+  LastingCache<Outcome> cache;
   /// The cache lets one thread compile at a time.
   Profile profile;
 
@@ -141,25 +159,26 @@ Var Function::dispatch(std::span<const ir::Word> roots) const {
   State& state = *state_;
   state.require_arity(roots.size());
   if (Tracer::try_get() || all_eager) [[unlikely]]
-    return state.with_arguments(roots, [this](Args arguments) { return invoke(arguments); });
-  const auto* plan = state.cache.lookup_or_compile(
+    return state.with_arguments(roots, [this](Args x) { return invoke(x, Where()); });
+  const Outcome* outcome = state.cache.lookup_or_compile(
       roots, [&state, roots](TracingContext& context) { return state.compile(context, roots); });
-  if (plan && *plan) [[likely]]
-    return (*plan)->run(state.model, roots.data());
-  return state.with_arguments(roots, state.body);
+  if (const Plan* plan = std::get_if<Plan>(outcome)) [[likely]]
+    return plan->run(state.model, roots.data());
+  return state.fall_back(roots, std::get_if<GraphBreak>(outcome));
 }
 
 Var Function::invoke(Args arguments, Where where) const {
-  state_->require_arity(arguments.size());
   if (Recorder* trace = Recorder::current()) {
     const Site site(where);
+    state_->require_arity(arguments.size());
     // What it captured may have changed since its last call, unseen if the trace holds a constant.
     if (trace->issued(state_->ticket))
-      return inline_call(*trace, state_->body, arguments);
-    return trace_region(*trace, state_->identity, state_->body, arguments);
+      return inline_call(*trace, state_->function, arguments);
+    return trace_region(*trace, state_->identity, state_->function, arguments);
   }
+  state_->require_arity(arguments.size());
   if (all_eager)
-    return state_->body(arguments);
+    return state_->function.body.run(arguments);
   boost::container::small_vector<Var, Body::kMaxArity> boxed;
   boost::container::small_vector<ir::Word, Body::kMaxArity> roots;
   for (const Var& argument : arguments)
@@ -172,7 +191,7 @@ Var Function::invoke(Args arguments, Where where) const {
 Var Function::invoke_eagerly(Args arguments) const {
   state_->require_arity(arguments.size());
   const Patch eager(all_eager, true);
-  return state_->body(arguments);
+  return state_->function.body.run(arguments);
 }
 
 void Function::clear() {

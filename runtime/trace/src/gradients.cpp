@@ -1,6 +1,6 @@
 #include <guardjit/trace/gradients.h>
 
-#include <guardjit/context/scoped.h>
+#include <guardjit/trace/tracer.h>
 
 #include <fmt/format.h>
 
@@ -51,12 +51,13 @@ std::vector<Gradients::Value> Gradients::apply(const Differentiable& op,
   return outputs;
 }
 
-void Gradients::propagate(const Call& call) {
+void Gradients::propagate(const Call& call, Where where) {
   const auto first = gradients_.begin() + std::ptrdiff_t(call.first);
   const std::vector<Var> given(first, first + std::ptrdiff_t(call.outputs));
-  if (std::ranges::all_of(given, [](const Var& gradient) { return gradient.is_none(); }))
+  if (std::ranges::all_of(given, [&](const Var& gradient) { return gradient.is_none(where); }))
     return;
   const std::vector<Var> found = call.op.backward(call.context, given);
+  const Site site(where);
   if (found.size() != call.context.inputs_.size())
     throw Error(fmt::format("the backward of {} must give {} gradients, but gave {}", call.op.name,
                             call.context.inputs_.size(), found.size()));
@@ -65,14 +66,14 @@ void Gradients::propagate(const Call& call) {
       gradients_[*slot] = gradients_[*slot].is_none() ? found[i] : gradients_[*slot] + found[i];
 }
 
-void Gradients::backward(const Value& output, const Var& gradient) {
+void Gradients::backward(const Value& output, const Var& gradient, Where where) {
   std::ranges::fill(gradients_, Var());
   if (const auto slot = slot_of(output))
     gradients_[*slot] = gradient;
   std::deque<std::function<void()>> queue;
   for (std::size_t i = calls_.size(); i-- > 0;) {
     const Patch open(calls_[i].context.queue_, &queue);
-    propagate(calls_[i]);
+    propagate(calls_[i], where);
   }
   for (const auto& callback : queue)
     callback();

@@ -10,6 +10,22 @@ namespace {
 
 using Int = std::int64_t;
 
+struct Method {
+  ShapeOp op;
+  std::string_view name;
+  /// Of the C++ operator that calls it, if one does.
+  std::string_view symbol = {};
+};
+
+constexpr Method kMethods[] = {
+    {ShapeOp::Neg, "neg", "-"},       {ShapeOp::Abs, "abs"},      {ShapeOp::Floor, "floor"},
+    {ShapeOp::Sqrt, "sqrt"},          {ShapeOp::Add, "add", "+"}, {ShapeOp::Sub, "sub", "-"},
+    {ShapeOp::Mul, "mul", "*"},       {ShapeOp::Div, "div", "/"}, {ShapeOp::Mod, "mod", "%"},
+    {ShapeOp::FloorDiv, "floor_div"}, {ShapeOp::Pow, "pow"},      {ShapeOp::Min, "minimum"},
+    {ShapeOp::Max, "maximum"},        {ShapeOp::Eq, "eq", "=="},  {ShapeOp::Ne, "ne", "!="},
+    {ShapeOp::Lt, "lt", "<"},         {ShapeOp::Le, "le", "<="},  {ShapeOp::Gt, "gt", ">"},
+    {ShapeOp::Ge, "ge", ">="}};
+
 template <class T>
 std::optional<Var> compare(ShapeOp op, T a, T b) {
   switch (op) {
@@ -113,17 +129,17 @@ Computed compute(ShapeOp op, const Var& a, const Var& b) {
 }
 
 std::string_view method_name(ShapeOp op) {
-  using enum ShapeOp;
-  constexpr std::pair<ShapeOp, std::string_view> kNames[] = {
-      {Neg, "neg"}, {Abs, "abs"},     {Floor, "floor"}, {Sqrt, "sqrt"},
-      {Add, "add"}, {Sub, "sub"},     {Mul, "mul"},     {FloorDiv, "floor_div"},
-      {Div, "div"}, {Mod, "mod"},     {Pow, "pow"},     {Min, "minimum"},
-      {Eq, "eq"},   {Max, "maximum"}, {Ne, "ne"},       {Lt, "lt"},
-      {Le, "le"},   {Gt, "gt"},       {Ge, "ge"}};
-  for (const auto& [known, name] : kNames)
-    if (known == op)
-      return name;
+  for (const Method& method : kMethods)
+    if (method.op == op)
+      return method.name;
   return {};
+}
+
+std::string spelling(std::string_view name) {
+  for (const Method& method : kMethods)
+    if (method.name == name && !method.symbol.empty())
+      return "operator" + std::string(method.symbol);
+  return std::string(name);
 }
 
 } // namespace guardjit::trace

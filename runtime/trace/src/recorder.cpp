@@ -53,15 +53,10 @@ bool is_row_major(const TensorMatch& match) {
 
 } // namespace
 
-Recorder::UserCall::UserCall(Recorder& trace)
-    : free_location_(trace.is_location_fixed, false),
-      call_(trace.context_.user_stack.enter(StackFrame::at(trace.where_))),
-      where_(trace.where_, {}), callee_(trace.callee_, {}) {}
-
-Recorder::Recorder(TracingContext& context, const Model& model, const Options& options,
-                   Profile& profile, SubgraphCache::Input input)
+Recorder::Recorder(TracingContext& context, const UserFunction& function, const Model& model,
+                   const Options& options, Profile& profile, SubgraphCache::Input input)
     : context_(context), model_(model), options_(options), profile_(profile),
-      input_(std::move(input)), first_ticket_(reserve_tickets()) {
+      input_(std::move(input)), first_ticket_(reserve_tickets()), position_{&function} {
   for (std::size_t i = 0; i < input_.roots.size(); ++i)
     add_input(Root{i}, {}, Source::local(options.arguments[i]),
               model.borrow(ir::from_word<const void*>(input_.roots[i])));
@@ -87,14 +82,15 @@ StepId Recorder::id(const Var& value) {
     return id;
   }
   if (value.is_null())
-    fail("null is used as a value");
+    fail("the function uses null as a value, as after a find that found nothing");
   const Kind kind = VarAccess::kind(value);
   if (!has_identity(kind))
     return literal(VarAccess::constant(value));
   const auto known = known_objects_.find(value.model()->identity(value));
   if (known == known_objects_.end())
-    fail("the function uses a " + std::string(to_string(kind)) +
-         " that is neither an argument nor one of its declared globals");
+    fail("the function uses " + with_article(kind) +
+         " that is neither an argument nor one of its declared globals; pass it, or add it to "
+         "Options::globals");
   // On each use, since a checkpoint may have dropped the guard, and each region needs it.
   if (!at(known->second).get_if<Root>())
     guard_identity(known->second);
@@ -235,6 +231,7 @@ StepId Recorder::settle(StepId id) {
 }
 
 bool Recorder::is_symbolic(const Var& value) {
+  const Site site({});
   const Step& step = at(settle(id(value)));
   return !step.get_if<Literal>() && (is_number(step.kind) || !step.source);
 }
@@ -259,8 +256,7 @@ Constant Recorder::constant(StepId given) {
   const StepId id = settle(given);
   const Step& step = at(id);
   if (step.value.is_null())
-    fail("the function needs the value of a " + std::string(to_string(step.kind)) +
-         " that is known only when it runs");
+    fail("the function needs the value of " + describe(id) + ", which is known only when it runs");
   Constant value = VarAccess::constant(step.value);
   if (is_number(step.kind))
     specialize(id);
@@ -343,22 +339,6 @@ void Recorder::restore(const Checkpoint& checkpoint) {
   // What the history holds may be gone.
   ++history.entanglements;
   forget_guarded();
-}
-
-void Recorder::locate(Where where) {
-  if (where.line() != where_.line() || where.file_name() != where_.file_name())
-    context_.user_stack.set_location(StackFrame::at(where));
-  where_ = where;
-}
-
-void Recorder::mark_broken(std::string reason) {
-  if (!graph_break_)
-    graph_break_ = {std::move(reason), context_.user_stack.extract()};
-}
-
-void Recorder::fail(std::string reason) {
-  mark_broken(std::move(reason));
-  throw Unwind();
 }
 
 } // namespace guardjit::trace

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "journal.h"
+#include "messages.h"
 #include "profile.h"
 
 #include <deque>
@@ -10,11 +11,28 @@ namespace guardjit::trace {
 /// Unwinds a trace that has broken. It is no std::exception, so that few handlers see it.
 struct Unwind {};
 
+/// The user's code that a trace goes into.
+struct UserFunction {
+  std::string name;
+  Body body;
+};
+
 /// Turns what a function does to its Vars into steps and guards.
 ///
 /// Whoever asks what a step is installs the guards that make the answer hold, so steps keep no
 /// state that a checkpoint would have to undo.
 class Recorder final : public Tracer {
+  /// How far the innermost function has got.
+  struct Position {
+    const UserFunction* function;
+    /// The last line that is known, if any is.
+    Where where = {};
+    /// Whether the last operation had a line.
+    bool is_current = false;
+
+    StackFrame frame() const;
+  };
+
 public:
   /// What regions watch, to tell whether their trace can stand for another call. It only grows.
   struct History {
@@ -33,17 +51,17 @@ public:
   /// Enters the user's code until the end of the scope.
   class [[nodiscard]] UserCall {
   public:
-    explicit UserCall(Recorder& trace);
+    UserCall(Recorder& trace, const UserFunction& function);
 
   private:
     Patch<bool> free_location_;
     UserStack::Call call_;
-    Patch<Where> where_;
+    Patch<Position> position_;
     Patch<Source> callee_;
   };
 
-  Recorder(TracingContext& context, const Model& model, const Options& options, Profile& profile,
-           SubgraphCache::Input input);
+  Recorder(TracingContext& context, const UserFunction& function, const Model& model,
+           const Options& options, Profile& profile, SubgraphCache::Input input);
 
   static Recorder* current() { return static_cast<Recorder*>(try_get()); }
 
@@ -92,6 +110,9 @@ public:
   void forget_guarded() { ++epoch_; }
 
   void locate(Where where);
+  Traceback traceback() const;
+  /// Gives its kind, and its source or the line that made it: "a tensor (L['x'])".
+  std::string describe(StepId id) const;
   /// The first break stands, even if the function swallows the exception.
   void mark_broken(std::string reason);
   [[noreturn]] void fail(std::string reason);
@@ -107,6 +128,8 @@ public:
   History history;
   /// Whether a Site has fixed the location.
   bool is_location_fixed = false;
+  /// While the tracer calls an operator that the user did not, this is the reason for any break.
+  std::string outer_reason;
   /// What the caller of the traced function is handling.
   const std::exception_ptr outer_exception = std::current_exception();
 
@@ -144,7 +167,7 @@ private:
   const std::uint64_t first_ticket_;
   std::uint64_t ticket_ = first_ticket_;
   std::uint32_t epoch_ = 1;
-  Where where_;
+  Position position_;
   /// Of the function being called, if it has one.
   Source callee_;
   std::optional<GraphBreak> graph_break_;
@@ -160,10 +183,11 @@ inline Recorder* recorder_for(const Var& value) {
   return trace;
 }
 
-/// Runs `body` in the trace.
-Var inline_call(Recorder& trace, const Run& body, Args arguments);
-/// The same, or copies the steps of an earlier call of `function` that was alike.
-Var trace_region(Recorder& trace, const Constant& function, const Run& body, Args arguments);
+/// Runs the function in the trace.
+Var inline_call(Recorder& trace, const UserFunction& function, Args arguments);
+/// The same, or copies the steps of an earlier call of the same `identity` that was alike.
+Var trace_region(Recorder& trace, const Constant& identity, const UserFunction& function,
+                 Args arguments);
 /// Adds the step that throws this exception again.
 void record_throw(Recorder& trace, const Exception& exception);
 

@@ -24,13 +24,16 @@ StepId Recorder::operand_for(const Operator& op, StepId id) {
     return is_number(found) ? settle(id) : literal(constant(id));
   if (op.stage == Stage::Graph && found == Kind::Tensor)
     return shape(id), id;
+  const auto refusal = [&] { return "cannot trace " + op.label + " on " + describe(id); };
   // The graph may go on to write to it.
-  if (op.stage == Stage::After && found == Kind::Tensor)
+  if (op.stage == Stage::After && found == Kind::Tensor) {
+    const Patch copying(outer_reason, refusal() + ", which the graph cannot copy");
     return this->id(var(id).call("clone"));
+  }
   if (!is_late && (!has_identity(found) || (op.stage == Stage::Before && found == Kind::Opaque)))
     return id;
-  fail("cannot trace " + op.name + " on a " + std::string(to_string(found)) +
-       (is_late && !has_identity(found) ? " that is known only after the graph" : ""));
+  fail(refusal() +
+       (is_late && !has_identity(found) ? ", which is known only after the graph" : ""));
 }
 
 Var Recorder::fold(const Operator& op, const StepIds& operands) {
@@ -41,7 +44,7 @@ Var Recorder::fold(const Operator& op, const StepIds& operands) {
     const Scope eager(nullptr);
     return Var(op.run(constants).constant());
   } catch (const std::exception& error) {
-    fail("cannot fold " + op.name + ": " + error.what());
+    fail(op.label + " threw on constants: " + error.what());
   }
 }
 
@@ -57,7 +60,7 @@ std::optional<Shape> Recorder::infer(const Operator& op, const StepIds& operands
     for (StepId& size : shape.sizes) {
       size = settle(size);
       if (at(size).kind != Kind::Int || at(size).value.is_null())
-        fail("a size of the result of " + op.name + " is no integer that guards can read");
+        fail("a size of the result of " + op.label + " is no integer that guards can read");
     }
     return shape;
   } catch (const std::exception& error) {
@@ -70,7 +73,7 @@ Var Recorder::call(const Operator& op, Args arguments) {
   if (const auto found = options_.substitutes.find(op.name); found != options_.substitutes.end())
     return found->second.invoke(arguments);
   if (op.stage == Stage::Never)
-    fail("cannot trace " + op.name + (callee_ ? ", called as " + callee_.name() : ""));
+    fail("cannot trace " + op.label + (callee_ ? ", called as " + callee_.name() : ""));
   if (op.check)
     op.check(arguments);
 
@@ -88,8 +91,8 @@ Var Recorder::call(const Operator& op, Args arguments) {
       fail("two different operators are named " + op.name);
     step.shape = infer(op, step.operands);
     step.kind = step.shape ? Kind::Tensor : Kind::None;
-    step.stack = context_.user_stack.extract();
   }
+  step.stack = context_.user_stack.extract();
   const StepId id = add(std::move(step));
   return at(id).kind == Kind::None ? Var() : var(id);
 }

@@ -126,11 +126,11 @@ private:
   std::unordered_map<StepId, StepId> copies_;
 };
 
-std::optional<StepId> reuse(Recorder& trace, const Constant& function, const RegionCall& call,
+std::optional<StepId> reuse(Recorder& trace, const Constant& identity, const RegionCall& call,
                             const StepIds& arguments) {
   TracingContext& context = trace.context();
   const Tracer::Checkpoint before = trace.checkpoint();
-  const auto found = context.subgraphs.find(function, call, trace.input(), context.guards_context);
+  const auto found = context.subgraphs.find(identity, call, trace.input(), context.guards_context);
   if (!found)
     return std::nullopt;
   const auto& region = std::any_cast<const Region&>(found->subgraph);
@@ -142,8 +142,8 @@ std::optional<StepId> reuse(Recorder& trace, const Constant& function, const Reg
 }
 
 /// Traces the call, and keeps it for later ones if it stands by itself.
-Var record(Recorder& trace, const Constant& function, const Run& body, const StepIds& arguments,
-           Description description) {
+Var record(Recorder& trace, const Constant& identity, const UserFunction& function,
+           const StepIds& arguments, Description description) {
   Recorder::History& history = trace.history;
   const std::size_t begin = trace.size(), entanglements = history.entanglements;
   const auto reached = std::ssize(history.reached), visited = std::ssize(history.visited);
@@ -160,7 +160,7 @@ Var record(Recorder& trace, const Constant& function, const Run& body, const Ste
   std::vector<Var> given;
   for (const StepId id : arguments)
     given.push_back(trace.var(id));
-  Var value = inline_call(trace, body, given);
+  Var value = inline_call(trace, function, given);
   if (value.is_null())
     return value;
   const StepId result = trace.id(value);
@@ -181,31 +181,32 @@ Var record(Recorder& trace, const Constant& function, const Run& body, const Ste
                    result};
   // A full cache only means that later calls are traced again.
   (void)trace.context().subgraphs.add(
-      function, {std::move(description.call), recording.guards(), {}, description.captures},
+      identity, {std::move(description.call), recording.guards(), {}, description.captures},
       std::move(region));
   return value;
 }
 
 } // namespace
 
-Var inline_call(Recorder& trace, const Run& body, Args arguments) {
+Var inline_call(Recorder& trace, const UserFunction& function, Args arguments) {
   ++trace.history.regions_traced;
-  const Recorder::UserCall frame(trace);
-  return body(arguments);
+  const Recorder::UserCall frame(trace, function);
+  return function.body.run(arguments);
 }
 
-Var trace_region(Recorder& trace, const Constant& function, const Run& body, Args arguments) {
+Var trace_region(Recorder& trace, const Constant& identity, const UserFunction& function,
+                 Args arguments) {
   if (std::ranges::any_of(arguments, &Var::is_null))
-    return inline_call(trace, body, arguments);
+    return inline_call(trace, function, arguments);
   const StepIds given = trace.ids(arguments);
   auto description = describe(trace, given);
   if (!description)
-    return inline_call(trace, body, arguments);
-  if (const auto result = reuse(trace, function, description->call, given)) {
+    return inline_call(trace, function, arguments);
+  if (const auto result = reuse(trace, identity, description->call, given)) {
     ++trace.history.regions_reused;
     return trace.var(*result);
   }
-  return record(trace, function, body, given, std::move(*description));
+  return record(trace, identity, function, given, std::move(*description));
 }
 
 } // namespace guardjit::trace

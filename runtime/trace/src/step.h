@@ -73,7 +73,7 @@ struct Step {
   /// Of a number that shape guards can compute.
   std::optional<ShapeExpr> expr = {};
   std::optional<Shape> shape = {};
-  /// Of a node.
+  /// Of a Call.
   Stack stack = {};
 
   std::uint64_t ticket = 0;

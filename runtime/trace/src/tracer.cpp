@@ -2,13 +2,6 @@
 
 namespace guardjit::trace {
 
-std::string GraphBreak::text() const {
-  std::string text = reason;
-  for (const StackFrame& frame : stack)
-    text += "\n  at " + frame.file + ":" + std::to_string(frame.line);
-  return text;
-}
-
 std::optional<GraphBreak> Tracer::attempt(const std::function<void()>& body) {
   const Checkpoint before = checkpoint();
   try {
@@ -27,8 +20,8 @@ void graph_break(std::string reason, Where where) {
     trace->fail(std::move(reason));
 }
 
-Site::Site(Where where) {
-  if (Recorder* trace = Recorder::current(); trace && !trace->is_location_fixed) {
+void Site::enter(Where where) {
+  if (Recorder* trace = Recorder::current(); !trace->is_location_fixed) {
     trace->locate(where);
     fixed_.emplace(trace->is_location_fixed, true);
   }

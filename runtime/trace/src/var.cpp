@@ -138,9 +138,18 @@ Var apply_to(ShapeOp op, Args x) {
     return x[0].is(x[1]) == (op == ShapeOp::Eq);
   if (op == ShapeOp::Add && first == Kind::Str && last == Kind::Str)
     return format("{}{}", x[0], x[1]);
-  raise("TypeError", is_unary ? fmt::format("{} cannot take a {}", name, to_string(first))
-                              : fmt::format("{} cannot take {} and {}", name, to_string(first),
-                                            to_string(last)));
+  raise("TypeError", is_unary
+                         ? fmt::format("{} cannot take {}", spelling(name), with_article(first))
+                         : fmt::format("{} cannot take {} and {}", spelling(name),
+                                       with_article(first), with_article(last)));
+}
+
+bool truth_of_tensor(const Var& tensor) {
+  std::optional<Patch<std::string>> branching;
+  if (Recorder* trace = Recorder::current())
+    branching.emplace(trace->outer_reason,
+                      "the function branches on the data of " + trace->describe(trace->id(tensor)));
+  return bool(tensor.call("item"));
 }
 
 } // namespace
@@ -206,9 +215,7 @@ Var::operator bool() const {
   if (tag_ == Tag::Bool)
     return word(0) != 0;
   // A conversion has no parameter for its line, so that of the last operation has to do.
-  std::optional<Patch<bool>> fixed;
-  if (Recorder* trace = Recorder::current())
-    fixed.emplace(trace->is_location_fixed, true);
+  const Site site({});
   switch (kind()) {
   case Kind::Null:
   case Kind::None:
@@ -223,7 +230,7 @@ Var::operator bool() const {
   case Kind::Dict:
     return size() != 0;
   case Kind::Tensor:
-    return bool(call("item"));
+    return truth_of_tensor(*this);
   default:
     return true;
   }

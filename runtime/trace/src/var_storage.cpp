@@ -10,9 +10,10 @@ static_assert(sizeof(Shared) <= 2 * sizeof(std::uint64_t));
 
 const Constant& shared_constant(const void* words) { return **static_cast<const Shared*>(words); }
 
-[[noreturn]] void refuse_tracked() {
-  graph_break("C++ code needs the host's value behind a tracked one");
-  throw outlived();
+[[noreturn]] void refuse_tracked(const Var& value) {
+  Recorder& trace = *recorder_for(value);
+  trace.fail("the function asks for the host's own value behind " +
+             trace.describe(trace.id(value)) + "; keep it in a Var");
 }
 
 } // namespace
@@ -72,9 +73,9 @@ Var Var::boxed(const Model& model) const {
   if (model_ == &model)
     return *this;
   if (tag_ == Tag::Tracked)
-    refuse_tracked();
+    refuse_tracked(*this);
   if (is_null() || has_identity(VarAccess::kind(*this)))
-    raise("TypeError", "this host cannot hold a " + std::string(to_string(VarAccess::kind(*this))));
+    raise("TypeError", "this host cannot hold " + with_article(VarAccess::kind(*this)));
   Var result(Tag::Host, 0, 0, &model);
   if (tag_ == Tag::Shared)
     model.construct(result.bytes_, shared_constant(bytes_));
@@ -86,7 +87,7 @@ Var Var::boxed(const Model& model) const {
 
 void Var::not_a_host_value() const {
   if (tag_ == Tag::Tracked)
-    refuse_tracked();
+    refuse_tracked(*this);
   throw Error("expected a value of this host, found " +
               std::string(to_string(VarAccess::kind(*this))));
 }

@@ -19,9 +19,20 @@ class Function : public trace::Function {
   template <class... Args>
   static constexpr bool kHasVar = (std::same_as<Args, Var> || ...);
 
-  struct FirstVar : Located {
-    FirstVar(const std::same_as<Var> auto& var, Where where = Where::current())
-        : Located(var, where) {}
+  template <class T, class To>
+  static constexpr bool kConverts = std::constructible_from<To, const T&> && trace::NotNull<T>;
+
+  /// The first argument of a call with a Var, which brings the line of the call along.
+  template <bool RestHasVar>
+  struct First {
+    First(const std::same_as<Var> auto& var, Where where = Where::current())
+        : var(var.borrow()), where(where) {}
+    template <class T>
+      requires(RestHasVar && !kHasVar<T>)
+    First(const T& value, Where where = Where::current()) : var(var_of(value)), where(where) {}
+
+    Var var;
+    Where where;
   };
 
 public:
@@ -33,20 +44,17 @@ public:
     return with_roots([&](auto roots) { return dispatch(roots); }, value_of(arguments)...)
         .template to<Value>();
   }
+  // Without type_identity, Clang tries to deduce from the first argument, and fails.
   template <class... Rest>
-  Var operator()(const FirstVar& first, const Rest&... rest) const {
-    return invoke(std::array{first.var.borrow(), Var(rest)...}, first.where);
-  }
-  template <class First, class... Rest>
-    requires(!kHasVar<First> && kHasVar<Rest...>)
-  Var operator()(const First& first, const Rest&... rest) const {
-    return (*this)(FirstVar(Var(first), Where()), rest...);
+  Var operator()(const std::type_identity_t<First<kHasVar<Rest...>>>& first,
+                 const Rest&... rest) const {
+    return invoke(std::array{first.var.borrow(), var_of(rest)...}, first.where);
   }
 
   /// The same call with no tracing, in the functions that it calls too.
   template <class... Args>
-  auto eager(const Args&... arguments) const {
-    Var result = invoke_eagerly(std::array<Var, sizeof...(Args)>{Var(arguments)...});
+  std::conditional_t<kHasVar<Args...>, Var, Value> eager(const Args&... arguments) const {
+    Var result = invoke_eagerly(std::array<Var, sizeof...(Args)>{var_of(arguments)...});
     if constexpr (kHasVar<Args...>)
       return result;
     else
@@ -55,26 +63,38 @@ public:
 
   /// Why each entry does or does not fit. It neither compiles nor runs anything.
   template <class... Args>
-  auto explain(const Args&... arguments) const {
+  std::vector<EntryVerdict> explain(const Args&... arguments) const {
     return with_roots([&](auto roots) { return trace::Function::explain(roots); },
                       value_of(arguments)...);
   }
   /// Whether the call would hit, or else every cause of its miss.
   template <class... Args>
-  auto explain_call(const Args&... arguments) const {
+  report::Explanation explain_call(const Args&... arguments) const {
     return with_roots([&](auto roots) { return trace::Function::explain_call(roots); },
                       value_of(arguments)...);
   }
 
 private:
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): the argument outlives the call.
+  static const Value& value_of(const Value& argument) { return argument; }
   template <class T>
-  static decltype(auto) value_of(const T& argument) {
-    if constexpr (std::same_as<T, Value>)
-      return (argument);
-    else if constexpr (std::same_as<T, Var>)
+  static Value value_of(const T& argument) {
+    if constexpr (std::same_as<T, Var>) {
       return argument.template to<Value>();
-    else
+    } else if constexpr (kConverts<T, Value>) {
       return Value(argument);
+    } else {
+      static_assert(trace::kRefused<T>, "guardjit: an argument of a jitted function must be a "
+                                        "Value, a Var, a number, a std::string or a C string");
+      return {};
+    }
+  }
+  template <class T>
+  static Var var_of(const T& argument) {
+    if constexpr (kConverts<T, Var>)
+      return Var(argument);
+    else
+      return value_of(argument);
   }
   template <class Use, class... Values>
   static auto with_roots(Use use, const Values&... values) {

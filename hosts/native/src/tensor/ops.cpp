@@ -145,20 +145,22 @@ Var run_item(Args x) {
   shapes::require_count(x, 1, 1);
   const DType dtype = shapes::tensor<Int>(x[0]).dtype;
   if (const Int count = element_count(view(x[0])); count != 1)
-    shapes::refuse("a tensor of one element", std::to_string(count));
+    shapes::refuse("a tensor of one element as a condition or a number",
+                   fmt::format("{} elements", count));
   if (dtype == DType::Int64)
     return *data_of<Int>(x[0].as<Value>());
   const double value = to_doubles(x[0].as<Value>())[0];
   return dtype == DType::Bool ? Var(value != 0) : Var(value);
 }
 
-/// Wraps `run` so that its errors begin with the operator's name.
-trace::Run named(const std::string& name, trace::Run run) {
-  return [name, run = std::move(run)](Args x) {
+/// Wraps `run` so that its errors begin with the operator's label.
+template <class Result>
+std::function<Result(Args)> labelled(const std::string& label, std::function<Result(Args)> run) {
+  return [label, run = std::move(run)](Args x) {
     try {
       return run(x);
     } catch (const Error& error) {
-      throw Error(name + ": " + error.what());
+      throw Error(label + ": " + error.what());
     }
   };
 }
@@ -185,7 +187,11 @@ public:
          .run = run_assign,
          .infer = [](Args x) { return shapes::assign<Var>(x), std::nullopt; },
          .writes = 0});
-    add({.name = "item", .stage = trace::Stage::Never, .run = run_item});
+    // A branch calls it too, so its errors do not begin with its name.
+    on_tensors["item"] = trace::make_operator({.name = "native.item",
+                                               .stage = trace::Stage::Never,
+                                               .run = run_item,
+                                               .label = "item, which reads the data of a tensor"});
   }
 
   Class::Members on_tensors;
@@ -194,7 +200,9 @@ public:
 private:
   void add(trace::OperatorSpec spec) {
     const std::string name = std::exchange(spec.name, "native." + spec.name);
-    spec.run = named(name, std::move(spec.run));
+    spec.label = trace::spelling(name);
+    spec.run = labelled(spec.label, std::move(spec.run));
+    spec.infer = labelled(spec.label, std::move(spec.infer));
     on_tensors[name] = make_operator(std::move(spec));
   }
 
@@ -224,7 +232,8 @@ private:
       on_numbers[op.name] = trace::make_operator({.name = std::string("native.number.") + op.name,
                                                   .stage = trace::Stage::Before,
                                                   .run = on_number,
-                                                  .result = trace::Kind::Float});
+                                                  .result = trace::Kind::Float,
+                                                  .label = op.name});
   }
 };
 
@@ -280,7 +289,9 @@ Var matmul(const Located& a, const Var& b) { return find_op("matmul")(a, b); }
 Var slice(const Located& x, Int dim, const Var& start, const Var& stop) {
   const trace::Site site(x.where);
   const Var size = x.var.size(dim);
-  const auto index = [&](const Var& given) { return given < 0 ? given + size : given; };
+  const auto index = [&](const Var& given) {
+    return given.kind() == trace::Kind::Int && given < 0 ? given + size : given;
+  };
   return find_op("slice")(x, from_start(x, dim), index(start), stop.is_none() ? size : index(stop));
 }
 

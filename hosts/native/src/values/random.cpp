@@ -9,6 +9,8 @@
 #include <guardjit/trace/exception.h>
 #include <guardjit/trace/tracer.h>
 
+#include <fmt/ranges.h>
+
 namespace guardjit::native {
 namespace {
 
@@ -18,6 +20,14 @@ using Integers = std::uniform_int_distribution<std::int64_t>;
 std::mt19937_64& engine(const Var& generator) { return engine_of(generator.as<Value>()); }
 
 double draw(const Var& generator) { return double(engine(generator)() >> 11) * 0x1p-53; }
+
+/// Gives, for example, "randint takes (int, int)". It omits the generator whose method this is.
+std::string usage(const std::string& name, std::string_view signature) {
+  std::vector<std::string_view> kinds;
+  for (const char letter : signature.substr(signature.starts_with('G')))
+    kinds.emplace_back(letter == 'G' ? "generator" : letter == 'I' ? "int" : "number");
+  return fmt::format("{} takes ({})", name, fmt::join(kinds, ", "));
+}
 
 /// `signature` has a letter for each argument: a Generator, an Int or any Number.
 Var method(const std::string& name, std::string_view signature, trace::Kind result, trace::Run run,
@@ -29,7 +39,7 @@ Var method(const std::string& name, std::string_view signature, trace::Kind resu
   };
   const auto check = [=](Args x) {
     if (!std::ranges::equal(signature, x, fits))
-      throw trace::Exception("TypeError", {"wrong arguments for " + name + " of a generator"});
+      throw trace::Exception("TypeError", {usage(name, signature)});
     if (is_empty && is_empty(x))
       throw trace::Exception("ValueError", {name + " was given an empty range"});
   };
@@ -39,7 +49,8 @@ Var method(const std::string& name, std::string_view signature, trace::Kind resu
                                .check = check,
                                .result = result,
                                .result_type = to_string(Kind::Random),
-                               .has_effect = true});
+                               .has_effect = true,
+                               .label = name});
 }
 
 Class::Members make_members() {
@@ -79,7 +90,7 @@ const Class::Members& random_members() {
 }
 
 Var make_random(const Located& seed) {
-  static const Var make = method("new", "I", trace::Kind::Opaque,
+  static const Var make = method("make_random", "I", trace::Kind::Opaque,
                                  [](Args x) { return Var(Value::random(x[0].as_int())); });
   return make(seed);
 }

@@ -9,6 +9,15 @@ namespace guardjit::trace {
 
 using Run = std::function<Var(Args)>;
 
+/// Fails a static_assert in the branch of a template that has no use for T. The other branches are
+/// not compiled for T, so the assertion is the only error.
+template <class T>
+constexpr bool kRefused = false;
+
+/// A null pointer would convert to a Var as a C string, and then be read.
+template <class T>
+concept NotNull = !std::is_null_pointer_v<std::remove_cvref_t<T>>;
+
 /// A C++ function of Vars, whatever its signature.
 struct Body {
   static constexpr std::size_t kMaxArity = 16;
@@ -17,36 +26,58 @@ struct Body {
   /// nothing, or something that converts to Var.
   template <class Function>
     requires(!std::same_as<Function, Body>)
-  Body(Function function) : Body(std::move(function), std::index_sequence<>()) {
-    has_captures = !std::is_empty_v<Function>;
+  Body(Function function, Where where = Where::current())
+      : has_captures(!std::is_empty_v<Function>), where(where) {
+    constexpr std::size_t kCount = count_parameters<Function>();
+    if constexpr (!std::is_copy_constructible_v<Function>) {
+      static_assert(kRefused<Function>, "guardjit: a traced function must be copyable. Capture "
+                                        "what is not by reference, or in a shared_ptr");
+    } else if constexpr (kCount <= kMaxArity) {
+      arity = kCount;
+      run = spread(std::move(function), std::make_index_sequence<kCount>());
+    } else if constexpr (std::is_invocable_v<Function&, const Args&>) {
+      run = [f = std::move(function)](Args x) mutable { return call(f, x); };
+    } else {
+      static_assert(kRefused<Function>, "guardjit: a traced function must take each parameter as "
+                                        "Var, const Var& or auto, and at most 16, or else take "
+                                        "one trace::Args. Numbers and Values arrive as Vars too");
+    }
   }
 
   /// Empty if it takes any number.
   std::optional<std::size_t> arity;
   Run run;
-  bool has_captures = true;
+  bool has_captures;
+  /// The line that wrapped it.
+  Where where;
 
 private:
-  template <std::size_t>
-  using Parameter = const Var&;
-
-  template <class Function, class... Given>
-  static Var call(Function& function, const Given&... given) {
-    if constexpr (std::is_void_v<std::invoke_result_t<Function&, const Given&...>>)
-      return function(given...), Var();
+  /// The count is above kMaxArity if no number of Vars will do.
+  template <class Function, class... Vars>
+  static constexpr std::size_t count_parameters() {
+    if constexpr (sizeof...(Vars) > kMaxArity || std::is_invocable_v<Function&, Vars...>)
+      return sizeof...(Vars);
     else
-      return function(given...);
+      return count_parameters<Function, const Var&, Vars...>();
   }
 
   template <class Function, std::size_t... I>
-  Body(Function function, std::index_sequence<I...>) {
-    if constexpr (std::is_invocable_v<Function&, Parameter<I>...>) {
-      arity = sizeof...(I);
-      run = [f = std::move(function)]([[maybe_unused]] Args x) mutable { return call(f, x[I]...); };
-    } else if constexpr (sizeof...(I) < kMaxArity) {
-      *this = Body(std::move(function), std::make_index_sequence<sizeof...(I) + 1>());
+  static Run spread(Function function, std::index_sequence<I...>) {
+    return [f = std::move(function)]([[maybe_unused]] Args x) mutable { return call(f, x[I]...); };
+  }
+
+  template <class Function, class... Given>
+  static Var call(Function& function, const Given&... given) {
+    using Result = std::invoke_result_t<Function&, const Given&...>;
+    if constexpr (std::is_void_v<Result>) {
+      return function(given...), Var();
+    } else if constexpr (std::is_convertible_v<Result, Var> && NotNull<Result>) {
+      return function(given...);
     } else {
-      run = [f = std::move(function)](Args x) mutable { return call(f, x); };
+      static_assert(kRefused<Result>,
+                    "guardjit: a traced function must return a Var, a Value, a "
+                    "number, a std::string, a C string or nothing. Put several in a list");
+      return {};
     }
   }
 };
@@ -104,6 +135,8 @@ struct OperatorSpec {
   Constant result_type = {};
   /// Whether a call must run although nothing uses its result.
   bool has_effect = false;
+  /// What messages call it, if users know it by something other than its name.
+  std::string label = {};
 };
 
 class Operator final : public Static,

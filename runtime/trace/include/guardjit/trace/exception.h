@@ -23,7 +23,8 @@ public:
   std::optional<Exception> context() const;
   bool suppresses_context() const;
 
-  /// "type: arguments". In a trace it breaks the graph unless the arguments are constants.
+  /// "type: arguments". In a trace it breaks the graph unless the arguments are constants. Once an
+  /// operation's exception has left every jitted function, the lines of a Traceback follow.
   const char* what() const noexcept override;
 
 private:

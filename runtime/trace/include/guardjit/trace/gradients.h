@@ -65,7 +65,7 @@ public:
   /// Records nothing unless an input needs a gradient.
   std::vector<Value> apply(const Differentiable& op, const std::vector<Value>& inputs);
   /// Finds the gradients afresh, given that of `output`, then runs the queued callbacks in order.
-  void backward(const Value& output, const Var& gradient);
+  void backward(const Value& output, const Var& gradient, Where where = Where::current());
   /// None if no gradient reached it.
   Var gradient(const Value& value) const;
 
@@ -79,7 +79,7 @@ private:
   };
 
   std::optional<std::size_t> slot_of(const Value& value) const;
-  void propagate(const Call& call);
+  void propagate(const Call& call, Where where);
 
   std::deque<Call> calls_;
   std::vector<Var> gradients_;

@@ -5,13 +5,27 @@
 
 namespace guardjit::trace {
 
-/// Why a function runs eagerly.
-struct GraphBreak {
-  std::string reason;
-  Stack stack;
+/// Where the traced program was when something happened.
+struct Traceback {
+  /// What the line of the last frame is.
+  enum class Line : std::uint8_t {
+    Exact,
+    Earlier, ///< That of the last operation, since C++ gives none for a conversion or a throw.
+    Wrapper, ///< The one that wrapped the function, which has had no operation yet.
+  };
 
-  /// The reason, then a line for each frame.
-  std::string text() const;
+  Stack stack;
+  Line line = Line::Exact;
+
+  /// A newline and an indented line for each frame, to follow a message.
+  std::string lines() const;
+};
+
+/// Why a function runs eagerly.
+struct GraphBreak : Traceback {
+  std::string reason;
+
+  std::string text() const { return reason + lines(); }
 };
 
 /// The trace in progress on this thread.
@@ -63,11 +77,17 @@ void comptime(Callback&& callback) {
 void graph_break(std::string reason, Where where = Where::current());
 
 /// For libraries: until the end of the scope, what is done to Vars is blamed on the caller's line.
+/// Given `Where()`, because that line is not known, it is blamed on the last one that was.
 class [[nodiscard]] Site {
 public:
-  explicit Site(Where where);
+  explicit Site(Where where) {
+    if (Tracer::try_get()) [[unlikely]]
+      enter(where);
+  }
 
 private:
+  void enter(Where where);
+
   std::optional<Patch<bool>> fixed_;
 };
 

@@ -257,6 +257,8 @@ Var Var::call(const Located& name, const Rest&... rest) const {
 /// after `op`, such as "add", of the first operand whose type has one.
 Var apply(ShapeOp op, const Located& a);
 Var apply(ShapeOp op, const Located& a, const Located& b);
+/// What users write to reach such a method: "operator+" for "add". Other names stay as they are.
+std::string spelling(std::string_view method);
 
 #define GUARDJIT_UNARY(function, name)                                                             \
   inline Var function(const Located& a) { return apply(ShapeOp::name, a); }
