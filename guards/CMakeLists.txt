@@ -9,6 +9,7 @@ guardjit_library(guards
   src/predicate.cpp
   src/result.cpp
   src/shape_expr.cpp
+  src/side_exits.cpp
   src/source.cpp
   src/source_kind.cpp
   src/string_literals.cpp

@@ -1,4 +1,4 @@
-#include <guardjit/host.h>
+#include "lower.h"
 
 #include "aspects.h"
 #include "ir/builtins.h"
@@ -87,24 +87,6 @@ Error lowering_error(const Guard& guard, const Error& cause) {
   return Error(message);
 }
 
-void lower_guard(const GuardsSet& guards, std::size_t index, const Host& host, ir::Builder& out) {
-  const Guard& guard = guards[index];
-  out.begin_guard(index);
-  out.blame(guard.source());
-  try {
-    if (const auto* shape = std::get_if<ShapeGuard>(&guard.predicate()))
-      lower_shape(shape->expr, host, guards, out);
-    else
-      host.lower(guard, guards, out);
-  } catch (const Error& error) {
-    throw lowering_error(guard, error);
-  }
-  if (!out.is_guard_handled())
-    throw lowering_error(guard, Error("the host emitted no check, so it would always pass; if that "
-                                      "is right, call Builder::always_true()"));
-  out.end_guard();
-}
-
 /// Lets guards use what earlier ones have read. For that, they must be lowered in their final
 /// order, but a guard's tier shows only once it is lowered. So one that comes too early is put off.
 void lower_by_tier(const GuardsSet& guards, std::span<const std::size_t> order, const Host& host,
@@ -121,7 +103,7 @@ void lower_by_tier(const GuardsSet& guards, std::span<const std::size_t> order, 
     std::ranges::sort(tiers[tier]);
     for (const std::size_t position : tiers[tier]) {
       const std::size_t begin = out.code().instructions.size();
-      lower_guard(guards, order[position], host, out);
+      lower_guard(guards[order[position]], order[position], guards, host, out);
       const auto wanted = std::size_t(
           tier_of(out.code(), begin, out.code().instructions.size(), /*is_suspect=*/tier == 0));
       // The guards of a host that remembers nothing stand alone, and order_guards() can move them.
@@ -137,25 +119,51 @@ void lower_by_tier(const GuardsSet& guards, std::span<const std::size_t> order, 
 Result<ir::Program> lower_all(GuardsSet guards, const Host& host, const ir::Suspects* suspects) {
   // They must not move after this: hosts may point the pool at the guards' own constants.
   guards.shrink_to_fit();
-  const std::vector<std::size_t> order = SourceTree(guards).guard_order();
+  const std::vector<std::size_t> order = lowering_order(guards);
   ir::Builder out;
   try {
     if (suspects)
       lower_by_tier(guards, order, host, *suspects, out);
     else
       for (const std::size_t index : order)
-        lower_guard(guards, index, host, out);
+        lower_guard(guards[index], index, guards, host, out);
   } catch (const Error& error) {
     return error;
   }
+  return finish_lowering(std::move(out), std::move(guards).release());
+}
+
+} // namespace
+
+std::vector<std::size_t> lowering_order(const GuardsSet& guards) {
+  return SourceTree(guards).guard_order();
+}
+
+void lower_guard(const Guard& guard, std::size_t index, const GuardsSet& all, const Host& host,
+                 ir::Builder& out) {
+  out.begin_guard(index);
+  out.blame(guard.source());
+  try {
+    if (const auto* shape = std::get_if<ShapeGuard>(&guard.predicate()))
+      lower_shape(shape->expr, host, all, out);
+    else
+      host.lower(guard, all, out);
+  } catch (const Error& error) {
+    throw lowering_error(guard, error);
+  }
+  if (!out.is_guard_handled())
+    throw lowering_error(guard, Error("the host emitted no check, so it would always pass; if that "
+                                      "is right, call Builder::always_true()"));
+  out.end_guard();
+}
+
+Result<ir::Program> finish_lowering(ir::Builder out, std::vector<Guard> guards) {
   ir::Program program = std::move(out).finish();
-  program.guards = std::make_shared<const std::vector<Guard>>(std::move(guards).release());
+  program.guards = std::make_shared<const std::vector<Guard>>(std::move(guards));
   if (const auto violation = ir::find_violation(program))
     return lowering_error(program.guard(violation->at), Error(violation->message));
   return program;
 }
-
-} // namespace
 
 Result<ir::Program> lower(GuardsSet guards, const Host& host) {
   return lower_all(std::move(guards), host, nullptr);

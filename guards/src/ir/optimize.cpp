@@ -1,4 +1,4 @@
-#include <guardjit/ir/passes.h>
+#include "groups.h"
 
 #include <guardjit/ir/verifier.h>
 
@@ -6,10 +6,14 @@
 
 namespace guardjit::ir {
 
-void optimize(Program& program, const Suspects& suspects) {
-  order_guards(program, suspects);
+void optimize(Program& program, const Suspects& suspects) { optimize(program, suspects, {}); }
+
+void optimize(Program& program, const Suspects& suspects, Groups groups) {
+  order_guards(program, suspects, groups);
   assert(verify(program));
-  for (const auto pass : {share_values, drop_duplicate_exits, drop_dead_values, pack_pool}) {
+  share_values(program, groups);
+  assert(verify(program));
+  for (const auto pass : {drop_duplicate_exits, drop_dead_values, pack_pool}) {
     pass(program);
     assert(verify(program));
   }

@@ -1,8 +1,8 @@
 // Assumes that each guard's instructions are adjacent, and use no result of a later tier.
-// Guards of one tier keep their order, which lowering has already made cheapest first.
+// Guards of one tier keep their order, which lowering has already made cheapest first. No guard
+// leaves its group.
 
-#include <guardjit/ir/passes.h>
-
+#include "groups.h"
 #include "rewriter.h"
 #include "tier.h"
 
@@ -11,9 +11,13 @@
 namespace guardjit::ir {
 
 void order_guards(Program& program, const Suspects& suspects) {
+  order_guards(program, suspects, {});
+}
+
+void order_guards(Program& program, const Suspects& suspects, Groups groups) {
   struct Block {
     std::size_t begin, end;
-    Tier tier;
+    std::pair<std::uint32_t, Tier> rank;
   };
   std::vector<Block> blocks;
   for (std::size_t begin = 0, end = 0; begin < program.origins.size(); begin = end) {
@@ -21,11 +25,12 @@ void order_guards(Program& program, const Suspects& suspects) {
            program.origins[end].guard == program.origins[begin].guard)
       ++end;
     const bool suspect = program.guards && is_suspect(program.guard(ValueId(begin)), suspects);
-    blocks.push_back({begin, end, tier_of(program.code, begin, end, suspect)});
+    const Tier tier = tier_of(program.code, begin, end, suspect);
+    blocks.push_back({begin, end, {groups.of(program.origins[begin]), tier}});
   }
-  if (std::ranges::is_sorted(blocks, {}, &Block::tier))
+  if (std::ranges::is_sorted(blocks, {}, &Block::rank))
     return;
-  std::ranges::stable_sort(blocks, {}, &Block::tier);
+  std::ranges::stable_sort(blocks, {}, &Block::rank);
 
   Rewriter rewriter(program);
   for (const Block& block : blocks)

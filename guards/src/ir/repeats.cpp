@@ -5,6 +5,7 @@
 
 #include <boost/container_hash/hash.hpp>
 
+#include <span>
 #include <unordered_map>
 
 namespace guardjit::ir {
@@ -32,22 +33,22 @@ std::size_t saving(const Repeat& repeat) { return repeat.period * repeat.count -
 
 class Finder {
 public:
-  explicit Finder(const Code& code)
-      : code_(code.instructions), next_alike_(code_.size(), kNone),
-        effort_left_(kEffort * code_.size()) {
+  Finder(const Code& code, std::size_t begin, std::size_t end)
+      : code_(code.instructions.data(), end), begin_(begin), next_alike_(end - begin, kNone),
+        effort_left_(kEffort * (end - begin)) {
     std::unordered_map<std::size_t, std::size_t> last_seen;
-    for (std::size_t i = 0; i + kRunLength <= code_.size(); ++i) {
+    for (std::size_t i = begin; i + kRunLength <= code_.size(); ++i) {
       std::size_t run = 0;
       for (std::size_t j = i; j < i + kRunLength; ++j)
         boost::hash_combine(run, form(code_[j]));
       if (const auto [at, is_new] = last_seen.try_emplace(run, i); !is_new)
-        next_alike_[std::exchange(at->second, i)] = i;
+        next_alike(std::exchange(at->second, i)) = i;
     }
   }
 
   Repeat best_at(std::size_t start) {
     Repeat best{start};
-    std::size_t other = next_alike_[start];
+    std::size_t other = next_alike(start);
     for (std::size_t tried = 0; tried < kPeriodsTried && other - start <= kMaxPeriod; ++tried) {
       Repeat repeat{start, other - start, 1};
       // A multiple of a period that works would only walk the same ground.
@@ -57,7 +58,7 @@ public:
         if (saving(repeat) > saving(best))
           best = repeat;
       }
-      other = next_alike_[other];
+      other = next_alike(other);
       if (other == kNone)
         break;
     }
@@ -65,6 +66,8 @@ public:
   }
 
 private:
+  std::size_t& next_alike(std::size_t position) { return next_alike_[position - begin_]; }
+
   bool has_another_round(const Repeat& repeat) {
     if (repeat.end() + repeat.period > code_.size())
       return false;
@@ -90,7 +93,8 @@ private:
     return true;
   }
 
-  const std::vector<Instruction>& code_;
+  std::span<const Instruction> code_;
+  std::size_t begin_;
   std::vector<std::size_t> next_alike_;
   std::size_t effort_left_;
 };
@@ -98,9 +102,13 @@ private:
 } // namespace
 
 std::vector<Repeat> find_repeats(const Code& code) {
-  Finder finder(code);
+  return find_repeats(code, 0, code.instructions.size());
+}
+
+std::vector<Repeat> find_repeats(const Code& code, std::size_t begin, std::size_t end) {
+  Finder finder(code, begin, end);
   std::vector<Repeat> repeats;
-  for (std::size_t start = 0; start < code.instructions.size();) {
+  for (std::size_t start = begin; start < end;) {
     const Repeat repeat = finder.best_at(start);
     if (saving(repeat) >= kLeastSaving)
       start = repeats.emplace_back(repeat).end();

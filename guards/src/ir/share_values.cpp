@@ -1,16 +1,18 @@
 // Replaces an instruction by an equal earlier one, so nothing moves above the checks that protect
 // it. A call that Runs may change any memory: reads and borrowed addresses are not shared across
-// one. The call itself is shared even so, once the path to its arguments is the same.
+// one. The call itself is shared even so, once the path to its arguments is the same, but only
+// within a group: the guards of one group promise nothing about what another reads.
 
-#include <guardjit/ir/passes.h>
-
+#include "groups.h"
 #include "rewriter.h"
 
 #include <guardjit/ir/flat_map.h>
 
 namespace guardjit::ir {
 
-void share_values(Program& program) {
+void share_values(Program& program) { share_values(program, {}); }
+
+void share_values(Program& program, Groups groups) {
   struct Computed {
     /// The first result of this computation, which names it across calls.
     Operand first;
@@ -21,10 +23,10 @@ void share_values(Program& program) {
   std::size_t after_last_run = 0;
 
   Rewriter rewriter(program);
-  const auto still_good = [&](Operand earlier, const Instruction& instruction) {
+  const auto still_good = [&](Operand earlier, const Instruction& instruction, std::size_t index) {
     const Signature& signature = program.code.signature(instruction);
     if (signature.effect == Effect::Runs)
-      return true;
+      return groups.of(program.origins[earlier.index()]) == groups.of(rewriter.origin(index));
     const bool timeless = signature.effect == Effect::Pure && signature.result != Type::Borrowed;
     return (timeless || earlier.index() >= after_last_run) &&
            InstructionKey(program, program.code.instructions[earlier.index()]) ==
@@ -44,7 +46,7 @@ void share_values(Program& program) {
         operand = names[operand.index()];
 
     Computed& known = computed[InstructionKey(program, named)];
-    if (known.latest && still_good(known.latest, instruction)) {
+    if (known.latest && still_good(known.latest, instruction, i)) {
       rewriter.replace(i, known.latest);
       continue;
     }

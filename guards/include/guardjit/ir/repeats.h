@@ -19,5 +19,7 @@ struct Repeat {
 
 /// The repeats worth a loop, in order and disjoint. Takes time linear in the code.
 std::vector<Repeat> find_repeats(const Code& code);
+/// Those among the instructions from `begin` to `end`.
+std::vector<Repeat> find_repeats(const Code& code, std::size_t begin, std::size_t end);
 
 } // namespace guardjit::ir
