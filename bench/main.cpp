@@ -1,6 +1,7 @@
 // Times each workload four ways, then prints them side by side against the targets.
 
 #include "dispatch.h"
+#include "inlined.h"
 #include "workload.h"
 
 #include <deque>
@@ -105,6 +106,7 @@ void run() {
 
   add_dispatch_benchmarks();
   add_jit_benchmarks();
+  add_inlined_benchmarks();
 
   FastestReporter reporter;
   benchmark::RunSpecifiedBenchmarks(&reporter);
@@ -116,6 +118,7 @@ void run() {
       "Break-even: the calls after which native code has repaid its compile time.\n",
       kLeastOverInterpreter, kMaxOverHand);
   print_dispatch_summary(reporter.times);
+  print_inlined_summary(reporter.times);
 }
 
 } // namespace

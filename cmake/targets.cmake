@@ -24,6 +24,16 @@ function(guardjit_batch)
   set_target_properties(${ARGN} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 10)
 endfunction()
 
+# guardjit_use_llvm(<target> <components>...), for a target that includes LLVM's headers.
+function(guardjit_use_llvm target)
+  # The static archives, so that a process may also hold the LLVM of Triton or Numba.
+  llvm_map_components_to_libnames(libraries ${ARGN})
+  target_link_libraries(${target} PRIVATE ${libraries})
+  target_include_directories(${target} SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+  # LLVM's inline allocators change under ASan, and must match its uninstrumented archives.
+  target_compile_options(${target} PRIVATE -fno-sanitize=address,undefined)
+endfunction()
+
 # guardjit::<name>, whose public headers are in include/ beside the caller.
 function(guardjit_library name)
   add_library(guardjit_${name} STATIC ${ARGN})

@@ -1,22 +1,25 @@
-set(llvm_sources src/orc/codegen.cpp src/orc/orc.cpp)
 guardjit_library(jit
   src/orc/engine.cpp
   src/tiers/ranked_table.cpp
   src/tiers/selector.cpp
-  src/tiers/watched_checker.cpp
-  ${llvm_sources})
-
-# The static archives, so that a process may also hold the LLVM of Triton or Numba.
-llvm_map_components_to_libnames(llvm_libraries bitwriter orcjit nativecodegen)
+  src/tiers/watched_checker.cpp)
 target_link_libraries(guardjit_jit
   PUBLIC guardjit::guards
-  PRIVATE guardjit::store ${llvm_libraries} Threads::Threads)
-target_include_directories(guardjit_jit SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
-
-# LLVM's inline allocators change under ASan, and must match its uninstrumented archives.
-set(llvm_options -fno-sanitize=address,undefined -fvisibility=hidden)
-if(NOT LLVM_ENABLE_RTTI)
-  list(APPEND llvm_options -fno-rtti)
-endif()
-set_source_files_properties(${llvm_sources} PROPERTIES COMPILE_OPTIONS "${llvm_options}")
+  PRIVATE guardjit::orc guardjit::store Threads::Threads)
 guardjit_batch(guardjit_jit)
+
+# No other library differs between a build with LLVM and one without.
+if(GUARDJIT_LLVM)
+  guardjit_library(orc src/orc/codegen.cpp src/orc/inline_check.cpp src/orc/orc.cpp)
+  guardjit_use_llvm(guardjit_orc bitwriter orcjit nativecodegen)
+  target_compile_options(guardjit_orc PRIVATE -fvisibility=hidden)
+  if(NOT LLVM_ENABLE_RTTI)
+    target_compile_options(guardjit_orc PRIVATE -fno-rtti)
+  endif()
+  # LLVM's archives have a section for each function, so a program keeps only those that it can reach.
+  target_link_options(guardjit_orc INTERFACE LINKER:--gc-sections)
+  guardjit_batch(guardjit_orc)
+else()
+  guardjit_library(orc src/orc/no_llvm.cpp)
+endif()
+target_link_libraries(guardjit_orc PUBLIC guardjit::guards)

@@ -3,6 +3,9 @@ project(array_jit CXX)
 
 # It finds LLVM too: a backend must use the same one.
 find_package(guardjit REQUIRED)
+if(NOT LLVM_FOUND)
+  message(FATAL_ERROR "The array JIT needs a guardjit that was built with LLVM, and that LLVM.")
+endif()
 llvm_map_components_to_libnames(llvm_libraries orcjit nativecodegen)
 
 add_library(backend fuse.cpp loop.cpp)

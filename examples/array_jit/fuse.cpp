@@ -7,6 +7,7 @@
 #include "loop.h"
 
 #include <guardjit/jit.h>
+#include <guardjit/native/host.h>
 
 namespace arrays {
 namespace {
@@ -37,8 +38,28 @@ Var constant_of(const graph::Argument& argument) {
   return argument.is_none() ? Var() : Var(std::string(argument.string()));
 }
 
-/// `places` has the value that each step reads or makes. The guards leave two things open, which
-/// are checked here: that unrelated matrices have one shape, and that their rows are contiguous.
+/// The trace's guards leave two things open, which a loop checks by itself: that unrelated matrices
+/// have one shape, and that the elements of their rows are adjacent.
+orc::InlineCheck guards_of(const std::vector<Step>& steps) {
+  native::NativeHost host;
+  const Source first = Source::local("0");
+  GuardsSet shapes = {ShapeExpr(first.size(0)) > 0, ShapeExpr(first.size(1)) > 0}, rows;
+  for (std::ptrdiff_t i = 0; i < std::ranges::count(steps, Op::Load, &Step::op); ++i) {
+    host.argument<native::TensorView>(std::to_string(i));
+    const Source matrix = Source::local(std::to_string(i));
+    for (const int dim : {0, 1})
+      shapes.add(ShapeExpr(matrix.size(dim)) == first.size(dim));
+    rows.add(ShapeExpr(matrix.stride(1)) == 1);
+  }
+  return orc::InlineCheck::build({{shapes}, {rows, orc::Between::NoChange}}, host).value();
+}
+
+Slot slot_of(const Var& tensor) {
+  const native::TensorView& view = tensor.as<Value>().as_tensor();
+  return {static_cast<double*>(data_of(view)), view.strides[0], &view};
+}
+
+/// `places` has the value that each step reads or makes.
 bool run(const Loop& loop, const std::vector<Step>& steps, const std::vector<std::size_t>& places,
          Registers& registers) {
   std::vector<Slot> slots(steps.size());
@@ -55,17 +76,20 @@ bool run(const Loop& loop, const std::vector<Step>& steps, const std::vector<std
     }
     if (op >= Op::Store)
       value = native::empty_tensor(DType::Float64, std::span(sizes).first(op == Op::Store ? 2 : 0));
-    const native::TensorView& view = value.as<Value>().as_tensor();
-    if (op == Op::Load) {
-      const std::array found = {view.sizes[0], view.sizes[1]};
-      if (element_count(view) == 0 || view.strides[1] != 1 || (sizes[0] != 0 && found != sizes))
-        return false;
-      sizes = found;
-    }
-    slots[i] = {static_cast<double*>(data_of(view)), view.strides[0]};
+    else if (op == Op::Load)
+      sizes = {value.as<Value>().as_tensor().sizes[0], value.as<Value>().as_tensor().sizes[1]};
+    slots[i] = slot_of(value);
   }
-  loop(sizes[0], sizes[1], slots.data());
-  return true;
+
+  const Outcome outcome = loop(sizes[0], sizes[1], slots.data());
+  if (outcome != Outcome::ScatteredRows)
+    return outcome == Outcome::Done;
+  // The shapes are right, as theirs is the earlier side exit. So the loop can run on copies.
+  std::vector<Var> copies;
+  for (std::size_t i = 0; i < steps.size(); ++i)
+    if (steps[i].op == Op::Load)
+      slots[i] = slot_of(copies.emplace_back(native::clone(registers[places[i]])));
+  return loop(sizes[0], sizes[1], slots.data()) == Outcome::Done;
 }
 
 class Fuser {
@@ -159,7 +183,7 @@ private:
     for (const Node* node : program_.graph().nodes())
       if (!is_outside(node) && is_matrix(node) && std::ranges::any_of(node->users(), is_outside))
         add({Op::Store, members_[node]}, place_of(node));
-    stages.emplace_back(std::bind_front(run, Loop(steps_), steps_, places_));
+    stages.emplace_back(std::bind_front(run, Loop(steps_, guards_of(steps_)), steps_, places_));
     members_.clear();
     steps_.clear();
     places_.clear();

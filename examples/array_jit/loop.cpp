@@ -9,6 +9,8 @@
 namespace arrays {
 namespace {
 
+using guardjit::orc::InlineCheck;
+using guardjit::orc::InlineEmitter;
 using llvm::Value;
 using Op = Step::Op;
 
@@ -29,10 +31,10 @@ T checked(llvm::Expected<T> result) {
 
 class Emitter : llvm::IRBuilder<> {
 public:
-  Emitter(llvm::Module& module, const std::vector<Step>& steps)
-      : IRBuilder(module.getContext()), steps_(steps) {
+  Emitter(llvm::Module& module, const std::vector<Step>& steps, const InlineCheck& guards)
+      : IRBuilder(module.getContext()), steps_(steps), guards_(guards, *this) {
     auto* type =
-        llvm::FunctionType::get(getVoidTy(), {getInt64Ty(), getInt64Ty(), getPtrTy()}, false);
+        llvm::FunctionType::get(getInt32Ty(), {getInt64Ty(), getInt64Ty(), getPtrTy()}, false);
     function_ = llvm::Function::Create(type, llvm::Function::ExternalLinkage, "loop", module);
     function_->setDoesNotThrow();
   }
@@ -41,10 +43,12 @@ public:
     SetInsertPoint(block());
     for (std::size_t i = 0; i < steps_.size(); ++i)
       places_.push_back(prepare(i));
+    guard(Outcome::OtherShapes);
     Value* columns = function_->getArg(1);
     Value* whole = CreateAnd(columns, -kLanes);
     Value* in_tail = CreateICmpULT(CreateStepVector(lanes_of(getInt64Ty())),
                                    CreateVectorSplat(kLanes, CreateSub(columns, whole)));
+    guard(Outcome::ScatteredRows);
     count(function_->getArg(0), 1, [&](Value* row) {
       count(whole, kLanes, [&](Value* column) {
         body(row, column, llvm::Constant::getAllOnesValue(in_tail->getType()));
@@ -53,7 +57,7 @@ public:
     });
     for (std::size_t i = 0; i < steps_.size(); ++i)
       finish(steps_[i].op, places_[i]);
-    CreateRetVoid();
+    CreateRet(getInt32(int(Outcome::Done)));
   }
 
 private:
@@ -70,6 +74,13 @@ private:
   static llvm::Type* lanes_of(llvm::Type* type) { return llvm::FixedVectorType::get(type, kLanes); }
   llvm::BasicBlock* block() { return llvm::BasicBlock::Create(Context, "", function_); }
 
+  /// Goes on if the guards of this side exit hold, and otherwise returns it.
+  void guard(Outcome side_exit) {
+    llvm::BasicBlock* leave = block();
+    llvm::ReturnInst::Create(Context, getInt32(int(side_exit)), leave);
+    guards_.emit(std::size_t(side_exit), roots_, leave).value();
+  }
+
   Value* variable(Value* initial) {
     Value* address = CreateAlloca(initial->getType());
     CreateStore(initial, address);
@@ -77,10 +88,12 @@ private:
   }
 
   Place prepare(std::size_t step) {
-    auto* type = llvm::StructType::get(getPtrTy(), getInt64Ty());
+    auto* type = llvm::StructType::get(getPtrTy(), getInt64Ty(), getPtrTy());
     Value* slot = CreateLoad(type, CreateConstGEP1_64(type, function_->getArg(2), step));
     Place place = {CreateExtractValue(slot, 0), CreateExtractValue(slot, 1)};
-    if (steps_[step].op == Op::Splat)
+    if (steps_[step].op == Op::Load)
+      roots_.push_back(CreateExtractValue(slot, 2));
+    else if (steps_[step].op == Op::Splat)
       place.state = CreateVectorSplat(kLanes, CreateLoad(real_, place.data));
     else if (steps_[step].op == Op::Sum)
       place.state = variable(llvm::ConstantFP::getNegativeZero(real_));
@@ -156,6 +169,8 @@ private:
   }
 
   const std::vector<Step>& steps_;
+  InlineEmitter guards_;
+  std::vector<Value*> roots_;
   std::vector<Place> places_;
   llvm::Function* function_;
   llvm::Type* real_ = getDoubleTy();
@@ -164,10 +179,10 @@ private:
 
 } // namespace
 
-Loop::Loop(const std::vector<Step>& steps) {
+Loop::Loop(const std::vector<Step>& steps, InlineCheck guards) : check_(std::move(guards)) {
   auto context = std::make_unique<llvm::LLVMContext>();
   auto module = std::make_unique<llvm::Module>("arrays", *context);
-  Emitter(*module, steps).emit();
+  Emitter(*module, steps, check_).emit();
 
   std::shared_ptr session = checked(llvm::orc::LLJITBuilder().create());
   check(session->addIRModule({std::move(module), std::move(context)}));

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <guardjit/jit/inline_check.h>
+
 #include <cstdint>
 #include <memory>
 #include <vector>
@@ -26,26 +28,33 @@ struct Step {
   std::size_t b = 0;
 };
 
-/// The memory that a step reads or writes, if it does. The elements of a row are adjacent.
+/// The memory that a step reads or writes, if it does.
 struct Slot {
   double* data;
   std::int64_t row_stride;
+  /// The slots of the Load steps give the loop's guards their roots, in order.
+  const void* root;
 };
+
+/// How a loop ends. All but the last are side exits, by which it leaves before it has written.
+enum class Outcome : std::int32_t { OtherShapes, ScatteredRows, Done };
 
 /// Steps as native code, for any number of rows and columns. The last copy frees the code.
 class Loop {
 public:
-  /// Throws std::runtime_error if LLVM fails.
-  explicit Loop(const std::vector<Step>& steps);
+  /// `guards` has a group for each side exit. Throws std::runtime_error if LLVM fails.
+  Loop(const std::vector<Step>& steps, guardjit::orc::InlineCheck guards);
 
   /// There is one slot for each step.
-  void operator()(std::int64_t rows, std::int64_t columns, const Slot* slots) const {
-    entry_(rows, columns, slots);
+  Outcome operator()(std::int64_t rows, std::int64_t columns, const Slot* slots) const {
+    return entry_(rows, columns, slots);
   }
 
 private:
+  /// It outlives the code, which may point into it.
+  guardjit::orc::InlineCheck check_;
   std::shared_ptr<void> code_;
-  void (*entry_)(std::int64_t, std::int64_t, const Slot*);
+  Outcome (*entry_)(std::int64_t, std::int64_t, const Slot*);
 };
 
 } // namespace arrays

@@ -24,11 +24,25 @@ foreach(name array_jit embed explain guide restart)
   set_tests_properties(examples.${name} PROPERTIES FIXTURES_REQUIRED installed)
 endforeach()
 
+add_test(NAME examples.without_llvm COMMAND ${run_script} -DLIBDIR=${CMAKE_INSTALL_LIBDIR}
+  -P ${CMAKE_CURRENT_SOURCE_DIR}/without_llvm.cmake)
+add_test(NAME examples.guards_only COMMAND ${CMAKE_CTEST_COMMAND}
+  --build-and-test ${CMAKE_CURRENT_SOURCE_DIR}/guards_only ${work}/guards_only
+  --build-generator ${CMAKE_GENERATOR} --build-options --fresh -C ${work}/settings.cmake
+  --test-command guards_only)
+add_test(NAME examples.llvm_is_missing COMMAND ${CMAKE_COMMAND} --fresh -C ${work}/settings.cmake
+  -S ${PROJECT_SOURCE_DIR}/examples/embed -B ${work}/llvm_is_missing
+  -DCMAKE_DISABLE_FIND_PACKAGE_LLVM=ON)
+set_tests_properties(examples.llvm_is_missing PROPERTIES
+  PASS_REGULAR_EXPRESSION "apt-get install llvm-22-dev.*guardjit::needs-LLVM-22")
+set_tests_properties(examples.without_llvm examples.guards_only examples.llvm_is_missing
+  PROPERTIES FIXTURES_REQUIRED installed)
+
 guardjit_test(pages_test SOURCES pages_test.cpp LIBRARIES guardjit::guardjit)
 target_compile_options(pages_test PRIVATE -O0)
 
 # Never built. It tells clang-tidy how to read the examples.
-file(GLOB sources ${PROJECT_SOURCE_DIR}/examples/*/*.cpp)
+file(GLOB sources ${PROJECT_SOURCE_DIR}/examples/*/*.cpp guards_only/main.cpp)
 add_library(examples_for_lint OBJECT EXCLUDE_FROM_ALL ${sources})
 guardjit_configure(examples_for_lint)
 target_link_libraries(examples_for_lint PRIVATE guardjit::guardjit)

@@ -9,6 +9,7 @@
 #include <guardjit/ir/text.h>
 #include <guardjit/jit.h>
 #include <guardjit/native/cache.h>
+#include <guardjit/side_exits.h>
 
 #include <gtest/gtest.h>
 
@@ -297,6 +298,24 @@ L['z']: expected another object than L['x']
 expected L['n'] % 8 == 0, found L['n'] = 12
 L['n'] // L['d'] > 1 is undefined for L['n'] = 4, L['d'] = 0
 )");
+}
+
+TEST(SideExitsPage, FindsTheFirstExit) {
+  const NativeHost host = NativeHost().argument<std::vector<int>>("xs");
+  const Source xs = Source::local("xs");
+  const ShapeExpr first = xs.item(0);
+  const std::vector<GuardsSet> groups = {{first > 0}, {{xs, LengthIs{2}}}, {first % 8 == 0}};
+
+  const GroupedProgram trace = build_grouped_program(groups, host).value();
+  const Checker checker(trace.program);
+  const auto side_exit = [&](const std::vector<int>& values) {
+    return trace.side_exits.taken(checker.check(roots_of(values).data()));
+  };
+
+  EXPECT_EQ(side_exit({-1}), 0);
+  EXPECT_EQ(side_exit({4}), 1);
+  EXPECT_EQ(side_exit({4, 0}), 2);
+  EXPECT_EQ(side_exit({8, 0}), std::nullopt);
 }
 
 TEST(CheckIrPage, TextRuns) {

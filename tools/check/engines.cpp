@@ -51,7 +51,7 @@ Engines::Engines(const GuardFile& file, const Case& test)
   ir::optimize(optimized_);
   if (file.interpret)
     interpreter_.emplace(optimized_);
-  if (file.native_code && !test.runs.empty()) {
+  if (file.native_code && orc::has_llvm() && !test.runs.empty()) {
     routine_ = orc::compile(optimized_.code);
     orc::wait();
   }

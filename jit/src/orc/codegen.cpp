@@ -3,18 +3,19 @@
 
 #include "codegen.h"
 
+#include "pieces.h"
+#include "word_builder.h"
+
 #include <guardjit/ir/builder.h>
 #include <guardjit/ir/passes.h>
-#include <guardjit/ir/repeats.h>
 #include <guardjit/ir/verifier.h>
 
-#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 
 #include <map>
 #include <optional>
-#include <span>
+#include <utility>
 
 namespace guardjit::orc {
 namespace {
@@ -38,12 +39,26 @@ ir::Program shortcut_of(const ir::HostFunction& function, bool is_required) {
   return program;
 }
 
+/// A frame may be larger than the guard page below the stack.
+void probe_stack(llvm::Function& function) {
+  if (!function.hasFnAttribute("probe-stack"))
+    function.addFnAttr("probe-stack", "inline-asm");
+}
+
 using Arguments = std::array<Value*, 3>;
+
+/// Whose module the code goes into.
+struct Destination {
+  /// An embedder's linker knows none of our symbols, and its backend has options of its own.
+  bool is_embedders = false;
+  /// As generate() takes them.
+  std::vector<ir::Word>* addresses = nullptr;
+};
 
 class Generator {
 public:
-  Generator(const ir::Code& code, llvm::Module& module, std::vector<ir::Word>* addresses)
-      : code_(code), module_(module), addresses_(addresses), context_(module.getContext()),
+  Generator(const ir::Code& code, llvm::Module& module, Destination destination)
+      : code_(code), module_(module), destination_(destination), context_(module.getContext()),
         b_(context_), word_(b_.getInt64Ty()), values_(code.instructions.size()),
         last_use_(code.instructions.size()) {
     for (std::size_t i = 0; i < code.instructions.size(); ++i)
@@ -54,28 +69,24 @@ public:
 
   std::size_t generate() {
     const std::vector<ir::Repeat> repeats = ir::find_repeats(code_);
-    const std::vector<std::size_t> ends = cut_into_pieces(repeats);
+    const std::vector<std::size_t> ends = cut_into_pieces(code_, repeats);
     llvm::Function* entry = declare(kEntrySymbol, 2);
     b_.SetInsertPoint(between_pieces_ = &entry->getEntryBlock());
-    auto* frame = b_.CreateAlloca(word_, nullptr, "frame");
+    frame_ = allocation_ = b_.CreateAlloca(word_, nullptr, "frame");
 
     auto repeat = repeats.begin();
     for (const std::size_t end : ends) {
-      if (ends.size() == 1) {
+      if (ends.size() == 1)
         function_ = entry;
-        frame_ = frame;
-      } else {
-        begin_piece(entry, frame);
-      }
+      else
+        begin_piece(entry);
       piece_end_ = end;
       const bool has_loop = repeat != repeats.end() && repeat->start < end;
-      if (ends.size() > 1 && !has_loop && is_mostly_calls(at_, end))
+      if (ends.size() > 1 && !has_loop && is_mostly_calls(code_, at_, end))
         for (const auto attribute : {llvm::Attribute::OptimizeNone, llvm::Attribute::NoInline})
           function_->addFnAttr(attribute);
-      for (; repeat != repeats.end() && repeat->start < end; ++repeat) {
-        emit_until(repeat->start);
+      for (; repeat != repeats.end() && repeat->start < end; ++repeat)
         emit_loop(*repeat);
-      }
       emit_until(end);
       b_.CreateRet(b_.getInt32(ir::Verdict::kPass));
     }
@@ -83,11 +94,26 @@ public:
       b_.SetInsertPoint(between_pieces_);
       b_.CreateRet(b_.getInt32(ir::Verdict::kPass));
     }
-    frame->setOperand(0, b_.getInt64(frame_words_));
-    if (frame->use_empty())
-      frame->eraseFromParent();
+    if (allocation_->use_empty())
+      allocation_->eraseFromParent();
     return frame_words_;
   }
+
+  /// Emits the instructions up to `end` where `at` stands, and moves it past them.
+  void emit_inline(llvm::IRBuilderBase& at, const Inlining& inlining, std::size_t end,
+                   std::span<const ir::Repeat> repeats = {}) {
+    inlining_ = inlining;
+    function_ = at.GetInsertBlock()->getParent();
+    piece_end_ = values_.size();
+    b_.SetInsertPoint(at.GetInsertBlock());
+    b_.SetCurrentDebugLocation(at.getCurrentDebugLocation());
+    for (const ir::Repeat& repeat : repeats)
+      emit_loop(repeat);
+    emit_until(end);
+    at.SetInsertPoint(b_.GetInsertBlock());
+  }
+
+  std::size_t position() const { return at_; }
 
 private:
   /// A result is either in a register of the function that made it, or in a slot of the stack
@@ -98,39 +124,13 @@ private:
     std::size_t slot = 0;
   };
 
-  /// LLVM's backend is worse than linear in the length of a function, so long code is cut into
-  /// pieces that are functions of their own. Returns the index at which each piece ends.
-  std::vector<std::size_t> cut_into_pieces(std::span<const ir::Repeat> repeats) const {
-    constexpr std::size_t kPieceLength = 768;
-    std::vector<std::size_t> ends;
-    for (std::size_t at = 0, length = 0; at < code_.instructions.size();) {
-      if (length >= kPieceLength) {
-        ends.push_back(at);
-        length = 0;
-      }
-      const bool is_loop = !repeats.empty() && repeats.front().start == at;
-      length += is_loop ? repeats.front().period : 1;
-      at = is_loop ? repeats.front().end() : at + 1;
-      repeats = repeats.subspan(is_loop);
-    }
-    ends.push_back(code_.instructions.size());
-    return ends;
-  }
-
-  /// Code that is mostly calls gains little from optimising, which takes several times as long.
-  bool is_mostly_calls(std::size_t begin, std::size_t end) const {
-    const auto piece = std::span(code_.instructions).subspan(begin, end - begin);
-    return std::ranges::count(piece, Op::Call, &Instruction::op) * 8 > std::ssize(piece);
-  }
-
   /// Declares a function whose parameters are the pool, the roots and, for a piece, the frame.
   llvm::Function* declare(const char* name, unsigned parameters) {
     const std::vector<llvm::Type*> types(parameters, b_.getPtrTy());
     auto* function = llvm::Function::Create(llvm::FunctionType::get(b_.getInt32Ty(), types, false),
                                             llvm::Function::ExternalLinkage, name, module_);
     function->setDoesNotThrow();
-    // The frame may be larger than the guard page below the stack.
-    function->addFnAttr("probe-stack", "inline-asm");
+    probe_stack(*function);
     function->getArg(0)->setName("pool");
     function->getArg(1)->setName("roots");
     BasicBlock::Create(context_, "entry", function);
@@ -138,12 +138,12 @@ private:
   }
 
   /// Starts a new piece and goes on emitting into it. `entry` calls it and returns any failure.
-  void begin_piece(llvm::Function* entry, Value* frame) {
+  void begin_piece(llvm::Function* entry) {
     llvm::Function* piece = declare("piece", 3);
     piece->setLinkage(llvm::Function::InternalLinkage);
     function_ = entry;
     b_.SetInsertPoint(between_pieces_);
-    Value* verdict = b_.CreateCall(piece, {entry->getArg(0), entry->getArg(1), frame});
+    Value* verdict = b_.CreateCall(piece, {entry->getArg(0), entry->getArg(1), allocation_});
     return_unless(b_.CreateICmpEQ(verdict, b_.getInt32(ir::Verdict::kPass)),
                   [&] { return verdict; });
     between_pieces_ = b_.GetInsertBlock();
@@ -153,6 +153,13 @@ private:
   }
 
   std::size_t reserve(std::size_t words) {
+    if (!allocation_) {
+      // Inlined code makes a frame only if it needs one.
+      frame_ = allocation_ =
+          new llvm::AllocaInst(word_, 0, "frame", function_->getEntryBlock().begin());
+      probe_stack(*function_);
+    }
+    allocation_->setOperand(0, b_.getInt64(frame_words_ + words));
     return std::exchange(frame_words_, frame_words_ + words);
   }
   Value* frame_at(std::size_t slot) { return b_.CreateConstGEP1_64(word_, frame_, slot); }
@@ -171,7 +178,9 @@ private:
     }
   }
 
+  /// Emits what is left before the loop, too.
   void emit_loop(const ir::Repeat& repeat) {
+    emit_until(repeat.start);
     loop_ = repeat;
     before_loop_ = b_.GetInsertBlock();
     head_ = block("loop");
@@ -224,26 +233,32 @@ private:
   /// the field is a constant, an arithmetic progression, or else is read from a table.
   template <class Field>
   Column column(Field field, std::int64_t scale = 1) {
-    const auto in_round = [&](std::size_t round) {
-      return scale * field(code_.instructions[at_ + round * loop_.period]);
-    };
+    const std::int64_t first = scale * field(code_.instructions[at_]);
     if (!round_)
-      return {in_round(0)};
-    const std::int64_t step = in_round(1) - in_round(0);
-    std::vector<std::uint32_t> table;
-    bool is_progression = true;
-    for (std::size_t round = 0; round < loop_.count; ++round) {
-      table.push_back(std::uint32_t(in_round(round) / scale));
-      is_progression &= in_round(round) == in_round(0) + step * std::int64_t(round);
-    }
-    if (is_progression)
-      return {in_round(0), step ? counter(step) : nullptr};
+      return {first};
+    std::vector<ir::Word> words(loop_.count);
+    for (std::size_t round = 0; round < loop_.count; ++round)
+      words[round] = ir::Word(field(code_.instructions[at_ + round * loop_.period]));
+    const ir::Word step = words[1] - words[0];
+    const auto is_uneven = [=](ir::Word a, ir::Word b) { return b - a != step; };
+    if (std::ranges::adjacent_find(words, is_uneven) == words.end())
+      return {first, step ? counter(scale * std::int64_t(step)) : nullptr};
 
-    auto* data = llvm::ConstantDataArray::get(context_, table);
-    auto* global = new llvm::GlobalVariable(module_, data->getType(), true,
-                                            llvm::GlobalValue::PrivateLinkage, data, "table");
-    Value* item = b_.CreateLoad(b_.getInt32Ty(), b_.CreateGEP(b_.getInt32Ty(), global, round_));
+    const auto is_narrow = [](ir::Word word) { return llvm::isInt<32>(std::int64_t(word)); };
+    const std::vector<std::uint32_t> halves(words.begin(), words.end());
+    auto* data = std::ranges::all_of(words, is_narrow)
+                     ? llvm::ConstantDataArray::get(context_, halves)
+                     : llvm::ConstantDataArray::get(context_, words);
+    auto* table = new llvm::GlobalVariable(module_, data->getType(), true,
+                                           llvm::GlobalValue::PrivateLinkage, data, "table");
+    llvm::Type* type = data->getType()->getArrayElementType();
+    Value* item = b_.CreateLoad(type, b_.CreateGEP(type, table, round_));
     return {0, b_.CreateMul(b_.CreateSExt(item, word_), b_.getInt64(scale))};
+  }
+
+  Value* number(const Column& column) {
+    Value* fixed = b_.getInt64(column.fixed);
+    return column.moving ? b_.CreateAdd(column.moving, fixed) : fixed;
   }
 
   Value* address(Value* base, const Column& offset) {
@@ -268,28 +283,29 @@ private:
       return place.function == function_ ? place.value : b_.CreateLoad(word_, frame_at(place.slot));
     }
     case Operand::Kind::Pool:
+      if (inlining_ && !round_)
+        return constant(inlining_->pool[operand.index()]);
       if (inlining_)
-        return shortcut_constant(inlining_->pool[operand.index()]);
+        return number(column(
+            [&](const Instruction& i) { return std::int64_t(inlining_->pool[payload(i)]); }));
       return b_.CreateLoad(word_, address(function_->getArg(0), column(payload, sizeof(ir::Word))));
-    case Operand::Kind::Literal: {
-      const Column number = column(payload);
-      Value* fixed = b_.getInt64(number.fixed);
-      return number.moving ? b_.CreateAdd(number.moving, fixed) : fixed;
-    }
+    case Operand::Kind::Literal:
+      return number(column(payload));
     }
     return nullptr;
   }
 
   /// Either form is right for any word. An address that stays a number only keeps the code from
   /// serving another process.
-  Value* shortcut_constant(ir::Word word) {
+  Value* constant(ir::Word word) {
+    std::vector<ir::Word>* addresses = destination_.addresses;
     const bool may_be_address = word >> 32 != 0 && word >> 56 == 0;
-    if (!addresses_ || !may_be_address)
+    if (!addresses || !may_be_address)
       return b_.getInt64(word);
     // LLVM takes two symbols to differ, so equal words must share one.
-    const std::size_t index = std::ranges::find(*addresses_, word) - addresses_->begin();
-    if (index == addresses_->size())
-      addresses_->push_back(word);
+    const std::size_t index = std::ranges::find(*addresses, word) - addresses->begin();
+    if (index == addresses->size())
+      addresses->push_back(word);
     auto* empty = llvm::ArrayType::get(b_.getInt8Ty(), 0);
     return b_.CreatePtrToInt(module_.getOrInsertGlobal(address_symbol(index), empty), word_);
   }
@@ -307,12 +323,12 @@ private:
     case Op::LoadI64:
     case Op::LoadF64:      return load(word_, a);
     case Op::LoadI32:      return b_.CreateSExt(load(b_.getInt32Ty(), a), word_);
-    case Op::LoadU32:      return word(load(b_.getInt32Ty(), a));
+    case Op::LoadU32:      return b_.word(load(b_.getInt32Ty(), a));
     case Op::LoadI16:      return b_.CreateSExt(load(b_.getInt16Ty(), a), word_);
-    case Op::LoadU16:      return word(load(b_.getInt16Ty(), a));
+    case Op::LoadU16:      return b_.word(load(b_.getInt16Ty(), a));
     case Op::LoadI8:       return b_.CreateSExt(load(b_.getInt8Ty(), a), word_);
-    case Op::LoadU8:       return word(load(b_.getInt8Ty(), a));
-    case Op::LoadF32:      return word(b_.CreateFPExt(load(b_.getFloatTy(), a), b_.getDoubleTy()));
+    case Op::LoadU8:       return b_.word(load(b_.getInt8Ty(), a));
+    case Op::LoadF32:      return b_.word(b_.CreateFPExt(load(b_.getFloatTy(), a), b_.getDoubleTy()));
     case Op::Distance:     return b_.CreateSub(b, a);
     case Op::ToAddress:    return a;
 
@@ -320,77 +336,61 @@ private:
     case Op::Add:          return b_.CreateAdd(a, b);
     case Op::Sub:          return b_.CreateSub(a, b);
     case Op::Mul:          return b_.CreateMul(a, b);
-    case Op::FloorDiv:     return divide(a, b).first;
-    case Op::Mod:          return divide(a, b).second;
-    case Op::AddOverflows: return overflows(llvm::Intrinsic::sadd_with_overflow, a, b);
-    case Op::SubOverflows: return overflows(llvm::Intrinsic::ssub_with_overflow, a, b);
-    case Op::MulOverflows: return overflows(llvm::Intrinsic::smul_with_overflow, a, b);
+    case Op::FloorDiv:     return b_.divide(a, b).quotient;
+    case Op::Mod:          return b_.divide(a, b).remainder;
+    case Op::AddOverflows: return b_.overflows(llvm::Intrinsic::sadd_with_overflow, a, b);
+    case Op::SubOverflows: return b_.overflows(llvm::Intrinsic::ssub_with_overflow, a, b);
+    case Op::MulOverflows: return b_.overflows(llvm::Intrinsic::smul_with_overflow, a, b);
     case Op::And:          return b_.CreateAnd(a, b);
     case Op::Or:           return b_.CreateOr(a, b);
     case Op::Xor:          return b_.CreateXor(a, b);
     case Op::Shl:          return b_.CreateShl(a, b_.CreateAnd(b, 63));
-    case Op::Eq:           return word(b_.CreateICmpEQ(a, b));
-    case Op::Ne:           return word(b_.CreateICmpNE(a, b));
-    case Op::Lt:           return word(b_.CreateICmpSLT(a, b));
-    case Op::Le:           return word(b_.CreateICmpSLE(a, b));
-    case Op::Below:        return word(b_.CreateICmpULT(a, b));
+    case Op::Eq:           return b_.word(b_.compare(llvm::CmpInst::ICMP_EQ, a, b));
+    case Op::Ne:           return b_.word(b_.compare(llvm::CmpInst::ICMP_NE, a, b));
+    case Op::Lt:           return b_.word(b_.CreateICmpSLT(a, b));
+    case Op::Le:           return b_.word(b_.CreateICmpSLE(a, b));
+    case Op::Below:        return b_.word(b_.CreateICmpULT(a, b));
     case Op::Select:
-    case Op::FSelect:      return b_.CreateSelect(b_.CreateIsNotNull(a), b, c);
+    case Op::FSelect:      return b_.CreateSelect(b_.truth(a), b, c);
 
-    case Op::ToFloat:      return word(b_.CreateSIToFP(a, b_.getDoubleTy()));
-    case Op::FAdd:         return word(b_.CreateFAdd(real(a), real(b)));
-    case Op::FSub:         return word(b_.CreateFSub(real(a), real(b)));
-    case Op::FMul:         return word(b_.CreateFMul(real(a), real(b)));
-    case Op::FDiv:         return word(b_.CreateFDiv(real(a), real(b)));
-    case Op::FEq:          return word(b_.CreateFCmpOEQ(real(a), real(b)));
-    case Op::FLt:          return word(b_.CreateFCmpOLT(real(a), real(b)));
-    case Op::FLe:          return word(b_.CreateFCmpOLE(real(a), real(b)));
+    case Op::ToFloat:      return b_.word(b_.CreateSIToFP(a, b_.getDoubleTy()));
+    case Op::FAdd:         return b_.word(b_.CreateFAdd(b_.real(a), b_.real(b)));
+    case Op::FSub:         return b_.word(b_.CreateFSub(b_.real(a), b_.real(b)));
+    case Op::FMul:         return b_.word(rounded(b_.CreateFMul(b_.real(a), b_.real(b))));
+    case Op::FDiv:         return b_.word(b_.CreateFDiv(b_.real(a), b_.real(b)));
+    case Op::FEq:          return b_.word(b_.CreateFCmpOEQ(b_.real(a), b_.real(b)));
+    case Op::FLt:          return b_.word(b_.CreateFCmpOLT(b_.real(a), b_.real(b)));
+    case Op::FLe:          return b_.word(b_.CreateFCmpOLE(b_.real(a), b_.real(b)));
 
     case Op::List:         return b_.CreatePtrToInt(frame_at(reserve(instruction.immediate)), word_);
-    case Op::Put:          b_.CreateStore(b, at_immediate(pointer(a), 8)); break;
-    case Op::Store:        b_.CreateStore(b, at_immediate(pointer(a), 1)); break;
+    case Op::Put:          b_.CreateStore(b, at_immediate(b_.pointer(a), 8)); break;
+    case Op::Store:        b_.CreateStore(b, at_immediate(b_.pointer(a), 1)); break;
     case Op::Call:         return call(instruction.immediate, {a, b, c});
 
     case Op::Expect:       exit_unless(b_.CreateICmpEQ(a, b), at_); break;
-    case Op::Require:      exit_unless(b_.CreateIsNotNull(a), at_); break;
+    case Op::Require:      exit_unless(b_.truth(a), at_); break;
     }
     // clang-format on
     return nullptr;
   }
 
-  Value* word(Value* value) { return b_.CreateZExtOrBitCast(value, word_); }
-  Value* real(Value* value) { return b_.CreateBitCast(value, b_.getDoubleTy()); }
-  Value* pointer(Value* value) { return b_.CreateIntToPtr(value, b_.getPtrTy()); }
   BasicBlock* block(const char* name) {
     return BasicBlock::Create(context_, name, function_, b_.GetInsertBlock()->getNextNode());
   }
 
+  /// A backend that fused the product into a sum would not round as the interpreter does.
+  Value* rounded(Value* product) {
+    return destination_.is_embedders ? b_.CreateArithmeticFence(product, product->getType())
+                                     : product;
+  }
+
   Value* root(std::size_t index) {
-    return inlining_ ? inlining_->arguments[index]
+    return inlining_ ? b_.CreateBitOrPointerCast(inlining_->roots[index], word_)
                      : b_.CreateLoad(word_, at_immediate(function_->getArg(1), 8));
   }
 
   Value* load(llvm::Type* type, Value* base) {
-    return b_.CreateAlignedLoad(type, at_immediate(pointer(base), 1), llvm::Align(1));
-  }
-
-  Value* overflows(llvm::Intrinsic::ID operation, Value* a, Value* b) {
-    return word(b_.CreateExtractValue(b_.CreateBinaryIntrinsic(operation, a, b), 1));
-  }
-
-  /// Emits floor_divide(). Hardware may trap on the divisors 0 and -1, so they multiply instead.
-  std::pair<Value*, Value*> divide(Value* a, Value* b) {
-    Value* zero = b_.getInt64(0);
-    Value* one = b_.getInt64(1);
-    Value* would_trap = b_.CreateICmpULE(b_.CreateAdd(b, one), one);
-    Value* divisor = b_.CreateSelect(would_trap, one, b);
-    Value* quotient = b_.CreateSDiv(a, divisor);
-    Value* rest = b_.CreateSRem(a, divisor);
-    Value* signs_differ = b_.CreateICmpSLT(b_.CreateXor(a, b), zero);
-    Value* rounded_up = b_.CreateAnd(b_.CreateIsNotNull(rest), signs_differ);
-    Value* floor = b_.CreateSub(quotient, word(rounded_up));
-    return {b_.CreateSelect(would_trap, b_.CreateMul(a, b), floor),
-            b_.CreateAdd(rest, b_.CreateSelect(rounded_up, b, zero))};
+    return b_.CreateAlignedLoad(type, at_immediate(b_.pointer(base), 1), llvm::Align(1));
   }
 
   Value* call(std::size_t index, Arguments arguments) {
@@ -398,13 +398,21 @@ private:
       argument = argument ? argument : llvm::PoisonValue::get(word_);
     if (!code_.functions[index]->shortcut)
       return call_host(index, arguments);
-    // Inlining is slow to compile, which only the rounds of a loop repay.
-    return round_ ? inline_shortcut(index, arguments) : b_.CreateCall(stub_of(index), arguments);
+    // Inlining is slow to compile, which only the rounds of a loop and an embedder's trace repay.
+    if (round_ || destination_.is_embedders)
+      return inline_shortcut(index, arguments);
+    return b_.CreateCall(stub_of(index), arguments);
   }
 
   llvm::CallInst* call_host(std::size_t index, const Arguments& arguments) {
-    auto callee =
-        module_.getOrInsertFunction(function_symbol(code_, index), word_, word_, word_, word_);
+    auto* type = llvm::FunctionType::get(word_, {word_, word_, word_}, false);
+    if (destination_.is_embedders) {
+      Value* entry = b_.pointer(b_.getInt64(ir::to_word(code_.functions[index]->entry)));
+      llvm::CallInst* call = b_.CreateCall(type, entry, arguments);
+      call->setDoesNotThrow();
+      return call;
+    }
+    auto callee = module_.getOrInsertFunction(function_symbol(code_, index), type);
     auto* function = llvm::cast<llvm::Function>(callee.getCallee());
     function->setDoesNotThrow();
     // This makes it one indirect call, where it would be a call to a stub that jumps.
@@ -418,14 +426,10 @@ private:
     ir::Program& program = shortcuts_[{index, is_required}];
     if (program.code.instructions.empty())
       program = shortcut_of(*code_.functions[index], is_required);
-    Generator inner(program.code, module_, addresses_);
-    inner.function_ = function_;
-    inner.inlining_ = {arguments, program.pool, BasicBlock::Create(context_, "call", function_)};
-    inner.b_.SetInsertPoint(b_.GetInsertBlock());
-    inner.piece_end_ = inner.values_.size();
-    inner.emit_until(inner.piece_end_ - 1);
-    b_.SetInsertPoint(inner.b_.GetInsertBlock());
-    return {inner.operand(1), inner.inlining_->otherwise};
+    Generator inner(program.code, module_, destination_);
+    BasicBlock* otherwise = BasicBlock::Create(context_, "call", function_);
+    inner.emit_inline(b_, {arguments, program.pool, otherwise}, inner.values_.size() - 1);
+    return {inner.operand(1), otherwise};
   }
 
   Value* inline_shortcut(std::size_t index, const Arguments& arguments) {
@@ -441,7 +445,7 @@ private:
     b_.SetInsertPoint(otherwise);
     // A constant that the shortcut has no use for is loaded only here.
     for (std::size_t i = 0; i < arguments.size(); ++i)
-      if (code_.instructions[at_].operands[i].kind() == Operand::Kind::Pool &&
+      if (!inlining_ && code_.instructions[at_].operands[i].kind() == Operand::Kind::Pool &&
           arguments[i]->use_empty())
         llvm::cast<llvm::Instruction>(arguments[i])->moveBefore(*otherwise, otherwise->end());
     Value* answer = call_host(index, arguments);
@@ -477,9 +481,10 @@ private:
     return stub;
   }
 
-  void leave_unless(Value* condition, BasicBlock* exit) {
+  void leave_unless(Value* condition, BasicBlock* exit, llvm::MDNode* weights = nullptr) {
     BasicBlock* next = block("next");
-    b_.CreateCondBr(condition, next, exit, llvm::MDBuilder(context_).createLikelyBranchWeights());
+    b_.CreateCondBr(condition, next, exit,
+                    weights ? weights : llvm::MDBuilder(context_).createLikelyBranchWeights());
     b_.SetInsertPoint(next);
   }
 
@@ -494,10 +499,10 @@ private:
   }
 
   void exit_unless(Value* condition, std::size_t exit) {
-    if (exit == settled_exit_)
+    if (exit == settled_exit_ || condition == b_.getTrue())
       return;
     if (inlining_)
-      return leave_unless(condition, inlining_->otherwise);
+      return leave_unless(condition, inlining_->otherwise, inlining_->weights);
     return_unless(condition, [&] {
       Value* position = b_.getInt64(exit);
       if (round_)
@@ -508,11 +513,13 @@ private:
 
   const ir::Code& code_;
   llvm::Module& module_;
-  std::vector<ir::Word>* addresses_;
+  Destination destination_;
   llvm::LLVMContext& context_;
-  llvm::IRBuilder<> b_;
+  WordBuilder b_;
   llvm::Type* word_;
   llvm::Function* function_ = nullptr;
+  /// The frame, and the current function's pointer to it.
+  llvm::AllocaInst* allocation_ = nullptr;
   Value* frame_ = nullptr;
   BasicBlock* between_pieces_ = nullptr;
   std::size_t piece_end_ = 0;
@@ -534,12 +541,7 @@ private:
   std::map<std::size_t, llvm::Function*> stubs_;
   /// An exit that was emitted with the call before it.
   std::optional<std::size_t> settled_exit_;
-  struct Inlining {
-    Arguments arguments;
-    std::span<const ir::Word> pool;
-    BasicBlock* otherwise;
-  };
-  /// Set if the code is a shortcut.
+  /// Set if the code is a shortcut, or goes into an embedder's function.
   std::optional<Inlining> inlining_;
 };
 
@@ -553,7 +555,21 @@ std::string function_symbol(const ir::Code& code, std::size_t index) {
 std::string address_symbol(std::size_t index) { return "address" + std::to_string(index); }
 
 std::size_t generate(const ir::Code& code, llvm::Module& module, std::vector<ir::Word>* addresses) {
-  return Generator(code, module, addresses).generate();
+  return Generator(code, module, {.addresses = addresses}).generate();
+}
+
+Inliner make_inliner(const ir::Code& code, llvm::Module& module) {
+  const auto generator =
+      std::make_shared<Generator>(code, module, Destination{.is_embedders = true});
+  return [&code, generator](llvm::IRBuilderBase& at, const Inlining& inlining, std::size_t end) {
+    std::vector<ir::Repeat> repeats = ir::find_repeats(code, generator->position(), end);
+    // The roots are separate values here, which the rounds of a loop cannot index.
+    std::erase_if(repeats, [&](const ir::Repeat& repeat) {
+      const auto round = std::span(code.instructions).subspan(repeat.start, repeat.period);
+      return std::ranges::count(round, Op::Root, &Instruction::op) != 0;
+    });
+    generator->emit_inline(at, inlining, end, repeats);
+  };
 }
 
 } // namespace guardjit::orc

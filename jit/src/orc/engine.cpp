@@ -121,7 +121,7 @@ public:
 
   bool set_enabled(bool enabled) {
     const std::lock_guard lock(mutex_);
-    return std::exchange(enabled_, enabled);
+    return std::exchange(enabled_, enabled && has_llvm());
   }
 
   void set_store(std::shared_ptr<Store> store) {
@@ -149,7 +149,7 @@ public:
 private:
   Engine() {
     const char* setting = std::getenv("GUARDJIT_ORC");
-    enabled_ = !setting || std::string_view(setting) != "0";
+    enabled_ = has_llvm() && (!setting || std::string_view(setting) != "0");
     std::atexit([] { get().stop(); });
     pthread_atfork([] { get().before_fork(); }, [] { get().after_fork(); },
                    [] { get().after_fork_in_child(); });

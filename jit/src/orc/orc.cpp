@@ -69,6 +69,8 @@ Result<std::string> translate(const ir::Code& code, llvm::TargetMachine& machine
 
 } // namespace
 
+bool has_llvm() { return true; }
+
 Orc::Orc(std::unique_ptr<State> state) : state_(std::move(state)) {}
 Orc::Orc(Orc&&) noexcept = default;
 Orc::~Orc() = default;

@@ -63,8 +63,11 @@ std::shared_ptr<const Routine> compile(const ir::Code& code);
 /// Blocks until every routine, hot or not, is compiled, has failed, or is freed.
 void wait();
 
+/// False in a build with GUARDJIT_LLVM=OFF, where every check is interpreted.
+bool has_llvm();
+
 /// While off, compile() returns routines that stay interpreted. It starts off if the environment
-/// has GUARDJIT_ORC=0. Returns what it was.
+/// has GUARDJIT_ORC=0, and stays off without LLVM. Returns what it was.
 bool set_enabled(bool enabled);
 
 /// From now on, machine code that is due to be compiled is loaded from the store if it is there,
