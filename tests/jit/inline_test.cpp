@@ -58,10 +58,11 @@ TEST(Inline, FoldsEveryOpOnConstants) {
   const std::vector<OpCase> cases = op_cases();
   for (std::size_t i = 0; i < cases.size(); ++i) {
     llvm::BasicBlock *wrong = trace.side_exit(std::int64_t(i)), *next = trace.block();
-    for (const bool passes : {true, false})
-      InlineEmitter(checking(cases[i].program(passes)), trace.b)
-          .emit(0, trace.arguments, passes ? wrong : next)
-          .value();
+    for (const bool passes : {true, false}) {
+      // These programs own no data, so the code may outlive them.
+      const InlineCheck check = checking(cases[i].program(passes));
+      InlineEmitter(check, trace.b).emit(0, trace.arguments, passes ? wrong : next).value();
+    }
     trace.b.CreateBr(wrong);
     trace.b.SetInsertPoint(next);
   }
@@ -282,6 +283,7 @@ TEST(Inline, RefusesWhatWouldMakeReuseWrong) {
   EXPECT_THAT(refusal(1, {}), HasSubstr("unfinished block"));
   trace.b.SetInsertPoint(other.block());
   EXPECT_THAT(refusal(1, {}), HasSubstr("in this function"));
+  EXPECT_THAT(refusal(0, {first}), HasSubstr("a block of another function"));
   EXPECT_THAT(error_of([&] { check.explain(1, std::array<ir::Word, 1>{}); }),
               HasSubstr("root 1 is missing"));
 }

@@ -114,12 +114,12 @@ Result<llvm::BasicBlock*> InlineEmitter::emit(std::size_t side_exit,
   if (!function || !function->getParent() || here->getTerminator() ||
       builder_.GetInsertPoint() != here->end())
     refuse(side_exit, "the builder is not at the end of an unfinished block in a module");
-  if (!target)
-    refuse(side_exit, "it has no target");
   const bool stands_alone = index == 0;
   if (!stands_alone &&
       !(progress_ && progress_->function == function && progress_->last_side_exit + 1 == side_exit))
     refuse(side_exit, "it reuses the group before, which must be the last one in this function");
+  if (!target || (target->getParent() && target->getParent() != function))
+    refuse(side_exit, "its target is null, or a block of another function");
 
   const std::size_t begin = side_exits.begin(index), end = side_exits.end(index);
   const auto instructions = std::span(program.code.instructions).subspan(begin, end - begin);

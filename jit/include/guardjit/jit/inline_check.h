@@ -62,6 +62,7 @@ public:
   /// Both must outlive the emitter. It takes the builder's place and debug location, and none of
   /// its fast-math flags.
   InlineEmitter(const InlineCheck& check, llvm::IRBuilderBase& builder);
+  InlineEmitter(const InlineCheck&&, llvm::IRBuilderBase&) = delete;
   ~InlineEmitter();
 
   /// Emits one group at the end of the builder's block, and leaves the builder where it has passed.
