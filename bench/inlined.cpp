@@ -82,7 +82,7 @@ struct Heap {
 };
 
 template <class Visit>
-void add_visits(const std::string& name, Visit visit_all) {
+void add_visits(const std::string& name, const Visit& visit_all) {
   add_benchmark(name, [=](benchmark::State& state) {
     while (state.KeepRunningBatch(kObjects))
       benchmark::DoNotOptimize(visit_all());
@@ -92,7 +92,7 @@ void add_visits(const std::string& name, Visit visit_all) {
 /// `emit_guards` takes the trace and the address of an object.
 template <class Emit>
 void add_trace(const Row& row, std::string_view way, const std::shared_ptr<Heap>& heap,
-               Emit emit_guards) {
+               const Emit& emit_guards) {
   const auto trace = std::make_shared<LlvmTrace>();
   llvm::IRBuilder<>& b = trace->b;
   llvm::BasicBlock *entry = b.GetInsertBlock(), *loop = trace->block(), *done = trace->block();
@@ -107,8 +107,8 @@ void add_trace(const Row& row, std::string_view way, const std::shared_ptr<Heap>
   b.SetInsertPoint(done);
   trace->compile(row.optimises);
 
-  // The code may point into the check, which `emit_guards` owns.
-  const auto run = [trace, heap, emit_guards] {
+  // These guards compare only integers, so the code points at nothing that its check owns.
+  const auto run = [trace, heap] {
     const Object* const* first = heap->addresses.data();
     return trace->run(
         std::array<ir::Word, 4>{ir::to_word(first), ir::to_word(first + kObjects)}.data());
@@ -146,7 +146,7 @@ void add_inlined_benchmarks() {
   const native::NativeHost host = native::NativeHost().argument<Object>("object");
   for (const Row& row : kRows) {
     const orc::InlineCheck check = orc::InlineCheck::build(groups_of(row), host).value();
-    add_trace(row, "guardjit", heap, [check](LlvmTrace& trace, llvm::Value* object) {
+    add_trace(row, "guardjit", heap, [&](LlvmTrace& trace, llvm::Value* object) {
       orc::InlineEmitter guards(check, trace.b);
       for (std::size_t i = 0; i < check.size(); ++i)
         guards.emit(i, {&object, 1}, trace.side_exit(std::int64_t(i))).value();

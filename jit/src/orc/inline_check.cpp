@@ -58,9 +58,8 @@ Result<InlineCheck> InlineCheck::build(std::vector<Group> groups, const Host& ho
   InlineCheck check;
   for (auto group = groups.begin(); group != groups.end();) {
     std::vector<GuardsSet> sets;
-    do
+    for (; group != groups.end() && (sets.empty() || group->between == Between::NoChange); ++group)
       sets.push_back(std::move(group->guards));
-    while (++group != groups.end() && group->between == Between::NoChange);
 
     Result<GroupedProgram> program = build_grouped_program(sets, host);
     if (!program)
