@@ -4,6 +4,7 @@ guardjit_library(runtime
   src/context/rebase.cpp
   src/context/subgraph_cache.cpp
   src/context/tracing_context.cpp
+  src/dispatch/budget.cpp
   src/dispatch/compile_lock.cpp
   src/dispatch/dispatcher.cpp
   src/dispatch/entry_table.cpp

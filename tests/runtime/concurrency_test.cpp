@@ -60,6 +60,44 @@ TEST(Threads, CompileFunctionsThatCallEachOther) {
     EXPECT_EQ(cache.stats().entries, 2U);
 }
 
+TEST(Threads, LetGoOfAGlobalLockOnlyToWait) {
+  std::mutex global;
+  std::atomic<int> waits = 0;
+  const auto unlocked = [&](const std::function<void()>& wait) {
+    global.unlock();
+    wait();
+    global.lock();
+  };
+  const auto while_waiting = [&](const std::function<void()>& wait) {
+    ++waits;
+    unlocked(wait);
+  };
+  CodeCache<int> cache(word_host(), {.while_waiting = while_waiting});
+  in_parallel(2, [&](int) {
+    const std::lock_guard hold(global);
+    const auto compile = [&] {
+      while (waits == 0)
+        unlocked(std::this_thread::yield);
+      return *call(cache, 2);
+    };
+    EXPECT_EQ(*call(cache, 1, compile), 2);
+  });
+  EXPECT_TRUE(call(cache, 3));
+  EXPECT_EQ(waits, 1);
+  EXPECT_EQ(cache.stats().compiles, 3U);
+}
+
+TEST(Threads, LoseNoHitOfAnEntry) {
+  constexpr int kThreads = 4, kCalls = 50'000;
+  CodeCache<int> cache(word_host());
+  call(cache, 1);
+  in_parallel(kThreads, [&](int) {
+    for (int round = 0; round < kCalls; ++round)
+      call(cache, 1);
+  });
+  EXPECT_EQ(cache.entries().at(0).hits, std::uint64_t(kThreads) * kCalls);
+}
+
 TEST(Threads, NeverRunAFreedOrWrongEntry) {
   constexpr int kThreads = 4, kCalls = 20'000, kInputs = 6, kLimit = 4;
   std::atomic<int> live = 0;

@@ -3,6 +3,8 @@
 #include "scratch_folder.h"
 #include "word_host.h"
 
+#include <guardjit/context/call_context.h>
+
 #include <thread>
 
 namespace guardjit::testing {
@@ -37,6 +39,40 @@ protected:
       ASSERT_TRUE(call(cache, a));
   }
 };
+
+TEST_F(SavedCache, LoadsAnEvictedEntryAgainUnlessItWasInvalidated) {
+  auto cache = cache_with(saving(), {.name = "f", .budget = {.entries = 1}});
+  ASSERT_TRUE(call(cache, 1, [] { return int(TracingContext::get().artifact_bytes = 5000); }));
+  const std::size_t bytes = cache.stats().bytes;
+  const CompileId second = call(cache, 2).id();
+  EXPECT_TRUE(cache.evict(call(cache, 1).id()));
+  EXPECT_EQ(*call(cache, 1), 5000);
+  EXPECT_EQ(cache.stats().bytes, bytes);
+  EXPECT_EQ(cache.stats().saving.loaded, 2U);
+
+  EXPECT_FALSE(cache.invalidate(second));
+  EXPECT_EQ(served(restart(), 2), -1);
+}
+
+TEST_F(SavedCache, ShowsTheHostTheCallThatItCompilesOrLoadsFor) {
+  struct Looking : WordHost {
+    void lower(const Guard& guard, const GuardsSet& all, ir::Builder& out) const override {
+      seen.push_back(CallContext::get().roots[1]);
+      WordHost::lower(guard, all, out);
+    }
+    mutable std::vector<ir::Word> seen;
+  };
+  const auto host = std::make_shared<Looking>();
+  for (const int b : {7, 8}) {
+    CodeCache<int> cache(host, {.name = "f"}, saving());
+    EXPECT_EQ(7, *cache.lookup_or_compile(roots(1, b), [&](TracingContext& context) {
+      guard_value(context, "a", 1);
+      return b;
+    }));
+  }
+  EXPECT_THAT(host->seen, ::testing::ElementsAre(7, 8));
+  EXPECT_EQ(CallContext::try_get(), nullptr);
+}
 
 TEST_F(SavedCache, LoadsOnlyTheEntryThatACallNeeds) {
   auto first = restart();

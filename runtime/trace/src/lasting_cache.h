@@ -4,17 +4,11 @@
 
 namespace guardjit::trace {
 
-/// Exact from any thread. The first to count has a word to itself, and so needs no locked
-/// instruction, which is slow beside a small hit.
+/// Exact from any thread. The first to count need not even ask which CPU it is on.
 class Counter {
 public:
   void add() {
-    // No two living threads share this address.
-    static constinit thread_local char self = 0;
-    const char* owner = owner_.load(std::memory_order_relaxed);
-    if (owner == &self || (!owner && owner_.compare_exchange_strong(owner, &self)))
-      own_.store(own_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
-    else
+    if (!first_.try_add(own_))
       others_.local().fetch_add(1, std::memory_order_relaxed);
   }
 
@@ -26,7 +20,7 @@ public:
   }
 
 private:
-  std::atomic<const char*> owner_ = nullptr;
+  FirstThread first_;
   PerCpu<std::atomic<std::uint64_t>> others_;
   alignas(kCacheLine) std::atomic<std::uint64_t> own_ = 0;
 };

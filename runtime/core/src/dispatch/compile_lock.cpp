@@ -32,16 +32,35 @@ bool CompileLock::is_held_up_by(const Thread& thread) const {
   return false;
 }
 
-void CompileLock::lock() {
-  static thread_local Thread self;
-  std::unique_lock hold(graph().mutex);
-  if (!is_held_up_by(self)) {
-    self.awaited = this;
-    graph().released.wait(hold, [&] { return !owner_; });
-    self.awaited = nullptr;
+bool CompileLock::try_lock(const Thread& self) {
+  const std::lock_guard hold(graph().mutex);
+  if (owner_ && !is_held_up_by(self))
+    return false;
+  if (!owner_)
     owner_ = &self;
-  }
   ++depth_;
+  return true;
+}
+
+void CompileLock::wait(Thread& self) const {
+  std::unique_lock hold(graph().mutex);
+  // The owner may have begun to wait for this thread since try_lock().
+  if (is_held_up_by(self))
+    return;
+  self.awaited = this;
+  graph().released.wait(hold, [&] { return !owner_; });
+  self.awaited = nullptr;
+}
+
+void CompileLock::lock(const WhileWaiting& while_waiting) {
+  static thread_local Thread self;
+  // Waiting takes nothing, so the lock is not lost if `while_waiting` throws or never returns.
+  while (!try_lock(self)) {
+    if (while_waiting)
+      while_waiting([this] { wait(self); });
+    else
+      wait(self);
+  }
 }
 
 void CompileLock::unlock() {

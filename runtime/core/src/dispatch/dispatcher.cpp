@@ -2,6 +2,7 @@
 
 #include "saved_entries.h"
 
+#include <guardjit/context/call_context.h>
 #include <guardjit/context/compile_context.h>
 #include <guardjit/report/failures.h>
 
@@ -19,6 +20,10 @@ struct Retired final : Reclaimer::Garbage {
   explicit Retired(std::shared_ptr<const void> object) : object(std::move(object)) {}
   std::shared_ptr<const void> object;
 };
+
+std::size_t erase_entry(EntryTable::Entries& entries, const CompileId& id) {
+  return std::erase_if(entries, [&](const auto& entry) { return entry->id == id; });
+}
 
 void add_suspects(const ir::Program& program, ir::ValueId exit, ir::Suspects& suspects) {
   const Guard& guard = program.guard(exit);
@@ -75,8 +80,14 @@ bool Dispatcher::invalidate(const CompileId& id) {
   // This comes first, so that no miss in between can load the entry again.
   if (saved_)
     saved_->forget(id);
+  return update([&](Entries& entries) { return erase_entry(entries, id); });
+}
+
+bool Dispatcher::evict(const CompileId& id) {
   return update([&](Entries& entries) {
-    return std::erase_if(entries, [&](const auto& entry) { return entry->id == id; });
+    const std::size_t removed = erase_entry(entries, id);
+    evicted_ += removed;
+    return removed;
   });
 }
 
@@ -91,22 +102,25 @@ void Dispatcher::drop_entries() {
 }
 
 Dispatcher::Lease Dispatcher::compile_entry(Roots roots, const Compiler& compile) {
-  const std::lock_guard hold(compile_lock_);
+  compile_lock_.lock(options_.while_waiting);
+  const std::lock_guard hold(compile_lock_, std::adopt_lock);
   ir::Suspects suspects;
   if (Lease lease = find_again(roots, suspects))
     return lease;
   // The compiles under way count too, so that a recursive function also stops at the limit.
-  if (snapshot()->entries().size() + compiling_ >= options_.recompile_limit)
+  if (is_full(snapshot()->entries().size(), compiling_))
     return refuse();
 
   const Patch nested(compiling_, compiling_ + 1);
+  CallContext call(roots);
+  const CallContext::Scope call_scope(&call);
   const auto loaded = load(roots, suspects);
   const auto entry = loaded ? loaded : trace(roots, compile, suspects);
   // We pin before the entry is published, since another thread may then remove it at once.
   Lease lease(own_pin(), *entry);
   update([&](Entries& entries) {
     entries.push_back(entry);
-    ++added_;
+    evicted_ += options_.budget.enforce(entries, added_++);
     compiled_ += !loaded;
     return 0;
   });
@@ -133,7 +147,8 @@ std::shared_ptr<const Dispatcher::Entry> Dispatcher::load(Roots roots,
     return nullptr;
   const CompileId id(frame_, next_compile_++);
   saved_->note(id, found->guards_hash);
-  return make_entry(std::move(found->artifact), std::move(found->program), id, found->rank);
+  return make_entry(std::move(found->artifact), std::move(found->program), id, found->rank,
+                    found->artifact_bytes);
 }
 
 std::shared_ptr<const Dispatcher::Entry> Dispatcher::trace(Roots roots, const Compiler& compile,
@@ -155,7 +170,8 @@ std::shared_ptr<const Dispatcher::Entry> Dispatcher::trace(Roots roots, const Co
                                 failure->guard.text(), failure->message));
 
   const std::size_t symbols = context.symbol_count.value_or(count_symbols(*program->guards));
-  auto entry = make_entry(std::move(artifact), std::move(program).value(), id, symbols);
+  auto entry = make_entry(std::move(artifact), std::move(program).value(), id, symbols,
+                          context.artifact_bytes);
   if (saved_)
     saved_->save(*entry);
   return entry;
@@ -163,15 +179,15 @@ std::shared_ptr<const Dispatcher::Entry> Dispatcher::trace(Roots roots, const Co
 
 std::shared_ptr<const Dispatcher::Entry>
 Dispatcher::make_entry(std::shared_ptr<const void> artifact, ir::Program program,
-                       const CompileId& id, std::size_t rank) {
+                       const CompileId& id, std::size_t rank, std::size_t artifact_bytes) {
   ir::WatchFactory make_watch = host_->watch_factory(program);
   // Freeing has to wait: a lookup calls this under a lock that an artifact's destructor may need.
   const auto retire = [this](std::shared_ptr<const void> paths) {
     reclaimer_.retire_later(std::make_unique<Retired>(std::move(paths)));
   };
-  return std::shared_ptr<const Entry>(
-      new Entry{std::move(artifact),
-                WatchedChecker(std::move(program), std::move(make_watch), retire), id, rank});
+  return std::shared_ptr<const Entry>(new Entry{
+      std::move(artifact), WatchedChecker(std::move(program), std::move(make_watch), retire), id,
+      rank, artifact_bytes});
 }
 
 std::vector<EntryVerdict> Dispatcher::explain(Roots roots) const {
@@ -218,13 +234,23 @@ CacheStats Dispatcher::stats() const {
   const std::lock_guard hold(mutex_);
   const Entries& entries = table_.load()->entries();
   stats.compiles = compiled_;
-  stats.invalidations = added_ - entries.size();
+  stats.invalidations = added_ - evicted_ - entries.size();
+  stats.evictions = evicted_;
   stats.entries = entries.size();
   for (const auto& entry : entries) {
+    stats.bytes += entry->bytes();
     stats.native_entries += entry->checker.is_native();
     stats.fast_paths += entry->checker.fast_paths().size();
   }
   return stats;
+}
+
+std::vector<EntryStats> Dispatcher::entries() const {
+  std::vector<EntryStats> listed;
+  const auto table = snapshot();
+  for (const auto& entry : table->entries())
+    listed.push_back({entry->id, entry->hits(), entry->bytes()});
+  return listed;
 }
 
 std::shared_ptr<const EntryTable> Dispatcher::snapshot() const {

@@ -9,7 +9,29 @@ std::size_t most_roots(const EntryTable::Entries& entries) {
   return entries.empty() ? 0 : std::ranges::max(entries, {}, &CacheEntry::root_count)->root_count;
 }
 
+template <class Items>
+std::size_t bytes_of(const Items& items) {
+  return std::span(items).size_bytes();
+}
+
 } // namespace
+
+std::uint64_t CacheEntry::hits() const {
+  std::uint64_t total = 0;
+  for (const CpuCounter& counter : hit_counters.all())
+    total += counter.total();
+  return total;
+}
+
+std::size_t CacheEntry::bytes() const {
+  const ir::Program& check = program();
+  // The interpreter has its own copy of the instructions and the pool.
+  const std::size_t own = sizeof(CacheEntry) + bytes_of(hit_counters.all()) +
+                          bytes_of(switch_points) + bytes_of(*check.guards) +
+                          bytes_of(check.origins) +
+                          2 * (bytes_of(check.code.instructions) + bytes_of(check.pool));
+  return own + std::min(artifact_bytes, SIZE_MAX - own);
+}
 
 EntryTable::EntryTable(const Entries& entries)
     : RankedTable(entries, most_roots(entries)), root_count_(most_roots(entries)),

@@ -18,11 +18,13 @@ std::string key_of(std::string_view name, std::string_view rest) {
 struct SavedEntry {
   std::size_t rank;
   std::string_view guards, artifact;
+  /// The contents end before it if it is zero.
+  std::size_t artifact_bytes;
 
   /// Throws Error if the contents end early.
   static SavedEntry parse(std::string_view contents) {
     detail::ByteReader in(contents);
-    return {in.number(), in.text(), in.text()};
+    return {in.number(), in.text(), in.text(), in.is_at_end() ? 0 : in.number()};
   }
 
   std::string bytes() const {
@@ -30,6 +32,8 @@ struct SavedEntry {
     detail::put_number(contents, rank);
     detail::put_text(contents, guards);
     detail::put_text(contents, artifact);
+    if (artifact_bytes != 0)
+      detail::put_number(contents, artifact_bytes);
     return contents;
   }
 
@@ -63,7 +67,7 @@ void SavedEntries::save(const CacheEntry& entry) {
   attempt(&SavingStats::not_saved, [&] {
     const std::string guards = encode(*entry.program().guards, saving_.objects.encode).value();
     const std::string artifact = saving_.save(entry.artifact);
-    const SavedEntry saved = {entry.rank, guards, artifact};
+    const SavedEntry saved = {entry.rank, guards, artifact, entry.artifact_bytes};
     note(entry.id, saved.guards_hash());
     saving_.store->write(key_, name_, saved.bytes()).value();
     const std::lock_guard hold(mutex_);
@@ -85,9 +89,10 @@ std::optional<SavedEntries::Fitting> SavedEntries::try_guards(const std::filesys
   ir::Program program = build_program(std::move(guards), host, suspects).value();
   if (program.root_count() > roots.size() || !ir::Interpreter(program).run(roots.data()))
     return std::nullopt;
-  return Fitting{file,
-                 {saved.rank, saved.guards_hash(), std::move(program), nullptr},
-                 std::string(saved.artifact)};
+  return Fitting{
+      file,
+      {saved.rank, saved.artifact_bytes, saved.guards_hash(), std::move(program), nullptr},
+      std::string(saved.artifact)};
 }
 
 std::optional<SavedEntries::Loaded> SavedEntries::load(std::span<const ir::Word> roots,

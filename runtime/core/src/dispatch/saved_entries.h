@@ -19,6 +19,7 @@ public:
 
   struct Loaded {
     std::size_t rank = 0;
+    std::size_t artifact_bytes = 0;
     std::size_t guards_hash = 0;
     ir::Program program;
     Artifact artifact;

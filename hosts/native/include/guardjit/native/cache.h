@@ -51,6 +51,8 @@ public:
   }
 
   using Base::clear;
+  using Base::entries;
+  using Base::evict;
   using Base::invalidate;
   using Base::options;
   using Base::stats;

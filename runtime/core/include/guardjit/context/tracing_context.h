@@ -89,6 +89,8 @@ public:
   SubgraphCache subgraphs;
   /// How many values the trace left symbolic. If empty, the code cache counts them in the guards.
   std::optional<std::size_t> symbol_count;
+  /// The size of what was compiled, for a code cache's budget. It is saved with the entry.
+  std::size_t artifact_bytes = 0;
   /// The host's code objects, in the order that tracing entered them.
   Constant::List traced_code;
   /// What the tracer has worked out about a function or code object that it inlined.

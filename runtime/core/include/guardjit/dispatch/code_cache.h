@@ -56,6 +56,8 @@ public:
   }
 
   using Dispatcher::clear;
+  using Dispatcher::entries;
+  using Dispatcher::evict;
   using Dispatcher::explain;
   using Dispatcher::explain_call;
   using Dispatcher::invalidate;

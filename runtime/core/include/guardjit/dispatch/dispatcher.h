@@ -1,6 +1,7 @@
 #pragma once
 
 #include <guardjit/context/tracing_context.h>
+#include <guardjit/dispatch/budget.h>
 #include <guardjit/dispatch/compile_lock.h>
 #include <guardjit/dispatch/entry_table.h>
 #include <guardjit/dispatch/reclaimer.h>
@@ -22,7 +23,10 @@ struct CacheOptions {
   /// The function's name, for error messages, and to find its saved entries by.
   std::string name = "<anonymous>";
   /// The most entries there may be, counting those being compiled. Removing one makes room.
+  /// A cache with a budget makes its own room, so there it counts only the compiles under way.
   std::size_t recompile_limit = 8;
+  Budget budget = {};
+  WhileWaiting while_waiting = {};
 };
 
 /// The counts are exact when no lookup is under way. One that is counts as a hit until it misses.
@@ -33,14 +37,25 @@ struct CacheStats {
   /// Entries ever added, but for the loaded ones.
   std::uint64_t compiles = 0;
   std::uint64_t calls_past_limit = 0;
-  /// Entries ever removed.
+  /// Entries ever removed by invalidate() or clear().
   std::uint64_t invalidations = 0;
+  /// Entries ever removed by evict() or for the budget.
+  std::uint64_t evictions = 0;
   std::size_t entries = 0;
+  /// The sum of the entries' bytes.
+  std::size_t bytes = 0;
   std::size_t native_entries = 0;
   /// The fast paths in use. An entry with watched facts has one for each instance that it meets
   /// often.
   std::size_t fast_paths = 0;
   SavingStats saving;
+};
+
+struct EntryStats {
+  CompileId id;
+  /// As CacheEntry::hits() and CacheEntry::bytes().
+  std::uint64_t hits = 0;
+  std::size_t bytes = 0;
 };
 
 struct EntryVerdict {
@@ -89,7 +104,7 @@ public:
   template <class Compile>
   Lease find_or_compile(Roots roots, const Compile& compile) {
     bool full = false;
-    Lease lease = search(roots, [&](std::size_t size) { full = size >= options_.recompile_limit; });
+    Lease lease = search(roots, [&](std::size_t size) { full = is_full(size, 0); });
     if (!lease) [[unlikely]]
       return full ? refuse() : compile_entry(roots, compile);
     return lease;
@@ -98,6 +113,8 @@ public:
   /// Returns whether there was such an entry. Calls in progress keep it until they finish.
   /// Its saved copy is removed too, or else the next miss would bring it back.
   bool invalidate(const CompileId& id);
+  /// Like invalidate(), but its saved copy stays, and a later miss may load that.
+  bool evict(const CompileId& id);
   /// Invalidates every entry, and every saved one. Compiles in progress still add theirs.
   void clear();
 
@@ -108,6 +125,8 @@ public:
   report::Explanation
   explain_call(Roots roots, std::source_location caller = std::source_location::current()) const;
   CacheStats stats() const;
+  /// Oldest first.
+  std::vector<EntryStats> entries() const;
   const CacheOptions& options() const { return options_; }
 
 protected:
@@ -117,22 +136,29 @@ protected:
 private:
   using Entries = EntryTable::Entries;
 
-  /// Hits need no counter. Every lookup makes a pin, so hits are the pins less misses and own pins.
+  /// Hits need no tally. Every lookup makes a pin, so hits are the pins less misses and own pins.
   struct Tallies {
     std::atomic<std::uint64_t> misses, own_pins, past_limit;
   };
 
   template <class OnMiss>
   Lease search(Roots roots, OnMiss on_miss) {
-    Reclaimer::Pin pin = reclaimer_.pin();
+    const unsigned cpu = current_cpu();
+    Reclaimer::Pin pin = reclaimer_.pin(cpu);
     const EntryTable& table = *table_.load();
     if (roots.size() < table.root_count()) [[unlikely]]
       reject_lookup(table, roots);
-    if (const Entry* entry = table.select(roots.data()))
+    if (const Entry* entry = table.select(roots.data())) {
+      entry->hit_counters.local(cpu).add();
       return {std::move(pin), *entry};
-    ++tallies_.local().misses;
+    }
+    ++tallies_.local(cpu).misses;
     on_miss(table.entries().size());
     return {};
+  }
+
+  bool is_full(std::size_t entries, std::size_t compiling) const {
+    return (options_.budget.is_set() ? 0 : entries) + compiling >= options_.recompile_limit;
   }
 
   [[noreturn]] void reject_lookup(const EntryTable& table, Roots roots);
@@ -143,7 +169,8 @@ private:
   std::shared_ptr<const Entry> trace(Roots roots, const Compiler& compile,
                                      const ir::Suspects& suspects);
   std::shared_ptr<const Entry> make_entry(std::shared_ptr<const void> artifact, ir::Program program,
-                                          const CompileId& id, std::size_t rank);
+                                          const CompileId& id, std::size_t rank,
+                                          std::size_t artifact_bytes);
   void drop_entries();
   void require_roots(const CompileId& id, std::size_t count, Roots roots) const;
   Error too_few_roots(const CompileId& id, std::size_t count, Roots roots) const;
@@ -163,6 +190,7 @@ private:
   std::shared_ptr<const EntryTable> owned_table_ = std::make_shared<EntryTable>();
   std::uint64_t added_ = 0;
   std::uint64_t compiled_ = 0;
+  std::uint64_t evicted_ = 0;
 
   const std::shared_ptr<const Host> host_;
   const std::uint64_t frame_;

@@ -13,6 +13,8 @@ namespace guardjit {
 
 inline constexpr std::size_t kCacheLine = 64;
 
+inline unsigned current_cpu() { return unsigned(sched_getcpu()); }
+
 /// A zeroed T for each CPU, on a cache line of its own. Threads migrate, so a T must be safe to
 /// share. Slots per thread would not do: running threads could collide on one, and in a library
 /// that was loaded with dlopen, a thread's first use of a thread_local allocates.
@@ -21,7 +23,7 @@ class PerCpu {
 public:
   struct alignas(kCacheLine) Slot : T {};
 
-  T& local() { return slots_[unsigned(sched_getcpu()) & mask_]; }
+  T& local(unsigned cpu = current_cpu()) { return slots_[cpu & mask_]; }
   std::span<const Slot> all() const { return {slots_.get(), mask_ + 1}; }
 
 private:

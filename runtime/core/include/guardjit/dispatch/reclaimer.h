@@ -65,9 +65,9 @@ public:
   private:
     friend Reclaimer;
     // Reading a stale phase is harmless, since garbage waits for both phases to drain.
-    explicit Pin(Reclaimer& owner)
+    Pin(Reclaimer& owner, unsigned cpu)
         : owner_(&owner), phase_(owner.open_.load(std::memory_order_relaxed)) {
-      readers_ = &owner.readers_.local()[phase_];
+      readers_ = &owner.readers_.local(cpu)[phase_];
       ++readers_->entered;
     }
 
@@ -80,7 +80,7 @@ public:
   ~Reclaimer();
 
   /// Load the shared pointer after this, with sequential consistency.
-  [[nodiscard]] Pin pin() noexcept { return Pin(*this); }
+  [[nodiscard]] Pin pin(unsigned cpu = current_cpu()) noexcept { return {*this, cpu}; }
   /// Takes garbage that a sequentially consistent store has unlinked. It may run destructors, also
   /// of other garbage, so the caller must hold no lock that they could need.
   void retire(std::unique_ptr<Garbage> garbage) noexcept;

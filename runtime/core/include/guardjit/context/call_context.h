@@ -1,0 +1,23 @@
+#pragma once
+
+#include <guardjit/context/scoped.h>
+#include <guardjit/ir/code.h>
+
+#include <span>
+
+namespace guardjit {
+
+/// The call that missed, while a code cache compiles or loads an entry for it. A host looks here
+/// while it lowers, to learn how the values lie now. That is only a hint: the host must emit a
+/// check for whatever it takes from them, and the guards of a saved entry may not hold on them.
+class CallContext : public Ambient<CallContext> {
+public:
+  static constexpr const char* kName = "CallContext";
+
+  explicit CallContext(std::span<const ir::Word> roots) : roots(roots) {}
+
+  /// The caller's own array, so it shows what a collector has written there since the miss.
+  const std::span<const ir::Word> roots;
+};
+
+} // namespace guardjit
