@@ -1,6 +1,6 @@
 guardjit_test(runtime_test
   SOURCES budget_test.cpp code_cache_test.cpp concurrency_test.cpp context_test.cpp
-    reuse_test.cpp saving_test.cpp store_test.cpp
+    references_test.cpp reuse_test.cpp saving_test.cpp store_test.cpp
   LIBRARIES guardjit::guardjit)
 guardjit_batch(runtime_test)
 

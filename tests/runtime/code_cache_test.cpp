@@ -211,6 +211,19 @@ TEST(Lifetime, EntryGoesWithItsLastHit) {
   EXPECT_EQ(live, 0);
 }
 
+TEST(Lifetime, ASharedArtifactKeepsOnlyItself) {
+  std::atomic<int> live = 0;
+  CodeCache<Counted> cache(word_host());
+  auto shared = call(cache, 1, live).share();
+  call(cache, 2, live);
+  cache.clear();
+  EXPECT_EQ(live, 1);
+  EXPECT_EQ(shared->value, 1);
+  shared = cache.lookup(roots(1)).share();
+  EXPECT_FALSE(shared);
+  EXPECT_EQ(live, 0);
+}
+
 TEST(Lifetime, LaterCallsDoNotDelayFreeing) {
   std::atomic<int> live = 0;
   CodeCache<Counted> cache(word_host());

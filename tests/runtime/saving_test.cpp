@@ -44,11 +44,12 @@ TEST_F(SavedCache, LoadsAnEvictedEntryAgainUnlessItWasInvalidated) {
   auto cache = cache_with(saving(), {.name = "f", .budget = {.entries = 1}});
   ASSERT_TRUE(call(cache, 1, [] { return int(TracingContext::get().artifact_bytes = 5000); }));
   const std::size_t bytes = cache.stats().bytes;
-  const CompileId second = call(cache, 2).id();
+  const CompileId first = cache.entries().at(0).id, second = call(cache, 2).id();
   EXPECT_TRUE(cache.evict(call(cache, 1).id()));
   EXPECT_EQ(*call(cache, 1), 5000);
   EXPECT_EQ(cache.stats().bytes, bytes);
   EXPECT_EQ(cache.stats().saving.loaded, 2U);
+  EXPECT_EQ(cache.entries().at(0).id, first);
 
   EXPECT_FALSE(cache.invalidate(second));
   EXPECT_EQ(served(restart(), 2), -1);

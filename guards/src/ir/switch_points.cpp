@@ -19,9 +19,19 @@ bool may_rest_on(const Approach& approach, const Origin& exit) {
   return exit.protects && (exit.is_shared() || approach.sources().contains(exit.source));
 }
 
+/// The constant address of the whole word that `value` loads, or else null.
+const Word* loaded_from(const Program& program, Operand value) {
+  if (!value.is_value())
+    return nullptr;
+  const auto& [op, operands, offset] = program.code.instructions[value.index()];
+  const bool is_fixed = op == Op::LoadI64 && !operands[0].is_value() && offset == 0;
+  return is_fixed ? from_word<const Word*>(program.constant(operands[0])) : nullptr;
+}
+
 } // namespace
 
-std::vector<SwitchPoint> find_switch_points(const Program& program) {
+std::vector<SwitchPoint> find_switch_points(const Program& program,
+                                            const std::function<bool(Word)>& is_reference) {
   constexpr std::size_t kMaxPoints = 512;
   std::vector<SwitchPoint> points;
   std::vector<std::size_t> hashes;
@@ -47,11 +57,14 @@ std::vector<SwitchPoint> find_switch_points(const Program& program) {
 
     const auto [found, expected, unused] = instruction.operands;
     const Origin& origin = program.origin(id);
-    if (instruction.op == Op::Expect && found.is_value() && !expected.is_value() && origin.source) {
+    if (instruction.op != Op::Expect || !found.is_value() || !origin.source)
+      continue;
+    const Word* reference = is_reference ? loaded_from(program, expected) : nullptr;
+    if (reference ? is_reference(to_word(reference)) : !expected.is_value()) {
       std::size_t subject = hashes[found.index()];
       boost::hash_combine(subject, origin.source.id());
       boost::hash_combine(subject, int(origin.index));
-      points.push_back({subject, program.constant(expected), id});
+      points.push_back({subject, reference ? 0 : program.constant(expected), id, reference});
     }
   }
   return points;

@@ -9,7 +9,7 @@
 namespace guardjit {
 
 /// Narrows a function's entries to those that could pass, by switching on the words that tell them
-/// apart. It is immutable: build another when the entries change.
+/// apart. It is immutable: build another when the entries change, or a reference moves.
 class Selector {
 public:
   struct Entry {

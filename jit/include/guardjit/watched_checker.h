@@ -47,6 +47,8 @@ public:
   /// Retires the fast paths whose watches have been tripped, unless another thread is learning. A
   /// host calls it to free the path of a dead instance before the next one is built.
   void drop_tripped() noexcept;
+  /// Ends every fast path and every build. They hold addresses, so a host calls it if objects move.
+  void trip_all();
 
   const Checker& full() const { return full_; }
   const ir::Program& program() const { return full_.program(); }

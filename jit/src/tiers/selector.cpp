@@ -45,7 +45,7 @@ std::optional<Division> best_division(std::span<const std::uint32_t> members,
       else if (division.last_entry == member)
         continue;
       division.last_entry = member;
-      division.cases[point.expected].push_back(member);
+      division.cases[point.expected_now()].push_back(member);
       ++division.having;
     }
   }

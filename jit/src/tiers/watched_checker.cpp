@@ -110,6 +110,18 @@ void WatchedChecker::drop_tripped() noexcept {
   if_unlocked([&] { drop(nullptr, {}); });
 }
 
+void WatchedChecker::trip_all() {
+  // No fact has changed, so no instruction takes the blame.
+  constexpr auto kNoSubject = ir::ValueId(ir::Code::kMaxInstructions);
+  const std::lock_guard lock(mutex_);
+  for (const auto& [instance, sighting] : sightings_)
+    if (sighting.build)
+      sighting.build->watches().back()->trip(kNoSubject);
+  if (current_)
+    for (const auto& path : current_->paths)
+      path->watch->trip(kNoSubject);
+}
+
 void WatchedChecker::learn(const ir::Word* roots) {
   if (find(roots) || !is_learning_)
     return;

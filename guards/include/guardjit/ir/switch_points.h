@@ -2,6 +2,8 @@
 
 #include <guardjit/ir/program.h>
 
+#include <functional>
+
 namespace guardjit::ir {
 
 /// An exit that compares something about a source with a constant. Two programs whose points have
@@ -11,10 +13,16 @@ struct SwitchPoint {
   std::size_t subject;
   Word expected;
   ValueId exit;
+  /// If this is set, the expected word lies there, and a collector may change it.
+  const Word* reference = nullptr;
+
+  Word expected_now() const { return reference ? *reference : expected; }
 };
 
 /// The first few hundred of an optimised program, in order. Passes put the likeliest first.
-std::vector<SwitchPoint> find_switch_points(const Program& program);
+/// A load from a constant address that `is_reference` accepts counts as a constant.
+std::vector<SwitchPoint> find_switch_points(const Program& program,
+                                            const std::function<bool(Word)>& is_reference = {});
 
 /// Whether `earlier` may be among the checks that make the read of `point` safe.
 bool may_protect(const Program& program, ValueId earlier, ValueId point);

@@ -1,52 +1,6 @@
 #include "watching.h"
 
-#include <deque>
-#include <mutex>
-
 namespace guardjit::native {
-namespace {
-
-/// Protects every list of subscriptions, since either the watch or the watchpoint may die first.
-constinit std::mutex subscriptions_mutex;
-
-} // namespace
-
-/// Ties a watch to a watchpoint until that fires.
-struct detail::Subscription {
-  Subscription(ir::Watch& watch, const Watchpoint& point) : watch(watch), link(&point.first_) {
-    const std::lock_guard lock(subscriptions_mutex);
-    if (Subscription* second = next = link->load())
-      second->link = &next;
-    *link = this;
-  }
-  ~Subscription() {
-    const std::lock_guard lock(subscriptions_mutex);
-    if (link)
-      unlink();
-  }
-
-  void unlink() {
-    if (Subscription* after = next)
-      after->link = link;
-    // This store comes last: a watchpoint whose list is empty may be freed without the lock.
-    *std::exchange(link, nullptr) = next.load();
-  }
-
-  ir::Watch& watch;
-  const ir::ValueId subject = watch.subject();
-  /// The pointer in the list that leads to this subscription.
-  std::atomic<Subscription*>* link;
-  std::atomic<Subscription*> next = nullptr;
-};
-
-void Watchpoint::trip_subscribers() const noexcept {
-  const std::lock_guard lock(subscriptions_mutex);
-  // Tripping comes first, so that a fire() which finds the list empty finds the watches tripped.
-  while (detail::Subscription* first = first_) {
-    first->watch.trip(first->subject);
-    first->unlink();
-  }
-}
 
 ir::Word detail::give_up(ir::Watch& watch, ir::Word, ir::Word, ir::Word) {
   watch.give_up();
@@ -55,13 +9,9 @@ ir::Word detail::give_up(ir::Watch& watch, ir::Word, ir::Word, ir::Word) {
 
 namespace {
 
-struct NativeWatch final : ir::Watch {
-  std::deque<detail::Subscription> subscriptions;
-};
-
 ir::Word subscribe(ir::Watch& watch, ir::Word object, ir::Word offset, ir::Word) {
   const auto* point = ir::from_word<const Watchpoint*>(object + offset);
-  static_cast<NativeWatch&>(watch).subscriptions.emplace_back(watch, *point);
+  static_cast<SubscribingWatch&>(watch).subscribe(*point);
   watch.cover_all_below();
   return object;
 }
@@ -90,7 +40,7 @@ Place unwatched(const Place& place) {
 ir::WatchFactory watch_factory_for(const ir::Program& program) {
   if (std::ranges::count(program.code.functions, &kWatched) == 0)
     return {};
-  return [] { return std::make_shared<NativeWatch>(); };
+  return [] { return std::make_shared<SubscribingWatch>(); };
 }
 
 } // namespace guardjit::native

@@ -25,6 +25,11 @@ std::size_t erase_entry(EntryTable::Entries& entries, const CompileId& id) {
   return std::erase_if(entries, [&](const auto& entry) { return entry->id == id; });
 }
 
+std::optional<CompileId> id_of(const References& references) {
+  const auto entry = references.entry.lock();
+  return entry ? std::optional(entry->id) : std::nullopt;
+}
+
 void add_suspects(const ir::Program& program, ir::ValueId exit, ir::Suspects& suspects) {
   const Guard& guard = program.guard(exit);
   // If a failed relation does not say which source is at fault, all its sources are suspects.
@@ -101,7 +106,8 @@ void Dispatcher::drop_entries() {
   update([](Entries& entries) { return std::exchange(entries, {}).size(); });
 }
 
-Dispatcher::Lease Dispatcher::compile_entry(Roots roots, const Compiler& compile) {
+Dispatcher::Lease Dispatcher::compile_entry(Roots roots, const Compiler& compile,
+                                            std::shared_ptr<References> references) {
   compile_lock_.lock(options_.while_waiting);
   const std::lock_guard hold(compile_lock_, std::adopt_lock);
   ir::Suspects suspects;
@@ -112,7 +118,7 @@ Dispatcher::Lease Dispatcher::compile_entry(Roots roots, const Compiler& compile
     return refuse();
 
   const Patch nested(compiling_, compiling_ + 1);
-  CallContext call(roots);
+  CallContext call(roots, std::move(references));
   const CallContext::Scope call_scope(&call);
   const auto loaded = load(roots, suspects);
   const auto entry = loaded ? loaded : trace(roots, compile, suspects);
@@ -145,10 +151,20 @@ std::shared_ptr<const Dispatcher::Entry> Dispatcher::load(Roots roots,
   auto found = saved_ ? saved_->load(roots, *host_, suspects) : std::nullopt;
   if (!found)
     return nullptr;
+  return make_entry(std::move(found->artifact), std::move(found->program),
+                    id_for_loaded(found->guards_hash), found->rank, found->artifact_bytes);
+}
+
+/// An evicted entry comes back under its old id. So invalidate() still finds it, and a cache that
+/// keeps evicting and loading the same entries does not remember more and more ids.
+CompileId Dispatcher::id_for_loaded(std::size_t guards_hash) {
+  const auto table = snapshot();
+  for (const CompileId& known : saved_->noted_with(guards_hash))
+    if (std::ranges::count(table->entries(), known, &Entry::id) == 0)
+      return known;
   const CompileId id(frame_, next_compile_++);
-  saved_->note(id, found->guards_hash);
-  return make_entry(std::move(found->artifact), std::move(found->program), id, found->rank,
-                    found->artifact_bytes);
+  saved_->note(id, guards_hash);
+  return id;
 }
 
 std::shared_ptr<const Dispatcher::Entry> Dispatcher::trace(Roots roots, const Compiler& compile,
@@ -185,9 +201,12 @@ Dispatcher::make_entry(std::shared_ptr<const void> artifact, ir::Program program
   const auto retire = [this](std::shared_ptr<const void> paths) {
     reclaimer_.retire_later(std::make_unique<Retired>(std::move(paths)));
   };
-  return std::shared_ptr<const Entry>(new Entry{
+  const std::shared_ptr<References>& references = CallContext::get().references;
+  std::shared_ptr<const Entry> entry(new Entry{
       std::move(artifact), WatchedChecker(std::move(program), std::move(make_watch), retire), id,
-      rank, artifact_bytes});
+      rank, artifact_bytes, references});
+  references->entry = entry;
+  return entry;
 }
 
 std::vector<EntryVerdict> Dispatcher::explain(Roots roots) const {
@@ -251,6 +270,27 @@ std::vector<EntryStats> Dispatcher::entries() const {
   for (const auto& entry : table->entries())
     listed.push_back({entry->id, entry->hits(), entry->bytes()});
   return listed;
+}
+
+void Dispatcher::visit_references(const ReferenceVisitor<void>& visit) const {
+  for (const auto& references : references_.living())
+    references->update([&, id = id_of(*references)](ir::Word word) {
+      visit(word, id);
+      return word;
+    });
+}
+
+void Dispatcher::update_references(const ReferenceVisitor<ir::Word>& moved) {
+  bool has_changed = false;
+  for (const auto& references : references_.living()) {
+    if (const auto entry = references->entry.lock())
+      entry->checker.trip_all();
+    has_changed |=
+        references->update([&, id = id_of(*references)](ir::Word word) { return moved(word, id); });
+  }
+  // The selector has the old words as its cases.
+  if (has_changed)
+    update([](Entries&) { return 0; });
 }
 
 std::shared_ptr<const EntryTable> Dispatcher::snapshot() const {

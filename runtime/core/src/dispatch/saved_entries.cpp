@@ -121,15 +121,26 @@ std::optional<SavedEntries::Loaded> SavedEntries::load(std::span<const ir::Word>
 
 void SavedEntries::note(const CompileId& id, std::size_t guards_hash) {
   const std::lock_guard hold(mutex_);
-  guards_hashes_[id.text()] = guards_hash;
+  ids_.emplace(guards_hash, id);
+}
+
+std::vector<CompileId> SavedEntries::noted_with(std::size_t guards_hash) const {
+  std::vector<CompileId> ids;
+  const std::lock_guard hold(mutex_);
+  for (auto [at, end] = ids_.equal_range(guards_hash); at != end; ++at)
+    ids.push_back(at->second);
+  return ids;
 }
 
 void SavedEntries::forget(const CompileId& id) {
   const std::lock_guard hold(mutex_);
-  if (const auto found = guards_hashes_.extract(id.text()))
-    for (const std::filesystem::path& file : saving_.store->find(key_))
-      if (may_have_guards(file, found.mapped()))
-        remove(file);
+  const auto noted = std::ranges::find(ids_, id, &decltype(ids_)::value_type::second);
+  if (noted == ids_.end())
+    return;
+  const std::size_t guards_hash = ids_.extract(noted).key();
+  for (const std::filesystem::path& file : saving_.store->find(key_))
+    if (may_have_guards(file, guards_hash))
+      remove(file);
 }
 
 bool SavedEntries::may_have_guards(const std::filesystem::path& file, std::size_t guards_hash) const
@@ -143,7 +154,7 @@ bool SavedEntries::may_have_guards(const std::filesystem::path& file, std::size_
 
 void SavedEntries::forget_all() {
   const std::lock_guard hold(mutex_);
-  guards_hashes_.clear();
+  ids_.clear();
   for (const std::filesystem::path& file : saving_.store->find(key_))
     remove(file);
 }

@@ -35,6 +35,8 @@ public:
                              const ir::Suspects& suspects);
   /// Tells forget() which guards an entry has.
   void note(const CompileId& id, std::size_t guards_hash);
+  /// The entries that were noted with these guards, and have not been forgotten.
+  std::vector<CompileId> noted_with(std::size_t guards_hash) const;
 
   /// Removes every record with this entry's guards, since each process may have saved its own.
   void forget(const CompileId& id);
@@ -66,8 +68,8 @@ private:
   /// No code of the embedder's runs under it.
   mutable std::mutex mutex_;
   SavingStats stats_;
-  /// The hashes of the entries' encoded guards, by the text of their ids.
-  std::map<std::string, std::size_t> guards_hashes_;
+  /// The entries' ids, by the hashes of their encoded guards. Evicted entries stay here.
+  std::multimap<std::size_t, CompileId> ids_;
   /// The files of invalidated entries that could not be removed, as in a read-only folder.
   std::set<std::filesystem::path> forgotten_;
 };

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <guardjit/context/scoped.h>
-#include <guardjit/ir/code.h>
+#include <guardjit/dispatch/references.h>
 
 #include <span>
 
@@ -14,10 +14,13 @@ class CallContext : public Ambient<CallContext> {
 public:
   static constexpr const char* kName = "CallContext";
 
-  explicit CallContext(std::span<const ir::Word> roots) : roots(roots) {}
+  CallContext(std::span<const ir::Word> roots, std::shared_ptr<References> references)
+      : roots(roots), references(std::move(references)) {}
 
   /// The caller's own array, so it shows what a collector has written there since the miss.
   const std::span<const ir::Word> roots;
+  /// Those of the new entry.
+  const std::shared_ptr<References> references;
 };
 
 } // namespace guardjit

@@ -23,6 +23,11 @@ public:
       return static_cast<const Artifact*>(lease_->artifact.get());
     }
     const CompileId& id() const { return lease_->id; }
+    /// Keeps this artifact alive by itself, and delays the freeing of nothing else. It is what to
+    /// hold over a long call, or one that may end in a longjmp. An empty Hit gives null.
+    std::shared_ptr<const Artifact> share() const {
+      return lease_ ? std::static_pointer_cast<const Artifact>(lease_->artifact) : nullptr;
+    }
 
   private:
     friend CodeCache;
@@ -63,6 +68,8 @@ public:
   using Dispatcher::invalidate;
   using Dispatcher::options;
   using Dispatcher::stats;
+  using Dispatcher::update_references;
+  using Dispatcher::visit_references;
 
 private:
   static Saving<std::shared_ptr<const void>> without_type(Saving<Artifact> typed) {

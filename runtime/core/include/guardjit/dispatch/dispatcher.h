@@ -106,14 +106,14 @@ public:
     bool full = false;
     Lease lease = search(roots, [&](std::size_t size) { full = is_full(size, 0); });
     if (!lease) [[unlikely]]
-      return full ? refuse() : compile_entry(roots, compile);
+      return full ? refuse() : compile_entry(roots, compile, open_references());
     return lease;
   }
 
   /// Returns whether there was such an entry. Calls in progress keep it until they finish.
   /// Its saved copy is removed too, or else the next miss would bring it back.
   bool invalidate(const CompileId& id);
-  /// Like invalidate(), but its saved copy stays, and a later miss may load that.
+  /// Like invalidate(), but its saved copy stays, and a later miss may load that under this id.
   bool evict(const CompileId& id);
   /// Invalidates every entry, and every saved one. Compiles in progress still add theirs.
   void clear();
@@ -129,18 +129,21 @@ public:
   std::vector<EntryStats> entries() const;
   const CacheOptions& options() const { return options_; }
 
+  /// Gets a Reference's word, and the id of its entry. There is no id while the entry is being
+  /// compiled, or if only its artifact is still alive.
+  template <class Result>
+  using ReferenceVisitor = std::function<Result(ir::Word, const std::optional<CompileId>&)>;
+  /// For a collector that marks. Other threads may look up meanwhile, but may not compile.
+  void visit_references(const ReferenceVisitor<void>& visit) const;
+  /// For a collector that moves: `moved` gives each new word. Call it whenever objects have moved,
+  /// since it also ends the fast paths. No other thread may be running in this cache meanwhile.
+  void update_references(const ReferenceVisitor<ir::Word>& moved);
+
 protected:
   /// The entries as they are now. Holding the table keeps them alive.
   std::shared_ptr<const EntryTable> snapshot() const;
 
-private:
-  using Entries = EntryTable::Entries;
-
-  /// Hits need no tally. Every lookup makes a pin, so hits are the pins less misses and own pins.
-  struct Tallies {
-    std::atomic<std::uint64_t> misses, own_pins, past_limit;
-  };
-
+  // The steps of find_or_compile(), for a host that traces between them.
   template <class OnMiss>
   Lease search(Roots roots, OnMiss on_miss) {
     const unsigned cpu = current_cpu();
@@ -161,11 +164,22 @@ private:
     return (options_.budget.is_set() ? 0 : entries) + compiling >= options_.recompile_limit;
   }
 
-  [[noreturn]] void reject_lookup(const EntryTable& table, Roots roots);
   Lease refuse();
-  Lease compile_entry(Roots roots, const Compiler& compile);
+  std::shared_ptr<References> open_references() { return references_.open(); }
+  Lease compile_entry(Roots roots, const Compiler& compile, std::shared_ptr<References> references);
+
+private:
+  using Entries = EntryTable::Entries;
+
+  /// Hits need no tally. Every lookup makes a pin, so hits are the pins less misses and own pins.
+  struct Tallies {
+    std::atomic<std::uint64_t> misses, own_pins, past_limit;
+  };
+
+  [[noreturn]] void reject_lookup(const EntryTable& table, Roots roots);
   Lease find_again(Roots roots, ir::Suspects& suspects);
   std::shared_ptr<const Entry> load(Roots roots, const ir::Suspects& suspects);
+  CompileId id_for_loaded(std::size_t guards_hash);
   std::shared_ptr<const Entry> trace(Roots roots, const Compiler& compile,
                                      const ir::Suspects& suspects);
   std::shared_ptr<const Entry> make_entry(std::shared_ptr<const void> artifact, ir::Program program,
@@ -196,6 +210,7 @@ private:
   const std::uint64_t frame_;
   /// Null if there is no store.
   std::unique_ptr<SavedEntries> saved_;
+  ReferenceRegistry references_;
   /// Protects the two counters below.
   CompileLock compile_lock_;
   std::uint64_t next_compile_ = 0;

@@ -3,6 +3,7 @@
 #include <guardjit/context/compile_id.h>
 #include <guardjit/dispatch/counter.h>
 #include <guardjit/dispatch/per_cpu.h>
+#include <guardjit/dispatch/references.h>
 #include <guardjit/ranked_table.h>
 #include <guardjit/watched_checker.h>
 
@@ -26,9 +27,11 @@ struct CacheEntry {
   /// How many symbols it has.
   std::size_t rank;
   /// From TracingContext::artifact_bytes.
-  std::size_t artifact_bytes = 0;
+  std::size_t artifact_bytes;
+  std::shared_ptr<References> references;
   std::size_t root_count = program().root_count();
-  std::vector<ir::SwitchPoint> switch_points = find_switch_points(program());
+  std::vector<ir::SwitchPoint> switch_points =
+      find_switch_points(program(), [this](ir::Word at) { return references->is_word_at(at); });
   mutable PerCpu<CpuCounter> hit_counters = {};
   /// Only a cache with a budget keeps it up to date, under its writers' lock.
   mutable LastUse last_use = {};
