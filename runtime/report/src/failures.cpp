@@ -2,6 +2,8 @@
 
 #include <guardjit/detail/scan.h>
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <unordered_map>
 
@@ -104,6 +106,7 @@ string Describer::name(const Source& source) const {
 Difference Describer::difference(const Failure& failure) const {
   const Guard& guard = failure.guard;
   const ir::Aspect* aspect = failure.aspect;
+  const auto aspect_name = [&] { return fmt::format(fmt::runtime(aspect->name), failure.index); };
   Difference out{
       .source = name(failure.source), .expected = failure.expected, .actual = failure.found};
   if (!aspect) {
@@ -121,13 +124,13 @@ Difference Describer::difference(const Failure& failure) const {
       out.dimension = failure.index;
   } else if (aspect->show) {
     out.kind = kind_of_sides(failure);
-    out.property = aspect->name;
+    out.property = aspect_name();
   } else if (!failure.found.empty()) {
     out = aliasing(out.source, failure.found, false);
   } else {
     if (std::holds_alternative<HostCheck>(guard.predicate()))
       out.source = guard.text();
-    out.actual = aspect->name;
+    out.actual = aspect_name();
   }
   const auto* shape = std::get_if<ShapeGuard>(&guard.predicate());
   out.line = shape && shape->user_location ? line_of({*shape->user_location})
