@@ -5,6 +5,8 @@ add_executable(guardjit_bench
 guardjit_configure(guardjit_bench)
 guardjit_use_llvm(guardjit_bench nativecodegen orcjit passes)
 target_link_libraries(guardjit_bench PRIVATE guardjit::guardjit benchmark::benchmark fmt::fmt)
+target_sources(guardjit_bench PRIVATE c_interface.cpp)
+target_link_libraries(guardjit_bench PRIVATE guardjit::c)
 
 add_executable(guardjit_guards_set_bench guards_set.cpp)
 guardjit_configure(guardjit_guards_set_bench)

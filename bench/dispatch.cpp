@@ -26,6 +26,8 @@ constexpr Target kTargets[] = {
     {"hit among 256 entries / 1 entry", "entries/256", "entries/1", 2, Target::AtMost},
     {"time per lookup: 1 thread / 2 threads", "threads/1", "threads/2", 1.8, Target::AtLeast},
     {"hit through jit / check and call by hand", "jit/hit", "jit/hand", 2, Target::AtMost},
+    {"hit from C / from C++, same entry", "c/same", "cpp/same", 1.5, Target::AtMost},
+    {"hit from C / from C++, entries in turn", "c/turns", "cpp/turns", 2, Target::AtMost},
 };
 
 /// A cache whose one entry has learnt what it can skip.
@@ -106,6 +108,7 @@ void add_dispatch_benchmarks() {
   add_entries(256);
   add_threads(1);
   add_threads(2);
+  add_c_benchmarks();
 }
 
 void print_dispatch_summary(const Times& times) {

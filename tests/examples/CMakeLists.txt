@@ -18,7 +18,7 @@ set_tests_properties(examples.uninstall examples.install PROPERTIES FIXTURES_SET
 set_tests_properties(examples.install PROPERTIES DEPENDS examples.uninstall)
 
 set(run_script ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DWORK=${work})
-foreach(name array_jit embed explain guide restart)
+foreach(name array_jit embed explain guide restart vm)
   add_test(NAME examples.${name}
     COMMAND ${run_script} -DNAME=${name} -P ${CMAKE_CURRENT_SOURCE_DIR}/build_and_run.cmake)
   set_tests_properties(examples.${name} PROPERTIES FIXTURES_REQUIRED installed)
@@ -38,7 +38,7 @@ set_tests_properties(examples.llvm_is_missing PROPERTIES
 set_tests_properties(examples.without_llvm examples.guards_only examples.llvm_is_missing
   PROPERTIES FIXTURES_REQUIRED installed)
 
-guardjit_test(pages_test SOURCES pages_test.cpp LIBRARIES guardjit::guardjit)
+guardjit_test(pages_test SOURCES pages_test.cpp vms_page_test.cpp LIBRARIES guardjit::guardjit)
 target_compile_options(pages_test PRIVATE -O0)
 
 # Never built. It tells clang-tidy how to read the examples.
