@@ -1,10 +1,11 @@
 # The examples are projects of their own. They get this build's tools, and its libraries as installed.
 set(work ${CMAKE_CURRENT_BINARY_DIR})
 set(guardjit_ROOT ${work}/prefix)
+set(guardjit-c_ROOT ${guardjit_ROOT})
 set(settings "")
 foreach(name CMAKE_BUILD_TYPE CMAKE_C_COMPILER CMAKE_CXX_COMPILER CMAKE_CXX_COMPILER_LAUNCHER
     CMAKE_CXX_FLAGS_RELEASE CMAKE_CXX_SCAN_FOR_MODULES CMAKE_GENERATOR CMAKE_LINKER_TYPE
-    CMAKE_MAKE_PROGRAM CMAKE_PREFIX_PATH guardjit_ROOT)
+    CMAKE_MAKE_PROGRAM CMAKE_PREFIX_PATH guardjit_ROOT guardjit-c_ROOT)
   if(DEFINED ${name})
     string(APPEND settings "set(${name} [[${${name}}]] CACHE INTERNAL \"\")\n")
   endif()

@@ -150,8 +150,12 @@ def check_cpp(block, page):
     assert quotes(block, "examples/*/*.cpp", "tests/examples/*.cpp"), "CTest does not build this"
 
 
+def check_c(block, page):
+    assert quotes(block, "examples/*/*.c"), "CTest does not build this"
+
+
 def check_cmake(block, page):
-    assert quotes(block, "examples/*/CMakeLists.txt", "tests/examples/*/CMakeLists.txt")
+    assert quotes(block, "examples/*/CMakeLists.txt", "tests/*/*/CMakeLists.txt")
 
 
 def check_python(block, page):
@@ -221,6 +225,7 @@ def check_sh(block, page):
 
 
 CHECKS = {
+    "c": check_c,
     "cmake": check_cmake,
     "console": check_console,
     "cpp": check_cpp,

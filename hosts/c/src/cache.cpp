@@ -70,7 +70,7 @@ gj_status add_entry(gj_cache& cache, gj_trace& trace, Dispatcher::Roots roots, A
     throw BadArgument("the trace is for another cache");
   trace.failure = std::make_exception_ptr(BadArgument("the trace has been added already"));
   owned.references = trace.references;
-  const auto artifact = std::make_shared<const Artifact>(std::move(owned));
+  auto artifact = std::make_shared<const Artifact>(std::move(owned));
   const auto hand_over = [&](TracingContext& context) {
     context.guards_context.guards = std::move(trace.guards);
     context.artifact_bytes = bytes;
