@@ -32,6 +32,7 @@ dependencies:
   - pytest=9.1.1
   - matplotlib-base=3.11.2  # for the benchmark's chart
   - tabulate=0.10.0  # torch.fx prints its tables with it
+  - numba=0.68.0  # for the example of a kernel launcher, and as its benchmark's peer
   # The report's page is tested in a browser
   - firefox=157.0
   - gtk3=3.24.52  # Firefox needs it and ALSA, even headless
