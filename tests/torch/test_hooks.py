@@ -149,8 +149,9 @@ with pytest.MonkeyPatch.context() as patch:
     patch.delattr(guards, "install_guard")
     patch.delattr(source, "TypeMROSource")
     refusals()
-for name in [name for name in sys.modules if name.startswith("guardjit") and name != "guardjit._C"]:
-    del sys.modules[name]
+for name in [name for name in sys.modules if name.startswith("guardjit")]:
+    if name not in ("guardjit._C", "guardjit._core"):
+        del sys.modules[name]
 if torch.__version__ >= "2.14":
     torch._C._dynamo.guards.set_is_in_mode_without_ignore_compile_internals = lambda on: None
 else:

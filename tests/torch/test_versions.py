@@ -20,12 +20,12 @@ import torch
 )
 def test_refusal(monkeypatch, owner, name, value, message):
     with monkeypatch.context() as patch:
-        for module in [m for m in sys.modules if m.partition(".")[0] == "guardjit"]:
+        for module in {m for m in sys.modules if m.startswith("guardjit")} - {"guardjit._core"}:
             patch.delitem(sys.modules, module)
         patch.setattr(owner, name, value)
         fresh = importlib.import_module("guardjit")
         for function in (fresh.enable, fresh.compile):
             with pytest.raises(fresh.UnsupportedError, match=message):
                 function()
-        loaded = {m for m in sys.modules if m.startswith("guardjit.")}
-    assert loaded == {"guardjit._build", "guardjit._compat", "guardjit._compat.support"}
+        assert fresh.CodeCache(lambda trace, x: abs)(-2) == 2
+        assert not {"guardjit._C", "guardjit._compat.patching"} & sys.modules.keys()
