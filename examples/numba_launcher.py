@@ -1,4 +1,4 @@
-"""A launcher for Numba's compiled code, which specialises on what Numba's own dispatcher cannot see.
+"""A launcher for Numba's compiled code, which specialises on what Numba's dispatcher cannot see.
 
 That dispatcher chooses by type. This one also makes the width of a row a constant, so that LLVM
 unrolls the inner loops, and it copies the input only in calls where the output overlaps it.

@@ -89,6 +89,7 @@ if "TORCH_LOGS" in os.environ:
 def files(tmp_path_factory):
     with contextlib.chdir(folder := tmp_path_factory.mktemp("pages")):
         Path("train.py").write_text(TRAIN)
+        Path("program.py").write_text("print('hello')")
         Path("model.txt").write_text(UNORDERED_GRAPH)
         Path("model.py").write_text(MODEL)
         model = runpy.run_path("model.py")["Model"]()

@@ -23,6 +23,7 @@ NOT_PYTORCHS = {
         "_is_runtime_protocol",
         "_lru_cache_wrapper",
         "_operator",
+        "_shutdown",
     ),
     *("_FollowedCall", "_View", "_guardjit_call", "_guardjit_gate", "_repr_html_"),
     *("_field_defaults", "_name_", "_replace", "_value_"),

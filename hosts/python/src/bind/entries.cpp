@@ -48,6 +48,14 @@ void bind_entry(nb::module_& module) {
       .def_prop_ro("has_expired",
                    [](const EntryHandle& self) { return self.open()->has_expired(); })
       .def_prop_ro("hits", [](const EntryHandle& self) { return self.open()->hits(); })
+      .def("guards",
+           [](const EntryHandle& self) {
+             const auto entry = self.open();
+             nb::list texts;
+             for (const Guard& guard : *entry->program().guards)
+               texts.append(guard.text());
+             return texts;
+           })
       .def("listing",
            [](const EntryHandle& self, const std::string& stage) {
              const auto entry = self.open();

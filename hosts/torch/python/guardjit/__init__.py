@@ -47,7 +47,7 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        if name not in _with_torch.HOMES:
+        if name not in __all__:
             raise AttributeError(f"module 'guardjit' has no attribute {name!r}")
         found = globals()[name] = _with_torch.find(name)
         return found

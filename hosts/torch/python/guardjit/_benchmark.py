@@ -19,6 +19,7 @@ from torch.utils import _pytree as pytree
 from . import _core, _ownership, _takeover
 from ._compat.patching import swapped
 from ._compile import compile
+from ._explain import history, stock
 from ._overview import wait
 
 Job = Callable[[], object]
@@ -117,6 +118,8 @@ def _replaying_backend(graph: torch.fx.GraphModule, _examples: list[Any]) -> Cal
 @contextlib.contextmanager
 def _engine(engine: str) -> Iterator[Callable[..., Any]]:
     with contextlib.ExitStack() as undo:
+        undo.enter_context(history.privately())
+        undo.enter_context(stock.unlisted())
         undo.callback(_takeover.set_enabled, _ownership.enabled)
         _takeover.set_enabled(engine == "enable")
         if engine == "stock, tuned":

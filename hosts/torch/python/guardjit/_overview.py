@@ -2,8 +2,9 @@
 
 import atexit
 import collections
+import sys
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
 from . import _core, _with_torch
 from ._core import Explanation, FunctionLog, Report
@@ -41,6 +42,46 @@ class Logs:
         self.count += 1
 
 
+class Tally:
+    """Counts the recompiles in a `with` block, on any thread and across resets of Dynamo."""
+
+    def __init__(self) -> None:
+        # How many recompiles each function had when the block first compiled it.
+        self._before: dict[FunctionLog, int] = {}
+
+    @property
+    def saw_compiles(self) -> bool:
+        return bool(self._before)
+
+    def report(self) -> Report:
+        """All that is known of the functions that were compiled in the block."""
+        return Report(list(self._before), 0)
+
+    def excess(self, allowed: int) -> str | None:
+        """What to tell the user, if there were more."""
+        report = self.report()
+        count = report.recompiles - sum(self._before.values())
+        verdict = f"Too many recompiles: {count}, where the limit is {allowed}"
+        return f"{verdict}\n\n{report}" if count > allowed else None
+
+    def __enter__(self) -> Self:
+        _tallies.append(self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        _tallies.remove(self)
+
+
+_tallies: list[Tally] = []
+
+
+def note_miss(log: FunctionLog) -> None:
+    """Comes before a compile or a loaded entry is added to the log."""
+    for tally in _tallies:
+        if log not in tally._before:
+            tally._before[log] = Report([log], 0).recompiles
+
+
 class Part(NamedTuple):
     """What one kind of cache tells. Asking for the checks also sends them to LLVM."""
 
@@ -72,11 +113,17 @@ def explain(compiled: Any, /, *args: Any, **kwargs: Any) -> Explanation:
 def report() -> Report:
     """Each function's entries, hits, misses and recompiles.
 
-    For torch.compile, that is since Dynamo was last reset.
+    For torch.compile, that is since Dynamo was last reset. If guardjit took part in none of those
+    compiles, as when enable() was forgotten, it lists the recompiles of stock without their causes.
     """
     logs = [part.logs() for part in parts]
     latest = [log for each in logs for log in list(each.latest)]
-    return Report(latest, sum(each.count for each in logs) - len(latest))
+    forgotten = sum(each.count for each in logs) - len(latest)
+    dynamo = sys.modules.get("torch._dynamo.convert_frame")
+    # Beside a PyTorch that we do not know, an empty report is refused.
+    if dynamo and dynamo.input_codes.seen and (not latest or _with_torch.load_extension()):
+        latest += _with_torch.find("stock_logs")()
+    return Report(latest, forgotten)
 
 
 def wait() -> None:

@@ -1,15 +1,19 @@
 """Loads the part of the package that needs PyTorch, when one of its names is first used."""
 
+import contextlib
 import functools
 import importlib
 import importlib.util
 import sys
 from collections.abc import Callable
+from importlib.machinery import ModuleSpec
+from types import ModuleType
 from typing import Any, NoReturn
 
 from . import _build
 from ._compat.collector import importing
 from ._errors import UnsupportedError
+from ._saved import folder
 
 # The module that has each name.
 HOMES = {
@@ -18,6 +22,7 @@ HOMES = {
     "compile": "._compile",
     "benchmark": "._benchmark",
     "explain": "._explain.calls",
+    "stock_logs": "._explain.stock",
 }
 
 
@@ -65,6 +70,50 @@ def find(name: str) -> Any:
         raise UnsupportedError(problem)
 
     return refuse
+
+
+class _AfterTorch:
+    """A finder that runs `action` when `import torch` ends, and leaves no trace in the module."""
+
+    def __init__(self, action: Callable[[], object]) -> None:
+        self._action = action
+        self._is_asking = False
+
+    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
+        if name != "torch" or self._is_asking:
+            return None
+        with contextlib.ExitStack() as undo:
+            self._is_asking = True
+            undo.callback(setattr, self, "_is_asking", False)
+            spec = importlib.util.find_spec(name)
+        if spec:
+            loader: Any = spec.loader
+            loader.exec_module = functools.partial(self._execute, loader)
+        return spec
+
+    def _execute(self, loader: Any, module: ModuleType) -> None:
+        del loader.exec_module
+        loader.exec_module(module)
+        try:
+            self._action()
+        except UnsupportedError as error:
+            # It is an ImportError, so the program might take it that PyTorch is missing.
+            raise RuntimeError(str(error)) from None
+
+
+def enable_on_import() -> contextlib.ExitStack:
+    """Like enable(), but waits for the program to import PyTorch, which reads the environment."""
+    undo = contextlib.ExitStack()
+
+    def enable() -> None:
+        undo.enter_context(find("enable")(folder.chosen()))
+
+    if "torch" in sys.modules:
+        enable()
+    else:
+        sys.meta_path.insert(0, finder := _AfterTorch(enable))
+        undo.callback(sys.meta_path.remove, finder)
+    return undo
 
 
 def hidden_from_dynamo(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -150,7 +150,7 @@ class TensorMatch(Predicate):
 
     @staticmethod
     def like(array: Any, *, dynamic: bool = False) -> "TensorMatch":
-        """Matches the array's dtype, device and rank, and unless `dynamic` its sizes and strides."""
+        """Matches its dtype, device and rank, and unless `dynamic` its sizes and strides."""
         has_dtype = hasattr(array, "dtype")
         view: Any = array if has_dtype else memoryview(array)
         dtype, device = view.dtype if has_dtype else view.format, getattr(view, "device", None)
@@ -194,7 +194,7 @@ class StorageOverlap(Predicate):
 
 @dataclass(eq=False, init=False)
 class HostCheck(Predicate):
-    """The escape hatch: `check(value, *others)` is true. Each check calls it, and fails if it raises."""
+    """`check(value, *others)` is true. Each check calls it, and fails if it raises."""
 
     check: Callable[..., object]
     others: tuple[Source, ...]

@@ -119,7 +119,7 @@ class CodeCache(_core.KernelTable):
         }
 
     def invalidate(self, id: str) -> bool:
-        """Removes the entry with this `compile_id`, and its saved copy. Returns whether it was there."""
+        """Removes the entry with this `compile_id` and its saved copy, or returns False."""
         with self._lock:
             if not (row := self._rows.get(id)):
                 return False
@@ -160,6 +160,7 @@ class CodeCache(_core.KernelTable):
                 return row.kernel
             if not self._counts["misses"]:
                 _logs.add(self._log)
+            _overview.note_miss(self._log)
             self._counts["misses"] += 1
             if self._has_room():
                 return self._add(variables)

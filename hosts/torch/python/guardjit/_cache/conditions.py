@@ -49,7 +49,7 @@ class Conditions:
         return self._add_in_python(condition, text)
 
     def _add_in_python(self, condition: ShapeExpr, text: str) -> bool:
-        """Native code has no answer, as with an int of more than 64 bits, so each check asks Python."""
+        """Native code has no answer, as with an int past 64 bits, so each check asks Python."""
         sources = list(dict.fromkeys(condition.sources()))
 
         def holds(*values: object) -> bool:

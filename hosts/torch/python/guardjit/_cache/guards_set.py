@@ -48,8 +48,8 @@ def users_place() -> tuple[str, int, str]:
 def as_condition(subject: object) -> ShapeExpr:
     if not isinstance(subject, ShapeExpr):
         raise TypeError(
-            f"expected a condition on sources, such as Source.local('n') % 16 == 0, not {subject!r}. "
-            "To compare the numbers at two sources, write ShapeExpr(a) == b"
+            f"expected a condition on sources, such as Source.local('n') % 16 == 0, "
+            f"not {subject!r}. To compare the numbers at two sources, write ShapeExpr(a) == b"
         )
     return subject
 

@@ -121,7 +121,7 @@ class Saving:
 
     @functools.cached_property
     def _key(self) -> Fingerprint | str:
-        """Or why there is none. It is taken before the first build, which may count or cache things."""
+        """Or why there is none. It is taken before the first build, which may change things."""
         try:
             return Fingerprint((self._label, self._given_key or self._functions))
         except UnsavableError as error:

@@ -50,7 +50,7 @@ class Signature:
 
 
 def _taken_apart(build: Any) -> tuple[FunctionType | None, list[object], set[str]]:
-    """The user's function, the object that it is bound to if any, and the keywords that are fixed."""
+    """The user's function, any object that it is bound to, and the keywords that are fixed."""
     owner: list[object] = []
     fixed: set[str] = set()
     while not isinstance(build, FunctionType) or hasattr(build, "__wrapped__"):

@@ -179,7 +179,7 @@ class Source(_Arithmetic):
         return ShapeExpr(self._step("is_contiguous"))
 
     def overlaps(self, other: "Source") -> "ShapeExpr":
-        """Whether the ranges of memory that two arrays span meet. It fixes their ranks and dtypes."""
+        """Whether two arrays' ranges of memory meet. It fixes their ranks and dtypes."""
         return ShapeExpr.apply("Overlaps", self, other)
 
     def name(self) -> str:

@@ -50,13 +50,14 @@ torch._dynamo.config: _config error_on_dynamo_callback_in_fullgraph_compiled_cod
     automatic_dynamic_shapes install_free_tensors prepare_freezing replay_side_effects
     debug_backend_override debug_inductor_config_override verify_correctness
     ignore_logging_functions patch suppress_errors verbose
-torch._dynamo.convert_frame: _bytecode_hooks compile_lock input_codes
+torch._dynamo.convert_frame: _bytecode_hooks compile_lock input_codes.seen
     CatchErrorsWrapper.*_torchdynamo_orig_backend ConvertFrameAssert.*_torchdynamo_orig_backend
 torch._dynamo.convert_frame._compile: *cache_entries_for_reasons *closure *code *compile_id
     *compiler_fn *export *globals *locals *one_graph *skip
 torch._dynamo.decorators.mark_dynamic: *_has_dynamo_dim_marking
 torch._dynamo.decorators.mark_static: *_dynamo_marked_static *_dynamo_static_indices
-torch._dynamo.eval_frame: OptimizeContext _in_optimized_module _stance.backend _stance.stance
+torch._dynamo.eval_frame: OptimizeContext _next_isolate_recompiles_id
+    _in_optimized_module _stance.backend _stance.stance
     _stance.skip_guard_eval_unsafe reset_code set_code_exec_strategy skip_code
 torch._dynamo.eval_frame.DisableContext: __call__.*_fn __call__.*fn
 torch._dynamo.eval_frame.OptimizedModule: _initialize *_forward *_orig_mod *dynamo_ctx

@@ -142,7 +142,7 @@ def _table(owner: Any) -> Any:
 
 
 def swapped(owner: Any, name: str, value: object) -> contextlib.ExitStack:
-    """Replaces something that the class, module or dict itself holds. Closing the result undoes it."""
+    """Replaces what the class, module or dict itself holds. Closing the result undoes that."""
     store: Any = operator.setitem if isinstance(owner, dict) else setattr
     # A generator would also undo it when it is freed, as the interpreter is being torn down.
     undo = contextlib.ExitStack()

@@ -23,7 +23,8 @@ def find_problem() -> str | None:
         supported = " or ".join(f"{prefix}x" for prefix in _SUPPORTED_TORCH)
         return f"guardjit needs PyTorch {supported}, and this is {torch.__version__}"
     if (found := f"{torch.__version__} ({torch.version.git_version})") != _build.TORCH:
-        return f"guardjit was built for PyTorch {_build.TORCH}, and this is {found}. Build guardjit again"
+        built = f"guardjit was built for PyTorch {_build.TORCH}"
+        return f"{built}, and this is {found}. Build guardjit again"
     return None
 
 

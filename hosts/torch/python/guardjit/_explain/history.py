@@ -17,7 +17,7 @@ from torch._dynamo.utils import ExactWeakKeyDictionary, _get_error_on_graph_brea
 from .. import _failures, _ownership
 from .._C import Entry, frame_log
 from .._core import Comparison, FunctionLog, Line, Outcome
-from .._overview import Logs
+from .._overview import Logs, note_miss
 from .comparing import compare, oldest_first
 from .lines import call_site, make_line, short_name
 
@@ -43,6 +43,7 @@ class _State(threading.local):
     # Of the compile under way.
     log: FunctionLog | None = None
     same_graph_as: str | None = None
+    is_private = False
 
 
 _state = _State()
@@ -89,6 +90,8 @@ def definition(code: CodeType, scope: dict[str, Any]) -> Line:
 
 def _log_for(code: CodeType, scope: dict[str, Any]) -> FunctionLog:
     history, line = _current(), definition(code, scope)
+    if _state.is_private:
+        return frame_log(line)
     if code not in history.by_code:
         history.by_code[code] = {}
     regions, region = history.by_code[code], get_eval_frame_isolate_recompiles_id()
@@ -100,7 +103,18 @@ def _log_for(code: CodeType, scope: dict[str, Any]) -> FunctionLog:
     # Dynamo has one cache for a wrapper's code, whatever it wraps.
     if first != line.function:
         log.rename(f"{first} and others")
+    note_miss(log)
     return log
+
+
+@contextlib.contextmanager
+def privately() -> Iterator[None]:
+    """Keeps what this thread compiles meanwhile out of the report."""
+    outer, _state.is_private = _state.is_private, True
+    try:
+        yield
+    finally:
+        _state.is_private = outer
 
 
 def note_entry(

@@ -1,8 +1,9 @@
 """The object that takes the place of a guard tree in Dynamo's cache."""
 
+import functools
 import gc
 import weakref
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any
 
 from torch._C._dynamo import guards as stock
@@ -19,6 +20,35 @@ _live: "weakref.WeakSet[Guards]" = weakref.WeakSet()
 
 # Freeing a dropped entry may run Python code, so it waits for a safe point such as a collection.
 gc.callbacks.append(_C.free_dropped)
+
+
+class _Root(stock.RootGuardManager):
+    """Its one guard asks our entry. A tool that walks it, such as depyf, is shown `listed`."""
+
+    def __init__(self, entry: _C.Entry, listed: Callable[[], Any]) -> None:
+        super().__init__()
+        self._listed = listed
+        # This guard looks for the frame being called, so no Python function may wrap it.
+        self.add_lambda_guard(_C.guard_for_lookup(entry), ["guardjit"], None)
+
+    def get_leaf_guards(self) -> Any:
+        return self._listed().get_leaf_guards()
+
+    def get_accessors(self) -> Any:
+        return self._listed().get_accessors()
+
+    def get_child_managers(self) -> Any:
+        return self._listed().get_child_managers()
+
+    def get_epilogue_lambda_guards(self) -> Any:
+        return self._listed().get_epilogue_lambda_guards()
+
+
+def _listing(stock_root: Any, entry: _C.Entry) -> Any:
+    """A loaded entry's stock tree is empty, so it is filled with the words of our guards."""
+    if not stock_root.get_leaf_guards():
+        stock_root.add_lambda_guard(lambda _: True, entry.guards(), None)
+    return stock_root
 
 
 class Guards(GuardManagerWrapper):
@@ -53,13 +83,11 @@ class Guards(GuardManagerWrapper):
         wrapper.function, wrapper.entry = function, entry
         wrapper.total, wrapper.fallbacks = total, fallbacks
         if entry:
-            wrapper.root = stock.RootGuardManager()
+            wrapper.root = _Root(entry, functools.partial(_listing, wrapper.stock_root, entry))
             if cross_check.is_on():
                 wrapper.cross_check = cross_check.checker(
                     entry, wrapper.stock_root, wrapper.excuses
                 )
-            # This guard looks for the frame being called, so no Python function may wrap it.
-            wrapper.root.add_lambda_guard(_C.guard_for_lookup(entry), ["guardjit"], None)
             # skip_guard_eval_unsafe runs this root alone. Ours is cheap enough to run whole.
             wrapper.diff_guard_root = wrapper.root
         _live.add(wrapper)

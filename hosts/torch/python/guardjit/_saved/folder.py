@@ -67,7 +67,7 @@ def chosen() -> str | None:
 
 
 def current(path: str | None = None) -> Folder | None:
-    """The chosen folder, unless `path` names one. Raises ValueError if it is not safe to load from."""
+    """The chosen folder, unless `path` names one. Raises ValueError if it is not safe."""
     path = path or chosen()
     return _open(absolute(path), _max_bytes()) if path else None
 
