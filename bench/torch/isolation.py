@@ -6,5 +6,6 @@ from concurrent.futures import ProcessPoolExecutor
 
 
 def in_own_process[**P, R](job: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+    method = multiprocessing.get_start_method(allow_none=True) or "fork"
+    with ProcessPoolExecutor(1, multiprocessing.get_context(method)) as pool:
         return pool.submit(job, *args, **kwargs).result()

@@ -1,6 +1,7 @@
 """Times whole calls under Inductor, beside eager, TorchScript and the bare generated code."""
 
 import argparse
+import multiprocessing
 import os
 import warnings
 from collections.abc import Callable
@@ -17,7 +18,7 @@ from torch._inductor.output_code import CompiledFxGraph
 from workloads import decoder, tokens
 
 import guardjit
-from guardjit._benchmark import Job, _engine, _warm
+from guardjit._benchmark import Job, _engine, _wait_for_device, _warm
 
 COLUMNS = ("eager", "script", "stock", "enable", "compile", "bare")
 # Without graph breaks or gradients, we should add at most this share of what stock adds to bare.
@@ -110,9 +111,10 @@ def bare_step(case: Case) -> Job:
     return replay
 
 
-def measure(name: str, column: str) -> float:
+def measure(name: str, column: str, device: str) -> float:
     torch.manual_seed(0)
-    case = CASES[name]()
+    with torch.device(device):
+        case = CASES[name]()
     torch.set_grad_enabled(any(tensor.requires_grad for tensor in case.inputs))
     with _engine(column) as compiler, warnings.catch_warnings(action="ignore"):
         if column == "bare":
@@ -124,9 +126,9 @@ def measure(name: str, column: str) -> float:
         else:
             step = step_of(compiler(case.function, dynamic=case.dynamic), case)
         for _ in range(3):
-            _warm(step)
+            _warm(step, _wait_for_device)
             guardjit.wait()
-        return min(_warm(step) for _ in range(4))
+        return min(_warm(step, _wait_for_device) for _ in range(4))
 
 
 def verdict(target: float | None, times: dict[str, float]) -> str:
@@ -138,11 +140,21 @@ def verdict(target: float | None, times: dict[str, float]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench latency", description=__doc__)
     parser.add_argument("cases", nargs="*", choices=list(CASES), help="all by default")
+    parser.add_argument(
+        "--device", choices=["cpu", "cuda"], default="cpu", help="the targets are for the CPU"
+    )
+    options = parser.parse_args()
+    if options.device == "cuda":
+        # CUDA does not survive a fork.
+        multiprocessing.set_start_method("spawn")
     print(f"{'us per call':12}" + "".join(f"{column:>9}" for column in COLUMNS))
-    for name in parser.parse_args().cases or CASES:
-        times = {column: in_own_process(measure, name, column) for column in COLUMNS}
+    for name in options.cases or CASES:
+        times = {
+            column: in_own_process(measure, name, column, options.device) for column in COLUMNS
+        }
         cells = "".join(f"{time:9.2f}" for time in times.values())
-        print(f"{name:12}{cells}  {verdict(CASES[name]().target, times)}", flush=True)
+        judged = verdict(CASES[name]().target, times) if options.device == "cpu" else ""
+        print(f"{name:12}{cells}  {judged}", flush=True)
 
 
 if __name__ == "__main__":

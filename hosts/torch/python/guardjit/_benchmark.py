@@ -176,7 +176,7 @@ def _whole_call(engine: str, model: Any, args: Any, kwargs: Any, options: dict[s
         for _ in range(2):
             _microseconds(lambda: compiled(*args, **kwargs), 3)
             wait()
-        return _warm(lambda: compiled(*args, **kwargs))
+        return _warm(lambda: compiled(*args, **kwargs), _wait_for_device)
 
 
 def _check_of(guards: Any) -> Callable[[dict[str, Any]], object]:
@@ -184,18 +184,29 @@ def _check_of(guards: Any) -> Callable[[dict[str, Any]], object]:
     return entry.check if entry else guards.root.check  # type: ignore[no-any-return]
 
 
-def _microseconds(job: Job, repeats: int) -> float:
+def _wait_for_device() -> None:
+    """A call may only queue its kernels. Asking an unused GPU would start it."""
+    if torch.cuda.is_initialized():
+        torch.cuda.synchronize()
+
+
+def _microseconds(job: Job, repeats: int, finish: Job = lambda: None) -> float:
+    finish()
     start = time.perf_counter_ns()
     for _ in range(repeats):
         job()
+    finish()
     return (time.perf_counter_ns() - start) / repeats / 1e3
 
 
-def _warm(job: Job) -> float:
-    """The fastest of 25 batches of about 2 ms. A slower job gets a second, or three runs."""
-    each = _microseconds(job, 4)
+def _warm(job: Job, finish: Job = lambda: None) -> float:
+    """The fastest of 25 batches of about 2 ms. A slower job gets a second, or three runs.
+
+    Each batch is timed until `finish` returns.
+    """
+    each = _microseconds(job, 4, finish)
     batches = min(25, max(3, int(1e6 / each)))
-    return min(_microseconds(job, max(1, int(2000 / each))) for _ in range(batches))
+    return min(_microseconds(job, max(1, int(2000 / each)), finish) for _ in range(batches))
 
 
 def _cold(job: Job) -> float:
