@@ -56,7 +56,7 @@ def test_the_report_is_written_after_an_exception(folder, name, start):
 
 def test_each_rank_has_its_own_report(folder):
     run("launch(1), launch(2)", "--report", "r.json", RANK="3", WORLD_SIZE="4")
-    assert json.loads((folder / "r.rank3.json").read_text())["totals"]["recompiles"] == 1
+    assert json.loads((folder / "r.rank3.json").read_text())["recompiles"] == 1
 
 
 @pytest.mark.parametrize(

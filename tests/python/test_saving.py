@@ -3,6 +3,7 @@
 import json
 import os
 import pickle
+import shutil
 import subprocess
 import sys
 import threading
@@ -121,7 +122,7 @@ def test_a_restart_in_another_folder_builds_nothing(saved, tmp_path, old, new):
     ],
 )
 def test_a_change_between_runs_is_a_miss(saved, tmp_path, old, new, cause):
-    result, stats, report = run(tmp_path, saved[0], old, new)
+    result, stats, report = run(tmp_path, shutil.copytree(saved[0], tmp_path / "cache"), old, new)
     assert stats["compiles"] == 1 and result != saved[1] and cause in report
 
 

@@ -1,3 +1,4 @@
+import collections
 import functools
 import logging
 from pathlib import Path
@@ -11,7 +12,10 @@ from guardjit._compat import patching
 
 
 @pytest.fixture(autouse=True)
-def clean_dynamo():
+def clean_dynamo(monkeypatch):
+    # A reset of Dynamo leaves the logs of code caches, which later tests must not see.
+    monkeypatch.setattr("guardjit._cache.code_cache._logs", guardjit._overview.Logs())
+    monkeypatch.setattr("guardjit._cache.code_cache._totals", collections.Counter())
     torch.manual_seed(0)
     yield
     guardjit.disable()

@@ -26,7 +26,7 @@ def test_a_program_runs_as_it_is(tmp_path):
     command = [sys.executable, "-m", "guardjit", *options, "program.py"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 1 and "x: rank 1 -> 2" in done.stderr, done.stderr
-    assert json.loads((tmp_path / "r.json").read_text())["totals"]["recompiles"] == 1
+    assert json.loads((tmp_path / "r.json").read_text())["recompiles"] == 1
     assert any((tmp_path / "saved").iterdir())
 
 
@@ -47,13 +47,13 @@ def test_a_forgotten_enable():
 
 def test_benchmark_is_left_out_of_the_report(monkeypatch):
     monkeypatch.setattr("guardjit._benchmark._cold", lambda job: 1)
-    monkeypatch.setattr("guardjit._benchmark._warm", lambda job: 1)
+    monkeypatch.setattr("guardjit._benchmark._warm", lambda *_: 1)
     x, options = torch.ones(2), {"backend": "eager"}
     guardjit.benchmark(double, x, compile_options=options)
-    assert guardjit.report().to_dict()["totals"]["compiles"] == 0
+    assert guardjit.report().to_dict()["compiles"] == 0
     guardjit.compile(double, **options)(x)
     guardjit.benchmark(double, torch.ones(2, 2), compile_options=options)
-    totals = guardjit.report().to_dict()["totals"]
+    totals = guardjit.report().to_dict()
     assert (totals["compiles"], totals["recompiles"]) == (1, 0)
 
 

@@ -161,11 +161,11 @@ def check_cmake(block, page):
 
 def check_python(block, page):
     output = printed_by(lambda: exec(block, {"__name__": "page"}))
-    if page == "docs/python.md":
-        assert output.count("compiling") == 2 and "block: 128 -> 64" in output
     if "guardjit.benchmark(" in block:
         assert "guards, warm" in output and guardjit.stats()["entries"] >= 2
-    if "guardjit.explain(" in block:
+    if "guardjit.CodeCache" in block:
+        assert output.count("compiling") == 2 and "block: 128 -> 64" in output
+    elif "guardjit.explain(" in block:
         assert output.count("mode: 'sum' -> 'max'") == 2
 
 

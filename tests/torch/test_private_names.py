@@ -26,6 +26,7 @@ NOT_PYTORCHS = {
         "_shutdown",
     ),
     *("_FollowedCall", "_View", "_guardjit_call", "_guardjit_gate", "_repr_html_"),
+    *("_TorchCompile", "_before", "_find_or_add", "_is_asking", "_key", "_rows"),
     *("_field_defaults", "_name_", "_replace", "_value_"),
     *("_get_", "_manager", "_sdp_enabled", "_with_kwargs"),
 }

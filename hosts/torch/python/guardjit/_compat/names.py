@@ -50,7 +50,7 @@ torch._dynamo.config: _config error_on_dynamo_callback_in_fullgraph_compiled_cod
     automatic_dynamic_shapes install_free_tensors prepare_freezing replay_side_effects
     debug_backend_override debug_inductor_config_override verify_correctness
     ignore_logging_functions patch suppress_errors verbose
-torch._dynamo.convert_frame: _bytecode_hooks compile_lock input_codes.seen
+torch._dynamo.convert_frame: _bytecode_hooks compile_lock input_codes.add input_codes.seen
     CatchErrorsWrapper.*_torchdynamo_orig_backend ConvertFrameAssert.*_torchdynamo_orig_backend
 torch._dynamo.convert_frame._compile: *cache_entries_for_reasons *closure *code *compile_id
     *compiler_fn *export *globals *locals *one_graph *skip
