@@ -125,13 +125,13 @@ def test_the_cpp_source_uses_only_listed_names():
 
 def test_the_scans_see_a_new_name():
     python = (
-        "from torch._dynamo import utils as u\nu.new, torch._C.other, x._field, vars(x)['_key']"
+        "from torch._dynamo import utils as u\nu.new, torch._C.other, x._field, vars(x)['_slot']"
     )
     assert unlisted_in_python(python) == {
         "torch._dynamo.utils.new",
         "torch._C.other",
         "_field",
-        "_key",
+        "_slot",
     }
     cpp = 'ModuleGlobal a("torch._guards", "new"); Setter b("set_new"); intern("_field");'
     assert unlisted_in_cpp(cpp) == {"new", "set_new", "_field"}

@@ -232,8 +232,11 @@ def _translate(
 def _name_duplicates(original: Any, wrapper: Any, scope: dict[str, Any]) -> Any:
     # Dynamo fetches every tensor again. For a missing key that raises, or fills a defaultdict.
     entry, values = getattr(wrapper, "entry", None), _ownership.with_closure(scope["L"])
-    is_safe = not entry or entry.fails_only_on_aliasing(values)
-    return original(wrapper, scope) if is_safe else ["Duplicate tensors found"]
+    if not entry or entry.fails_only_on_tensors(values):
+        # What has taken a tensor's place may lack its attributes, such as `grad`.
+        with contextlib.suppress(AttributeError):
+            return original(wrapper, scope)
+    return ["Duplicate tensors found"]
 
 
 @patching.always(convert_frame, "wrap_guarded_code")

@@ -22,14 +22,16 @@ void bind_dynamo_entry(nb::module_& module) {
                     : self.met_other_globals ? "the function has other globals"
                                              : entry->explain(locals.ptr());
            })
-      .def("fails_only_on_aliasing",
+      .def("fails_only_on_tensors",
            [](const DynamoEntry& self, const nb::dict& locals) {
-             const auto is_of_aliasing = [](const Failure& failure) {
-               return !failure.is_missing() &&
-                      std::holds_alternative<NoAliasing>(failure.guard.predicate());
+             const auto is_of_tensors = [](const Failure& failure) {
+               const auto& is = failure.guard.predicate();
+               return !failure.is_missing() && (std::holds_alternative<NoAliasing>(is) ||
+                                                std::holds_alternative<TensorMatch>(is) ||
+                                                std::holds_alternative<ShapeGuard>(is));
              };
              const auto entry = self.entry;
-             return entry && std::ranges::all_of(entry->failures(locals.ptr()), is_of_aliasing);
+             return entry && std::ranges::all_of(entry->failures(locals.ptr()), is_of_tensors);
            })
       .def("expect_globals", [](DynamoEntry& self, nb::handle code, const nb::dict& globals) {
         self.code = as<PyCodeObject>(code.ptr());
