@@ -1,6 +1,12 @@
 cmake_minimum_required(VERSION 3.25)
 project(guardjit VERSION 0.2.0 LANGUAGES C CXX)
 
+if(NOT "${CMAKE_SYSTEM_NAME} ${CMAKE_SYSTEM_PROCESSOR} ${CMAKE_SIZEOF_VOID_P}" MATCHES
+    "^Linux (x86_64|aarch64) 8$")
+  message(FATAL_ERROR "guardjit needs 64-bit Linux on x86_64 or aarch64, and this build is for "
+    "${CMAKE_SYSTEM_NAME} on ${CMAKE_SYSTEM_PROCESSOR}, with pointers of ${CMAKE_SIZEOF_VOID_P} bytes.")
+endif()
+
 option(GUARDJIT_LLVM "Compile checks to native code; without it they are interpreted" ON)
 option(GUARDJIT_TOOLS "Build the guardjit command" ${PROJECT_IS_TOP_LEVEL})
 option(GUARDJIT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

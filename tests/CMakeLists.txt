@@ -21,6 +21,6 @@ if(GUARDJIT_TOOLS)
   add_subdirectory(fuzz)
 endif()
 
-if(NOT GUARDJIT_SANITIZE)
+if(NOT GUARDJIT_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
   add_subdirectory(examples)
 endif()

@@ -17,6 +17,10 @@
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 
+#include <linux/membarrier.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 namespace guardjit::orc {
 
 struct Orc::State {
@@ -38,6 +42,17 @@ struct Orc::State {
 namespace {
 
 Error converted(llvm::Error error) { return Error("LLVM: " + toString(std::move(error))); }
+
+/// The linker has cleaned the caches. On AArch64, each core that will run the new code must also
+/// discard the instructions that it has already fetched, and only the kernel can make it.
+llvm::Error synchronize_cores(const llvm::Triple& triple) {
+  if (triple.isAArch64())
+    for (const int command : {MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE,
+                              MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE})
+      if (syscall(SYS_membarrier, command, 0, 0) != 0)
+        return llvm::createStringError(llvm::errnoAsErrorCode(), "membarrier is not available");
+  return llvm::Error::success();
+}
 
 enum class Output : std::uint8_t { Text, Bitcode, Assembly, Object };
 
@@ -138,6 +153,8 @@ Result<Orc::Unit> Orc::link(const ir::Code& code, const Addresses& addresses,
   auto symbol = session.lookup({&library}, kEntrySymbol);
   if (!symbol)
     return failure(symbol.takeError());
+  if (auto error = synchronize_cores(state_->machine->getTargetTriple()))
+    return failure(std::move(error));
   return Unit{symbol->getAddress().toPtr<Routine::Entry>(), &library};
 }
 
