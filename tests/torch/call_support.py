@@ -27,6 +27,7 @@ def machine(request, compiler, monkeypatch):
         monkeypatch.setattr(Machine, "stream", torch.Stream(device="cpu"))
         monkeypatch.setattr(torch.accelerator, "is_available", lambda: is_asked_for_streams())
         monkeypatch.setattr(torch.accelerator, "current_stream", lambda *_: Machine.stream)
+        monkeypatch.setattr(torch._dynamo.utils, "get_current_stream", lambda _: Machine.stream)
 
 
 def ours(f=None, **options):

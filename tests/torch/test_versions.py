@@ -12,7 +12,7 @@ import torch
     ("owner", "name", "value", "message"),
     [
         (torch, "__version__", "2.9.0", "needs PyTorch 2.13.x or .*, and this is 2.9.0"),
-        (torch, "__version__", "2.15.0", "and this is 2.15.0"),
+        (torch, "__version__", "2.17.0", "and this is 2.17.0"),
         (torch.version, "git_version", "abc", r"was built for PyTorch .* \(abc\). Build guardjit"),
         (sysconfig, "get_config_var", lambda _: 1, "free-threaded"),
         (sys, "version_info", (3, 14, 0), "needs Python 3.12 or 3.13"),

@@ -8,7 +8,7 @@ namespace {
 
 /// Graphs find a stream in a table of weak references, by a number. The current one is the first.
 void store_current_stream(PyObject* device) {
-  static ModuleGlobal current_stream("torch.accelerator", "current_stream"),
+  static ModuleGlobal current_stream("torch._dynamo.utils", "get_current_stream"),
       table("torch._dynamo.graph_bytecode_inputs", "index_to_external_object_weakref");
   // A backward pass later in the call may still look it up.
   static PyObject* kept = nullptr;

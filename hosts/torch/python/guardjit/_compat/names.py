@@ -88,6 +88,7 @@ torch._dynamo.symbolic_convert: InliningInstructionTranslator InstructionTransla
     InstructionTranslator.set_current_tx _import_module compare_op_handlers tls
     InliningGeneratorInstructionTranslator
 torch._dynamo.utils: ExactWeakKeyDictionary _get_error_on_graph_break normalize_range_iter
+    get_current_stream
     is_wrapper_or_member_descriptor orig_code_map set_getitem tuple_iterator_getitem
     counters get_static_address_type is_parameter_freezing specialize_symnode
     unpatched_nn_module_call
@@ -141,7 +142,7 @@ torch: _inductor.config.freezing _ops.OpOverload _ops.OpOverloadPacket types.py_
     nn.Buffer.*_is_buffer nn.Parameter.*_is_param utils._device.CURRENT_DEVICE
     utils._device.DeviceContext utils._pytree.tree_leaves
     fx._lazy_graph_module._LazyGraphModule._lazy_forward
-    utils._pytree.tree_map_only accelerator.current_stream
+    utils._pytree.tree_map_only
 torch._dynamo: backends.debugging.AOTEagerOutputCode disable
     convert_frame.output_codes bytecode_transformation.unique_id
     pgo.FrameStateSizeEntry pgo.InferStride resume_execution.ContinueExecutionCache.lookup
@@ -175,15 +176,20 @@ torch._dynamo.variables: dicts.OrderedDictVariable misc.RandomVariable.tp_method
 torch._dynamo.variables.base: SlotGroup.NUMBER _BIT_FIELD _SLOTDEFS _compute_slotdefs _tp_type
 torch.fx._symbolic_trace: _get_is_fx_tracing _is_fx_tracing_tls _set_is_fx_tracing
 """
+_BEFORE_2_15 = """
+torch._dynamo.variables: lists.CommonListMethodsVariable sets.SetVariable
+    UserDefinedObjectVariable._base_vt
+"""
+_SINCE_2_15 = """
+torch._dynamo.variables: lists.BaseListVariable sets.BaseSetVariable base.Method
+    builder.is_static_source
+"""
 _BEFORE_2_16 = """
-torch._dynamo: guards.GuardManagerWrapper.*cache_entry variables.lists.CommonListMethodsVariable
-    variables.sets.SetVariable variables.UserDefinedObjectVariable._base_vt
+torch._dynamo: guards.GuardManagerWrapper.*cache_entry
 torch.compiler: _is_compiling_flag _is_exporting_flag
 """
 _SINCE_2_16 = """
-torch._dynamo: guards.GuardManagerWrapper.*code_ref variables.lists.BaseListVariable
-    variables.sets.BaseSetVariable variables.base.Method variables.builder.is_static_source
-    variables.builtin.StrBuiltinVariable
+torch._dynamo: guards.GuardManagerWrapper.*code_ref variables.builtin.StrBuiltinVariable
 torch._inductor.output_code.CompiledFxGraph: _always_enter_call_range
 torch.compiler: _IS_COMPILING _REMOVE_OBJ_FROM_TLS _SESSIONS_ACTIVE _STASH_OBJ_IN_TLS
 """
@@ -203,6 +209,7 @@ def missing_names() -> list[str]:
     tables = [
         _NAMES,
         _BEFORE_2_14 if TORCH < (2, 14) else _SINCE_2_14,
+        _BEFORE_2_15 if TORCH < (2, 15) else _SINCE_2_15,
         _BEFORE_2_16 if TORCH < (2, 16) else _SINCE_2_16,
         _DISTRIBUTED if torch.distributed.is_available() else "",
     ]

@@ -8,7 +8,7 @@ import torch
 from .. import _build
 
 _SUPPORTED_PYTHON = ((3, 12), (3, 13))
-_SUPPORTED_TORCH = ("2.13.", "2.14.", "2.16.")
+_SUPPORTED_TORCH = ("2.13.", "2.14.", "2.15.", "2.16.")
 
 TORCH = tuple(map(int, torch.__version__.split(".")[:2]))
 

@@ -41,10 +41,10 @@ def local_name(target: str) -> str:
     return target if since <= TORCH else older
 
 
-ListVariable = vars(lists)["CommonListMethodsVariable" if TORCH < (2, 16) else "BaseListVariable"]
+ListVariable = vars(lists)["CommonListMethodsVariable" if TORCH < (2, 15) else "BaseListVariable"]
 OrderedDictVariable = vars(user_defined if TORCH == (2, 13) else dicts)["OrderedDictVariable"]
 StrVariable = vars(builtin)["BuiltinVariable" if TORCH < (2, 16) else "StrBuiltinVariable"]
-SetVariable = vars(sets)["SetVariable" if TORCH < (2, 16) else "BaseSetVariable"]
+SetVariable = vars(sets)["SetVariable" if TORCH < (2, 15) else "BaseSetVariable"]
 
 
 def builtin_part(variable: Any) -> Any:
@@ -94,7 +94,7 @@ def as_if_not_compiling() -> Iterator[None]:
     """Has torch.compiler.is_compiling() answer False. From 2.16 on, each thread has its answer."""
     compiler: Any = torch.compiler
     with contextlib.ExitStack() as undo:
-        if TORCH <= (2, 14):
+        if TORCH < (2, 16):
             undo.callback(setattr, compiler, "_is_compiling_flag", compiler._is_compiling_flag)
             compiler._is_compiling_flag = False
         elif compiler.is_compiling():
@@ -106,7 +106,7 @@ def as_if_not_compiling() -> Iterator[None]:
 def report_caching(guards_class: Any) -> None:
     """Has `cache_entry` set as Dynamo caches an entry, and cleared as its code object dies.
 
-    Up to 2.14 Dynamo does that itself. Later it only notes the code object, as `code_ref`.
+    Up to 2.15 Dynamo does that itself. Later it only notes the code object, as `code_ref`.
     """
     guards_class.code_ref = property(lambda guards: vars(guards)["code_ref"], _note_code)
 
@@ -138,4 +138,4 @@ def is_declared_static(name: str, dim: int) -> bool:
     """Whether a setting of the user's leaves no choice about this size of a source."""
     config: Any = torch._dynamo.config
     spec = config._shapes_spec if TORCH < (2, 14) else config._dynamic_shapes_spec
-    return spec is not None or (TORCH >= (2, 16) and vars(builder)["is_static_source"](name, dim))
+    return spec is not None or (TORCH >= (2, 15) and vars(builder)["is_static_source"](name, dim))

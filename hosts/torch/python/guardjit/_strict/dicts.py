@@ -235,17 +235,17 @@ def _dict_method(reads: Reads, variable: Any, tx: Any, name: str, args: Any, kwa
         _iterate(reads, args[0])
 
 
-@before(vt.ConstDictVariable, "dict_copy", when=TORCH >= (2, 16))
+@before(vt.ConstDictVariable, "dict_copy", when=TORCH >= (2, 15))
 def _copy_for_union(reads: Reads, variable: Any, tx: Any, *arguments: Any) -> None:
     _dict_method(reads, variable, tx, "copy", *arguments)
 
 
-@before(vt.ConstDictVariable, "dict_update", when=TORCH >= (2, 16))
+@before(vt.ConstDictVariable, "dict_update", when=TORCH >= (2, 15))
 def _update_for_union(reads: Reads, variable: Any, tx: Any, *arguments: Any) -> None:
     _dict_method(reads, variable, tx, "update", *arguments)
 
 
-if TORCH >= (2, 16):
+if TORCH >= (2, 15):
 
     @before(vars(base)["Method"], "__call__")
     def _builtin_method(reads: Reads, _: Any, variable: Any, *arguments: Any) -> None:
@@ -261,7 +261,7 @@ def _other_method(reads: Reads, variable: Any, tx: Any, name: str, args: Any, kw
         _extend(reads, variable, tx, args)
 
 
-@before(versions.ListVariable, "list_extend", when=TORCH >= (2, 16))
+@before(versions.ListVariable, "list_extend", when=TORCH >= (2, 15))
 def _extend(reads: Reads, variable: Any, tx: Any, args: Any, *_: Any) -> None:
     _take_keys(reads, variable, tx, *args)
 

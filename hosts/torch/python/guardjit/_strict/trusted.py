@@ -26,7 +26,7 @@ def guard_annotations(frame: TracedFrame, guards: Functions) -> None:
 
 @around(convert, "SkipGuardSource")
 @around(builder, "SkipGuardSource")
-@around(functions, "SkipGuardSource", when=TORCH < (2, 16))
+@around(functions, "SkipGuardSource", when=TORCH < (2, 15))
 def _skip_no_guard(reads: Reads, original: Any, source: Any) -> Any:
     return source
 
