@@ -205,14 +205,14 @@ private:
 /// Ranks that compiled a function differently still share some causes. Keeps the first of each.
 std::vector<RankedCause> merged_across_processes(std::vector<RankedCause> all) {
   std::vector<RankedCause> merged;
-  std::map<std::tuple<std::string_view, std::uint32_t, std::string, std::string>, std::size_t>
+  std::map<std::tuple<string_view, std::uint32_t, string_view, string, string>, std::size_t>
       indices;
   for (RankedCause& ranked : all) {
     const Function& function = *ranked.function;
-    const auto [found, is_new] =
-        indices.try_emplace({function.definition.file, function.definition.number,
-                             ranked.cause.source, ranked.cause.property},
-                            merged.size());
+    const auto [found, is_new] = indices.try_emplace(
+        {function.definition.file, function.definition.number, function.definition.function,
+         ranked.cause.source, ranked.cause.property},
+        merged.size());
     if (is_new || function.processes.empty() || merged[found->second].function == &function) {
       merged.push_back(std::move(ranked));
       merged.back().processes = function.processes;
