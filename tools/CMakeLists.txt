@@ -1,4 +1,8 @@
 guardjit_require(CLI11 2.1 libcli11-dev cli11)
+find_package(ZLIB QUIET)
+if(NOT ZLIB_FOUND)
+  guardjit_lacks(zlib zlib1g-dev zlib)
+endif()
 
 # A reader of one format. It is a library, so that tests and fuzzers can feed it.
 function(guardjit_reader name)
@@ -18,7 +22,7 @@ guardjit_configure(guardjit_command)
 set_target_properties(guardjit_command PROPERTIES OUTPUT_NAME guardjit)
 target_compile_definitions(guardjit_command PRIVATE GUARDJIT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(guardjit_command PRIVATE
-  guardjit::store guardjit_archive guardjit_guard_files guardjit_logs CLI11::CLI11 fmt::fmt)
+  guardjit::store guardjit_archive guardjit_guard_files guardjit_logs CLI11::CLI11 fmt::fmt ZLIB::ZLIB)
 if(SKBUILD)
   install(TARGETS guardjit_command DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT tools)
 else()

@@ -1,7 +1,10 @@
 #include "files.h"
 
+#include <guardjit/detail/scan.h>
+
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <cstring>
@@ -38,6 +41,37 @@ void write_text(std::FILE* file, const std::string& name, std::string_view text)
   if (!file || std::fwrite(text.data(), 1, text.size(), file) != text.size() ||
       std::fflush(file) != 0)
     throw file_error(name, "write");
+}
+
+BlockReader::BlockReader(std::FILE* file, std::string name)
+    : name_(std::move(name)), file_(file ? gzdopen(dup(fileno(file)), "rb") : nullptr, gzclose),
+      block_(256 << 10, '\0') {
+  if (!file_)
+    throw file_error(name_, "read");
+  gzbuffer(file_.get(), 64 << 10);
+}
+
+std::string_view BlockReader::next() {
+  const int size = gzread(file_.get(), block_.data(), unsigned(block_.size()));
+  int status = Z_OK;
+  std::string_view problem = gzerror(file_.get(), &status);
+  if (status == Z_ERRNO)
+    throw file_error(name_, "read");
+  if (status != Z_OK) {
+    // zlib's message starts with its own name for the file.
+    take_until(problem, ": ");
+    throw Error(name_ + ": cannot unpack it: " + std::string(problem));
+  }
+
+  // No log packs this well, and a file that does could keep the reader busy for hours.
+  constexpr std::uint64_t kMaxRatio = 500, kAlwaysAllowed = 64 << 20;
+  total_ += size;
+  if (total_ > kAlwaysAllowed && !gzdirect(file_.get()))
+    if (const z_off_t packed = gzoffset(file_.get());
+        packed >= 0 && total_ / kMaxRatio > std::uint64_t(packed))
+      throw Error(name_ + ": it unpacks to over " + std::to_string(kMaxRatio) +
+                  " times its size. If it is a log, pipe it through zcat");
+  return {block_.data(), std::size_t(size)};
 }
 
 } // namespace guardjit::tools

@@ -20,7 +20,7 @@ report::Report read(std::string_view log, std::size_t piece) {
   tools::LogReader reader(collector, "f");
   for (; !log.empty(); log.remove_prefix(std::min(piece, log.size())))
     reader.feed(log.substr(0, piece));
-  std::move(reader).finish();
+  reader.finish();
   return std::move(collector).finish();
 }
 

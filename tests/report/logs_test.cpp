@@ -1,77 +1,11 @@
+#include "reading.h"
 #include "report/condition.h"
 #include "report/graph_digest.h"
-#include "report/log_reader.h"
-#include "report/scan.h"
 
-#include <guardjit/report/render.h>
-
-#include <fmt/format.h>
-#include <gmock/gmock.h>
-
-#include <fstream>
 #include <random>
-#include <sstream>
 
 namespace guardjit::tools {
 namespace {
-
-using report::Report;
-using std::string;
-using std::string_view;
-using testing::ElementsAre;
-using testing::HasSubstr;
-using testing::IsEmpty;
-
-string fixture(const string& name) {
-  std::ostringstream text;
-  text << std::ifstream(LOGS "/" + name).rdbuf();
-  return text.str();
-}
-
-Report read(string_view log, Limits limits = {}, std::size_t chunk = 1 << 20) {
-  Collector collector(limits);
-  LogReader reader(collector, "log");
-  for (; !log.empty(); log.remove_prefix(std::min(chunk, log.size())))
-    reader.feed(log.substr(0, chunk));
-  std::move(reader).finish();
-  return std::move(collector).finish();
-}
-
-std::vector<string> causes(const Report& report, std::size_t compile) {
-  std::vector<string> texts;
-  for (const report::Cause& cause : report.functions.at(0).compiles.at(compile).explanation.causes)
-    texts.push_back(cause.text());
-  return texts;
-}
-
-std::vector<string> skipped(const Report& report) {
-  std::vector<string> texts;
-  texts.reserve(report.skipped.size());
-  for (const auto& [what, count] : report.skipped)
-    texts.push_back(fmt::format("{}: {}", what, count));
-  return texts;
-}
-
-/// All that a report says of the compiles.
-string findings(Report report) {
-  report.skipped.clear();
-  return to_text(report, {.full = true});
-}
-
-template <class Change>
-string each_line(string_view log, Change change) {
-  string result;
-  while (!log.empty())
-    result += change(string(take_until(log, "\n")));
-  return result;
-}
-
-string replaced(string_view text, string_view from, string_view to) {
-  string result;
-  while (contains(text, from))
-    result.append(take_until(text, from)) += to;
-  return result.append(text);
-}
 
 class EveryLog : public testing::TestWithParam<const char*> {
 protected:
@@ -99,31 +33,6 @@ TEST_P(EveryLog, NamesEveryCause) {
   EXPECT_EQ(function.compiles[3].explanation.others.size(), 2);
   EXPECT_EQ(function.compiles[1].explanation.call_site.number, is_trace_ ? 21 : 0);
   EXPECT_GT(function.compiles[1].seconds, 0);
-}
-
-TEST_P(EveryLog, ReadsAsPeopleSaveIt) {
-  const string clean = findings(read(log_));
-  EXPECT_EQ(findings(read(log_, {}, 7)), clean);
-  EXPECT_EQ(findings(read(replaced(log_, "\n", "  \r 50%|##  |\r"))), clean);
-  EXPECT_EQ(findings(read("\xef\xbb\xbf" + replaced(log_, "\n", "\r\n"))), clean);
-  EXPECT_EQ(findings(read(string_view(log_).substr(0, log_.size() - 1))), clean);
-
-  int count = 0;
-  for (const char* prefix :
-       {"[default0]:", "3: ", "[1,0]<stderr>:", "\x1b[36m(Worker pid=7)\x1b[0m ",
-        "2027-01-02T10:00:00.{:09}Z ", "job\tstep\t2027-01-02T10:00:00.{:07}Z "}) {
-    const auto prefixed = [&](const string& line) {
-      return fmt::format(fmt::runtime(prefix), ++count) + line + "\n";
-    };
-    EXPECT_EQ(findings(read(each_line(log_, prefixed))), clean) << prefix;
-  }
-
-  count = 0;
-  const Report noisy = read(each_line(log_, [&](const string& line) {
-    return fmt::format("{}\nstep {}: loss 0.5\n\n", line, ++count);
-  }));
-  EXPECT_EQ(findings(noisy), clean);
-  EXPECT_THAT(skipped(noisy), ElementsAre(fmt::format("line of other output: {}", count)));
 }
 
 TEST_P(EveryLog, KeepsWhatCameBeforeACut) {
@@ -293,8 +202,7 @@ TEST(Graphs, AreTheSameButForNames) {
         return (dim,))py";
   ASSERT_TRUE(digest(graph));
   using Edits = std::vector<std::pair<string_view, string_view>>;
-  for (const auto& [from, to] : Edits{
-           {"s7", "s12"}, {"L_a_", "L_c_"}, {"model.py", "other.py"}, {"  L_a_", "  \x1b[2mL_a_"}})
+  for (const auto& [from, to] : Edits{{"s7", "s12"}, {"L_a_", "L_c_"}, {"model.py", "other.py"}})
     EXPECT_EQ(digest(replaced(graph, from, to)), digest(graph)) << from;
   for (const auto& [from, to] : Edits{{"u8", "u16"},
                                       {"sin", "cos"},

@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import gzip
 import os
 import pty
 import shutil
@@ -331,3 +332,33 @@ def test_colour_and_progress_only_on_a_terminal(tmp_path):
     os.close(ours)
     assert b"Reading: 16 MiB of 17" in shown
     assert b"\x1b[1m3 recompiles" in shown
+
+
+def test_gzip(tmp_path):
+    packed = gzip.compress(TRACE.read_bytes())
+    path = tmp_path / "trace.gz"
+    path.write_bytes(packed)
+    assert run_report(tmp_path).stdout == run_report(TRACE).stdout
+    with path.open() as file:
+        assert run_report(stdin=file).stdout == run_report(TRACE).stdout
+    for content, message in [
+        (packed[:-100], "trace.gz: cannot unpack it: unexpected end of file"),
+        (gzip.compress(b"x" * (1 << 20)) * 1000, "trace.gz: it unpacks to over 500 times"),
+    ]:
+        path.write_bytes(content)
+        result = run_report(path)
+        assert (result.returncode, result.stdout, message in result.stderr) == (2, "", True)
+
+
+def test_records_that_are_not_understood_pass_no_gate():
+    trace = TRACE.read_text()
+    first_compile = trace[: trace.rindex("\n", 0, trace.index('"frame_compile_id": 1')) + 1]
+    unknown = "DEBUG:torch._dynamo.guards.__recompiles:Recompiling function f in a.py:1\n"
+    damaged = trace[: trace.index("{")] + '{"dynamo_start": {\n'
+    assert run_report("--max-recompiles", 0, input=first_compile).returncode == 0
+    for before, record in ("", unknown), (first_compile, unknown), (first_compile, damaged):
+        result = run_report("--max-recompiles", 0, input=before + record)
+        assert (result.returncode, result.stdout) == (2, "")
+        assert result.stderr.startswith(f"standard input:{before.count('\n') + 1}: this record")
+    result = run_report("--max-recompiles", 9, input=trace + unknown)
+    assert (result.returncode, result.stdout.startswith("3 recompiles")) == (2, True)

@@ -8,6 +8,7 @@ guardjit_reader(logs
   guard_tree.cpp
   history.cpp
   json.cpp
+  lines.cpp
   log_line.cpp
   log_reader.cpp
   process_log.cpp

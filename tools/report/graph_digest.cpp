@@ -13,15 +13,6 @@ namespace {
 
 constexpr std::size_t kMaxNames = 1'000'000;
 
-string without_colour(string_view line) {
-  string plain;
-  while (!line.empty()) {
-    plain += take_until(line, "\x1b[");
-    take_until(line, "m");
-  }
-  return plain;
-}
-
 /// Removes a name or a number, a quoted string, or else one character.
 string_view take_token(string_view& code) {
   std::size_t length = std::ranges::find_if_not(code, is_name_char) - code.begin();
@@ -41,8 +32,7 @@ bool is_symbol(string_view name) {
 } // namespace
 
 void GraphDigest::add_line(string_view line) {
-  const string plain = without_colour(line);
-  const string_view code = trimmed(plain);
+  const string_view code = trimmed(line);
   const bool is_signature = code.starts_with("def forward(");
   has_begun_ |= is_signature;
   if (!has_begun_ || code.empty() || code.starts_with('#'))

@@ -44,6 +44,9 @@ bool reaches_backend(const Difference& difference) {
 
 std::string History::earlier_with_graph(const FrameHistory& frame, const Attempt& attempt,
                                         std::span<const Comparison> comparisons) {
+  // With neither guards nor a reason, anything may have changed.
+  if (attempt.snapshot.expired() && attempt.reasons.empty())
+    return "";
   for (const Entry& entry : frame.entries) {
     if (!attempt.graph || entry.graph != attempt.graph)
       continue;
@@ -77,6 +80,24 @@ Attempt& History::find_or_begin(const CompileId& id, double time) {
   return attempt ? *attempt : begin(id, time);
 }
 
+CompileId History::next_id(const Line& definition) {
+  const std::uint64_t unused = frames_.empty() ? 0 : frames_.rbegin()->first + 1;
+  const std::uint64_t id =
+      frame_defined_at_
+          .try_emplace({definition.file, definition.number, definition.function}, unused)
+          .first->second;
+  FrameHistory& frame = frames_[id];
+  end(frame);
+  return {id, std::max<std::uint64_t>(frame.next, 1)};
+}
+
+void History::forget_nameless() {
+  std::erase_if(frames_, [](const auto& item) {
+    const auto& attempt = item.second.attempt;
+    return attempt && !attempt->definition && attempt->id.frame()->compile == 0;
+  });
+}
+
 void History::end(const CompileId& id) {
   if (find(id))
     end(frames_[id.frame()->id]);
@@ -105,6 +126,7 @@ void History::add_unlogged(FrameHistory& frame, const Attempt& attempt) {
           analyze(attempt.definition.function, compare({&before, 1}, nullptr, {}));
     }
     collector_.admit(compile);
+    frame.entries.push_back({compile.id, {}, {}});
     frame.function.compiles.push_back(std::move(compile));
     ++frame.function.entries;
   }
@@ -120,6 +142,16 @@ void History::end(FrameHistory& frame) {
   if (!attempt.definition.function.empty())
     function.definition = attempt.definition;
   add_unlogged(frame, attempt);
+
+  // Reasons without ids are in the order of the cache, which mostly has the newest entry first.
+  const auto [frame_id, number] = *attempt.id.frame();
+  const bool lists_entries = !attempt.reasons.empty() && !attempt.reasons[0].entry.empty();
+  const auto id_before = [&](std::uint64_t age) {
+    return CompileId(frame_id, number - std::min(age, number)).text();
+  };
+  for (std::size_t i = 0; i < attempt.reasons.size(); ++i)
+    if (attempt.reasons[i].entry.empty())
+      attempt.reasons[i].entry = id_before(i + 1);
 
   // The reasons, where there are any, tell which entries the cache still has.
   std::vector<MissedEntry> missed;
@@ -138,6 +170,8 @@ void History::end(FrameHistory& frame) {
   if (missed.empty())
     for (const Entry& entry : frame.entries)
       missed.push_back({entry.id, entry.snapshot.lock(), nullptr});
+  if (missed.empty() && attempt.is_announced)
+    missed.push_back({id_before(1), nullptr, nullptr});
 
   const auto snapshot = attempt.snapshot.lock();
   std::vector<Comparison> comparisons = compare(missed, snapshot.get(), attempt.inputs);
@@ -169,7 +203,7 @@ void History::end(FrameHistory& frame) {
     if (frame.entries.size() > kMaxEntries)
       frame.entries.pop_front();
   }
-  if (!attempt.reasons.empty() && compile.outcome == Outcome::Compiled)
+  if (lists_entries && compile.outcome == Outcome::Compiled)
     function.entries = std::ranges::count(attempt.reasons, false, &Reason::is_invalidation) + 1;
   collector_.admit(compile);
   function.compiles.push_back(std::move(compile));

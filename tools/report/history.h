@@ -19,6 +19,8 @@ struct Attempt {
   std::optional<std::size_t> graph = {};
   /// Its guards were logged, so it made an entry.
   bool has_guards = false;
+  /// The log calls it a recompile, so it is one even if its reasons are lost.
+  bool is_announced = false;
 };
 
 /// The compiles of one process. Each is explained as it ends, against the entries made before it.
@@ -32,6 +34,10 @@ public:
   /// Null unless it is under way.
   Attempt* find(const CompileId& id);
   Attempt& find_or_begin(const CompileId& id, double time);
+  /// The id that a function's next recompile would have. Up to 2.3, PyTorch does not log it.
+  CompileId next_id(const report::Line& definition);
+  /// Drops the first compiles that are under way and have only an id.
+  void forget_nameless();
   void end(const CompileId& id);
   /// For work done after the compile ended, such as its backward graph.
   void add_time(const CompileId& id, double seconds);
@@ -63,7 +69,10 @@ private:
   Collector& collector_;
   std::map<std::uint64_t, FrameHistory> frames_;
   std::vector<report::Function> functions_;
-  std::map<std::tuple<std::string, std::uint32_t, std::string>, std::size_t> function_defined_at_;
+  using Definition = std::tuple<std::string, std::uint32_t, std::string>;
+  std::map<Definition, std::size_t> function_defined_at_;
+  /// The frames that next_id() has numbered.
+  std::map<Definition, std::uint64_t> frame_defined_at_;
 };
 
 } // namespace guardjit::tools

@@ -53,7 +53,11 @@ record::Metrics metrics(const json& body, bool is_backward) {
                          text_at(body, "fail_reason").starts_with("Dynamo recompile limit");
   if (const string reason = text_at(body, "fail_reason"); !failure.empty() && !reason.empty())
     failure = reason.substr(0, reason.find('\n'));
-  return {is_backward, hit_limit, seconds >= 0 && seconds < 1e9 ? seconds : std::nullopt, failure};
+  const report::Line definition{text_at(body, "co_filename"),
+                                number_at<std::uint32_t>(body, "co_firstlineno").value_or(0),
+                                text_at(body, "co_name")};
+  return {definition.number ? definition : report::Line(), is_backward, hit_limit,
+          seconds >= 0 && seconds < 1e9 ? seconds : std::nullopt, failure};
 }
 
 record::Tensor tensor(const json& body) {
@@ -83,6 +87,7 @@ constexpr Reader kReaders[] = {
     {"artifact", [](const json&, const FileNames&) -> Content { return record::Reasons(); }},
     {"dynamo_cpp_guards_str",
      [](const json&, const FileNames&) -> Content { return record::Guards(); }},
+    {"dynamo_guards", [](const json&, const FileNames&) -> Content { return record::GuardList(); }},
     {"dynamo_output_graph",
      [](const json&, const FileNames&) -> Content { return record::Graph(); }},
     {"compilation_metrics",
@@ -105,6 +110,13 @@ constexpr Reader kReaders[] = {
        return record::Specialization{texts_at(body, "sources")};
      }},
 };
+
+bool is_too_large(string_view text) {
+  // Each costs some eighty bytes once parsed. A real record has one for each frame of a stack.
+  constexpr std::ptrdiff_t kMaxContainers = 100'000;
+  const auto opens = [](char c) { return c == '[' || c == '{'; };
+  return std::ssize(text) > kMaxContainers && std::ranges::count_if(text, opens) > kMaxContainers;
+}
 
 string_view kind_of(string_view envelope) { return between(envelope, "\"", "\""); }
 
@@ -130,10 +142,7 @@ Interest interest_in(string_view envelope) {
 }
 
 std::optional<Envelope> parse_envelope(string_view text, const FileNames& files) try {
-  // Each costs some eighty bytes once parsed. A real record has one for each frame of a stack.
-  constexpr std::ptrdiff_t kMaxContainers = 100'000;
-  const auto opens = [](char c) { return c == '[' || c == '{'; };
-  if (std::ssize(text) > kMaxContainers && std::ranges::count_if(text, opens) > kMaxContainers)
+  if (is_too_large(text))
     return {};
   const json all = json::parse(text);
   Envelope envelope{number_at<std::uint32_t>(all, "rank"), {}, {}};
@@ -153,6 +162,24 @@ std::optional<Envelope> parse_envelope(string_view text, const FileNames& files)
 std::optional<string> parse_string(string_view text) {
   const json value = json::parse(text, nullptr, false);
   return value.is_string() ? std::optional(value.get<string>()) : std::nullopt;
+}
+
+std::optional<WrappedText> parse_wrapped(string_view line) {
+  // Docker cuts a longer line into pieces. Collectors drop the newline of a whole one.
+  constexpr std::size_t kPieceSize = 16 << 10;
+  constexpr string_view kKeys[] = {"log", "message", "MESSAGE", "textPayload", "line", "msg"};
+  // This spares parsing the metrics that training writes in the same form.
+  const auto is_named = [&](string_view key) { return contains(line, string(key) + "\":"); };
+  if (std::ranges::none_of(kKeys, is_named) || is_too_large(line))
+    return {};
+  const json object = json::parse(line, nullptr, false);
+  for (const string_view key : kKeys)
+    if (const auto found = object.find(key); found != object.end() && found->is_string()) {
+      const auto& text = found->get_ref<const string&>();
+      return WrappedText{text, text_at(object, "stream") == "stderr",
+                         key == "log" && text.size() >= kPieceSize && object.contains("stream")};
+    }
+  return {};
 }
 
 } // namespace guardjit::tools

@@ -1,6 +1,6 @@
 #pragma once
 
-// All the JSON in a trace, so that one file compiles the library.
+// All the JSON in a log, so that one file compiles the library.
 
 #include "facts.h"
 
@@ -27,7 +27,11 @@ struct Start {
 struct Reasons {};
 struct Guards {};
 struct Graph {};
+/// Up to 2.4. Its payload is of no use, and the stack of such a release lacks the function.
+struct GuardList {};
 struct Metrics {
+  /// Unknown for a call that is refused at the limit.
+  report::Line definition;
   bool is_backward;
   bool hit_limit;
   std::optional<double> seconds;
@@ -61,8 +65,8 @@ struct Envelope {
   std::optional<std::uint32_t> rank;
   std::optional<CompileId> id;
   std::variant<std::monostate, record::FileName, record::Start, record::Reasons, record::Guards,
-               record::Graph, record::Metrics, record::Tensor, record::TensorSource, record::Symbol,
-               record::Specialization>
+               record::Graph, record::GuardList, record::Metrics, record::Tensor,
+               record::TensorSource, record::Symbol, record::Specialization>
       content;
 };
 
@@ -73,5 +77,16 @@ Interest interest_in(std::string_view envelope);
 /// Empty if it is damaged.
 std::optional<Envelope> parse_envelope(std::string_view text, const FileNames& files);
 std::optional<std::string> parse_string(std::string_view text);
+
+/// A piece of a program's output, as the log of a container holds it.
+struct WrappedText {
+  std::string text;
+  bool is_stderr;
+  /// The next piece of the same stream continues its last line.
+  bool is_partial;
+};
+
+/// From one line of Docker's json-file log, or of a collector's like it. Empty for any other line.
+std::optional<WrappedText> parse_wrapped(std::string_view line);
 
 } // namespace guardjit::tools

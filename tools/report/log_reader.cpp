@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace guardjit::tools {
 
@@ -14,89 +15,108 @@ namespace {
 
 constexpr std::size_t kMaxProcesses = 20'000;
 constexpr std::size_t kMaxOpenRecords = 256;
-constexpr string_view kOtherOutput = "line of other output";
 
 bool is_envelope(const LogLine& line) {
   return !line.id && line.artifact.empty() && line.message.starts_with("{\"");
 }
 
 bool may_tell_of_compiles(const LogLine& line) {
-  return line.id && (line.artifact == "guards" || line.artifact == "graph_code" ||
-                     line.artifact.starts_with("recompiles") ||
-                     contains(line.message, "torch._dynamo hit config."));
+  return line.artifact.starts_with("recompiles") ||
+         (line.id && (line.artifact == "guards" || line.artifact == "graph_code")) ||
+         contains(line.message, kLimitWarning);
+}
+
+/// Whether the text is a record of a trace, and of a frame's second or later compile.
+bool is_of_later_compile(string_view text) {
+  return contains(text, "_compile_id") && !between(text, "_compile_id", ",").ends_with(": 0") &&
+         contains(text, "frame_id");
+}
+
+/// If `text` is a launcher's prefix, a tab and more, returns the latter. That prefix must be like
+/// `prefix`, which it does not equal if it holds the time.
+std::optional<string_view> after_like_prefix(string_view text, string_view prefix) {
+  std::size_t tab = text.find('\t');
+  for (auto own = std::ranges::count(prefix, '\t'); own > 0 && tab != text.npos; --own)
+    tab = text.find('\t', tab + 1);
+  if (tab == text.npos || task_label(text.substr(0, tab)) != task_label(prefix))
+    return {};
+  // Some launchers leave out the last zeros of a time, or all of its fraction.
+  const auto shape = std::views::filter([](char c) { return !is_digit(c) && c != '.'; });
+  if (tab != prefix.size() && !std::ranges::equal(text.substr(0, tab) | shape, prefix | shape))
+    return {};
+  return text.substr(tab + 1);
 }
 
 } // namespace
 
-void LogReader::feed(string_view bytes) {
-  // Progress bars end their lines in a carriage return alone.
-  for (std::size_t newline = bytes.find('\n');;) {
-    const std::size_t end = std::min(newline, bytes.substr(0, newline).find('\r'));
-    if (end == bytes.npos)
-      return hold(bytes);
-    end_line(bytes.substr(0, end));
-    bytes.remove_prefix(end + 1);
-    if (newline != bytes.npos)
-      newline = end == newline ? bytes.find('\n') : newline - end - 1;
-  }
+LogReader::LogReader(Collector& collector, std::string name)
+    : collector_(collector), name_(std::move(name)),
+      lines_(collector.limits().line, std::bind_front(&LogReader::take_line, this)) {}
+
+LogReader::Writer LogReader::writer_of(const LogLine& line) {
+  const string_view label = line.prefix.empty() ? "" : task_label(line.prefix);
+  return {line.pid, label.empty() ? 0 : std::hash<string_view>()(label)};
 }
 
-void LogReader::end_line(string_view rest) {
-  if (held_.empty() && !is_oversized_ && rest.size() <= collector_.limits().line)
-    return take_line(rest);
-  hold(rest);
-  if (!std::exchange(is_oversized_, false))
-    take_line(held_);
-  held_.clear();
-}
-
-void LogReader::hold(string_view bytes) {
-  if (is_oversized_)
+void LogReader::take_line(string_view text, bool is_ended) {
+  if (!is_ended && !is_whole(text)) {
+    is_cut_short_ = true;
+    if (contains(text, "] {\""))
+      note_unread(unread_.damaged);
     return;
-  is_oversized_ = held_.size() + bytes.size() > collector_.limits().line;
-  if (is_oversized_) {
-    ++skipped_["oversized line"];
-    held_.clear();
-  } else {
-    held_ += bytes;
   }
-}
-
-void LogReader::take_line(string_view text) {
-  text = text.substr(0, text.find_last_not_of(' ') + 1);
-  if (text.empty())
-    return;
   if (text.starts_with('\t') && take_payload(text))
     return;
-  const auto line = LogLine::parse(text);
-  if (!line) {
-    if (!take_payload(text))
-      ++skipped_[kOtherOutput];
-  } else if (is_envelope(*line)) {
+  auto line = LogLine::parse(text);
+  // Inside a quoted string, a line has escapes and an end that would be taken for its values.
+  if (line && std::ranges::count(line->prefix, '"') % 2 == 1)
+    line.reset();
+  if (line && is_envelope(*line))
     take_record(*line);
-  } else if (!(may_tell_of_compiles(*line) || with_pid_.contains({line->pid, false})) ||
-             !process(*line, false, line->rank).take_message(*line)) {
-    ++skipped_[kOtherOutput];
-  }
+  else if (!(line && take_message(*line)) && !take_payload(text))
+    pass_over(text);
+}
+
+bool LogReader::take_message(const LogLine& line) {
+  return (may_tell_of_compiles(line) || with_writer_.contains({writer_of(line), false})) &&
+         process(line, false, line.rank).take_message(line);
 }
 
 bool LogReader::take_payload(string_view text) {
-  const auto has_tab_after = [&](const OpenRecord& record) {
-    return text.size() > record.prefix.size() && text[record.prefix.size()] == '\t';
+  const auto give = [](const OpenRecord& record, string_view payload) {
+    if (record.process)
+      record.process->take_payload(payload);
+    return true;
   };
-  auto record = std::ranges::find_if(open_, [&](const OpenRecord& each) {
-    return has_tab_after(each) && text.starts_with(each.prefix);
-  });
-  // A prefix that holds the time is never the same twice, and a BOM is on the first line alone.
-  if (record == open_.end() && !open_.empty() &&
-      (has_tab_after(open_[0]) || text.starts_with('\t')))
-    record = open_.begin();
-  if (record == open_.end())
+  if (open_.empty() || text.find('\t') == text.npos)
     return false;
-  if (record->process)
-    record->process->take_payload(
-        text.substr(has_tab_after(*record) ? record->prefix.size() + 1 : 1));
-  return true;
+  for (const OpenRecord& record : open_)
+    if (string_view rest = text; eat(rest, record.prefix) && eat(rest, "\t"))
+      return give(record, rest);
+  // A progress bar may have left its text before the record's first line.
+  if (eat(text, "\t"))
+    return give(open_[0], text);
+  for (const OpenRecord& record : open_)
+    if (const auto payload = after_like_prefix(text, record.prefix))
+      return give(record, *payload);
+  return false;
+}
+
+void LogReader::pass_over(string_view text) {
+  // An exception quotes the message too, when the user has asked that recompiles raise.
+  if (((contains(text, kRecompiling) || contains(text, kLimitWarning)) &&
+       !contains(text, "RecompileError")) ||
+      is_of_later_compile(text)) {
+    ++skipped_["record of a recompile in an unknown layout"];
+    note_unread(unread_.recompiles);
+  } else {
+    ++skipped_["line of other output"];
+  }
+}
+
+void LogReader::note_unread(Unread::Records& records) {
+  if (records.count++ == 0)
+    records.first = fmt::format("{}:{}", name_, lines_.number());
 }
 
 void LogReader::take_record(const LogLine& line) {
@@ -110,6 +130,8 @@ void LogReader::take_record(const LogLine& line) {
   const Interest interest = interest_in(line.message);
   if (interest == Interest::Unknown) {
     ++skipped_["record of an unknown kind"];
+    if (is_of_later_compile(line.message))
+      note_unread(unread_.damaged);
     return;
   }
   if (interest == Interest::Unneeded) {
@@ -117,20 +139,22 @@ void LogReader::take_record(const LogLine& line) {
       process(line, true, line.rank);
     return;
   }
-  auto envelope = parse_envelope(line.message, files_[line.pid]);
+  FileNames& files = files_[writer_of(line)];
+  auto envelope = parse_envelope(line.message, files);
   if (!envelope) {
     ++skipped_["damaged record"];
+    note_unread(unread_.damaged);
     return;
   }
   open_[0].process = &process(line, true, envelope->rank ? envelope->rank : line.rank);
   if (auto* file = std::get_if<record::FileName>(&envelope->content))
-    files_[line.pid][file->number] = std::move(file->path);
+    files[file->number] = std::move(file->path);
   open_[0].process->take_record(std::move(*envelope), line.time);
 }
 
 ProcessLog& LogReader::process(const LogLine& line, bool is_trace,
                                std::optional<std::uint32_t> rank) {
-  std::vector<ProcessLog*>& candidates = with_pid_[{line.pid, is_trace}];
+  std::vector<ProcessLog*>& candidates = with_writer_[{writer_of(line), is_trace}];
   // A process has no rank until it joins its group.
   for (ProcessLog* each : candidates)
     if (std::optional<std::uint32_t>& known = each->process.rank;
@@ -146,23 +170,20 @@ ProcessLog& LogReader::process(const LogLine& line, bool is_trace,
   return *candidates.front();
 }
 
-/// A last line without a newline is either from an editor, or cut in the middle of a value.
+/// A last line without a newline is either from a paste, or cut in the middle of a value.
 bool LogReader::is_whole(string_view last_line) const {
   const auto line = LogLine::parse(last_line);
   if (line && is_envelope(*line))
     return parse_envelope(line->message, {}).has_value();
   if (line && line->artifact.starts_with("recompiles"))
-    return contains(last_line, "  # ") || contains(last_line, ", actual ") ||
-           contains(last_line, " changed: ") || contains(line->message, "-   ");
+    return !is_cut_reason(line->message);
   if (line)
     return true;
   return open_.empty() || last_line.ends_with('}') || contains(last_line, "latency");
 }
 
-bool LogReader::finish() && {
-  bool is_cut_short = !held_.empty() && !is_whole(held_);
-  if (!is_cut_short)
-    take_line(held_);
+bool LogReader::finish() {
+  lines_.finish();
   if (processes_.empty())
     return false;
 
@@ -175,9 +196,10 @@ bool LogReader::finish() && {
   }
   std::ranges::stable_sort(by_rank, {}, [](const ProcessLog* each) { return each->process.rank; });
   for (ProcessLog* each : by_rank)
-    is_cut_short |= std::move(*each).finish();
+    is_cut_short_ |= std::move(*each).finish();
 
-  collector_.skip("record cut short", is_cut_short);
+  collector_.skip("record cut short", is_cut_short_);
+  collector_.skip("oversized line", lines_.oversized());
   for (const auto& [what, count] : skipped_)
     collector_.skip(what, count);
   return true;

@@ -28,6 +28,32 @@ void add_reason(Attempt& attempt, string_view line) {
     add_reason_line(attempt.reasons, line);
 }
 
+/// Before 2.5, a reason does not start with the id of its entry.
+void add_reason_of_any_release(Attempt& attempt, string_view line, bool may_start_entry) {
+  std::vector<Reason>& reasons = attempt.reasons;
+  const std::size_t known = reasons.size();
+  add_reason(attempt, line);
+  const bool is_stack = line.starts_with(' ') || line.starts_with("User stack trace");
+  if (may_start_entry && !is_stack && reasons.size() == known && known < kMaxReasons &&
+      (reasons.empty() || reasons.back().entry.empty()))
+    reasons.push_back({"", string(line)});
+}
+
+/// Removes the repr of a Python string from the start of `text`, and returns that string.
+string take_repr(string_view& text) {
+  const std::size_t length = text.empty() ? 0 : quoted_length(text);
+  string_view rest = length ? text.substr(1, length - 2) : "";
+  text.remove_prefix(length);
+  string value(take_until(rest, "\\"));
+  while (!rest.empty()) {
+    const auto byte = rest[0] == 'x' ? to_number<int>(rest.substr(1, 2), 16) : std::nullopt;
+    value += byte ? char(*byte) : rest[0] == 'n' ? ' ' : rest[0];
+    rest.remove_prefix(byte ? std::min<std::size_t>(3, rest.size()) : 1);
+    value += take_until(rest, "\\");
+  }
+  return value;
+}
+
 bool ends_tree(string_view line) { return line.starts_with("Guard ") && contains(line, "latency"); }
 
 } // namespace
@@ -100,11 +126,14 @@ void ProcessLog::take_record(Envelope envelope, double time) {
 
   if (std::holds_alternative<record::Reasons>(content)) {
     history_.end(id);
-    begun();
+    begun().is_announced = true;
     open(Reading::Reasons, id);
   } else if (std::holds_alternative<record::Guards>(content)) {
     begun().has_guards = true;
     open(Reading::Tree, id);
+  } else if (std::holds_alternative<record::GuardList>(content)) {
+    begun().has_guards = true;
+    begun().definition = {};
   } else if (std::holds_alternative<record::Graph>(content)) {
     open(Reading::Graph, id);
   } else if (auto* start = std::get_if<record::Start>(&content); start && !start->stack.empty()) {
@@ -125,6 +154,8 @@ void ProcessLog::take_detail(Attempt& attempt, Envelope& envelope) {
   Inputs& inputs = attempt.inputs;
   if (auto* metrics = std::get_if<record::Metrics>(&content)) {
     report::Compile& compile = attempt.compile;
+    if (metrics->definition)
+      attempt.definition = metrics->definition;
     if (metrics->hit_limit) {
       compile.outcome = Outcome::LimitHit;
     } else {
@@ -155,22 +186,22 @@ void ProcessLog::take_detail(Attempt& attempt, Envelope& envelope) {
 }
 
 bool ProcessLog::take_message(const LogLine& line) {
-  if (!line.id)
-    return false;
-  if (line.artifact == "guards")
-    take_guards_message(line);
-  else if (line.artifact == "graph_code")
-    take_graph_message(line);
-  else if (line.artifact == "recompiles" || line.artifact == "recompiles_verbose")
+  if (line.artifact == "recompiles" || line.artifact == "recompiles_verbose")
     take_recompiles_message(line);
-  else
+  else if (line.artifact != "guards" && line.artifact != "graph_code")
     return take_limit_message(line);
+  else if (line.id && !lacks_ids_)
+    line.artifact == "guards" ? take_guards_message(line) : take_graph_message(line);
   return true;
 }
 
 void ProcessLog::take_guards_message(const LogLine& line) {
   const double time = line.time - origin_;
-  if (line.message.starts_with("TREE_GUARD_MANAGER:")) {
+  if (line.message == "GUARDS:") {
+    // Before 2.4 no tree follows, so this is all that tells of the compile.
+    end_payload();
+    history_.find_or_begin(*line.id, time);
+  } else if (line.message.starts_with("TREE_GUARD_MANAGER:")) {
     open(Reading::Tree, *line.id);
     // Only a recompile has a message at its start.
     if (Attempt* attempt = history_.find(*line.id); attempt && !attempt->has_guards) {
@@ -199,39 +230,99 @@ void ProcessLog::take_graph_message(const LogLine& line) {
   }
 }
 
+CompileId ProcessLog::make_up_id(const Line& definition) {
+  end_payload();
+  if (!std::exchange(lacks_ids_, true))
+    history_.forget_nameless();
+  return history_.next_id(definition);
+}
+
+/// `text` is "name in path:line".
+void ProcessLog::take_recompile(const LogLine& line, string_view text) {
+  // 2.1 has names such as "<resume in f>".
+  const string_view name =
+      text.substr(0, text.find(" in ", text.starts_with('<') ? text.find('>') : 0));
+  text.remove_prefix(name.size());
+  eat(text, " in ");
+  const Line defined = definition(name, text);
+  open(Reading::Reasons, line.id ? *line.id : make_up_id(defined));
+  lacks_ids_ = !line.id;
+  Attempt& attempt = history_.begin(*id_, line.time - origin_);
+  attempt.definition = defined;
+  attempt.is_announced = true;
+}
+
 void ProcessLog::take_recompiles_message(const LogLine& line) {
   string_view text = line.message;
-  if (eat(text, "Recompiling function ")) {
-    open(Reading::Reasons, *line.id);
-    const string_view name = take_until(text, " in ");
-    history_.begin(*line.id, line.time - origin_).definition = definition(name, text);
-  } else if (text = trimmed(text); eat(text, "- ")) {
-    add_reason(history_.find_or_begin(*line.id, line.time - origin_), text);
+  if (eat(text, kRecompiling))
+    return take_recompile(line, text);
+
+  // 2.1 logs a tuple of two sentences.
+  if (eat(text, "(")) {
+    const string first = take_repr(text), second = eat(text, ", ") ? take_repr(text) : "";
+    if (string_view rest = first; eat(rest, kRecompiling))
+      take_recompile(line, rest);
+    if (string_view rest = second;
+        subject(Reading::Reasons) && eat(rest, "triggered by the following guard failure: "))
+      add_reason_of_any_release(*subject(Reading::Reasons), rest, true);
+    return;
   }
+
+  text = trimmed(text);
+  Attempt* attempt =
+      line.id ? &history_.find_or_begin(*line.id, line.time - origin_) : subject(Reading::Reasons);
+  if (attempt)
+    attempt->is_announced = true;
+  const bool may_start_entry = line.artifact == "recompiles" || starts_entry_;
+  starts_entry_ = text.starts_with("guard ") && text.ends_with(" failures:");
+  if (attempt && eat(text, "- "))
+    add_reason_of_any_release(*attempt, text, may_start_entry);
 }
 
 bool ProcessLog::take_limit_message(const LogLine& line) {
+  const double time = line.time - origin_;
   string_view text = trimmed(line.message);
-  if (text.starts_with("torch._dynamo hit config.")) {
-    open(Reading::LimitWarning, *line.id);
-    history_.find_or_begin(*line.id, line.time - origin_).compile.outcome = Outcome::LimitHit;
+  if (eat(text, kLimitWarning)) {
+    if (line.id) {
+      open(Reading::LimitWarning, *line.id);
+      history_.find_or_begin(*line.id, time).compile.outcome = Outcome::LimitHit;
+    } else {
+      limit_ = to_number<std::uint64_t>(between(text, "(", ")")).value_or(1);
+    }
+    return true;
+  }
+
+  if ((limit_ || reading_ == Reading::LimitWarning) && eat(text, "function: '") &&
+      eat_end(text, ")")) {
+    const string_view name = take_until(text, "' (");
+    const Line defined = definition(name, text);
+    if (const auto limit = std::exchange(limit_, std::nullopt)) {
+      // With TORCH_LOGS=recompiles, the refused call has just been announced.
+      const Attempt* announced = subject(Reading::Reasons);
+      CompileId id =
+          announced && announced->definition == defined ? announced->id : make_up_id(defined);
+      if (!history_.find(id))
+        id = {id.frame()->id, std::max(id.frame()->compile, *limit)};
+      open(Reading::LimitWarning, id);
+      history_.find_or_begin(id, time).compile.outcome = Outcome::LimitHit;
+    }
+    if (Attempt* attempt = subject(Reading::LimitWarning))
+      attempt->definition = defined;
     return true;
   }
   Attempt* attempt = subject(Reading::LimitWarning);
-  if (!attempt || line.id != id_)
+  if (!attempt || (!lacks_ids_ && line.id != id_) || contains(text, kRecompiling))
     return false;
-  if (eat(text, "function: '") && eat_end(text, ")")) {
-    const string_view name = take_until(text, "' (");
-    attempt->definition = definition(name, text);
-  } else if (eat(text, "last reason: ") && attempt->reasons.empty()) {
-    add_reason(*attempt, text);
-  }
+  if (eat(text, "last reason: ") && attempt->reasons.empty())
+    add_reason_of_any_release(*attempt, text, true);
   return true;
 }
 
 bool ProcessLog::finish() && {
-  // Half a tree would hide causes without saying so.
-  const bool is_cut_short = reading_ == Reading::Tree;
+  // Half a tree would hide causes without saying so. Before 2.6, a whole one ends in a blank line.
+  const bool is_cut_short = reading_ == Reading::Tree && !tree_.ends_with("\n\n");
+  if (!is_cut_short)
+    end_payload();
   collector_.add(std::move(process), std::move(history_).finish());
   return is_cut_short;
 }

@@ -33,7 +33,9 @@ private:
   void take_guards_message(const LogLine& line);
   void take_graph_message(const LogLine& line);
   void take_recompiles_message(const LogLine& line);
+  void take_recompile(const LogLine& line, std::string_view text);
   bool take_limit_message(const LogLine& line);
+  CompileId make_up_id(const report::Line& definition);
   void take_detail(Attempt& attempt, Envelope& envelope);
 
   void open(Reading reading, const CompileId& id);
@@ -48,6 +50,12 @@ private:
   double origin_;
   Reading reading_ = Reading::Nothing;
   std::optional<CompileId> id_;
+  /// Its recompiles have no ids, so those that other messages have cannot be matched to ours.
+  bool lacks_ids_ = false;
+  /// In a verbose list of reasons, the next line is the first for an entry.
+  bool starts_entry_ = false;
+  /// From a limit warning without an id, until the line that names the function.
+  std::optional<std::uint64_t> limit_;
   std::string tree_;
   GraphDigest graph_;
   /// The latest, which wait for a record that names their source.

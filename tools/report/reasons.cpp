@@ -31,12 +31,27 @@ string_view dtype_name(string_view name) {
   return name;
 }
 
+/// Some releases print it as a raw byte, and the oldest cut the message off at a zero byte.
+string device_index(string_view text) {
+  if (text.size() == 1 && !is_digit(text[0]))
+    return text[0] == '\xff' ? "none" : std::to_string(static_cast<unsigned char>(text[0]));
+  return is_digits(text) ? string(text) : "";
+}
+
 /// From what follows "tensor '": "x' size mismatch at index 0. expected 2, actual 3".
 std::optional<Difference> tensor_mismatch(string_view text) {
   constexpr std::pair<string_view, Kind> kAspects[] = {
       {"' size mismatch", Kind::Size},   {"' stride mismatch", Kind::Stride},
       {"' rank mismatch", Kind::Rank},   {"' requires_grad mismatch", Kind::RequiresGrad},
       {"' dtype mismatch", Kind::Dtype}, {"' dispatch key set mismatch", Kind::DispatchKeys}};
+  if (constexpr string_view kDevice = "' Tensor device index mismatch"; contains(text, kDevice)) {
+    const string_view source = take_until(text, kDevice);
+    Difference difference =
+        changed(source, Kind::Device, device_index(between(text, " to be ", ", actual")),
+                device_index(between(text, ", actual ", " ")));
+    difference.property = "device index";
+    return difference;
+  }
   for (const auto& [words, kind] : kAspects) {
     if (!contains(text, words))
       continue;
@@ -81,8 +96,19 @@ Difference parse(string_view text) {
   if (text.starts_with("BACKEND_MATCH"))
     return report::backend_changed(between(text, "Cached backend: ", " (id="),
                                    between(text, "New backend: ", " (id="));
-  if (text.starts_with("___check_torch_function_mode_stack"))
-    return changed(report::kTorchFunctionModes, Kind::Setting);
+  constexpr std::pair<string_view, string_view> kSettings[] = {
+      {"___check_torch_function_mode_stack", report::kTorchFunctionModes},
+      {"___check_global_state", "global state"},
+      {"___check_current_backend", "backend"},
+      {"___skip_backend_check", "backend"},
+      {"___is_grad_enabled", "grad_mode"},
+      {"___are_deterministic_algorithms_enabled", "deterministic_algorithms"}};
+  string_view call = text;
+  eat(call, "(");
+  eat(call, "not ");
+  for (const auto& [function, setting] : kSettings)
+    if (call.starts_with(function))
+      return changed(setting, Kind::Setting);
   if (eat(rest, "len(") && contains(rest, ") != ")) {
     const string_view length = take_after_last(rest, ") != ");
     return changed(rest, Kind::Length, length);
@@ -147,6 +173,17 @@ void add_reason_line(std::vector<Reason>& reasons, string_view line) {
   } else if (eat(line, "    ") && !stack.empty() && stack.back().code.empty()) {
     stack.back().code = line;
   }
+}
+
+bool is_cut_reason(string_view line) {
+  if (contains(line, "  # ") || contains(line, "-   ") || contains(line, kRecompiling))
+    return false;
+  if (contains(line, " mismatch"))
+    return !contains(line, ", actual ") && !contains(line, "requires_grad=");
+  if (!contains(line, " =="))
+    return false;
+  const string_view value = trimmed(take_after_last(line, " =="));
+  return value.empty() || (is_quote(value[0]) && quoted_length(value) == 0);
 }
 
 } // namespace guardjit::tools

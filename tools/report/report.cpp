@@ -96,35 +96,57 @@ std::vector<Input> list_inputs(const std::vector<std::string>& paths) {
   return inputs;
 }
 
+void add(Unread::Records& sum, const Unread::Records& more) {
+  if (sum.count == 0)
+    sum.first = more.first;
+  sum.count += more.count;
+}
+
 /// Why the input has no records. Empty if it has some.
-std::optional<Error> read(const Input& input, Collector& collector, Progress& progress) {
+std::optional<Error> read(const Input& input, Collector& collector, Progress& progress,
+                          Unread& unread) {
   const std::string name = input.path == "-" ? "standard input" : input.path;
   const File file = open_input(input.path);
   if (!file && input.is_in_folder)
     return file_error(name, "read");
-  if (!file)
-    throw file_error(name, "read");
+  BlockReader blocks(file.get(), name);
+  std::string_view bytes = blocks.next();
+  // Spares reading the checkpoints that lie beside a trace. Further on, a log may hold a zero byte.
+  if (contains(bytes.substr(0, 64), {"\0", 1}))
+    return Error(name + ": no PyTorch records: it is binary, UTF-16 or packed otherwise than by "
+                        "gzip, and not UTF-8 text");
 
   LogReader reader(collector, name);
-  std::string buffer(256 << 10, '\0');
-  for (bool is_first = true; !std::feof(file.get()); is_first = false) {
-    const std::string_view bytes(buffer.data(),
-                                 std::fread(buffer.data(), 1, buffer.size(), file.get()));
-    if (std::ferror(file.get()))
-      throw file_error(name, "read");
-    // Spares reading the checkpoints that lie beside a trace.
-    if (is_first && contains(bytes.substr(0, 256), {"\0", 1}))
-      return Error(name +
-                   ": no PyTorch records: it is binary, compressed or UTF-16, and not UTF-8 text");
+  for (; !bytes.empty(); bytes = blocks.next()) {
     reader.feed(bytes);
     progress.advance(bytes.size());
   }
-  if (std::move(reader).finish())
-    return {};
-  return Error(name + ": no PyTorch records");
+  const bool has_records = reader.finish();
+  // A folder may hold notes or source code that only quote a record.
+  if (has_records || !input.is_in_folder) {
+    add(unread.recompiles, reader.unread().recompiles);
+    add(unread.damaged, reader.unread().damaged);
+  }
+  return has_records ? std::nullopt : std::optional(Error(name + ": no PyTorch records"));
 }
 
-report::Report read_all(const ReportOptions& options) {
+/// Why the report's count of recompiles cannot be trusted. Empty if it can.
+std::string doubt(const Unread& unread, std::size_t recompiles) {
+  const auto more = [](const Unread::Records& records) {
+    return records.count > 1 ? fmt::format(" (and {} more)", records.count - 1) : "";
+  };
+  if (unread.recompiles.count > 0)
+    return fmt::format(
+        "{}: this record of a recompile was not understood{}. Leave TORCH_LOGS_FORMAT "
+        "unset, and save the log as plain text",
+        unread.recompiles.first, more(unread.recompiles));
+  if (unread.damaged.count > 0 && recompiles == 0)
+    return fmt::format("{}: this record was not understood{}, and may tell of a recompile",
+                       unread.damaged.first, more(unread.damaged));
+  return "";
+}
+
+report::Report read_all(const ReportOptions& options, Unread& unread) {
   if (options.paths.empty() && isatty(STDIN_FILENO))
     throw Error("expected a file or a folder, or a log on standard input");
   const auto inputs =
@@ -142,18 +164,19 @@ report::Report read_all(const ReportOptions& options) {
   {
     Progress progress(total);
     for (const Input& input : inputs)
-      if (const auto complaint = read(input, collector, progress)) {
+      if (const auto complaint = read(input, collector, progress, unread)) {
         ++unrelated;
         if (!input.is_in_folder)
           complaints += fmt::format("{}\n", complaint->what());
       }
   }
-  if (unrelated == inputs.size())
+  if (unrelated == inputs.size() && doubt(unread, 0).empty())
     throw Error((complaints.empty() ? options.paths[0] + ": no PyTorch records in this folder\n"
                                     : complaints) +
                 "Run the program with TORCH_TRACE=FOLDER, or save the standard error of a run with "
                 "TORCH_LOGS=recompiles,guards.");
-  std::fputs(complaints.c_str(), stderr);
+  if (unrelated < inputs.size())
+    std::fputs(complaints.c_str(), stderr);
   collector.skip("unrelated file", unrelated);
   return std::move(collector).finish();
 }
@@ -168,14 +191,21 @@ void write_page(const report::Report& report, const std::string& path) {
 } // namespace
 
 ExitCode report_on_logs(const ReportOptions& options) try {
-  const report::Report report = read_all(options);
+  Unread unread;
+  const report::Report report = read_all(options, unread);
+  const std::size_t recompiles = report.totals().recompiles;
+  const std::string problem = doubt(unread, recompiles);
+  // Such a report would say that there were none.
+  if (!problem.empty() && recompiles == 0)
+    throw Error(problem);
   write_text(stdout, "standard output",
              (options.json ? to_json(report) : to_text(report, {wants_colour(), options.all})) +
                  '\n');
   if (!options.html.empty())
     write_page(report, options.html);
 
-  const std::size_t recompiles = report.totals().recompiles;
+  if (!problem.empty())
+    throw Error(problem);
   if (recompiles <= options.max_recompiles.value_or(recompiles))
     return ExitCode::Yes;
   fmt::print(stderr, "Too many recompiles: {}, where --max-recompiles allows {}\n", recompiles,

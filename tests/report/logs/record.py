@@ -15,6 +15,7 @@ HERE = Path(__file__).resolve().parent
 
 def neutral(text):
     text = re.sub(r"""[^\s"']*site-packages""", "/env/site-packages", text)
+    text = text.replace(sys.prefix, "/env")
     return re.sub(r"""[^\s"']*program\.py""", "/app/program.py", text)
 
 
@@ -28,6 +29,8 @@ def trimmed(trace):
             kind, fields = next(iter(envelope.items()))
             envelope[kind] = {k: v for k, v in fields.items() if len(str(v)) < 200 and v}
             record = record[:start] + json.dumps(envelope) + "\n"
+        elif '{"dynamo_guards"' in record:
+            record = record.partition("\n")[0] + "\n"
         if record not in events[2:]:
             yield record
 
@@ -36,8 +39,10 @@ with tempfile.TemporaryDirectory() as folder:
     env = {**os.environ, "TORCH_TRACE": folder, "TORCH_LOGS": "recompiles,guards"}
     command = [sys.executable, HERE / "program.py"]
     log = subprocess.run(command, env=env, check=True, text=True, capture_output=True).stderr
-    trace = next(Path(folder).glob("dedicated_log*")).read_text()
+    # Releases before 2.3 write none.
+    traces = [path.read_text() for path in Path(folder).glob("dedicated_log*")]
 
 release = ".".join(torch.__version__.split(".")[:2])
-(HERE / f"{release}.trace").write_text(neutral("".join(trimmed(trace))))
-(HERE / f"{release}.stderr").write_text(neutral("".join(re.findall(r"(?m)^V.*\n", log))))
+for trace in traces:
+    (HERE / f"{release}.trace").write_text(neutral("".join(trimmed(trace))))
+(HERE / f"{release}.stderr").write_text(neutral("".join(re.findall(r"(?m)^[V[].*\n", log))))
