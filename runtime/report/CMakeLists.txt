@@ -4,6 +4,7 @@ guardjit_library(report
   src/consequences.cpp
   src/difference.cpp
   src/failures.cpp
+  src/graph_break.cpp
   src/html.cpp
   src/json.cpp
   src/ranking.cpp

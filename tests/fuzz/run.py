@@ -62,6 +62,12 @@ def graph_seeds():
     return [*(graph for _, graph in exported()), *quoted("tests/graph/*", "docs/graphs.md")]
 
 
+CONTAINER_LINES = (
+    lambda line: json.dumps({"log": line, "stream": "stderr"}) + "\n",
+    lambda line: f"2027-01-02T10:00:00Z stderr F \x1b[36m(Worker pid=7)\x1b[0m {line}",
+)
+
+
 def logs_seeds():
     """Parts of the logs, as a whole one takes too long to try: each stretch of lines, what every
     compile says of one source, and that again from two ranks."""
@@ -69,6 +75,8 @@ def logs_seeds():
     for log in texts("tests/report/logs/*.trace", "tests/report/logs/*.stderr"):
         lines = re.sub(r"\S+\.py:\d+\]", "]", log).splitlines(keepends=True)
         yield from ("".join(lines[start : start + 10]) for start in range(0, len(lines), 10))
+        for around in CONTAINER_LINES:
+            yield "".join(map(around, lines[:10]))
         for topic in (r"L\['x'\][,.]", "mode'|mode ==", "repeats ==", "GLOBAL_S", "0/.: |_start"):
             chosen = [each for each in lines if re.search(f"{frame}|{topic}", each)]
             yield "".join(chosen)
@@ -91,7 +99,7 @@ PARSERS = {
     "graph": (graph_seeds, ["runtime/graph/src/*.cpp"], 4_000),
     "logs": (
         logs_seeds,
-        ["tools/report/*", "runtime/report/src/[hs]*.cpp", "hosts/torch/hints/*"],
+        ["tools/report/*", "runtime/report/src/[ghs]*.cpp", "hosts/torch/hints/*"],
         12_000,
     ),
     "archive": (archive_seeds, ["tools/archive/*"], 50_000),

@@ -40,7 +40,7 @@ def logged(folder):
     """Writes folder/trace as TORCH_TRACE would, and folder/stderr as TORCH_LOGS would."""
     torch._dynamo.reset()
     structured.INTERN_TABLE.clear()
-    torch._logging.set_logs(recompiles=True, guards=True, graph_code=True)
+    torch._logging.set_logs(recompiles=True, guards=True, graph_code=True, graph_breaks=True)
     try:
         with (
             _copied(_internal.trace_log, folder / "trace", trace=True),

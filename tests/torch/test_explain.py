@@ -334,7 +334,7 @@ def test_frames_after_a_graph_break_are_unchecked(compiler):
         compiled(torch.ones(2))
     explanation = guardjit.explain(compiled, torch.ones(2))
     assert explanation.hit
-    assert explanation.unchecked == [f"f after line {f.__code__.co_firstlineno + 2}"]
+    assert explanation.unchecked == [f"f, after the break at line {f.__code__.co_firstlineno + 2}"]
     assert [f["hits"] for f in guardjit.report().to_dict()["functions"]] == [2, 2]
 
 

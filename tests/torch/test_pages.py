@@ -128,7 +128,8 @@ def reports():
     os.makedirs("ranks", exist_ok=True)
     for rank, log in enumerate([two_compiles, "".join(lines), two_compiles]):
         Path(f"ranks/dedicated_log_torch_trace_rank_{rank}_a.log").write_text(log)
-    return shell("guardjit report", two_compiles) + shell("guardjit report ranks")
+    breaks = shell("guardjit report", (LOGS / "graph_breaks.stderr").read_text())
+    return shell("guardjit report", two_compiles) + shell("guardjit report ranks") + breaks
 
 
 PRINTS = {

@@ -1,4 +1,5 @@
 guardjit_reader(logs
+  break_record.cpp
   collector.cpp
   compare.cpp
   condition.cpp
@@ -11,6 +12,7 @@ guardjit_reader(logs
   lines.cpp
   log_line.cpp
   log_reader.cpp
+  paths.cpp
   process_log.cpp
   ranks.cpp
   reasons.cpp)

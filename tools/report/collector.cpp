@@ -109,7 +109,31 @@ void Collector::spend(std::size_t bytes) {
                             limits_.explanations >> 20));
 }
 
-void Collector::add(Process process, std::vector<Function> functions) {
+void Collector::add_break(GraphBreak found, std::set<std::size_t>& of_process) {
+  std::vector<GraphBreak>& all = report_.graph_breaks;
+  const auto [known, is_new] = break_with_key_.try_emplace(found.key(), all.size());
+  if (of_process.insert(known->second).second)
+    spend(64);
+  if (is_new) {
+    spend(2 * (sizeof found + bytes(found.line) + found.kind.size() + found.reason.size()) +
+          bytes(found.call_site));
+    paths_.add(found.line);
+    all.push_back(std::move(found));
+    return;
+  }
+  // A repeat is logged without its stack, and a log may start with one.
+  GraphBreak& kept = all[known->second];
+  kept.skips_function |= found.skips_function;
+  if (kept.line.function.empty()) {
+    kept.line = std::move(found.line);
+    kept.call_site = std::move(found.call_site);
+  }
+}
+
+void Collector::add(Process process, std::vector<Function> functions,
+                    const std::set<std::size_t>& breaks) {
+  for (const std::size_t index : breaks)
+    report_.graph_breaks[index].processes.push_back(report_.processes.size());
   for (Function& function : functions) {
     const auto [found, is_new] =
         function_with_history_.try_emplace(history_hash(function), report_.functions.size());
@@ -128,8 +152,24 @@ void Collector::add(Process process, std::vector<Function> functions) {
   report_.processes.push_back(std::move(process));
 }
 
+/// Makes a line read as the user's code does.
+void Collector::complete(Line& line) const {
+  paths_.lengthen(line);
+  line.function = std::string(resumed_function(line.function));
+}
+
 Report Collector::finish() && {
   snapshots_.clear();
+  for (Function& function : report_.functions)
+    for (Compile& compile : function.compiles) {
+      complete(compile.explanation.call_site);
+      for (Cause& cause : compile.explanation.causes)
+        complete(cause.line);
+    }
+  for (GraphBreak& found : report_.graph_breaks) {
+    complete(found.line);
+    complete(found.call_site);
+  }
   report_.same_graph_cure = kSameGraphCure;
   point_out_divergent_ranks(report_);
   std::ranges::sort(report_.skipped, {}, &Skipped::what);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compare.h"
+#include "paths.h"
 
 #include <guardjit/result.h>
 
@@ -41,11 +42,17 @@ public:
   void release_compile() { refund(sizeof(report::Compile)); }
   bool wants_outlines() const { return limits_.outlines > 0; }
 
+  Paths& paths() { return paths_; }
+
+  /// Joins it with an earlier one of its key, and puts its index among those of a process.
+  void add_break(report::GraphBreak found, std::set<std::size_t>& of_process);
   /// A function that another process compiled for the same causes becomes one with it.
-  void add(report::Process process, std::vector<report::Function> functions);
+  void add(report::Process process, std::vector<report::Function> functions,
+           const std::set<std::size_t>& breaks);
   report::Report finish() &&;
 
 private:
+  void complete(report::Line& line) const;
   void spend(std::size_t bytes);
   void refund(std::size_t bytes) { explanation_bytes_ -= std::min(explanation_bytes_, bytes); }
 
@@ -55,6 +62,8 @@ private:
   std::size_t outline_bytes_ = 0;
   std::size_t explanation_bytes_ = 0;
   std::unordered_map<std::size_t, std::size_t> function_with_history_;
+  std::map<report::GraphBreak::Key, std::size_t> break_with_key_;
+  Paths paths_;
   report::Report report_;
 };
 

@@ -16,10 +16,12 @@ namespace {
 /// Dynamo's own default for the compiles of one frame.
 constexpr std::size_t kMaxEntries = 256;
 
-/// PyTorch shortens the paths in guards. One that is the end of a known path is that path.
-void lengthen(Line& line, const Line& known) {
-  if (line && known.file.ends_with("/" + line.file))
-    line.file = known.file;
+/// A resume function begins at the line of its break.
+Line as_users_call_it(Line definition) {
+  if (const std::string_view name = resumed_function(definition.function);
+      name != definition.function)
+    definition.function = after_break(name, definition.number);
+  return definition;
 }
 
 /// Whether a backend may compile a graph differently for it, though the graph prints the same.
@@ -123,7 +125,7 @@ void History::add_unlogged(FrameHistory& frame, const Attempt& attempt) {
     if (i > 0) {
       const MissedEntry before{CompileId(id, i - 1).text(), nullptr, nullptr};
       compile.explanation =
-          analyze(attempt.definition.function, compare({&before, 1}, nullptr, {}));
+          analyze(frame.function.definition.function, compare({&before, 1}, nullptr, {}));
     }
     collector_.admit(compile);
     frame.entries.push_back({compile.id, {}, {}});
@@ -140,7 +142,7 @@ void History::end(FrameHistory& frame) {
   collector_.release_compile();
   Function& function = frame.function;
   if (!attempt.definition.function.empty())
-    function.definition = attempt.definition;
+    function.definition = as_users_call_it(attempt.definition);
   add_unlogged(frame, attempt);
 
   // Reasons without ids are in the order of the cache, which mostly has the newest entry first.
@@ -184,10 +186,11 @@ void History::end(FrameHistory& frame) {
   if (compile.outcome == Outcome::Compiled)
     compile.same_graph_as = earlier_with_graph(frame, attempt, comparisons);
   compile.explanation.call_site = std::move(call_site);
-  for (Cause& cause : compile.explanation.causes) {
-    lengthen(cause.line, function.definition);
-    lengthen(cause.line, compile.explanation.call_site);
-  }
+  Paths& paths = collector_.paths();
+  paths.add(attempt.definition);
+  paths.add(compile.explanation.call_site);
+  for (const Cause& cause : compile.explanation.causes)
+    paths.add(cause.line);
   if (snapshot && collector_.wants_outlines()) {
     compile.tree = snapshot->tree.outline();
     const auto nearest =

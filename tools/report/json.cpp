@@ -2,6 +2,7 @@
 
 #include "scan.h"
 
+#include <guardjit/report/graph_break.h>
 #include <guardjit/report/json_text.h>
 
 #include <nlohmann/json.hpp>
@@ -13,6 +14,8 @@ using nlohmann::json;
 using report::text_of;
 using std::string;
 using std::string_view;
+
+constexpr string_view kBreakArtifact = "dynamo_graph_break_reason";
 
 string text_at(const json& object, const char* key) {
   const auto found = object.find(key);
@@ -48,11 +51,11 @@ record::Metrics metrics(const json& body, bool is_backward) {
   auto seconds = number_at<double>(body, "entire_frame_compile_time_s");
   if (const auto microseconds = number_at<double>(body, "duration_us"); microseconds && is_backward)
     seconds = *microseconds * 1e-6;
-  string failure = text_at(body, "fail_type");
+  string failure = report::error_summary(text_at(body, "fail_type"));
   const bool hit_limit = contains(failure, "RecompileLimit") ||
                          text_at(body, "fail_reason").starts_with("Dynamo recompile limit");
   if (const string reason = text_at(body, "fail_reason"); !failure.empty() && !reason.empty())
-    failure = reason.substr(0, reason.find('\n'));
+    failure = report::error_summary(reason);
   const report::Line definition{text_at(body, "co_filename"),
                                 number_at<std::uint32_t>(body, "co_firstlineno").value_or(0),
                                 text_at(body, "co_name")};
@@ -84,7 +87,11 @@ constexpr Reader kReaders[] = {
      [](const json& body, const FileNames& files) -> Content {
        return record::Start{stack_at(body, "stack", files)};
      }},
-    {"artifact", [](const json&, const FileNames&) -> Content { return record::Reasons(); }},
+    {"artifact",
+     [](const json& body, const FileNames&) -> Content {
+       return text_at(body, "name") == kBreakArtifact ? Content(record::Break())
+                                                      : record::Reasons();
+     }},
     {"dynamo_cpp_guards_str",
      [](const json&, const FileNames&) -> Content { return record::Guards(); }},
     {"dynamo_guards", [](const json&, const FileNames&) -> Content { return record::GuardList(); }},
@@ -134,8 +141,9 @@ Interest interest_in(string_view envelope) {
       "dump_file",  "link",           "export",           "expression_", "create_unbacked_symbol",
       "propagate_", "missing_fake_",  "mismatched_fake_"};
   const string_view kind = kind_of(envelope);
-  if (kind == "artifact" ? contains(envelope, "\"recompile_reasons\"")
-                         : reader_of(envelope) != nullptr)
+  if (kind == "artifact"
+          ? contains(envelope, "\"recompile_reasons\"") || contains(envelope, kBreakArtifact)
+          : reader_of(envelope) != nullptr)
     return Interest::Needed;
   const auto begins_kind = [&](string_view start) { return kind.starts_with(start); };
   return std::ranges::any_of(kUnneeded, begins_kind) ? Interest::Unneeded : Interest::Unknown;

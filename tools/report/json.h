@@ -23,10 +23,11 @@ struct Start {
   /// Ends with the function to compile.
   std::vector<report::Line> stack;
 };
-/// These three come as the payload.
+/// These four come as the payload.
 struct Reasons {};
 struct Guards {};
 struct Graph {};
+struct Break {};
 /// Up to 2.4. Its payload is of no use, and the stack of such a release lacks the function.
 struct GuardList {};
 struct Metrics {
@@ -35,7 +36,7 @@ struct Metrics {
   bool is_backward;
   bool hit_limit;
   std::optional<double> seconds;
-  /// The first line of it.
+  /// In one line.
   std::string failure;
 };
 struct Tensor {
@@ -65,7 +66,7 @@ struct Envelope {
   std::optional<std::uint32_t> rank;
   std::optional<CompileId> id;
   std::variant<std::monostate, record::FileName, record::Start, record::Reasons, record::Guards,
-               record::Graph, record::GuardList, record::Metrics, record::Tensor,
+               record::Graph, record::Break, record::GuardList, record::Metrics, record::Tensor,
                record::TensorSource, record::Symbol, record::Specialization>
       content;
 };

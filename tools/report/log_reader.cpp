@@ -21,7 +21,7 @@ bool is_envelope(const LogLine& line) {
 }
 
 bool may_tell_of_compiles(const LogLine& line) {
-  return line.artifact.starts_with("recompiles") ||
+  return line.artifact.starts_with("recompiles") || line.artifact == "graph_breaks" ||
          (line.id && (line.artifact == "guards" || line.artifact == "graph_code")) ||
          contains(line.message, kLimitWarning);
 }
@@ -147,8 +147,10 @@ void LogReader::take_record(const LogLine& line) {
     return;
   }
   open_[0].process = &process(line, true, envelope->rank ? envelope->rank : line.rank);
-  if (auto* file = std::get_if<record::FileName>(&envelope->content))
+  if (auto* file = std::get_if<record::FileName>(&envelope->content)) {
+    collector_.paths().add({file->path});
     files[file->number] = std::move(file->path);
+  }
   open_[0].process->take_record(std::move(*envelope), line.time);
 }
 

@@ -1,5 +1,6 @@
 #include "process_log.h"
 
+#include "break_record.h"
 #include "scan.h"
 
 #include <algorithm>
@@ -16,6 +17,8 @@ namespace {
 /// Of one compile. Further ones only go without their values.
 constexpr std::size_t kMaxInputs = 100'000;
 constexpr std::size_t kMaxReasons = 4096;
+/// The place and the reason come first, so a longer record loses only its stack.
+constexpr std::size_t kMaxBreakBytes = 256 << 10;
 
 /// From "path:line".
 Line definition(string_view name, string_view place) {
@@ -58,7 +61,7 @@ bool ends_tree(string_view line) { return line.starts_with("Guard ") && contains
 
 } // namespace
 
-void ProcessLog::open(Reading reading, const CompileId& id) {
+void ProcessLog::open(Reading reading, const std::optional<CompileId>& id) {
   end_payload();
   reading_ = reading;
   id_ = id;
@@ -87,15 +90,25 @@ void ProcessLog::end_tree() {
   reading_ = Reading::Nothing;
 }
 
+void ProcessLog::end_break() {
+  if (auto found = parse_break(std::exchange(break_, {})))
+    collector_.add_break(std::move(*found), breaks_);
+}
+
 void ProcessLog::end_payload() {
   if (reading_ == Reading::Tree)
     end_tree();
+  else if (reading_ == Reading::Break)
+    end_break();
   reading_ = Reading::Nothing;
 }
 
 void ProcessLog::take_payload(string_view line) {
   if (reading_ == Reading::Tree) {
     ends_tree(line) ? end_tree() : add_to_tree(line);
+  } else if (reading_ == Reading::Break) {
+    if (break_.size() < kMaxBreakBytes)
+      break_.append(line.substr(0, kMaxBreakBytes)) += '\n';
   } else if (Attempt* printed = subject(Reading::Graph)) {
     graph_.add_line(line);
     printed->graph = graph_.value();
@@ -136,6 +149,8 @@ void ProcessLog::take_record(Envelope envelope, double time) {
     begun().definition = {};
   } else if (std::holds_alternative<record::Graph>(content)) {
     open(Reading::Graph, id);
+  } else if (std::holds_alternative<record::Break>(content)) {
+    open(Reading::Break, id);
   } else if (auto* start = std::get_if<record::Start>(&content); start && !start->stack.empty()) {
     Attempt& attempt = begun();
     attempt.definition = start->stack.back();
@@ -160,7 +175,7 @@ void ProcessLog::take_detail(Attempt& attempt, Envelope& envelope) {
       compile.outcome = Outcome::LimitHit;
     } else {
       compile.outcome = metrics->failure.empty() ? Outcome::Compiled : Outcome::Failed;
-      compile.failure = metrics->failure.substr(0, 1000);
+      compile.failure = std::move(metrics->failure);
       compile.seconds = metrics->seconds;
     }
     history_.end(*envelope.id);
@@ -188,6 +203,8 @@ void ProcessLog::take_detail(Attempt& attempt, Envelope& envelope) {
 bool ProcessLog::take_message(const LogLine& line) {
   if (line.artifact == "recompiles" || line.artifact == "recompiles_verbose")
     take_recompiles_message(line);
+  else if (line.artifact == "graph_breaks")
+    take_break_message(line);
   else if (line.artifact != "guards" && line.artifact != "graph_code")
     return take_limit_message(line);
   else if (line.id && !lacks_ids_)
@@ -228,6 +245,13 @@ void ProcessLog::take_graph_message(const LogLine& line) {
   } else if (reading_ == Reading::Graph && line.id == id_) {
     take_payload(line.message);
   }
+}
+
+void ProcessLog::take_break_message(const LogLine& line) {
+  if (starts_break(line.message))
+    open(Reading::Break, line.id);
+  if (reading_ == Reading::Break)
+    take_payload(line.message);
 }
 
 CompileId ProcessLog::make_up_id(const Line& definition) {
@@ -323,7 +347,7 @@ bool ProcessLog::finish() && {
   const bool is_cut_short = reading_ == Reading::Tree && !tree_.ends_with("\n\n");
   if (!is_cut_short)
     end_payload();
-  collector_.add(std::move(process), std::move(history_).finish());
+  collector_.add(std::move(process), std::move(history_).finish(), breaks_);
   return is_cut_short;
 }
 

@@ -28,21 +28,23 @@ public:
   report::Process process;
 
 private:
-  enum class Reading : std::uint8_t { Nothing, Tree, Graph, Reasons, LimitWarning };
+  enum class Reading : std::uint8_t { Nothing, Tree, Graph, Reasons, LimitWarning, Break };
 
   void take_guards_message(const LogLine& line);
   void take_graph_message(const LogLine& line);
+  void take_break_message(const LogLine& line);
   void take_recompiles_message(const LogLine& line);
   void take_recompile(const LogLine& line, std::string_view text);
   bool take_limit_message(const LogLine& line);
   CompileId make_up_id(const report::Line& definition);
   void take_detail(Attempt& attempt, Envelope& envelope);
 
-  void open(Reading reading, const CompileId& id);
+  void open(Reading reading, const std::optional<CompileId>& id);
   /// The compile that is being read about, if `reading` is what is going on.
   Attempt* subject(Reading reading);
   void add_to_tree(std::string_view line);
   void end_tree();
+  void end_break();
 
   Collector& collector_;
   History history_;
@@ -58,6 +60,9 @@ private:
   std::optional<std::uint64_t> limit_;
   std::string tree_;
   GraphDigest graph_;
+  std::string break_;
+  /// The graph breaks that it has met, by their indices in the report.
+  std::set<std::size_t> breaks_;
   /// The latest, which wait for a record that names their source.
   std::deque<record::Tensor> tensors_;
 };

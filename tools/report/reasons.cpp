@@ -156,16 +156,16 @@ std::vector<Difference> Reason::differences() const {
 }
 
 void add_reason_line(std::vector<Reason>& reasons, string_view line) {
-  constexpr std::size_t kMaxStackDepth = 1000;
   string_view rest = line;
   const string_view id = take_until(rest, ": ");
-  if (id.size() < line.size() && CompileId::parse(id)) {
+  if (id.size() < line.size() && CompileId::parse(id))
     reasons.push_back({string(id), string(rest)});
-    return;
-  }
-  if (reasons.empty())
-    return;
-  std::vector<report::Line>& stack = reasons.back().stack;
+  else if (!reasons.empty())
+    add_stack_line(reasons.back().stack, line);
+}
+
+void add_stack_line(std::vector<report::Line>& stack, string_view line) {
+  constexpr std::size_t kMaxStackDepth = 1000;
   if (eat(line, "  File \"") && stack.size() < kMaxStackDepth) {
     const string_view file = take_until(line, "\", line ");
     const auto number = to_number<std::uint32_t>(take_until(line, ", in "));

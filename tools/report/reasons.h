@@ -21,6 +21,8 @@ struct Reason {
   std::vector<report::Difference> differences() const;
 };
 
+/// Takes the next line of a stack as Python prints it, and ignores any other.
+void add_stack_line(std::vector<report::Line>& stack, std::string_view line);
 /// Takes the next line of a list of reasons: "F/C: text", or a part of the stack that follows it.
 void add_reason_line(std::vector<Reason>& reasons, std::string_view line);
 

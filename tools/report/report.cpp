@@ -206,6 +206,9 @@ ExitCode report_on_logs(const ReportOptions& options) try {
 
   if (!problem.empty())
     throw Error(problem);
+  if (options.max_recompiles && report.functions.empty() && !report.graph_breaks.empty())
+    throw Error(
+        "--max-recompiles needs a log that lists compiles. Add recompiles,guards to TORCH_LOGS");
   if (recompiles <= options.max_recompiles.value_or(recompiles))
     return ExitCode::Yes;
   fmt::print(stderr, "Too many recompiles: {}, where --max-recompiles allows {}\n", recompiles,

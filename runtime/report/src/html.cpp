@@ -115,8 +115,10 @@ private:
     if (!functions.empty()) {
       timeline(functions);
       causes(rank_causes(report));
-      put("<h2>Functions</h2>");
     }
+    graph_breaks(breaks_worst_first(report));
+    if (!functions.empty())
+      put("<h2>Functions</h2>");
     for (const Function* each : functions)
       function(*each);
     put(R"(<p class="dim">{}</p>)", skipped_text(report));
@@ -196,10 +198,22 @@ private:
     }
   }
 
+  void graph_breaks(std::span<const GraphBreak* const> all) {
+    if (!all.empty())
+      put("<h2>Graph breaks</h2>");
+    for (const GraphBreak* found : all) {
+      put(R"(<div class="card"><span class="cost">{}</span><b>{}</b> <code class="dim">{}</code>)",
+          cost(*report_, *found), place(found->line), found->line.code);
+      fact("reason", reason_text(*found), "change");
+      fact("called from", found->call_site);
+      put("</div>");
+    }
+  }
+
   void function(const Function& function) {
     put(R"(<details class="card"{}><summary><span class="cost">{}</span><b>{}</b></summary>)",
-        is_page_ && function.recompiles() > 0 ? " open" : "", counts(function),
-        label(function.processes, title(function)));
+        is_page_ && (function.recompiles() > 0 || !latest_failure(function).empty()) ? " open" : "",
+        counts(function), label(function.processes, title(function)));
     for (const GuardCost& cost : function.costliest_guards)
       fact("costly guard", duration(cost.nanoseconds * 1e-9), "", user_spelling(cost.guard));
     for (const Compile& compile : function.compiles) {

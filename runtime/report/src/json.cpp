@@ -97,6 +97,16 @@ Json function_json(const Function& function) {
           {"compiles", array(function.compiles, compile_json)}};
 }
 
+Json break_json(const GraphBreak& found) {
+  return {{"line", line_json(found.line)},
+          {"call_site", line_json(found.call_site)},
+          {"kind", known(found.kind)},
+          {"reason", known(found.reason)},
+          {"skips_function", found.skips_function},
+          {"runs", known(found.runs)},
+          {"processes", found.processes}};
+}
+
 Json process_json(const Process& process) {
   return {{"rank", known(process.rank)},
           {"pid", process.pid},
@@ -138,6 +148,7 @@ std::string to_json(const Report& report) {
                {"same_graph_seconds", totals.same_graph_seconds},
                {"same_graph_cure", totals.same_graphs ? known(report.same_graph_cure) : Json()},
                {"causes", array(rank_causes(report), ranked_json)},
+               {"graph_breaks", array(report.graph_breaks, break_json)},
                {"functions", array(report.functions, function_json)},
                {"processes", array(report.processes, process_json)},
                {"skipped", array(report.skipped, skipped_json)}});

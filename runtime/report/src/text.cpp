@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace guardjit::report {
 namespace {
@@ -54,9 +55,19 @@ public:
       cause(report, ranked, number, options_.full || number <= (causes.size() <= 5 ? 5 : 4));
     });
 
+    if (!report.graph_breaks.empty())
+      out_ += '\n';
+    some(breaks_worst_first(report), 3, "more graph break",
+         [&](const GraphBreak* each) { graph_break(report, *each); });
+
     if (!report.functions.empty())
       out_ += '\n';
-    some(worst_first(report), 4, "more function",
+    // An error is worth showing even if its function cost little.
+    std::vector<const Function*> functions = worst_first(report);
+    auto rest = std::views::drop(functions, 4);
+    const auto sound = std::ranges::stable_partition(
+        rest, [](const Function* each) { return !latest_failure(*each).empty(); });
+    some(functions, 4 + std::min<std::size_t>(rest.size() - sound.size(), 3), "more function",
          [&](const Function* each) { function(report, *each); });
     if (!report.skipped.empty())
       line(0, {{skipped_text(report), Style::Dim}});
@@ -130,7 +141,7 @@ private:
     for (const auto& [entry, summary] : explanation.others)
       line(indent, {{"entry " + entry + ": ", Style::Dim}, {summary}});
     for (const string& frame : explanation.unchecked)
-      line(indent, {{"unchecked, after a graph break: ", Style::Dim}, {frame}});
+      line(indent, {{"unchecked: ", Style::Dim}, {frame}});
   }
 
   void cause(const Report& report, const RankedCause& ranked, std::size_t number, bool in_detail) {
@@ -153,6 +164,15 @@ private:
     advice(3, ranked.cause);
   }
 
+  void graph_break(const Report& report, const GraphBreak& found) {
+    const string context = cost(report, found);
+    line(0, {{"Graph break at " + place(found.line), Style::Bold},
+             {found.line.code.empty() ? "" : ": " + shortened(found.line.code, 60)},
+             {context.empty() ? "" : "  (" + context + ")", Style::Dim}});
+    line(3, {{"reason      ", Style::Dim}, {string(reason_text(found)), Style::Changed}});
+    located(3, "called from ", found.call_site);
+  }
+
   void function(const Report& report, const Function& function) {
     const string where = processes_text(report, function.processes);
     line(0, {{title(function), Style::Bold},
@@ -160,6 +180,9 @@ private:
              {": " + counts(function)}});
     if (function.hit_limit())
       line(2, {{limit_notice(function), Style::Bad}});
+    // The full form has each failure beside its compile.
+    if (const string failure(latest_failure(function)); !failure.empty() && !options_.full)
+      line(2, {{"failed: ", Style::Bad}, {failure}});
     for (const string& cause : function.unsaved)
       line(2, {{"not saved: ", Style::Bad}, {cause}});
     for (const GuardCost& cost : function.costliest_guards) {

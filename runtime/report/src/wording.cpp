@@ -75,6 +75,16 @@ string labelled(const string& source, const string& change) {
   return source.empty() ? change : source + ": " + change;
 }
 
+template <class Item, class Measure>
+std::vector<const Item*> largest_first(const std::vector<Item>& items, Measure measure) {
+  std::vector<const Item*> sorted;
+  sorted.reserve(items.size());
+  for (const Item& item : items)
+    sorted.push_back(&item);
+  std::ranges::stable_sort(sorted, std::greater(), measure);
+  return sorted;
+}
+
 } // namespace
 
 string_view to_string(Kind kind) {
@@ -176,12 +186,15 @@ string counts(const Function& function) {
   if (const auto failed =
           std::ranges::count(function.compiles, Compile::Outcome::Failed, &Compile::outcome))
     parts.push_back(counted(failed, "failed compile"));
-  if (!function.compiles.empty() && function.compiles.back().outcome == Compile::Outcome::Failed &&
-      !function.compiles.back().failure.empty())
-    parts.back() += " (" + shortened(function.compiles.back().failure, kMaxValueLength) + ")";
   if (function.compile_seconds() > 0)
     parts.push_back(duration(function.compile_seconds()) + " compiling");
   return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+string_view latest_failure(const Function& function) {
+  const auto failed = std::ranges::find(function.compiles.rbegin(), function.compiles.rend(),
+                                        Compile::Outcome::Failed, &Compile::outcome);
+  return failed == function.compiles.rend() ? string_view() : failed->failure;
 }
 
 string limit_notice(const Function& function) {
@@ -228,6 +241,21 @@ string cost(const RankedCause& ranked) {
   return ranked.seconds > 0 ? count + ", " + duration(ranked.seconds) : count;
 }
 
+string cost(const Report& report, const GraphBreak& found) {
+  std::vector<string> parts;
+  if (found.skips_function)
+    parts.emplace_back("the whole function runs eagerly");
+  if (found.runs)
+    parts.push_back("ran " + counted(*found.runs, "time"));
+  if (const string where = processes_text(report, found.processes); !where.empty())
+    parts.push_back("on " + where);
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+string_view reason_text(const GraphBreak& found) {
+  return found.reason.empty() ? string_view("the log does not say") : found.reason;
+}
+
 std::vector<Line> call_sites(const RankedCause& ranked) {
   std::vector<Line> sites;
   std::set<std::pair<string_view, std::uint32_t>> seen;
@@ -257,7 +285,7 @@ string headline(const Compile& compile) {
   if (compile.seconds && compile.outcome != Compile::Outcome::LimitHit)
     text += " in " + duration(*compile.seconds);
   if (!compile.failure.empty())
-    text += ": " + shortened(compile.failure, kMaxValueLength);
+    text += ": " + compile.failure;
   if (!compile.same_graph_as.empty())
     text += ", to the same graph as " + compile.same_graph_as;
   if (!compile.explanation.entry.empty())
@@ -267,6 +295,8 @@ string headline(const Compile& compile) {
 
 string headline(const Report& report) {
   const Report::Totals totals = report.totals();
+  if (totals.compiles == 0 && !report.graph_breaks.empty())
+    return counted(report.graph_breaks.size(), "graph break") + ", in a log that lists no compiles";
   if (totals.compiles == 0)
     return "Nothing was compiled";
   string text = totals.recompiles == 0 ? "No recompiles" : counted(totals.recompiles, "recompile");
@@ -303,14 +333,15 @@ string skipped_text(const Report& report) {
 }
 
 std::vector<const Function*> worst_first(const Report& report) {
-  std::vector<const Function*> functions;
-  functions.reserve(report.functions.size());
-  for (const Function& function : report.functions)
-    functions.push_back(&function);
-  std::ranges::stable_sort(functions, std::greater(), [](const Function* function) {
+  return largest_first(report.functions, [](const Function* function) {
     return std::tuple(function->hit_limit(), function->seconds_lost(), function->recompiles());
   });
-  return functions;
+}
+
+std::vector<const GraphBreak*> breaks_worst_first(const Report& report) {
+  return largest_first(report.graph_breaks, [](const GraphBreak* found) {
+    return std::pair(found->skips_function, found->runs);
+  });
 }
 
 } // namespace guardjit::report

@@ -25,6 +25,8 @@ std::string place(const Line& line);
 std::string title(const Function& function);
 /// "3 entries, 10 hits, 2 recompiles, 1.2 s compiling"
 std::string counts(const Function& function);
+/// The error of its latest failed compile. Empty if there is none.
+std::string_view latest_failure(const Function& function);
 /// Empty unless it hit the recompile limit.
 std::string limit_notice(const Function& function);
 /// "ranks 0-2, 5". Empty if those are all that the report has.
@@ -33,6 +35,9 @@ std::string processes_text(const Report& report, std::span<const std::size_t> pr
 std::string name(const Process& process);
 /// "3 recompiles, 1.2 s"
 std::string cost(const RankedCause& ranked);
+/// "ran 3 times, on rank 2". Empty if there is nothing to say.
+std::string cost(const Report& report, const GraphBreak& found);
+std::string_view reason_text(const GraphBreak& found);
 /// Each place that the compiles were called from, once.
 std::vector<Line> call_sites(const RankedCause& ranked);
 
@@ -46,6 +51,8 @@ std::string same_graphs_text(const Report& report);
 std::string skipped_text(const Report& report);
 /// Those that hit the limit first, then by time lost.
 std::vector<const Function*> worst_first(const Report& report);
+/// Those that skip their function first, then by how often they ran.
+std::vector<const GraphBreak*> breaks_worst_first(const Report& report);
 
 inline constexpr std::string_view kOnlyLoggedReason =
     "Only the logged reason is known; other guards may have failed too";

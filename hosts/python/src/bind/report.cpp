@@ -64,6 +64,7 @@ void bind_results(nb::module_& module) {
              new (self) Report;
              for (const FunctionLog* log : logs)
                self->functions.push_back(log->snapshot());
+             self->graph_breaks = FunctionLog::graph_breaks(logs);
              if (forgotten)
                self->skipped.push_back({"earlier function", forgotten});
            })
@@ -124,12 +125,17 @@ void bind_comparisons(nb::module_& module) {
 
 void bind_report(nb::module_& module) {
   nb::class_<Line>(module, "Line")
-      .def(nb::init<string, std::uint32_t, string>())
+      .def("__init__",
+           [](Line* self, string file, std::uint32_t number, std::string_view function) {
+             new (self) Line{std::move(file), number, string(resumed_function(function))};
+           })
       .def_ro("file", &Line::file)
       .def_ro("number", &Line::number)
       .def_ro("function", &Line::function)
       .def_rw("code", &Line::code);
   module.def("user_line", [](const std::vector<Line>& stack) { return user_line(stack); });
+  module.def("after_break", &after_break);
+  module.def("error_summary", &error_summary);
   bind_comparisons(module);
   bind_results(module);
 
@@ -148,6 +154,10 @@ void bind_report(nb::module_& module) {
       .def("count_loaded", &FunctionLog::count_loaded)
       .def("note_unsaved", &FunctionLog::note_unsaved)
       .def("note_exact", &FunctionLog::note_exact)
+      .def("note_break",
+           [](FunctionLog& self, const string& id, const std::vector<Line>& stack,
+              std::string_view message,
+              std::size_t depth) { self.note_break(id, graph_break(stack, message), depth); })
       .def("add_entry", [](FunctionLog& self, const EntryHandle& handle,
                            string id) { self.add_entry(handle.open(), std::move(id)); })
       .def("explain",

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 namespace guardjit::python {
 
@@ -13,6 +14,7 @@ using report::Compile;
 
 void FunctionLog::add_entry(const std::shared_ptr<Entry>& entry, std::string id) {
   std::erase_if(entries_, [](const auto& old) { return old.second.expired(); });
+  entry_ids_.insert(id);
   entries_.emplace_back(std::move(id), entry);
   entry->count_in(tally_);
 }
@@ -25,6 +27,63 @@ void FunctionLog::note_unsaved(std::string cause) {
 void FunctionLog::note_exact(const std::vector<std::string>& sources) {
   for (const std::string& source : sources)
     exact_.insert(report::user_spelling(source));
+}
+
+void FunctionLog::note_break(const std::string& id, report::GraphBreak found, std::size_t depth) {
+  const auto known = std::ranges::find_if(breaks_, [&](const Break& met) {
+    return met.depth == depth && met.found.key() == found.key();
+  });
+  if (known == breaks_.end())
+    breaks_.push_back({std::move(found), depth, {id}});
+  else
+    known->compiles.insert(id);
+}
+
+/// A call goes through a break if it compiles or hits an entry that ends there.
+std::optional<std::uint64_t> FunctionLog::runs(const Break& met) const {
+  if (!skip_reason.empty() || function_.loaded_entries > 0 ||
+      !std::ranges::includes(entry_ids_, met.compiles))
+    return {};
+  std::uint64_t count = met.compiles.size();
+  std::size_t gone = entry_ids_.size(), gone_with_break = met.compiles.size();
+  for (const auto& [id, weak] : entries_)
+    if (const auto entry = weak.lock()) {
+      --gone;
+      if (met.compiles.contains(id)) {
+        --gone_with_break;
+        count += entry->hits();
+      }
+    }
+  // The entries that are gone have left only the sum of their hits.
+  if (gone_with_break == 0 || tally_->hits == 0)
+    return count;
+  return gone_with_break == gone ? std::optional(count + tally_->hits) : std::nullopt;
+}
+
+std::vector<report::GraphBreak>
+FunctionLog::graph_breaks(std::span<const FunctionLog* const> logs) {
+  // A break in a callee also ends the graph of each caller, so only the nearest frames count it.
+  struct Counted {
+    std::size_t index, depth;
+  };
+  std::map<report::GraphBreak::Key, Counted> counted;
+  std::vector<report::GraphBreak> all;
+  for (const FunctionLog* log : logs)
+    for (const Break& met : log->breaks_) {
+      const auto [known, is_new] = counted.try_emplace(met.found.key(), all.size(), met.depth);
+      if (is_new)
+        all.push_back(met.found);
+      auto& [index, depth] = known->second;
+      report::GraphBreak& found = all[index];
+      found.skips_function |= met.found.skips_function;
+      const auto runs = log->runs(met);
+      if (is_new || met.depth < depth)
+        found.runs = runs;
+      else if (met.depth == depth)
+        found.runs = found.runs && runs ? std::optional(*found.runs + *runs) : std::nullopt;
+      depth = std::min(depth, met.depth);
+    }
+  return all;
 }
 
 report::Explanation FunctionLog::explain(std::vector<Comparison> entries) const {

@@ -44,7 +44,7 @@ _MODULES = """
     _strict.thread_locals _strict.trusted _loose.keys _loose.key_texts _loose.sealing
     _loose.sources _loose.dict_writes _loose.facts _loose.graphs _loose.changes _loose.numbers
     _loose.sizes _loose.arithmetic _saved.generated _saved.graphs _saved.learned
-    _saved.entries _call.launchers _call.routes _takeover
+    _saved.entries _call.launchers _call.routes _explain.history _takeover
 """
 
 

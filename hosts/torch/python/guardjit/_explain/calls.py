@@ -13,7 +13,7 @@ from torch._dynamo.resume_execution import ContinueExecutionCache
 
 from .._C import frame_log, is_wrapper
 from .._call.wrappers import variable_of
-from .._core import Comparison, Explanation, bind
+from .._core import Comparison, Explanation, after_break, bind
 from . import history
 from .comparing import compare, oldest_first
 from .lines import call_site
@@ -64,7 +64,7 @@ def _later_frames(code: CodeType, name: str, cached: list[Any]) -> list[str]:
     callees = [callee for stack in breaks for callee in (stack or ())[1:]]
     resumes = (ContinueExecutionCache.cache.get(code) or {}).values()
     lines = sorted({resume.co_firstlineno for resume in resumes})
-    later = [*dict.fromkeys(callees), *(f"{name} after line {line}" for line in lines)]
+    later = [*dict.fromkeys(callees), *(after_break(name, line) for line in lines)]
     return later or ([f"the rest of {name}"] if any(breaks) else [])
 
 

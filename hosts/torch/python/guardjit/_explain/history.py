@@ -12,14 +12,17 @@ import torch
 from torch._C._dynamo.eval_frame import get_eval_frame_isolate_recompiles_id
 from torch._dynamo import convert_frame, exc
 from torch._dynamo.resume_execution import ContinueExecutionCache
+from torch._dynamo.symbolic_convert import InstructionTranslatorBase
 from torch._dynamo.utils import ExactWeakKeyDictionary, _get_error_on_graph_break
+from torch._guards import CompileContext, TracingContext
 
 from .. import _failures, _ownership
 from .._C import Entry, frame_log
-from .._core import Comparison, FunctionLog, Line, Outcome
+from .._compat import patching
+from .._core import Comparison, FunctionLog, Line, Outcome, after_break, error_summary
 from .._overview import Logs
 from .comparing import compare, oldest_first
-from .lines import call_site, make_line, short_name
+from .lines import call_site, make_line, short_name, stack_lines
 
 # A function may have very many entries that share a graph, and each compile would pay for them all.
 _MAX_COMPARED = 64
@@ -78,7 +81,7 @@ def definition(code: CodeType, scope: dict[str, Any]) -> Line:
     held = [scope.get(variable) for variable in code.co_freevars]
     wrapped: list[Any] = [f for f in held if inspect.isroutine(f) or isinstance(f, torch.nn.Module)]
     if resumed := ContinueExecutionCache.generated_code_metadata.get(code):
-        name = f"{short_name(resumed.code.co_qualname)} after a graph break"
+        name = after_break(short_name(resumed.code.co_qualname), code.co_firstlineno)
     elif code.co_flags & _FORWARDS_ALL == _FORWARDS_ALL and len(wrapped) == 1:
         is_module = isinstance(wrapped[0], torch.nn.Module)
         function = inspect.unwrap(type(wrapped[0]).forward if is_module else wrapped[0])
@@ -116,6 +119,23 @@ def note_entry(
         fixed = [symbol for symbol, value in shape_env.replacements.items() if value.is_number]
         sources = [source for s in fixed for source in shape_env.var_to_sources.get(s, ())]
         log.note_exact([source.name for source in sources])
+
+
+@patching.always(InstructionTranslatorBase, "log_graph_break")
+def _log_break(original: Any, self: Any, code_options: Any, reason: str, exc: Any) -> None:
+    with _failures.tolerated(_INCOMPLETE):
+        if _state.log and not exc.logged:
+            _note_break(_state.log, self, reason, exc)
+    original(self, code_options, reason, exc)
+
+
+def _note_break(log: FunctionLog, tracer: Any, reason: str, error: Exception) -> None:
+    stack = getattr(error, "real_stack", None) or TracingContext.extract_stack()
+    stack = stack or [tracer.frame_summary()]
+    # With nested graph breaks, the tracer is the callee's, and no other frame will meet the break.
+    depth = 0 if tracer.parent else len(stack) - 1
+    compile_id = str(CompileContext.current_compile_id())
+    log.note_break(compile_id, stack_lines(stack), _failures.printable(reason), depth)
 
 
 def note_loaded(given: dict[str, Any], entry: Entry) -> None:
@@ -175,7 +195,7 @@ def logged(given: dict[str, Any], saved: list[Comparison]) -> Iterator[Callable[
     except BaseException as error:
         outcome = Outcome.LimitHit if _is_limit(error) else Outcome.Failed
         if outcome is Outcome.Failed:
-            failure = _failures.first_line(error)
+            failure = error_summary(_failures.printable(f"{type(error).__name__}: {error}"))
             is_skipped = not given["one_graph"] and _is_forgiven(error)
         raise
     finally:

@@ -27,10 +27,17 @@ def make_line(file: str, number: int | None, function: str) -> Line:
     return Line(printable(file), number or 0, printable(function))
 
 
-def _pick(frames: Iterable[tuple[str, int, str]]) -> Line:
-    line = user_line([make_line(*frame) for frame in frames])
+def _with_code(line: Line) -> Line:
     line.code = linecache.getline(line.file, line.number).strip()
     return line
+
+
+def _pick(frames: Iterable[tuple[str, int, str]]) -> Line:
+    return _with_code(user_line([make_line(*frame) for frame in frames]))
+
+
+def stack_lines(stack: Iterable[traceback.FrameSummary]) -> list[Line]:
+    return [_with_code(make_line(*_PARTS(frame))) for frame in stack]
 
 
 def call_site() -> Line:

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <guardjit/report/explanation.h>
+#include <guardjit/report/graph_break.h>
 
 namespace guardjit::report {
 
@@ -114,6 +115,8 @@ struct Report {
   std::vector<Skipped> skipped = {};
   /// What would prevent compiling a graph again, as the cure of a Cause does.
   std::string same_graph_cure = {};
+  /// Each once, in the order in which they were met.
+  std::vector<GraphBreak> graph_breaks = {};
 
   /// Processes run side by side, so each figure is the largest that any one of them has.
   Totals totals() const;
