@@ -93,6 +93,8 @@ Difference parse(string_view text) {
     return freed(rest, rest.ends_with(".__code__") ? Kind::Function : Kind::Identity);
   if (eat(rest, "Duplicate tensors found: "))
     return report::aliasing(rest, "another", false);
+  if (text.starts_with("Duplicate tensor"))
+    return changed("", Kind::Aliasing, "", "two inputs are one tensor");
   if (text.starts_with("BACKEND_MATCH"))
     return report::backend_changed(between(text, "Cached backend: ", " (id="),
                                    between(text, "New backend: ", " (id="));
