@@ -304,7 +304,7 @@ def test_exit_codes(tmp_path):
     copy = shutil.copy(TRACE, tmp_path)
     (tmp_path / "empty").mkdir()
     for arguments, message in [
-        ([__file__], "no PyTorch records"),
+        ([LOGS / "program.py"], "no PyTorch records"),
         ([tmp_path / "empty"], "no PyTorch records"),
         (["/dev/zero"], "not UTF-8 text"),
         ([TRACE, tmp_path / "absent"], "absent: cannot read it"),

@@ -151,7 +151,7 @@ torch._inductor: codecache.CppPythonBindingsCodeCache._load_library_inner
     config.triton.cudagraphs runtime.cache_dir_utils.cache_dir
 torch._functorch.config: patch bundled_autograd_cache donated_buffer force_autograd_cache
     force_non_lazy_backward_lowering
-torch: _guards.TracingContext _subclasses.FakeTensorMode
+torch: _guards.TracingContext.extract_stack _subclasses.FakeTensorMode
     _functorch._aot_autograd.aot_autograd_result.BundledAOTAutogradResult
 torch.nn: ModuleList._get_abs_string_index
 torch.utils._sympy.functions: FloorDiv Mod PythonMod

@@ -124,12 +124,14 @@ def note_entry(
 @patching.always(InstructionTranslatorBase, "log_graph_break")
 def _log_break(original: Any, self: Any, code_options: Any, reason: str, exc: Any) -> None:
     with _failures.tolerated(_INCOMPLETE):
-        if _state.log and not exc.logged:
+        if _state.log:
             _note_break(_state.log, self, reason, exc)
     original(self, code_options, reason, exc)
 
 
-def _note_break(log: FunctionLog, tracer: Any, reason: str, error: Exception) -> None:
+def _note_break(log: FunctionLog, tracer: Any, reason: str, error: Any) -> None:
+    if error.logged:
+        return
     stack = getattr(error, "real_stack", None) or TracingContext.extract_stack()
     stack = stack or [tracer.frame_summary()]
     # With nested graph breaks, the tracer is the callee's, and no other frame will meet the break.
