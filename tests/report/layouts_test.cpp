@@ -60,6 +60,7 @@ TEST_P(AnyRelease, ReadsAsPeopleSaveIt) {
   EXPECT_EQ(findings(read(log_, {}, 7)), clean_);
   EXPECT_EQ(findings(read(replaced(log_, "\n", "  \r 50%|##  |\r"))), clean_);
   EXPECT_EQ(findings(read("\xef\xbb\xbf" + replaced(log_, "\n", "\r\n"))), clean_);
+  EXPECT_EQ(findings(read(replaced(log_, " ", "\xc2\xa0"))), clean_);
   EXPECT_EQ(findings(read(string_view(log_).substr(0, log_.size() - 1))), clean_);
 
   int count = 0;

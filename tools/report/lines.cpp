@@ -25,6 +25,21 @@ void skip_sequence(string_view& text) {
   text.remove_prefix(text.empty() ? 0 : 1);
 }
 
+/// Chats and web pages indent with these. None is in a value, as a repr escapes them.
+constexpr string_view kNoBreakSpace = "\xc2\xa0";
+
+std::string plain(string_view line) {
+  std::string text;
+  while (!line.empty()) {
+    for (string_view run = take_until(line, "\x1b"); !run.empty();) {
+      const bool has_space = contains(run, kNoBreakSpace);
+      text.append(take_until(run, kNoBreakSpace)).append(has_space ? " " : "");
+    }
+    skip_sequence(line);
+  }
+  return text;
+}
+
 /// Ray prints a line once for all the workers that wrote it, and the first time explains that.
 void remove_ray_suffix(string_view& line) {
   if (line.ends_with(" across cluster]") ||
@@ -105,14 +120,9 @@ bool Lines::unwrap(string_view line) {
 }
 
 void Lines::deliver(string_view line, bool is_ended) {
-  if (line.find('\x1b') != line.npos) {
-    plain_ = take_until(line, "\x1b");
-    while (!line.empty()) {
-      skip_sequence(line);
-      plain_ += take_until(line, "\x1b");
-    }
-    line = plain_;
-  }
+  std::string copy;
+  if (line.find('\x1b') != line.npos || contains(line, kNoBreakSpace))
+    line = copy = plain(line);
   // A paste into a web page loses the escape characters, and keeps the rest of each colour code.
   const bool had_colour = eat_end(line, "[0m");
   line = line.substr(0, line.find_last_not_of(' ') + 1);

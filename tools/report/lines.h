@@ -45,7 +45,6 @@ private:
   Stream file_;
   /// A container's log wraps pieces of standard output and of standard error, which interleave.
   std::array<Stream, 2> wrapped_;
-  std::string plain_;
   std::uint64_t oversized_ = 0;
 };
 
