@@ -33,10 +33,12 @@ void FunctionLog::note_break(const std::string& id, report::GraphBreak found, st
   const auto known = std::ranges::find_if(breaks_, [&](const Break& met) {
     return met.depth == depth && met.found.key() == found.key();
   });
-  if (known == breaks_.end())
+  if (known == breaks_.end()) {
     breaks_.push_back({std::move(found), depth, {id}});
-  else
+  } else {
+    known->found.skips_function |= found.skips_function;
     known->compiles.insert(id);
+  }
 }
 
 /// A call goes through a break if it compiles or hits an entry that ends there.
