@@ -28,6 +28,10 @@ void skip_sequence(string_view& text) {
 /// Chats and web pages indent with these. None is in a value, as a repr escapes them.
 constexpr string_view kNoBreakSpace = "\xc2\xa0";
 
+bool needs_cleaning(string_view text) {
+  return text.find('\x1b') != text.npos || contains(text, kNoBreakSpace);
+}
+
 std::string plain(string_view line) {
   std::string text;
   while (!line.empty()) {
@@ -61,7 +65,11 @@ std::optional<WrappedText> parse_cri(string_view line) {
 
 } // namespace
 
-void Lines::feed(string_view bytes) { split(file_, bytes); }
+void Lines::feed(string_view bytes) {
+  // One search of a block is quicker than one of each line.
+  file_.is_plain = !needs_cleaning(bytes);
+  split(file_, bytes);
+}
 
 void Lines::finish() {
   end_line(file_, "", false);
@@ -95,13 +103,14 @@ void Lines::hold(Stream& stream, string_view bytes) {
 
 void Lines::end_line(Stream& stream, string_view rest, bool is_ended) {
   string_view line = rest;
+  const bool is_plain = stream.is_plain && stream.held.empty();
   if (!stream.held.empty() || stream.is_oversized || rest.size() > limit_) {
     hold(stream, rest);
     line = stream.held;
   }
   eat(line, "\xef\xbb\xbf");
   if (!line.empty() && !(&stream == &file_ && unwrap(line)))
-    deliver(line, is_ended);
+    deliver(!is_plain && needs_cleaning(line) ? string_view(plain(line)) : line, is_ended);
   stream.held.clear();
   stream.is_oversized = false;
 }
@@ -120,9 +129,6 @@ bool Lines::unwrap(string_view line) {
 }
 
 void Lines::deliver(string_view line, bool is_ended) {
-  std::string copy;
-  if (line.find('\x1b') != line.npos || contains(line, kNoBreakSpace))
-    line = copy = plain(line);
   // A paste into a web page loses the escape characters, and keeps the rest of each colour code.
   const bool had_colour = eat_end(line, "[0m");
   line = line.substr(0, line.find_last_not_of(' ') + 1);

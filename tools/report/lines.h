@@ -31,6 +31,8 @@ private:
     /// The start of a line whose end is still to come.
     std::string held;
     bool is_oversized = false;
+    /// The bytes that are being split are known to need no cleaning.
+    bool is_plain = false;
     std::uint64_t newlines = 0;
   };
 

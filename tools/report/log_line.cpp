@@ -83,7 +83,7 @@ std::optional<LogLine> parse_stamped(string_view text) {
 std::optional<LogLine> parse_old(string_view text) {
   LogLine line;
   string_view head = take_until(text, "_dynamo.");
-  if (text.empty() || !eat_end(head, "torch."))
+  if (!eat_end(head, "torch."))
     return {};
   take_last_id(line, head);
   eat_end(head, " ");
@@ -100,10 +100,8 @@ std::optional<LogLine> parse_old(string_view text) {
   return line;
 }
 
-std::optional<LogLine> parse_trimmed(string_view text) {
+LogLine parse_trimmed(string_view text) {
   const std::size_t tag = text.find("[__");
-  if (tag == text.npos)
-    return {};
   LogLine line{.prefix = text.substr(0, tag)};
   take_last_id(line, line.prefix);
   take_message(line, text.substr(tag));
@@ -114,9 +112,9 @@ std::optional<LogLine> parse_trimmed(string_view text) {
 
 std::optional<LogLine> LogLine::parse(string_view text) {
   std::optional<LogLine> line = parse_stamped(text);
-  if (!line)
+  if (!line && contains(text, "_dynamo."))
     line = parse_old(text);
-  if (!line)
+  if (!line && contains(text, "[__"))
     line = parse_trimmed(text);
   if (line && !line->prefix.empty())
     line->rank = to_number<std::uint32_t>(between(line->prefix, "[rank", "]"));

@@ -306,7 +306,7 @@ void ProcessLog::take_recompiles_message(const LogLine& line) {
 bool ProcessLog::take_limit_message(const LogLine& line) {
   const double time = line.time - origin_;
   string_view text = trimmed(line.message);
-  if (eat(text, kLimitWarning)) {
+  if (string_view rest = text; eat(rest, "torch.") && rest.starts_with(kLimitWarning)) {
     if (line.id) {
       open(Reading::LimitWarning, *line.id);
       history_.find_or_begin(*line.id, time).compile.outcome = Outcome::LimitHit;

@@ -4,9 +4,10 @@
 
 namespace guardjit::tools {
 
-/// These begin the message before a list of reasons, and the warning at the recompile limit.
+/// These begin the message before a list of reasons and, after "torch.", the warning at the
+/// recompile limit. Every line is searched for them, which is quick if their first bytes are rare.
 inline constexpr std::string_view kRecompiling = "Recompiling function ",
-                                  kLimitWarning = "torch._dynamo hit config.";
+                                  kLimitWarning = "_dynamo hit config.";
 
 /// The one failure that PyTorch logs for an entry.
 struct Reason {
