@@ -73,8 +73,8 @@ TEST_P(AnyRelease, ReadsAsPeopleSaveIt) {
 
 TEST_P(AnyRelease, ReadsThroughWhatIsAroundEachLine) {
   for (const char* around :
-       {"[default0]:{0}", "3: {0}", "[1,0]<stderr>:{0}", "trainer-1  | {0}",
-        "[pod/job-0/main] 2027-01-02T10:00:00.{1}Z {0}",
+       {"[default0]:{0}", "3: {0}", "{1}:{0}", "1799143200.{1} | {0}", "[1,0]<stderr>:{0}",
+        "trainer-1  | {0}", "[pod/job-0/main] 2027-01-02T10:00:00.{1}Z {0}",
         "job\tstep\t2027-01-02T10:00:00.{1:07}Z {0}", "[2027-01-02 10:00:00,{1}] INFO - {0}",
         "Jan  2 10:00:00 node python[7]: {0}", "2027-01-02T10:00:00.{1}Z stderr F {0}",
         "\x1b[1;31m{0}\x1b(B\x1b[m\x1b[K", "\x1b]0;title\a\x1b[2K\x1b[?25l{0}", "[31m{0}[0m",
@@ -201,6 +201,7 @@ TEST(UnknownLayouts, AreNotTakenForOtherOutput) {
   for (const string line : {
            "DEBUG:torch._dynamo.guards.__recompiles:Recompiling function f in a.py:1",
            "torch._dynamo hit config.recompile_limit (8)",
+           "[__recompiles]     - L['n'] == 1",
            R"({"dynamo_start": {}, "frame_id": 0, "frame_compile_id": 1})",
        })
     EXPECT_EQ(unread("loss 0.5\r\n" + line + "\n").recompiles.first, "log:2") << line;

@@ -134,10 +134,13 @@ string_view task_label(string_view prefix) {
   // Slurm has "3: ", and Docker Compose "name-1  | ".
   string_view rest = trimmed(prefix);
   const string_view word = take_until(rest, " ");
+  // The "3:" of grep -n has no space after it, and a number before a bar is a time.
   if (word.ends_with(':'))
-    return is_digits(word.substr(0, word.size() - 1)) ? word : "";
+    return is_digits(word.substr(0, word.size() - 1)) && contains(prefix, ": ") ? word : "";
   const auto is_in_name = [](char c) { return is_word_char(c) || c == '-' || c == '.'; };
-  return trimmed(rest).starts_with('|') && std::ranges::all_of(word, is_in_name) ? word : "";
+  const bool is_service =
+      !word.empty() && !is_digit(word[0]) && std::ranges::all_of(word, is_in_name);
+  return is_service && trimmed(rest).starts_with('|') ? word : "";
 }
 
 } // namespace guardjit::tools

@@ -32,6 +32,15 @@ bool is_of_later_compile(string_view text) {
          contains(text, "frame_id");
 }
 
+bool tells_of_recompile(string_view text) {
+  // An exception quotes the message too, when the user has asked that recompiles raise.
+  if (contains(text, kRecompiling))
+    return !contains(text, "RecompileError");
+  return text.find('_') != text.npos &&
+         (contains(text, "__recompiles]") || contains(text, kLimitWarning) ||
+          is_of_later_compile(text));
+}
+
 /// If `text` is a launcher's prefix, a tab and more, returns the latter. That prefix must be like
 /// `prefix`, which it does not equal if it holds the time.
 std::optional<string_view> after_like_prefix(string_view text, string_view prefix) {
@@ -103,10 +112,7 @@ bool LogReader::take_payload(string_view text) {
 }
 
 void LogReader::pass_over(string_view text) {
-  // An exception quotes the message too, when the user has asked that recompiles raise.
-  if (((contains(text, kRecompiling) || contains(text, kLimitWarning)) &&
-       !contains(text, "RecompileError")) ||
-      is_of_later_compile(text)) {
+  if (tells_of_recompile(text)) {
     ++skipped_["record of a recompile in an unknown layout"];
     note_unread(unread_.recompiles);
   } else {

@@ -42,21 +42,6 @@ void add_reason_of_any_release(Attempt& attempt, string_view line, bool may_star
     reasons.push_back({"", string(line)});
 }
 
-/// Removes the repr of a Python string from the start of `text`, and returns that string.
-string take_repr(string_view& text) {
-  const std::size_t length = text.empty() ? 0 : quoted_length(text);
-  string_view rest = length ? text.substr(1, length - 2) : "";
-  text.remove_prefix(length);
-  string value(take_until(rest, "\\"));
-  while (!rest.empty()) {
-    const auto byte = rest[0] == 'x' ? to_number<int>(rest.substr(1, 2), 16) : std::nullopt;
-    value += byte ? char(*byte) : rest[0] == 'n' ? ' ' : rest[0];
-    rest.remove_prefix(byte ? std::min<std::size_t>(3, rest.size()) : 1);
-    value += take_until(rest, "\\");
-  }
-  return value;
-}
-
 bool ends_tree(string_view line) { return line.starts_with("Guard ") && contains(line, "latency"); }
 
 } // namespace
@@ -202,8 +187,8 @@ void ProcessLog::take_detail(Attempt& attempt, Envelope& envelope) {
 
 bool ProcessLog::take_message(const LogLine& line) {
   if (line.artifact == "recompiles" || line.artifact == "recompiles_verbose")
-    take_recompiles_message(line);
-  else if (line.artifact == "graph_breaks")
+    return take_recompiles_message(line);
+  if (line.artifact == "graph_breaks")
     take_break_message(line);
   else if (line.artifact != "guards" && line.artifact != "graph_code")
     return take_limit_message(line);
@@ -262,7 +247,7 @@ CompileId ProcessLog::make_up_id(const Line& definition) {
 }
 
 /// `text` is "name in path:line".
-void ProcessLog::take_recompile(const LogLine& line, string_view text) {
+Attempt& ProcessLog::take_recompile(const LogLine& line, string_view text) {
   // 2.1 has names such as "<resume in f>".
   const string_view name =
       text.substr(0, text.find(" in ", text.starts_with('<') ? text.find('>') : 0));
@@ -274,33 +259,39 @@ void ProcessLog::take_recompile(const LogLine& line, string_view text) {
   Attempt& attempt = history_.begin(*id_, line.time - origin_);
   attempt.definition = defined;
   attempt.is_announced = true;
+  return attempt;
 }
 
-void ProcessLog::take_recompiles_message(const LogLine& line) {
+bool ProcessLog::take_recompiles_message(const LogLine& line) {
   string_view text = line.message;
-  if (eat(text, kRecompiling))
-    return take_recompile(line, text);
+  if (eat(text, kRecompiling)) {
+    take_recompile(line, text);
+    return true;
+  }
 
   // 2.1 logs a tuple of two sentences.
   if (eat(text, "(")) {
     const string first = take_repr(text), second = eat(text, ", ") ? take_repr(text) : "";
-    if (string_view rest = first; eat(rest, kRecompiling))
-      take_recompile(line, rest);
-    if (string_view rest = second;
-        subject(Reading::Reasons) && eat(rest, "triggered by the following guard failure: "))
-      add_reason_of_any_release(*subject(Reading::Reasons), rest, true);
-    return;
+    string_view header = first, reason = second;
+    if (!eat(header, kRecompiling))
+      return false;
+    Attempt& attempt = take_recompile(line, header);
+    if (eat(reason, "triggered by the following guard failure: "))
+      add_reason_of_any_release(attempt, reason, true);
+    return true;
   }
 
-  text = trimmed(text);
   Attempt* attempt =
       line.id ? &history_.find_or_begin(*line.id, line.time - origin_) : subject(Reading::Reasons);
-  if (attempt)
-    attempt->is_announced = true;
+  if (!attempt || (!line.id && contains(text, kRecompiling)))
+    return false;
+  attempt->is_announced = true;
+  text = trimmed(text);
   const bool may_start_entry = line.artifact == "recompiles" || starts_entry_;
   starts_entry_ = text.starts_with("guard ") && text.ends_with(" failures:");
-  if (attempt && eat(text, "- "))
+  if (eat(text, "- "))
     add_reason_of_any_release(*attempt, text, may_start_entry);
+  return true;
 }
 
 bool ProcessLog::take_limit_message(const LogLine& line) {

@@ -33,8 +33,8 @@ private:
   void take_guards_message(const LogLine& line);
   void take_graph_message(const LogLine& line);
   void take_break_message(const LogLine& line);
-  void take_recompiles_message(const LogLine& line);
-  void take_recompile(const LogLine& line, std::string_view text);
+  bool take_recompiles_message(const LogLine& line);
+  Attempt& take_recompile(const LogLine& line, std::string_view text);
   bool take_limit_message(const LogLine& line);
   CompileId make_up_id(const report::Line& definition);
   void take_detail(Attempt& attempt, Envelope& envelope);

@@ -4,6 +4,7 @@
 
 #include <guardjit/detail/scan.h>
 
+#include <string>
 #include <vector>
 
 namespace guardjit::tools {
@@ -45,6 +46,22 @@ inline std::vector<std::string_view> items(std::string_view list) {
   while (!list.empty())
     result.push_back(take_operand(list, ", "));
   return result;
+}
+
+/// Removes the repr of a Python string from the start of `text`, and returns that string on one
+/// line.
+inline std::string take_repr(std::string_view& text) {
+  const std::size_t length = text.empty() ? 0 : quoted_length(text);
+  std::string_view rest = length ? text.substr(1, length - 2) : "";
+  text.remove_prefix(length);
+  std::string value(take_until(rest, "\\"));
+  while (!rest.empty()) {
+    const auto byte = rest[0] == 'x' ? to_number<int>(rest.substr(1, 2), 16) : std::nullopt;
+    value += byte ? char(*byte) : rest[0] == 'n' ? ' ' : rest[0];
+    rest.remove_prefix(byte ? std::min<std::size_t>(3, rest.size()) : 1);
+    value += take_until(rest, "\\");
+  }
+  return value;
 }
 
 } // namespace guardjit::tools
