@@ -447,6 +447,13 @@ LOGS = {
         REFUSED,
         "over 96 MiB",
     ),
+    "past graph breaks": (
+        lambda: each(
+            f"{STAMP}[0/0] [__graph_breaks] Graph break in user code at a:$\n", 500_000, ""
+        ),
+        REFUSED,
+        "over 96 MiB",
+    ),
     "ranks": (
         lambda: each(
             f"[rank$]:{STAMP}[$/1] [__recompiles] Recompiling function f$ in a:1\n", 20_000, ""

@@ -28,13 +28,13 @@ TEST(Breaks, AreListedOnce) {
 TEST(Breaks, AreReadInEveryLayout) {
   const string stack = "  File \"/app/net.py\", line 3, in f\n    g(x)\n"
                        "  File \"/env/site-packages/lib.py\", line 9, in g\n    x.item()\n";
-  const string traceback = "Traceback (most recent call last):\n"
-                           "  File \"/env/site-packages/torch/_dynamo/exc.py\", line 1, in h\n"
-                           "torch._dynamo.exc.Unsupported: item";
+  const string traced = stack + "Traceback (most recent call last):\n"
+                                "  File \"/env/site-packages/torch/_dynamo/exc.py\", line 1, in h\n"
+                                "torch._dynamo.exc.Unsupported: item";
   for (const string& record : {
            "Graph break: item from user code at:\n" + stack,
-           "Graph break: from user code at:\n" + stack + traceback,
-           "Graph break: skip: from user code at:\n" + stack + traceback,
+           "Graph break: from user code at:\n" + traced,
+           "Graph break: skip: from user code at:\n" + traced,
            "Graph break (details suppressed) in user code at /env/site-packages/lib.py:9\n"
            "Reason: Unsupported: item\n"
            "Graph break in user code at /env/site-packages/lib.py:9\n"

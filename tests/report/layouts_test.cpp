@@ -80,8 +80,7 @@ TEST_P(AnyRelease, ReadsThroughWhatIsAroundEachLine) {
         "\x1b[1;31m{0}\x1b(B\x1b[m\x1b[K", "\x1b]0;title\a\x1b[2K\x1b[?25l{0}", "[31m{0}[0m",
         "\x1b[36m(Worker pid=7)\x1b[0m {0}\x1b[32m [repeated {1}x across cluster]\x1b[0m",
         "[36m(Worker pid=7)[0m {0}[32m [repeated 2x across cluster][0m",
-        "(Worker pid=7) {0} [repeated 2x across cluster] (Ray does so. See it for more "
-        "options.)"}) {
+        "{0} [repeated 2x across cluster] (Ray does so. See it for more options.)"}) {
     int count = 0;
     const auto wrapped = [&](const string& line) {
       return fmt::format(fmt::runtime(around), line, count += 7) + "\n";

@@ -105,8 +105,9 @@ void Collector::admit(Compile& compile) {
 void Collector::spend(std::size_t bytes) {
   explanation_bytes_ += bytes;
   if (explanation_bytes_ > limits_.explanations)
-    throw Error(fmt::format("too many recompiles to report at once: their causes take over {} MiB",
-                            limits_.explanations >> 20));
+    throw Error(
+        fmt::format("too many recompiles or graph breaks to report at once: they take over {} MiB",
+                    limits_.explanations >> 20));
 }
 
 void Collector::add_break(GraphBreak found, std::set<std::size_t>& of_process) {

@@ -25,7 +25,7 @@ void Paths::add(const report::Line& line) {
     return;
   for (const string& key : {reversed(line.file, ""), reversed(line.file, line.function)})
     if (reversed_.insert(key).second)
-      bytes_ += sizeof key + key.size();
+      bytes_ += sizeof(string) + key.size();
 }
 
 void Paths::lengthen(report::Line& line) const {

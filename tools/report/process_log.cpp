@@ -204,7 +204,7 @@ void ProcessLog::take_guards_message(const LogLine& line) {
     end_payload();
     history_.find_or_begin(*line.id, time);
   } else if (line.message.starts_with("TREE_GUARD_MANAGER:")) {
-    open(Reading::Tree, *line.id);
+    open(Reading::Tree, line.id);
     // Only a recompile has a message at its start.
     if (Attempt* attempt = history_.find(*line.id); attempt && !attempt->has_guards) {
       if (time > attempt->compile.start && !attempt->reasons.empty())
@@ -226,7 +226,7 @@ void ProcessLog::take_graph_message(const LogLine& line) {
     end_payload();
   } else if (contains(line.message, "===== __compiled_fn")) {
     history_.find_or_begin(*line.id, line.time - origin_);
-    open(Reading::Graph, *line.id);
+    open(Reading::Graph, line.id);
   } else if (reading_ == Reading::Graph && line.id == id_) {
     take_payload(line.message);
   }
@@ -299,7 +299,7 @@ bool ProcessLog::take_limit_message(const LogLine& line) {
   string_view text = trimmed(line.message);
   if (string_view rest = text; eat(rest, "torch.") && rest.starts_with(kLimitWarning)) {
     if (line.id) {
-      open(Reading::LimitWarning, *line.id);
+      open(Reading::LimitWarning, line.id);
       history_.find_or_begin(*line.id, time).compile.outcome = Outcome::LimitHit;
     } else {
       limit_ = to_number<std::uint64_t>(between(text, "(", ")")).value_or(1);
