@@ -1,4 +1,5 @@
 guardjit_reader(logs
+  break_record.cpp
   collector.cpp
   compare.cpp
   condition.cpp
@@ -8,8 +9,10 @@ guardjit_reader(logs
   guard_tree.cpp
   history.cpp
   json.cpp
+  lines.cpp
   log_line.cpp
   log_reader.cpp
+  paths.cpp
   process_log.cpp
   ranks.cpp
   reasons.cpp)

@@ -16,10 +16,12 @@ namespace {
 /// Dynamo's own default for the compiles of one frame.
 constexpr std::size_t kMaxEntries = 256;
 
-/// PyTorch shortens the paths in guards. One that is the end of a known path is that path.
-void lengthen(Line& line, const Line& known) {
-  if (line && known.file.ends_with("/" + line.file))
-    line.file = known.file;
+/// A resume function begins at the line of its break.
+Line as_users_call_it(Line definition) {
+  if (const std::string_view name = resumed_function(definition.function);
+      name != definition.function)
+    definition.function = after_break(name, definition.number);
+  return definition;
 }
 
 /// Whether a backend may compile a graph differently for it, though the graph prints the same.
@@ -44,6 +46,9 @@ bool reaches_backend(const Difference& difference) {
 
 std::string History::earlier_with_graph(const FrameHistory& frame, const Attempt& attempt,
                                         std::span<const Comparison> comparisons) {
+  // With neither guards nor a reason, anything may have changed.
+  if (attempt.snapshot.expired() && attempt.reasons.empty())
+    return "";
   for (const Entry& entry : frame.entries) {
     if (!attempt.graph || entry.graph != attempt.graph)
       continue;
@@ -77,6 +82,24 @@ Attempt& History::find_or_begin(const CompileId& id, double time) {
   return attempt ? *attempt : begin(id, time);
 }
 
+CompileId History::next_id(const Line& definition) {
+  const std::uint64_t unused = frames_.empty() ? 0 : frames_.rbegin()->first + 1;
+  const std::uint64_t id =
+      frame_defined_at_
+          .try_emplace({definition.file, definition.number, definition.function}, unused)
+          .first->second;
+  FrameHistory& frame = frames_[id];
+  end(frame);
+  return {id, std::max<std::uint64_t>(frame.next, 1)};
+}
+
+void History::forget_nameless() {
+  std::erase_if(frames_, [](const auto& item) {
+    const auto& attempt = item.second.attempt;
+    return attempt && !attempt->definition && attempt->id.frame()->compile == 0;
+  });
+}
+
 void History::end(const CompileId& id) {
   if (find(id))
     end(frames_[id.frame()->id]);
@@ -102,9 +125,10 @@ void History::add_unlogged(FrameHistory& frame, const Attempt& attempt) {
     if (i > 0) {
       const MissedEntry before{CompileId(id, i - 1).text(), nullptr, nullptr};
       compile.explanation =
-          analyze(attempt.definition.function, compare({&before, 1}, nullptr, {}));
+          analyze(frame.function.definition.function, compare({&before, 1}, nullptr, {}));
     }
     collector_.admit(compile);
+    frame.entries.push_back({compile.id, {}, {}});
     frame.function.compiles.push_back(std::move(compile));
     ++frame.function.entries;
   }
@@ -118,8 +142,18 @@ void History::end(FrameHistory& frame) {
   collector_.release_compile();
   Function& function = frame.function;
   if (!attempt.definition.function.empty())
-    function.definition = attempt.definition;
+    function.definition = as_users_call_it(attempt.definition);
   add_unlogged(frame, attempt);
+
+  // Reasons without ids are in the order of the cache, which mostly has the newest entry first.
+  const auto [frame_id, number] = *attempt.id.frame();
+  const bool lists_entries = !attempt.reasons.empty() && !attempt.reasons[0].entry.empty();
+  const auto id_before = [&](std::uint64_t age) {
+    return CompileId(frame_id, number - std::min(age, number)).text();
+  };
+  for (std::size_t i = 0; i < attempt.reasons.size(); ++i)
+    if (attempt.reasons[i].entry.empty())
+      attempt.reasons[i].entry = id_before(i + 1);
 
   // The reasons, where there are any, tell which entries the cache still has.
   std::vector<MissedEntry> missed;
@@ -138,6 +172,8 @@ void History::end(FrameHistory& frame) {
   if (missed.empty())
     for (const Entry& entry : frame.entries)
       missed.push_back({entry.id, entry.snapshot.lock(), nullptr});
+  if (missed.empty() && attempt.is_announced)
+    missed.push_back({id_before(1), nullptr, nullptr});
 
   const auto snapshot = attempt.snapshot.lock();
   std::vector<Comparison> comparisons = compare(missed, snapshot.get(), attempt.inputs);
@@ -150,10 +186,11 @@ void History::end(FrameHistory& frame) {
   if (compile.outcome == Outcome::Compiled)
     compile.same_graph_as = earlier_with_graph(frame, attempt, comparisons);
   compile.explanation.call_site = std::move(call_site);
-  for (Cause& cause : compile.explanation.causes) {
-    lengthen(cause.line, function.definition);
-    lengthen(cause.line, compile.explanation.call_site);
-  }
+  Paths& paths = collector_.paths();
+  paths.add(attempt.definition);
+  paths.add(compile.explanation.call_site);
+  for (const Cause& cause : compile.explanation.causes)
+    paths.add(cause.line);
   if (snapshot && collector_.wants_outlines()) {
     compile.tree = snapshot->tree.outline();
     const auto nearest =
@@ -169,7 +206,7 @@ void History::end(FrameHistory& frame) {
     if (frame.entries.size() > kMaxEntries)
       frame.entries.pop_front();
   }
-  if (!attempt.reasons.empty() && compile.outcome == Outcome::Compiled)
+  if (lists_entries && compile.outcome == Outcome::Compiled)
     function.entries = std::ranges::count(attempt.reasons, false, &Reason::is_invalidation) + 1;
   collector_.admit(compile);
   function.compiles.push_back(std::move(compile));

@@ -2,6 +2,7 @@
 
 #include "scan.h"
 
+#include <guardjit/report/graph_break.h>
 #include <guardjit/report/json_text.h>
 
 #include <nlohmann/json.hpp>
@@ -13,6 +14,8 @@ using nlohmann::json;
 using report::text_of;
 using std::string;
 using std::string_view;
+
+constexpr string_view kBreakArtifact = "dynamo_graph_break_reason";
 
 string text_at(const json& object, const char* key) {
   const auto found = object.find(key);
@@ -48,12 +51,16 @@ record::Metrics metrics(const json& body, bool is_backward) {
   auto seconds = number_at<double>(body, "entire_frame_compile_time_s");
   if (const auto microseconds = number_at<double>(body, "duration_us"); microseconds && is_backward)
     seconds = *microseconds * 1e-6;
-  string failure = text_at(body, "fail_type");
+  string failure = report::error_summary(text_at(body, "fail_type"));
   const bool hit_limit = contains(failure, "RecompileLimit") ||
                          text_at(body, "fail_reason").starts_with("Dynamo recompile limit");
   if (const string reason = text_at(body, "fail_reason"); !failure.empty() && !reason.empty())
-    failure = reason.substr(0, reason.find('\n'));
-  return {is_backward, hit_limit, seconds >= 0 && seconds < 1e9 ? seconds : std::nullopt, failure};
+    failure = report::error_summary(reason);
+  const report::Line definition{text_at(body, "co_filename"),
+                                number_at<std::uint32_t>(body, "co_firstlineno").value_or(0),
+                                text_at(body, "co_name")};
+  return {definition.number ? definition : report::Line(), is_backward, hit_limit,
+          seconds >= 0 && seconds < 1e9 ? seconds : std::nullopt, failure};
 }
 
 record::Tensor tensor(const json& body) {
@@ -80,9 +87,14 @@ constexpr Reader kReaders[] = {
      [](const json& body, const FileNames& files) -> Content {
        return record::Start{stack_at(body, "stack", files)};
      }},
-    {"artifact", [](const json&, const FileNames&) -> Content { return record::Reasons(); }},
+    {"artifact",
+     [](const json& body, const FileNames&) -> Content {
+       return text_at(body, "name") == kBreakArtifact ? Content(record::Break())
+                                                      : record::Reasons();
+     }},
     {"dynamo_cpp_guards_str",
      [](const json&, const FileNames&) -> Content { return record::Guards(); }},
+    {"dynamo_guards", [](const json&, const FileNames&) -> Content { return record::GuardList(); }},
     {"dynamo_output_graph",
      [](const json&, const FileNames&) -> Content { return record::Graph(); }},
     {"compilation_metrics",
@@ -106,6 +118,13 @@ constexpr Reader kReaders[] = {
      }},
 };
 
+bool is_too_large(string_view text) {
+  // Each costs some eighty bytes once parsed. A real record has one for each frame of a stack.
+  constexpr std::ptrdiff_t kMaxContainers = 100'000;
+  const auto opens = [](char c) { return c == '[' || c == '{'; };
+  return std::ssize(text) > kMaxContainers && std::ranges::count_if(text, opens) > kMaxContainers;
+}
+
 string_view kind_of(string_view envelope) { return between(envelope, "\"", "\""); }
 
 const Reader* reader_of(string_view envelope) {
@@ -122,18 +141,16 @@ Interest interest_in(string_view envelope) {
       "dump_file",  "link",           "export",           "expression_", "create_unbacked_symbol",
       "propagate_", "missing_fake_",  "mismatched_fake_"};
   const string_view kind = kind_of(envelope);
-  if (kind == "artifact" ? contains(envelope, "\"recompile_reasons\"")
-                         : reader_of(envelope) != nullptr)
+  if (kind == "artifact"
+          ? contains(envelope, "\"recompile_reasons\"") || contains(envelope, kBreakArtifact)
+          : reader_of(envelope) != nullptr)
     return Interest::Needed;
   const auto begins_kind = [&](string_view start) { return kind.starts_with(start); };
   return std::ranges::any_of(kUnneeded, begins_kind) ? Interest::Unneeded : Interest::Unknown;
 }
 
 std::optional<Envelope> parse_envelope(string_view text, const FileNames& files) try {
-  // Each costs some eighty bytes once parsed. A real record has one for each frame of a stack.
-  constexpr std::ptrdiff_t kMaxContainers = 100'000;
-  const auto opens = [](char c) { return c == '[' || c == '{'; };
-  if (std::ssize(text) > kMaxContainers && std::ranges::count_if(text, opens) > kMaxContainers)
+  if (is_too_large(text))
     return {};
   const json all = json::parse(text);
   Envelope envelope{number_at<std::uint32_t>(all, "rank"), {}, {}};
@@ -153,6 +170,24 @@ std::optional<Envelope> parse_envelope(string_view text, const FileNames& files)
 std::optional<string> parse_string(string_view text) {
   const json value = json::parse(text, nullptr, false);
   return value.is_string() ? std::optional(value.get<string>()) : std::nullopt;
+}
+
+std::optional<WrappedText> parse_wrapped(string_view line) {
+  // Docker cuts a longer line into pieces. Collectors drop the newline of a whole one.
+  constexpr std::size_t kPieceSize = 16 << 10;
+  constexpr string_view kKeys[] = {"log", "message", "MESSAGE", "textPayload", "line", "msg"};
+  // This spares parsing the metrics that training writes in the same form.
+  const auto is_named = [&](string_view key) { return contains(line, string(key) + "\":"); };
+  if (std::ranges::none_of(kKeys, is_named) || is_too_large(line))
+    return {};
+  const json object = json::parse(line, nullptr, false);
+  for (const string_view key : kKeys)
+    if (const auto found = object.find(key); found != object.end() && found->is_string()) {
+      const auto& text = found->get_ref<const string&>();
+      return WrappedText{text, text_at(object, "stream") == "stderr",
+                         key == "log" && text.size() >= kPieceSize && object.contains("stream")};
+    }
+  return {};
 }
 
 } // namespace guardjit::tools

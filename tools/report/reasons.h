@@ -4,8 +4,14 @@
 
 namespace guardjit::tools {
 
+/// These begin the message before a list of reasons and, after "torch.", the warning at the
+/// recompile limit. Every line is searched for them, which is quick if their first bytes are rare.
+inline constexpr std::string_view kRecompiling = "Recompiling function ",
+                                  kLimitWarning = "_dynamo hit config.";
+
 /// The one failure that PyTorch logs for an entry.
 struct Reason {
+  /// Empty before 2.5, which is the first release to log it.
   std::string entry;
   std::string text;
   std::vector<report::Line> stack = {};
@@ -16,7 +22,12 @@ struct Reason {
   std::vector<report::Difference> differences() const;
 };
 
+/// Takes the next line of a stack as Python prints it, and ignores any other.
+void add_stack_line(std::vector<report::Line>& stack, std::string_view line);
 /// Takes the next line of a list of reasons: "F/C: text", or a part of the stack that follows it.
 void add_reason_line(std::vector<Reason>& reasons, std::string_view line);
+
+/// Whether a line of such a list stops in the middle of a value, as far as its text shows.
+bool is_cut_reason(std::string_view line);
 
 } // namespace guardjit::tools
