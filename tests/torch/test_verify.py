@@ -206,6 +206,31 @@ def test_what_pytorch_tolerates(archive, path, edit):
     assert guardjit("graph", path).stdout == f"{torch.export.load(path).graph}\n"
 
 
+def test_a_newer_minor_version_is_read_as_pytorch_reads_it(archive, path):
+    assert "note" not in guardjit("verify", archive.write(path)).stdout
+    archive.model["schema_version"].update(minor=99)
+    for fields in (archive.model, archive.graph, archive.node("relu"), archive.spec("buffer")):
+        fields["added_later"] = [{"as_x": 1}]
+    assert violations(archive.write(path)) == []
+    assert re.search("not checked, as schema 8.99 is newer", guardjit("verify", path).stdout)
+    assert guardjit("graph", path).stdout == f"{torch.export.load(path).graph}\n"
+
+    archive.node("relu")["inputs"][0]["arg"] = {"as_x": 1}
+    assert re.search("as_x: there is no such.*schema 8.99 is newer", refusal(archive.write(path)))
+    with pytest.raises(KeyError, match="as_x"):
+        load_pt2(path)
+
+
+def test_an_aotinductor_package_is_called_by_its_name(path):
+    library = path.with_name("model.wrapper.so")
+    library.write_bytes(b"compiled")
+    package_pt2(str(path), aoti_files=[str(library)])
+    assert "this is an AOTInductor package" in refusal(path)
+    package_pt2(str(path), aoti_files=[str(library)], exported_programs=PROGRAMS["vmap"]())
+    assert violations(path) == []
+    assert re.search("not checked.*AOTInductor", guardjit("verify", path).stdout)
+
+
 def test_every_violation_is_listed_with_its_line_where_pytorch_stops_at_one(archive, path):
     retarget(archive.node("relu"), "torch.ops.aten.relu_.default")
     retarget(archive.node("tanh"), "torch.tanh")
@@ -318,12 +343,7 @@ def test_other_files_and_versions_are_refused_by_name(archive, path):
     torch.save(torch.ones(1), path)
     assert "holds a pickle" in refusal(path)
 
-    major, minor = SCHEMA_VERSION
-    for version, word in [
-        ((major, minor + 1), "newer"),
-        ((major + 1, 0), "newer"),
-        ((7, 3), "older"),
-    ]:
+    for version, word in [((SCHEMA_VERSION[0] + 1, 0), "newer"), ((7, 3), "older")]:
         archive.members[MODEL] = {"schema_version": {"major": version[0], "minor": version[1]}}
         assert f"schema {version[0]}.{version[1]} is {word}" in refusal(archive.write(path))
     del archive.members[MODEL]

@@ -8,6 +8,8 @@ struct SavedProgram {
   /// torch.export.save calls its one program "model".
   std::string name;
   graph::Program program;
+  /// What was left unread, as "as REASON: WHAT".
+  std::vector<std::string> unread = {};
 };
 
 /// The programs, one or more, of an archive that torch.export.save or package_pt2 wrote. Only its

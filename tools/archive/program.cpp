@@ -13,14 +13,13 @@ using graph::OutputSpec;
 
 constexpr std::int64_t kMajor = 8, kMinor = 20;
 
+/// A minor version only adds to the schema, so PyTorch too compares nothing but the major one.
 void check_version(Json json) {
-  const std::pair version(json["major"].integer(), json["minor"].integer());
-  const bool is_newer = version > std::pair(kMajor, kMinor);
+  const std::int64_t major = json["major"].integer(), minor = json["minor"].integer();
   // 0.0 is from before versions were numbered.
-  if (is_newer || (version.first < kMajor && version != decltype(version)()))
-    json.fail(fmt::format("schema {}.{} is {} than those that we know, {}.0 to {}.{}",
-                          version.first, version.second, is_newer ? "newer" : "older", kMajor,
-                          kMajor, kMinor));
+  if (major != kMajor && (major != 0 || minor != 0))
+    json.fail(fmt::format("schema {}.{} is {} than the {}.x that we know", major, minor,
+                          major > kMajor ? "newer" : "older", kMajor));
 }
 
 graph::Argument read_constant(Json json) {
@@ -120,8 +119,17 @@ graph::ModuleCall read_module_call(Json json) {
 
 } // namespace
 
+std::optional<std::string> newer_schema(Json json) {
+  const Json version = json["schema_version"];
+  const std::int64_t minor = version["minor"].integer();
+  if (version["major"].integer() != kMajor || minor <= kMinor)
+    return std::nullopt;
+  return fmt::format("schema {0}.{1} is newer than the {0}.{2} that we know", kMajor, minor,
+                     kMinor);
+}
+
 graph::Program read_program(Json json) {
-  // First, as a newer schema may have changed all else.
+  // This comes first, as another major version may have changed all else.
   check_version(json["schema_version"]);
 
   graph::Program program;

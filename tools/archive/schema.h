@@ -10,6 +10,8 @@ namespace guardjit::tools {
 
 /// An ExportedProgram, less its state and constants.
 graph::Program read_program(Json json);
+/// Says so, if the ExportedProgram has a later minor version and may hold fields that go unread.
+std::optional<std::string> newer_schema(Json json);
 
 /// Gives `module` a Graph, with the nodes and names that torch.export.load gives it.
 void read_graph(Json json, std::span<const graph::InputSpec> inputs, graph::Module& module);

@@ -12,7 +12,8 @@
 namespace guardjit::tools {
 namespace {
 
-ExitCode verify_program(const std::string& label, const graph::Program& program) {
+ExitCode verify_program(const std::string& label, const SavedProgram& saved) {
+  const graph::Program& program = saved.program;
   const graph::Report report = graph::verify(program);
   for (const graph::Violation& violation : report.violations) {
     fmt::print("{}: {}\n", label, violation.text());
@@ -25,6 +26,8 @@ ExitCode verify_program(const std::string& label, const graph::Program& program)
   if (!program.state || !program.constants)
     fmt::print("{}: note: not checked, as they are pickled: the names of weights and constants\n",
                label);
+  for (const std::string& part : saved.unread)
+    fmt::print("{}: note: not checked, {}\n", label, part);
 
   fmt::print("{}: {} ({}, {})\n", label,
              report ? "ok" : counted(report.violations.size(), "violation"),
@@ -45,9 +48,10 @@ ExitCode verify(const VerifyOptions& options) {
       result = ExitCode::UnusableInput;
       continue;
     }
-    for (const auto& [name, program] : programs.value()) {
-      const std::string label = programs->size() == 1 ? file : fmt::format("{}({})", file, name);
-      result = std::max(result, verify_program(label, program));
+    for (const SavedProgram& saved : programs.value()) {
+      const std::string label =
+          programs->size() == 1 ? file : fmt::format("{}({})", file, saved.name);
+      result = std::max(result, verify_program(label, saved));
     }
   }
   return result;
