@@ -10,6 +10,7 @@ endfunction()
 
 add_subdirectory(archive)
 add_subdirectory(check)
+add_subdirectory(graph)
 add_subdirectory(report)
 
 add_executable(guardjit_command
@@ -18,7 +19,8 @@ guardjit_configure(guardjit_command)
 set_target_properties(guardjit_command PROPERTIES OUTPUT_NAME guardjit)
 target_compile_definitions(guardjit_command PRIVATE GUARDJIT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(guardjit_command PRIVATE
-  guardjit::store guardjit_archive guardjit_guard_files guardjit_logs CLI11::CLI11 fmt::fmt)
+  guardjit::store guardjit_archive guardjit_guard_files guardjit_listings guardjit_logs
+  CLI11::CLI11 fmt::fmt)
 if(SKBUILD)
   install(TARGETS guardjit_command DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT tools)
 else()

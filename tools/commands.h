@@ -30,9 +30,11 @@ struct GraphOptions {
   bool dce = false;
   /// "text", "table" or "python".
   std::string emit = "text";
+  /// Which of the file's graphs to read, from 1.
+  std::optional<std::size_t> only;
 };
 
-/// Lints a graph and prints it.
+/// Lints a file's graphs and prints them.
 ExitCode print_graph(const GraphOptions& options);
 
 struct ReportOptions {

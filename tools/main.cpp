@@ -33,12 +33,15 @@ void add_check(CLI::App& app, ExitCode& result) {
 
 void add_graph(CLI::App& app, ExitCode& result) {
   const auto options = std::make_shared<GraphOptions>();
-  CLI::App* command = app.add_subcommand("graph", "Lint a torch.fx graph, and print it");
+  CLI::App* command = app.add_subcommand("graph", "Lint torch.fx graphs, and print them");
   command
       ->add_option("FILE", options->file,
-                   "What print(module.graph) wrote, or an archive from torch.export.save; - is "
-                   "standard input")
+                   "Graphs as PyTorch prints or logs them, or an archive from torch.export.save; "
+                   "- is standard input")
       ->required();
+  command->add_option("--only", options->only, "Read only this one of the file's graphs, from 1")
+      ->check(CLI::PositiveNumber.description(""))
+      ->type_name("N");
   command->add_flag("--dce", options->dce, "First erase unused nodes that have no effects");
   command->add_option("--emit", options->emit, "The form to print")
       ->check(CLI::IsMember({"text", "table", "python"}))

@@ -1,6 +1,7 @@
 guardjit_library(graph
   src/argument.cpp
   src/argument_reader.cpp
+  src/code_cursor.cpp
   src/dead_code.cpp
   src/graph.cpp
   src/lint.cpp
@@ -15,7 +16,10 @@ guardjit_library(graph
   src/provenance_json.cpp
   src/python.cpp
   src/python_listing.cpp
+  src/python_parser.cpp
   src/python_scope.cpp
+  src/python_signature.cpp
+  src/python_syntax.cpp
   src/repr.cpp
   src/spelling.cpp)
 target_link_libraries(guardjit_graph PUBLIC guardjit::guards

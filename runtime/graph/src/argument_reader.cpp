@@ -123,6 +123,16 @@ std::optional<Argument> as_device(const Argument& record) {
   return device.text() == record.text() ? std::optional(device) : std::nullopt;
 }
 
+/// `complex(0.0, 1.0)`, if the record is that.
+std::optional<Argument> as_complex(const Argument& record) {
+  const auto items = record.items();
+  if (record.string() != "complex" || items.size() != 2 || !record.keys().empty())
+    return std::nullopt;
+  const double *real = items[0].get_if<double>(), *imaginary = items[1].get_if<double>();
+  return real && imaginary ? std::optional<Argument>(std::complex(*real, *imaginary))
+                           : std::nullopt;
+}
+
 } // namespace
 
 std::string excerpt(std::string_view text, std::string_view otherwise) {
@@ -134,6 +144,11 @@ std::string excerpt(std::string_view text, std::string_view otherwise) {
     return std::string(otherwise);
   return string_repr(text.substr(0, size)) +
          (size < text.size() && text[size] != '\n' ? "..." : "");
+}
+
+void fail_at(std::string_view found, const std::string& expected) {
+  throw SyntaxError{found.data(),
+                    "expected " + expected + ", found " + excerpt(found, "the end of the line")};
 }
 
 class ArgumentReader::Nested {
@@ -395,7 +410,7 @@ Argument ArgumentReader::repr_container(char close, std::string_view type) {
     return Argument::slice(items[0], items[1], items[2]);
   }
   const Argument record = Argument::record(std::string(type), std::move(items), std::move(keys));
-  return as_device(record).value_or(record);
+  return as_device(record).value_or(as_complex(record).value_or(record));
 }
 
 Argument ArgumentReader::quoted() {
@@ -423,6 +438,13 @@ Argument ArgumentReader::opaque() {
     rest_.remove_prefix(1);
   } while (open);
   return Argument::verbatim(std::string(since(start)));
+}
+
+Argument ArgumentReader::take_repr(std::string_view& text) {
+  rest_ = text;
+  Argument value = repr();
+  text = rest_;
+  return value;
 }
 
 Argument ArgumentReader::result(std::string_view text) {

@@ -12,7 +12,7 @@ struct SyntaxError {
   bool past_limit = false;
 };
 
-/// Reads the parts of a node's line that hold arguments. Each function takes the whole of its text.
+/// Reads the parts of a node's line that hold arguments. Most functions take all of their text.
 ///
 /// torch.fx prints a call's strings without quotes, so whatever reads as nothing else is a string.
 /// Inside a slice, a default or a result it uses Python's `repr`, which is read strictly.
@@ -27,6 +27,8 @@ public:
   Keywords kwargs(std::string_view text);
   static Argument default_value(std::string_view text);
   Argument result(std::string_view text);
+  /// Removes one value, as `repr` writes it, from the start of `text`.
+  Argument take_repr(std::string_view& text);
 
 private:
   /// Where a bare item ends, besides at `, ` and at a closing bracket.
@@ -64,5 +66,7 @@ private:
 
 /// "'text', cut short if it is long", or `otherwise` if there is none.
 std::string excerpt(std::string_view text, std::string_view otherwise);
+/// Throws "expected ..., found ...", placed where `found` starts.
+[[noreturn]] void fail_at(std::string_view found, const std::string& expected);
 
 } // namespace guardjit::graph

@@ -1,10 +1,10 @@
-// Reads torch.fx's text in two passes, so that a node may name a later one and leave that to lint:
-// the first makes the nodes, and the second gives them their arguments.
+// Finds a graph, and reads it if it is torch.fx's text. That takes two passes, so that a node may
+// name a later one and leave that to lint: one makes the nodes, and one gives them their arguments.
 
 #include <guardjit/graph/text.h>
 
-#include "argument_reader.h"
 #include "names.h"
+#include "python_parser.h"
 
 #include <algorithm>
 
@@ -20,12 +20,10 @@ bool starts_statement(std::string_view line) {
   return line.starts_with('%') || line.starts_with(kReturn);
 }
 
-/// A logger may have put something before it.
-bool is_header(std::string_view line) {
-  constexpr std::string_view kHeader = "graph():";
-  line = trim(line);
-  return line.ends_with(kHeader) &&
-         (line == kHeader || !is_word_char(line[line.size() - kHeader.size() - 1]));
+bool starts_function(std::string_view line) { return trim(line).starts_with("def forward("); }
+
+[[noreturn]] void refuse_second_graph(std::string_view header) {
+  throw SyntaxError{header.data(), "a second graph starts here; give each a file of its own"};
 }
 
 class Parser {
@@ -33,12 +31,26 @@ public:
   Parser(std::string_view text, ParsedGraph& result) : rest_(text), result_(result) {}
 
   void parse() {
-    read_header();
+    const std::string_view header = find_header();
+    if (starts_function(header))
+      read_python({header.data(), rest_.data() + rest_.size()});
+    else
+      read_text();
+  }
+
+private:
+  void read_python(std::string_view text) {
+    for (CodeCursor below = parse_python({text, line_number_}, result_); below.next_line();)
+      if (starts_graph(below.rest()))
+        refuse_second_graph(below.rest());
+  }
+
+  void read_text() {
     for (bool returned = false; !rest_.empty();) {
       const std::string_view line = next_line();
       const std::string_view statement = trim(line);
       // The program that printed the graph may have gone on printing.
-      if (statement.empty() || (returned && !starts_statement(line) && !is_header(line)))
+      if (statement.empty() || (returned && !starts_statement(line) && !starts_graph(line)))
         continue;
       returned |= statement.starts_with(kReturn);
       result_.positions.emplace_back(line_number_, statement.data() - line.data() + 1);
@@ -71,7 +83,6 @@ public:
         node->edit_meta().miscount = {node->users().size(), users};
   }
 
-private:
   struct Statement {
     Node* node;
     std::optional<std::string_view> args = {};
@@ -86,32 +97,28 @@ private:
     return take_until(rest_, "\n");
   }
 
-  [[noreturn]] static void fail(std::string_view found, const std::string& expected) {
-    throw SyntaxError{found.data(),
-                      "expected " + expected + ", found " + excerpt(found, "the end of the line")};
-  }
-
   static void expect(std::string_view& text, std::string_view token) {
     if (!eat(text, token))
-      fail(text, "'" + std::string(token) + "'");
+      fail_at(text, "'" + std::string(token) + "'");
   }
 
   /// Takes what comes before `token`, and the token.
   static std::string_view until(std::string_view& text, std::string_view token) {
     if (!contains(text, token))
-      fail(text.substr(text.size()), "'" + std::string(token) + "'");
+      fail_at(text.substr(text.size()), "'" + std::string(token) + "'");
     return take_until(text, token);
   }
 
-  void read_header() {
+  std::string_view find_header() {
     const std::string_view text = rest_;
+    eat(rest_, "\xef\xbb\xbf");
     while (!rest_.empty())
-      if (is_header(next_line()))
-        return;
-    throw SyntaxError{
-        text.data(), text.find('\0') != text.npos
-                         ? "expected UTF-8 text, found UTF-16 or binary data"
-                         : "expected a line 'graph():', as print(module.graph) writes, found none"};
+      if (const std::string_view line = next_line(); starts_graph(line))
+        return line;
+    throw SyntaxError{text.data(),
+                      text.find('\0') != text.npos
+                          ? "expected UTF-8 text, found UTF-16 or binary data"
+                          : "expected a line 'graph():' or 'def forward(', found none"};
   }
 
   /// A string may hold newlines, so arguments go on until a line ends with `ending`.
@@ -119,8 +126,9 @@ private:
     while (!text.ends_with(ending)) {
       if (rest_.empty() || starts_statement(rest_.substr(0, rest_.find('\n')))) {
         if (const std::size_t last = text.rfind(ending); last != text.npos)
-          fail(text.substr(last + ending.size()), "the end of the line");
-        fail(text.substr(std::min(text.find('\n'), text.size())), "'" + std::string(ending) + "'");
+          fail_at(text.substr(last + ending.size()), "the end of the line");
+        fail_at(text.substr(std::min(text.find('\n'), text.size())),
+                "'" + std::string(ending) + "'");
       }
       if (const std::string_view line = trim(next_line()); !line.empty())
         text = {text.data(), line.data() + line.size()};
@@ -131,34 +139,34 @@ private:
   Statement read_statement(std::string_view text) {
     if (text.starts_with(kReturn))
       return {graph().output({}), text.substr(kReturn.size())};
-    if (!text.starts_with('%') && is_header(text))
-      throw SyntaxError{text.data(), "a second graph starts here; give each a file of its own"};
+    if (!text.starts_with('%') && starts_graph(text))
+      refuse_second_graph(text);
     if (!text.starts_with('%'))
-      fail(text, "a node, which starts with '%' or 'return'");
+      fail_at(text, "a node, which starts with '%' or 'return'");
 
     const std::string_view name(text.begin() + 1,
                                 std::find_if_not(text.begin() + 1, text.end(), is_name_char));
     if (name.empty())
-      fail(text.substr(1), "a node's name");
+      fail_at(text.substr(1), "a node's name");
     text.remove_prefix(1 + name.size());
     expect(text, " : ");
     const std::string_view type = trim(until(text, "[num_users="));
     const auto users = take_number<std::size_t>(text);
     if (!users)
-      fail(text, "a number");
+      fail_at(text, "a number");
     Statement statement{.node = nullptr, .users = *users};
     expect(text, "] = ");
     const std::string_view word(text.begin(), std::ranges::find_if_not(text, is_word_char));
     const std::optional<Opcode> opcode = parse_opcode(word);
     if (!opcode || opcode == Opcode::Output)
-      fail(word.empty() ? text : word,
-           "placeholder, get_attr, call_function, call_method or call_module");
+      fail_at(word.empty() ? text : word,
+              "placeholder, get_attr, call_function, call_method or call_module");
     text.remove_prefix(word.size());
     expect(text, "[target=");
 
     const std::string_view target = read_target(text, *opcode, statement);
     if (target.empty())
-      fail(text, "a target");
+      fail_at(text, "a target");
     statement.node = graph().create(*opcode, target, Arguments(opcode == Opcode::CallMethod), {},
                                     {name, type, true});
     return statement;
@@ -174,14 +182,14 @@ private:
     }
     if (opcode == Opcode::Placeholder || opcode == Opcode::GetAttr) {
       if (!text.ends_with(']'))
-        fail(text.substr(text.size()), "']'");
+        fail_at(text.substr(text.size()), "']'");
       return text.substr(0, text.size() - 1);
     }
     const std::string_view target = until(text, "](args = ");
     text = with_continuation(text, "})");
     const std::size_t split = text.rfind(kKwargs);
     if (split == text.npos)
-      fail(text, "'(...), kwargs = {...}'");
+      fail_at(text, "'(...), kwargs = {...}'");
     statement.args = text.substr(0, split + 1);
     statement.kwargs = text.substr(split + kKwargs.size() - 1);
     return target;
@@ -191,7 +199,7 @@ private:
                         std::string_view kwargs_text) {
     Arguments args = reader.args(args_text, node.target());
     if (args.empty() && node.opcode() == Opcode::CallMethod)
-      fail(args_text, "the method's receiver");
+      fail_at(args_text, "the method's receiver");
     node.set_arguments(std::move(args), reader.kwargs(kwargs_text));
   }
 
@@ -225,23 +233,38 @@ std::string without_carriage_returns(std::string_view text) {
 Location ParsedGraph::location(const Node* node) const {
   const std::size_t last = positions.size() - 1;
   const auto [line, column] = positions[node ? std::min(std::size_t(node->id()), last) : last];
-  return {file, line, column};
+  return locate(line, column);
+}
+
+bool starts_graph(std::string_view line) {
+  if (starts_function(line))
+    return true;
+  // A logger may have put something before it. A listing's comments quote the user's code.
+  line = trim(line);
+  return eat_end(line, "graph():") && !line.starts_with('#') &&
+         (line.empty() || !(is_word_char(line.back()) || line.back() == '.'));
 }
 
 Result<ParsedGraph> parse_graph(std::string_view text, std::string file) {
+  return parse_graph(text, [file = std::move(file)](std::uint32_t line, std::uint32_t column) {
+    return Location{file, line, column};
+  });
+}
+
+Result<ParsedGraph> parse_graph(std::string_view text, Locator locate) {
   if (text.size() > ParsedGraph::kMaxBytes)
-    return Error({file, 1, 1}, "expected at most 1 GiB, found more");
+    return Error(locate(1, 1), "expected at most 1 GiB, found more");
   std::string clean;
   if (text.find('\r') != text.npos)
     text = clean = without_carriage_returns(text);
 
-  ParsedGraph result{std::make_unique<Graph>(), std::move(file), {}};
+  ParsedGraph result{std::make_unique<Graph>(), std::move(locate), {}};
   try {
     Parser(text, result).parse();
   } catch (const SyntaxError& error) {
     const std::string_view before(text.data(), error.where);
-    return Error({result.file, std::uint32_t(std::ranges::count(before, '\n') + 1),
-                  std::uint32_t(before.size() - before.rfind('\n'))},
+    return Error(result.locate(std::uint32_t(std::ranges::count(before, '\n') + 1),
+                               std::uint32_t(before.size() - before.rfind('\n'))),
                  error.message);
   }
   return result;

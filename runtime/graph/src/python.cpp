@@ -1,6 +1,7 @@
 // The statements of a generated function, laid out as torch.fx lays them out.
 
 #include "python_scope.h"
+#include "python_syntax.h"
 #include "repr.h"
 
 #include <guardjit/predicate.h>
@@ -9,52 +10,6 @@
 
 namespace guardjit::graph {
 namespace {
-
-/// How a `call_function` is written.
-struct Syntax {
-  enum Form : std::uint8_t { Call, Prefix, Infix, InPlace, GetItem, SetItem, GetAttr };
-
-  Form form = Call;
-  std::string_view text = {};
-};
-
-Syntax syntax_of(std::string_view target) {
-  using enum Syntax::Form;
-  static const std::unordered_map<std::string_view, Syntax> operators = {
-      {"pos", {Prefix, "+"}},
-      {"neg", {Prefix, "-"}},
-      {"invert", {Prefix, "~"}},
-      {"eq", {Infix, " == "}},
-      {"ne", {Infix, " != "}},
-      {"lt", {Infix, " < "}},
-      {"gt", {Infix, " > "}},
-      {"le", {Infix, " <= "}},
-      {"ge", {Infix, " >= "}},
-      {"getitem", {GetItem}},
-      {"setitem", {SetItem}},
-#define ARITHMETIC(name, in_place, symbol)                                                         \
-  {name, {Infix, " " symbol " "}}, { in_place, {InPlace, " " symbol "= "} }
-      ARITHMETIC("add", "iadd", "+"),
-      ARITHMETIC("sub", "isub", "-"),
-      ARITHMETIC("mul", "imul", "*"),
-      ARITHMETIC("truediv", "itruediv", "/"),
-      ARITHMETIC("floordiv", "ifloordiv", "//"),
-      ARITHMETIC("mod", "imod", "%"),
-      ARITHMETIC("pow", "ipow", "**"),
-      ARITHMETIC("matmul", "imatmul", "@"),
-      ARITHMETIC("lshift", "ilshift", "<<"),
-      ARITHMETIC("rshift", "irshift", ">>"),
-      ARITHMETIC("and_", "iand", "&"),
-      ARITHMETIC("or_", "ior", "|"),
-      ARITHMETIC("xor", "ixor", "^"),
-#undef ARITHMETIC
-  };
-  constexpr std::string_view kModule = "operator.";
-  if (target.starts_with(kModule))
-    if (const auto found = operators.find(target.substr(kModule.size())); found != operators.end())
-      return found->second;
-  return {target == "builtins.getattr" ? GetAttr : Call};
-}
 
 /// Whether the node's arguments suit the form. If not, an ordinary call says the same.
 bool fits(Syntax::Form form, const Node& node) {
