@@ -12,6 +12,7 @@ import re
 import subprocess
 import sys
 import tempfile
+import textwrap
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
@@ -29,22 +30,24 @@ def quoted(*patterns):
             yield "".join(groups)
 
 
-def guardjit(*arguments):
-    return subprocess.run(["guardjit", *arguments], capture_output=True, text=True).stdout
+def guardjit(*arguments, **options):
+    command = ["guardjit", *arguments]
+    return subprocess.run(command, capture_output=True, text=True, **options).stdout
 
 
 @functools.cache
 def exported():
-    """The JSON and the printed graph of each program that the verifier is tested on."""
+    """The JSON, the graph and the listing of each program that the verifier is tested on."""
     sys.path.append(str(ROOT / "tests" / "torch"))
     import archives
 
     results = []
     for export in archives.PROGRAMS.values():
-        archive = archives.Archive(archives.saved(export()))
+        program = export()
+        archive = archives.Archive(archives.saved(program))
         with tempfile.NamedTemporaryFile() as file:
             printed = guardjit("graph", archive.write(file.name))
-        results.append((json.dumps(archive.model, separators=(",", ":")), printed))
+        results.append((json.dumps(archive.model, separators=(",", ":")), printed, str(program)))
     return results
 
 
@@ -59,7 +62,11 @@ def ir_seeds():
 
 
 def graph_seeds():
-    return [*(graph for _, graph in exported()), *quoted("tests/graph/*", "docs/graphs.md")]
+    prefix = "[rank0]:V0102 06:45:19.150000 8 a.py:1] [0/0] [__graph_code] "
+    for _, graph, listing in exported():
+        yield from (graph, listing, textwrap.indent(listing, prefix))
+        yield guardjit("graph", "-", "--emit", "python", input=graph)
+    yield from quoted("tests/graph/*", "docs/graphs.md")
 
 
 def logs_seeds():
@@ -76,7 +83,7 @@ def logs_seeds():
 
 
 def archive_seeds():
-    return [model for model, _ in exported()]
+    return [model for model, *_ in exported()]
 
 
 def saved_seeds():
@@ -88,7 +95,7 @@ def saved_seeds():
 PARSERS = {
     "guard_file": (guard_file_seeds, ["tools/check/*"], 8_000),
     "ir": (ir_seeds, ["guards/include/guardjit/ir/ops.def", "guards/src/ir/builtins.cpp"], 4_000),
-    "graph": (graph_seeds, ["runtime/graph/src/*.cpp"], 4_000),
+    "graph": (graph_seeds, ["runtime/graph/src/*.cpp", "tools/graph/listings.cpp"], 4_000),
     "logs": (
         logs_seeds,
         ["tools/report/*", "runtime/report/src/[hs]*.cpp", "hosts/torch/hints/*"],

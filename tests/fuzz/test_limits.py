@@ -6,6 +6,7 @@ Each input is long enough that work quadratic in its length would take minutes.
 
 import json
 import random
+import re
 import resource
 import subprocess
 import zipfile
@@ -240,6 +241,46 @@ GRAPHS = {
 @cases(GRAPHS)
 def test_graphs(run, make, code, words, options):
     run(["guardjit", "graph", *options], make(), code, words)
+
+
+def forward(body, parameters="x"):
+    return f"def forward(self, {parameters}):\n{body}\nreturn x\n"
+
+
+def logged(text, pid="1"):
+    return re.sub("(?m)^", f"V0102 06:45:19.150000 {pid} a.py:1] [0/0] [__graph_code] ", text)
+
+
+LISTINGS = {
+    "nesting": (lambda: forward(f"y = f({each(nest(128, 'x'), 5000, ', ')})"), YES, "return x"),
+    "past nesting": (lambda: forward(f"y = f({nest(129, 'x')})"), REFUSED, "128 deep"),
+    "only brackets": (lambda: forward("y = " + "(" * 50 * MIB), REFUSED, "128 deep"),
+    "chain": (lambda: forward(each("y^ = -y$;  y$ = None", 300_000), "x, y0"), YES, "return x"),
+    "one line": (lambda: forward(each("y$ = x.f()", 300_000, ";  ")), YES, "return x"),
+    "keywords": (lambda: forward(f"y = f({each('k$ = x', 500_000, ', ')})"), YES, "return x"),
+    "renames": (
+        lambda: forward(each("b$ = a$", 300_000), "x, " + each("a$", 300_000, ", ")),
+        YES,
+        "return x",
+    ),
+    "no release": (lambda: forward("y = " * 5 * MIB + "x"), REFUSED, ":2:7: expected a call"),
+    "getattr": (lambda: forward("y = " + nest(MIB, "self", "getattr(", ', "0")')), YES, "return"),
+    "declarations": (lambda: forward("a: int; " * MIB), REFUSED, ":2:7: expected '='"),
+    "empty lines": (lambda: forward("\n" * 50 * MIB), YES, "return x"),
+    "colours": (lambda: forward("y = -x" + "\033[0m" * 10 * MIB), YES, "return x"),
+    "graphs": (lambda: forward("") * 100_000, YES, "# 100000: graph"),
+    "processes": (lambda: each(logged(forward(""), "$"), 50_000), YES, "# 50000: graph"),
+    "faults in a log": (
+        lambda: logged(forward(each("y$ = -u$", 200_000))).replace("\n", "\nnoise\n"),
+        FAILED,
+        "uses 'u199999'",
+    ),
+}
+
+
+@cases(LISTINGS)
+def test_listings(run, make, code, words):
+    run(["guardjit", "graph", "--dce"], make(), code, words)
 
 
 def test_memory_runs_out_with_a_message(run):

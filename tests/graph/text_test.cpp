@@ -23,6 +23,26 @@ not), kwargs = {})
     %head : [num_users=7] = call_module[target=head](args = ([%to, %w], {k: (%x, -inf, (1+2j))}), kwargs = {})
     return {'a': (head,), 'b': device(type='cpu'), 'c': range(0, 3), 'd': "it's", 'e': b'\x00'})";
 
+constexpr std::string_view kCode = R"(class M(torch.nn.Module):
+    def forward(self, L_x_: "f32[s0, 3][3, 1]cpu", n : typing_Optional[int] = None, *rest) -> int:
+        l_x_ = L_x_
+        _rest = rest
+
+        # File: net.py:3 in forward, code: with my.graph():
+        w: "f32[3]" = getattr(self.layers, "0").weight
+        l_x_ += w;  iadd: "f32[s0, 3]" = l_x_;  l_x_ = w = None
+        iadd[(Ellipsis, slice(1, n, None))] = -inf;  setitem = iadd;  setitem = None
+        to = iadd.to(device = device(type='cuda', index=0), name = '#; = ');  iadd = None
+        pow_1 = -2 ** to;  to = None
+        sqrt = math_sqrt(n);  n = None
+        head = self.head([pow_1, complex(0.0, 1.0)], {'k': sqrt});  pow_1 = sqrt = None
+        return (
+            head,  # the first
+            _rest,
+        ))";
+
+std::string function(const std::string& body) { return "def forward(self, x, y):\n    " + body; }
+
 std::string with_call(const std::string& target, const std::string& args,
                       const std::string& kwargs = "{}") {
   return "graph():\n    %x : [num_users=1] = placeholder[target=x]\n"
@@ -134,7 +154,7 @@ TEST(Parser, RefusesDeepNesting) {
   for (const std::size_t depth : {Argument::kMaxDepth, Argument::kMaxDepth + 1, 100'000u}) {
     for (const std::string& text :
          {with_call("f", "(" + nest(depth) + ", 1)", "{a: " + nest(depth) + "}"),
-          "graph():\nreturn " + nest(depth),
+          "graph():\nreturn " + nest(depth), function("z = f(" + nest(depth) + ")"),
           "graph():\n%x : [num_users=0] = placeholder[target=x](default=" + nest(depth) + ")"}) {
       if (depth == Argument::kMaxDepth)
         EXPECT_EQ(error_of(text), "");
@@ -155,11 +175,13 @@ TEST(Lint, AbridgesAVeryLongName) {
 }
 
 TEST(Parser, NoticesEveryCut) {
-  for (std::size_t size = 0; size < kSample.size(); ++size) {
-    // Its own allocation, so that ASan sees a read past the end.
-    const std::vector<char> cut(kSample.begin(), kSample.begin() + size);
-    const auto parsed = parse_graph({cut.data(), size});
-    EXPECT_TRUE(!parsed || !lint(*parsed->graph).empty()) << size;
+  for (const std::string_view whole : {kSample, kCode}) {
+    for (std::size_t size = 0; size < whole.size(); ++size) {
+      // Its own allocation, so that ASan sees a read past the end.
+      const std::vector<char> cut(whole.begin(), whole.begin() + size);
+      const auto parsed = parse_graph({cut.data(), size});
+      EXPECT_TRUE(!parsed || !lint(*parsed->graph).empty()) << size;
+    }
   }
 }
 
@@ -172,11 +194,12 @@ TEST(Parser, SurvivesDamage) {
   std::mt19937 random(6); // NOLINT(bugprone-random-generator-seed)
   int accepted = 0;
   for (int round = 0; round < rounds; ++round) {
-    std::string text(kSample);
+    const std::string_view sample = round % 4 < 2 ? kSample : kCode;
+    std::string text(sample);
     for (auto edits = 1 + random() % 3; edits > 0; --edits)
       text.replace(random() % text.size(), random() % 3,
                    random() % 4 ? kPieces[random() % std::size(kPieces)]
-                                : kSample.substr(random() % kSample.size(), random() % 40));
+                                : sample.substr(random() % sample.size(), random() % 40));
     const std::vector<char> exact(text.begin(), text.end());
     const auto parsed = parse_graph({exact.data(), exact.size()}, "g");
     if (!parsed) {
@@ -191,6 +214,102 @@ TEST(Parser, SurvivesDamage) {
     ASSERT_NE(to_text(graph) + to_table(graph), source_of(graph, {.verbose = bool(round % 2)}));
   }
   EXPECT_GT(accepted, rounds / 20);
+}
+
+TEST(PythonParser, ReadsAListing) {
+  const ParsedGraph parsed = parse_graph(kCode).value();
+  EXPECT_EQ(to_text(*parsed.graph), R"(graph():
+    %l_x_ : [num_users=1] = placeholder[target=L_x_]
+    %n : typing_Optional[int] [num_users=2] = placeholder[target=n](default=None)
+    %_rest : [num_users=1] = placeholder[target=*rest]
+    %w : [num_users=1] = get_attr[target=layers.0.weight]
+    %iadd : [num_users=2] = call_function[target=operator.iadd](args = (%l_x_, %w), kwargs = {})
+    %setitem : [num_users=0] = call_function[target=operator.setitem](args = (%iadd, (Ellipsis, slice(1, n, None)), -inf), kwargs = {})
+    %to : [num_users=1] = call_method[target=to](args = (%iadd,), kwargs = {device: cuda:0, name: #; = })
+    %pow_1 : [num_users=1] = call_function[target=operator.pow](args = (-2, %to), kwargs = {})
+    %sqrt : [num_users=1] = call_function[target=math.sqrt](args = (%n,), kwargs = {})
+    %head : [num_users=1] = call_module[target=head](args = ([%pow_1, 1j], {k: %sqrt}), kwargs = {})
+    return (head, _rest))");
+  const Node* output = parsed.graph->output_node();
+  EXPECT_EQ(output->type(), "int");
+  EXPECT_EQ(parsed.location(output).line, 14);
+  EXPECT_EQ(parsed.location(output).column, 9);
+}
+
+TEST(PythonParser, ReadsWhatWeGenerateInEveryConvention) {
+  Graph graph;
+  Node* x = graph.placeholder("input");
+  Node* power = graph.call_function("operator.pow", {-2, graph.placeholder("y")});
+  graph.output(Argument::tuple({graph.call_function("operator.iadd", {x, power}), 1}));
+  for (const Convention& convention : std::initializer_list<Convention>{
+           PlainConvention(), BoxedConvention(), PytreeConvention{{"a"}},
+           PytreeConvention{{"a", "b"}, {{"k"}}}, ExportConvention{{"a"}, {"l0", "l1"}, true}}) {
+    graph.convention = convention;
+    for (const bool more : {false, true}) {
+      const std::string source =
+          source_of(graph, {.verbose = more, .descriptions = more, .profiler_markers = more});
+      EXPECT_EQ(to_text(*parse_graph(source).value().graph), to_text(graph)) << source;
+    }
+  }
+}
+
+TEST(PythonParser, ReadsEachFormOfStatement) {
+  for (const auto& [body, text] : std::initializer_list<std::pair<const char*, const char*>>{
+           {"z = len(x)", "[target=builtins.len](args = (%x,)"},
+           {"z = _operator_is_(x, None)", "[target=operator.is_](args = (%x, None)"},
+           {"z = math_utils_f(x)", "[target=math_utils_f]"},
+           {"z = getattr(x, 'a', y)", "[target=builtins.getattr](args = (%x, a, %y)"},
+           {"z = device(type='cpu') == x", "[target=operator.eq](args = (cpu, %x)"},
+           {"z = torch.int8 != x", "[target=operator.ne](args = (torch.int8, %x)"},
+           {"z = (x, y)[0]", "[target=operator.getitem](args = ((%x, %y), 0)"},
+           {"z = '{}'.format(x)", "call_method[target=format](args = ({}, %x)"},
+           {"z_boxed_arg_0 = [x];  x = None\n    z = m_f(z_boxed_arg_0);  z_boxed_arg_0 = None",
+            "[target=m_f](args = ([%x],)"},
+           {"_fn_args = (x, y)\n    A, = self._dynamo_bytecode_flatten(*_fn_args)\n    a = A\n    "
+            "return (self._dynamo_bytecode_unflatten((a,), _fn_args),)",
+            ":\n    %a : [num_users=1] = placeholder[target=A]\n    return (a,)"},
+           {"return pytree.tree_unflatten([1], self._out_spec)", ":\n    return [1]"},
+       })
+    EXPECT_THAT(to_text(*parse_graph(function(body)).value().graph), HasSubstr(text));
+}
+
+TEST(PythonParser, RefusesWhatTorchFxDoesNotWrite) {
+  for (const auto& [body, error] : std::initializer_list<std::pair<const char*, const char*>>{
+           {"return torch.relu(x)",
+            "2:12: expected a node's name or a constant, found 'torch.relu'"},
+           {"return self.Linear(x)", "2:12: expected a node's name or a constant"},
+           {"z = f([torch.ops.aten.add.Tensor(x, 1)])", "2:11: expected a node's name or a"},
+           {"z = f(x.T)", "2:11: expected a node's name or a constant, found 'x.T'"},
+           {"z = x + y * 2", "2:15: expected the end of the statement, found '* 2'"},
+           {"z = -x ** 2", "2:9: expected a value"},
+           {"z = x.data.relu()", "2:15: expected one operation in a statement"},
+           {"z = x(y)", "2:9: expected a function"},
+           {"z = (x, y)", "2:15: expected a call or an operator"},
+           {"z = f(a = 1, 2)", "2:18: expected a keyword"},
+           {"z = f(a = 1, a = 2)", "2:18: the keyword 'a' is given twice"},
+           {"z = -x\n    w = z", "3:9: expected an operation, or a parameter"},
+           {"z = -x;  x = None\n    return x", "3:12: 'x' is used after it was set to None"},
+           {"z = -x;  lost = None", "2:14: expected the name of an earlier node"},
+           {"x += 1;  z = y", "2:18: expected 'x'"},
+           {"x.add_(1)", "2:6: expected '='"},
+           {"z = -x\nloss = 2 * 3", "3:1: expected a statement that is indented like those above"},
+           {"if x:", "2:5: expected an assignment or 'return'"},
+           {"return x, y", "2:13: expected the end of the statement"},
+           {"a, b, = x.chunk(2)", "2:13: expected 'fx_pytree.tree_flatten_spec('"},
+           {"z: \"f32 = -x", "2:17: expected a closing quote"},
+           {"return x\ndef forward(self):", "3:1: a second graph"},
+       })
+    EXPECT_THAT(error_of(function(body)), HasSubstr(std::string("g:") + error));
+}
+
+TEST(PythonParser, LeavesUndefinedNamesAndLateNodesToLint) {
+  const ParsedGraph parsed =
+      parse_graph(function("z = F.relu(x)\n    return z\n    w = -y\ndone")).value();
+  const std::vector<LintError> errors = lint(*parsed.graph);
+  ASSERT_EQ(errors.size(), 2);
+  EXPECT_EQ(errors[0].message, "node 'z' uses 'F', which is not in the graph");
+  EXPECT_EQ(errors[1].message, "node 'w' comes after the output");
+  EXPECT_EQ(parsed.location(errors[1].node).line, 4);
 }
 
 TEST(Python, NothingHidesAGlobal) {

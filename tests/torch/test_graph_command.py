@@ -324,7 +324,7 @@ GOOD = """graph():
         (GOOD.replace("%y", "%x"), 1, ":3:5: node 'x' redefines the name"),
         (GOOD.replace("    return y\n", ""), 1, ":3:5: the graph has no output"),
         (GOOD[:120], 2, ":3:65: expected '})', found the end of the line"),
-        ("def forward(self, x):\n", 2, ":1:1: expected a line 'graph():'"),
+        ("Linear(in_features=3)\n", 2, ":1:1: found no graph"),
     ],
 )
 def test_bad_graphs_get_located_errors(text, code, message):

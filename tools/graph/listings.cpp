@@ -52,13 +52,13 @@ public:
 
   void add_line(std::string_view line, std::uint32_t number, std::uint32_t margin) {
     const std::string_view words = trimmed(line, kBlanks);
-    if (!introduces_source(previous_)) {
-      if (const auto name = class_name(words))
-        start_class(*name);
-      else if (graph::starts_graph(words))
-        start_graph(words.starts_with("def "), line.find_first_not_of(kBlanks));
-    }
-    if (current_)
+    const bool is_header = graph::starts_graph(words);
+    const bool is_quoted = is_header && introduces_source(previous_);
+    if (const auto name = class_name(words))
+      start_class(*name);
+    else if (is_header && !is_quoted)
+      start_graph(words.starts_with("def "), line.find_first_not_of(kBlanks));
+    if (current_ && !is_quoted)
       listings_[*current_].add_line(line, number, margin);
     previous_ = words;
   }
@@ -106,7 +106,7 @@ private:
 std::optional<LogLine> as_logged(std::string_view line) {
   std::optional<LogLine> logged = LogLine::parse(line);
   const bool is_quoted = logged && line.starts_with("    ") &&
-                         logged->prefix.find_first_of("'\"#(") != std::string_view::npos;
+                         logged->prefix.find_first_of("#=") != std::string_view::npos;
   return is_quoted ? std::nullopt : logged;
 }
 

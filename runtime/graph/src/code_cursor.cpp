@@ -76,6 +76,15 @@ std::string_view CodeCursor::take_symbol() {
   return take_while([](char c) { return contains("+-*/%@&|^<>=!", {&c, 1}); });
 }
 
+std::string_view CodeCursor::take_quoted() {
+  if (line_.empty() || !is_quote(line_[0]))
+    return take(0);
+  const std::size_t length = quoted_length(line_);
+  if (length == 0)
+    fail_at(line_.substr(line_.size()), "a closing quote");
+  return take(length).substr(1, length - 2);
+}
+
 std::string_view CodeCursor::take_annotation() { return accept(":") ? expect_type() : ""; }
 
 std::string_view CodeCursor::expect_name() {
@@ -86,13 +95,11 @@ std::string_view CodeCursor::expect_name() {
 }
 
 std::string_view CodeCursor::expect_type() {
-  if (line_.starts_with('"')) {
-    const std::size_t length = quoted_length(line_);
-    if (length == 0)
-      fail_at(line_.substr(line_.size()), "a closing quote");
-    take(length);
-    return {};
-  }
+  // A value's description has double quotes, and a type that to_python() quotes has single ones.
+  if (line_.starts_with('"'))
+    return take_quoted().substr(0, 0);
+  if (line_.starts_with('\''))
+    return take_quoted();
   std::size_t open = 0;
   const std::string_view type = take_while([&](char c) {
     if (contains(open ? "=;#" : "=;#:,)] ", {&c, 1}))
@@ -102,7 +109,7 @@ std::string_view CodeCursor::expect_type() {
   });
   if (open || type.empty())
     fail(open ? "a closing bracket" : "a type");
-  return trimmed(type, "'");
+  return type;
 }
 
 Argument CodeCursor::expect_value(ArgumentReader& reader) {

@@ -35,6 +35,8 @@ public:
   std::string_view take_dotted_name();
   /// A run of the characters that operators are made of.
   std::string_view take_symbol();
+  /// Returns what is between the quotes, as it is written.
+  std::string_view take_quoted();
   /// Takes `: TYPE` and returns the type. A value's description, such as `: "f32[2]"`, is no type.
   std::string_view take_annotation();
 

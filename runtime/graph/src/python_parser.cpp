@@ -8,8 +8,6 @@
 #include "python_signature.h"
 #include "python_syntax.h"
 
-#include <guardjit/graph/operators.h>
-
 // Pointers into the text are positions, and never C strings.
 // NOLINTBEGIN(bugprone-suspicious-stringview-data-usage)
 namespace guardjit::graph {
@@ -31,32 +29,6 @@ Operation function(std::string_view target, Arguments args) {
 
 std::string_view root_of(std::string_view dotted_name) { return take_until(dotted_name, "."); }
 
-/// Undoes the spelling of a function outside PyTorch, whose dots became underscores. That is only
-/// certain for a function that we know.
-std::string function_named(std::string_view name) {
-  if (is_reserved(name))
-    return name == "device" ? "torch.device" : "builtins." + std::string(name);
-  for (const std::string_view module : {"_operator", "operator", "math"}) {
-    if (std::string_view last = name; eat(last, module) && eat(last, "_")) {
-      std::string target = std::string(module.substr(module[0] == '_')) + '.' + std::string(last);
-      if (module[0] == '_' || find_operator(target))
-        return target;
-    }
-  }
-  return std::string(name);
-}
-
-bool has_capital(std::string_view name) {
-  return std::ranges::any_of(name, [](char c) { return c >= 'A' && c <= 'Z'; });
-}
-
-/// Whether a call of this name in an argument can be the `repr` of a value.
-bool names_a_class(std::string_view name) {
-  return name == "range" || name == "set" || name == "frozenset" || name == "torch.device" ||
-         name.starts_with("torch.return_types.") ||
-         (!name.starts_with(kOps) && has_capital(name.substr(name.rfind('.') + 1)));
-}
-
 class PythonParser {
 public:
   PythonParser(CodeCursor code, ParsedGraph& result) : code_(code), result_(result) {}
@@ -65,14 +37,15 @@ public:
     const std::uint32_t header_column = code_.column();
     position_ = {code_.line_number(), header_column};
     signature_ = read_signature(code_);
-    for (const auto& [target, type, default_value, line, column] : signature_.placeholders) {
+    for (const auto& [line, column, target, type, default_value] : signature_.placeholders) {
       position_ = {line, column};
       define(without_stars(target), type,
              {Opcode::Placeholder, std::string(target), default_value});
     }
 
-    // The program that printed the graph may have gone on printing.
-    while ((!has_returned_ || body_goes_on(header_column)) && code_.skip_to_code()) {
+    code_.skip_to_code();
+    const std::uint32_t body_column = code_.column();
+    while (find_statement(header_column, body_column)) {
       position_ = {code_.line_number(), code_.column()};
       const char* start = code_.rest().data();
       try {
@@ -97,11 +70,20 @@ private:
 
   Graph& graph() const { return *result_.graph; }
 
-  bool body_goes_on(std::uint32_t header_column) const {
+  /// The program that printed the graph may have printed more, in the middle or at the end.
+  bool find_statement(std::uint32_t header_column, std::uint32_t body_column) {
+    if (!code_.at_line_end())
+      return true;
     CodeCursor ahead = code_;
-    return !ahead.at_line_end() ||
-           (ahead.next_line() && !ahead.at_line_end() && ahead.column() == position_.second &&
-            ahead.column() > header_column);
+    if (!(has_returned_ ? ahead.next_line() : ahead.skip_to_code()))
+      return false;
+    const bool is_in_body = !ahead.at_line_end() && ahead.column() == body_column;
+    if (has_returned_ && (!is_in_body || body_column <= header_column))
+      return false;
+    if (!is_in_body)
+      ahead.fail("a statement that is indented like those above");
+    code_ = ahead;
+    return true;
   }
 
   // Variables
@@ -189,7 +171,7 @@ private:
     if (!marker.starts_with("_rf"))
       return false;
     if (ahead.accept("= torch._C._profiler._RecordFunctionFast(")) {
-      ahead.expect_value(reader_);
+      ahead.take_quoted();
       for (const std::string_view token : {")"sv, ";"sv, marker, ".__enter__()"sv})
         ahead.expect(token);
     } else if (!ahead.accept(".__exit__(None, None, None)")) {
@@ -244,11 +226,14 @@ private:
   }
 
   void read_return() {
-    const bool rebuilds = code_.accept("pytree.tree_unflatten(");
+    const bool is_pytree = code_.accept("pytree.tree_unflatten(");
+    const bool is_wrapped = !is_pytree && code_.accept("(self._dynamo_bytecode_unflatten(");
+    const bool rebuilds =
+        is_pytree || is_wrapped || code_.accept("self._dynamo_bytecode_unflatten(");
     Argument result =
-        rebuilds && code_.accept("self._out_shuffle_graph(") ? read_shuffled() : read_result();
+        is_pytree && code_.accept("self._out_shuffle_graph(") ? read_shuffled() : read_result();
     if (rebuilds)
-      code_.expect(", self._out_spec)");
+      code_.expect(is_pytree ? ", self._out_spec)" : is_wrapped ? ", _fn_args),)" : ", _fn_args)");
     add({}, signature_.result_type, {Opcode::Output, "output", {std::move(result)}});
     has_returned_ = true;
 
@@ -359,15 +344,13 @@ private:
   }
 
   /// `, "0")`
-  std::string read_attribute_name() {
+  std::string_view read_attribute_name() {
     code_.expect(",");
-    const CodeCursor start = code_;
-    const Argument name = read_value();
-    if (name.kind() != Argument::Kind::String || name.string().empty() ||
-        name.string().find_first_of(".\r\n") != std::string_view::npos)
-      start.fail("an attribute's name");
+    const std::string_view start = code_.rest(), name = code_.take_quoted();
+    if (name.empty() || name.find_first_of(".\\\r") != name.npos)
+      fail_at(start, "an attribute's name");
     code_.expect(")");
-    return std::string(name.string());
+    return name;
   }
 
   /// `f(...)`, `torch.f(...)`, `x.method(...)` or `x.attribute`.
@@ -452,10 +435,8 @@ private:
     const bool is_record = value.kind() == Argument::Kind::Record;
     if (is_record || value.kind() == Argument::Kind::Global) {
       const std::string_view name = value.string(), root = root_of(name);
-      // Outside PyTorch, a dotted name can only be a member of an enum.
-      const bool is_constant =
-          is_record ? names_a_class(name) : root == "torch" || has_capital(root);
-      if (!is_constant || root == "self" || is_variable(root))
+      if (!(is_record ? names_a_class(name) : names_a_constant(name)) || root == "self" ||
+          is_variable(root))
         return name;
     }
     for (const auto parts : {value.keys(), value.items()})

@@ -13,11 +13,7 @@ using Placeholder = Signature::Placeholder;
 
 /// `name` or `name: type`, where the name may have stars.
 Placeholder read_placeholder(CodeCursor& code) {
-  Placeholder placeholder{.target = {},
-                          .type = {},
-                          .default_value = {},
-                          .line = code.line_number(),
-                          .column = code.column()};
+  Placeholder placeholder{code.line_number(), code.column()};
   const std::string_view start = code.rest();
   const std::size_t stars = start.starts_with("**") ? 2 : start.starts_with('*');
   if (stars)
@@ -78,17 +74,16 @@ std::vector<Placeholder> read_targets(CodeCursor& code) {
   return targets;
 }
 
-/// Passes a call of `function` whose arguments only name the parameters.
-void skip_unpacking(CodeCursor& code, std::string_view function) {
-  code.expect(function);
+/// Passes `opening` and all up to its closing bracket, which may only name the parameters.
+void skip_unpacking(CodeCursor& code, std::string_view opening) {
+  code.expect(opening);
   for (std::size_t open = 1; open > 0;) {
     if (code.accept("(") || code.accept("[") || code.accept("{"))
       ++open;
     else if (code.accept(")") || code.accept("]") || code.accept("}"))
       --open;
-    else if (code.rest().starts_with('\'') && quoted_length(code.rest()) > 0)
-      code.expect(code.rest().substr(0, quoted_length(code.rest())));
-    else if (!code.accept(",") && !code.accept(":") && code.take_dotted_name().empty())
+    else if (!code.accept(",") && !code.accept(":") && code.take_quoted().empty() &&
+             code.take_dotted_name().empty())
       code.fail("a parameter or a closing bracket");
   }
   code.end_statement();
@@ -107,6 +102,17 @@ std::unordered_map<std::string_view, std::string_view> read_declarations(CodeCur
     (code = ahead).end_statement();
   }
   return types;
+}
+
+/// Reads the prologue of a graph that Dynamo captured for export.
+bool read_captured(CodeCursor& code, Signature& signature) {
+  if (!code.rest().starts_with("_fn_args = ("))
+    return false;
+  skip_unpacking(code, "_fn_args = (");
+  code.skip_to_code();
+  signature.placeholders = read_targets(code);
+  code.expect("self._dynamo_bytecode_flatten(*_fn_args)");
+  return true;
 }
 
 bool read_pytree(CodeCursor& code, Signature& signature) {
@@ -140,7 +146,8 @@ Signature read_signature(CodeCursor& code) {
   Signature signature;
   read_parameters(code, signature);
   code.skip_to_code();
-  signature.is_unpacked = read_boxed(code, signature) || read_pytree(code, signature);
+  signature.is_unpacked =
+      read_boxed(code, signature) || read_captured(code, signature) || read_pytree(code, signature);
   return signature;
 }
 

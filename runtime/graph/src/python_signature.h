@@ -7,11 +7,11 @@ namespace guardjit::graph {
 /// What a generated function takes, whatever its convention.
 struct Signature {
   struct Placeholder {
-    /// With any stars.
-    std::string_view target;
-    std::string_view type;
-    Arguments default_value;
     std::uint32_t line, column;
+    /// With any stars.
+    std::string_view target = {};
+    std::string_view type = {};
+    Arguments default_value = {};
   };
 
   std::vector<Placeholder> placeholders;
