@@ -41,11 +41,13 @@ void guardjit::try_input(std::string_view text) {
 
   std::vector<tools::Listing> listings;
   try {
-    listings = tools::find_listings(text, "f");
+    listings =
+        tools::find_listings([rest = text]() mutable { return std::exchange(rest, {}); }, "f");
   } catch (const Error& error) {
     return require(std::string_view(error.what()).starts_with("f:"), error.what());
   }
-  // Taking out a colour may complete a header.
+  // A header may appear only once colours are taken out, or a container's pieces are joined.
   for (const tools::Listing& listing : listings)
-    graph::check(listing.parse("f"), has_python || text.find('\033') != text.npos);
+    graph::check(listing.parse("f"), has_python || text.find("graph():") == text.npos ||
+                                         text.find('\033') != text.npos);
 }

@@ -2,7 +2,9 @@
 
 import collections
 import enum
+import gzip
 import io
+import json
 import logging
 import math
 import re
@@ -136,13 +138,17 @@ def test_dynamo_and_aot_autograd(logged):
     assert output(log, "--only", backward) == f"{modules[-1].graph}\n"
 
 
-def test_a_log_as_it_is_saved(logged):
+def test_a_log_as_it_is_saved(logged, tmp_path):
     lines = logged[0].splitlines()
     alone = comparable(output(logged[0]))
     noisy = "".join(f"{line}\r\n    step = {i} of 9\r\n" for i, line in enumerate(lines))
     assert comparable(output("\ufeff" + noisy)) == alone
-    ranks = "".join(f"[rank{rank}]:{line}\n" for line in lines for rank in (0, 1))
-    assert sorted(comparable(output(ranks))) == sorted(alone * 2)
+    for prefix in ("[rank{}]:", "web-{}  | "):
+        both = "".join(f"{prefix.format(i)}{line}\n" for line in lines for i in (0, 1))
+        assert sorted(comparable(output(both))) == sorted(alone * 2)
+    records = (json.dumps({"log": f"{line}\n", "stream": "stderr"}) + "\n" for line in lines)
+    (tmp_path / "log.gz").write_bytes(gzip.compress("".join(records).encode()))
+    assert comparable(archives.guardjit("graph", tmp_path / "log.gz").stdout) == alone
 
 
 def test_a_fault_in_a_log_has_the_logs_line_and_column(logged):
@@ -156,6 +162,14 @@ def test_a_fault_in_a_log_has_the_logs_line_and_column(logged):
 
 
 CODE = "def forward(self, x):\n    neg = -x;  x = None\n    return neg\n"
+
+
+def test_a_string_may_quote_a_log_or_hold_empty_lines():
+    def function(x):
+        torch._assert(x, "V0102 06:45:19.150000 8 a.py:1] [0/0] [__graph_code] one\n\ntwo")
+
+    module = fx.symbolic_trace(function)
+    assert output(module.code) == output(module.graph) == f"{module.graph}\n"
 
 
 def test_a_traceback_that_quotes_a_forward_is_no_graph():

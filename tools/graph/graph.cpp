@@ -81,10 +81,14 @@ ExitCode print_listing(const Listing& listing, const GraphOptions& options) {
 
 std::vector<Listing> read_listings(const std::string& file) {
   const std::string name = shown_name(file);
-  const std::string text = read_text(open_input(file).get(), name, graph::ParsedGraph::kMaxBytes);
-  if (text.starts_with(Zip::kMagic))
-    throw Error(name + ": " + Zip::kNeedsFile);
-  return find_listings(text, name);
+  BlockReader reader(open_input(file).get(), name);
+  const auto read = [&, is_first = true]() mutable {
+    const std::string_view bytes = reader.next();
+    if (std::exchange(is_first, false) && bytes.starts_with(Zip::kMagic))
+      throw Error(name + ": " + Zip::kNeedsFile);
+    return bytes;
+  };
+  return find_listings(read, name);
 }
 
 ExitCode print_listings(const GraphOptions& options) {

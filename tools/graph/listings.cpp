@@ -4,6 +4,7 @@
 
 #include "listings.h"
 
+#include "../report/lines.h"
 #include "../report/log_line.h"
 
 #include <guardjit/detail/scan.h>
@@ -13,16 +14,7 @@
 namespace guardjit::tools {
 namespace {
 
-constexpr std::string_view kBlanks = " \t\r";
-
-std::string without_colour(std::string_view line) {
-  std::string plain(take_until(line, "\033["));
-  while (!line.empty()) {
-    line.remove_prefix(std::min(line.find_first_not_of("0123456789;"), line.size() - 1) + 1);
-    plain += take_until(line, "\033[");
-  }
-  return plain;
-}
+constexpr std::string_view kBlanks = " \t";
 
 /// The name in `class NAME(torch.nn.Module):`. A log puts a path before that.
 std::optional<std::string_view> class_name(std::string_view line) {
@@ -104,11 +96,37 @@ private:
 
 /// A graph's own line may quote a log, in a string or a comment.
 std::optional<LogLine> as_logged(std::string_view line) {
-  std::optional<LogLine> logged = LogLine::parse(line);
-  const bool is_quoted = logged && line.starts_with("    ") &&
-                         logged->prefix.find_first_of("#=") != std::string_view::npos;
+  const std::optional<LogLine> logged = LogLine::parse(line);
+  const bool is_quoted = logged && (line.starts_with("    ") || line.starts_with('\t')) &&
+                         logged->prefix.find_first_of("#=(") != std::string_view::npos;
   return is_quoted ? std::nullopt : logged;
 }
+
+class Streams {
+public:
+  void add_line(std::string_view line, std::uint32_t number) {
+    // Lines passes over empty lines, but a string in a graph's text may hold some.
+    while (++last_number_ < number)
+      unprefixed_.add_line("", last_number_, 0);
+    last_number_ = number;
+
+    const std::optional<LogLine> logged = as_logged(line);
+    if (!logged)
+      return unprefixed_.add_line(line, number, 0);
+    const Writer writer(task_label(logged->prefix), logged->rank, logged->pid, logged->artifact);
+    logged_.try_emplace(writer, listings)
+        .first->second.add_line(logged->message, number, logged->message.begin() - line.begin());
+  }
+
+  std::vector<Listing> listings;
+
+private:
+  using Writer = std::tuple<std::string, std::optional<std::uint32_t>, std::uint64_t, std::string>;
+
+  Stream unprefixed_{listings};
+  std::map<Writer, Stream> logged_;
+  std::uint32_t last_number_ = 0;
+};
 
 } // namespace
 
@@ -127,30 +145,25 @@ Result<graph::ParsedGraph> Listing::parse(const std::string& file) const {
   });
 }
 
-std::vector<Listing> find_listings(std::string_view text, const std::string& file) {
-  if (text.size() > graph::ParsedGraph::kMaxBytes)
-    throw Error({file, 1, 1}, "expected at most 1 GiB, found more");
-
-  std::vector<Listing> listings;
-  Stream unprefixed(listings);
-  std::map<std::tuple<std::optional<std::uint32_t>, std::uint64_t, std::string>, Stream> streams;
-  std::string_view rest = text;
-  eat(rest, "\xef\xbb\xbf");
-  for (std::uint32_t number = 1; !rest.empty(); ++number) {
-    const std::string line = without_colour(take_until(rest, "\n"));
-    if (const std::optional<LogLine> logged = as_logged(line))
-      streams.try_emplace({logged->rank, logged->pid, std::string(logged->artifact)}, listings)
-          .first->second.add_line(logged->message, number, logged->message.begin() - line.data());
-    else
-      unprefixed.add_line(line, number, 0);
+std::vector<Listing> find_listings(const std::function<std::string_view()>& read,
+                                   const std::string& file) {
+  constexpr std::size_t kLimit = graph::ParsedGraph::kMaxBytes;
+  Streams streams;
+  Lines lines(kLimit, [&](std::string_view line, bool) { streams.add_line(line, lines.number()); });
+  std::size_t size = 0;
+  bool is_binary = false;
+  for (std::string_view bytes; !(bytes = read()).empty();) {
+    if ((size += bytes.size()) > kLimit)
+      throw Error({file, 1, 1}, "expected at most 1 GiB, found more");
+    is_binary |= bytes.find('\0') != bytes.npos;
+    lines.feed(bytes);
   }
-  if (listings.empty())
-    throw Error(
-        {file, 1, 1},
-        contains(text, {"\0", 1})
-            ? "expected UTF-8 text, found UTF-16 or binary data"
-            : "found no graph: print one, or log them with TORCH_LOGS=graph_code or aot_graphs");
-  return listings;
+  lines.finish();
+  if (streams.listings.empty())
+    throw Error({file, 1, 1}, is_binary ? "expected UTF-8 text, found UTF-16 or binary data"
+                                        : "found no graph: print one, or log them with "
+                                          "TORCH_LOGS=graph_code or aot_graphs");
+  return std::move(streams.listings);
 }
 
 } // namespace guardjit::tools

@@ -29,8 +29,10 @@ private:
   std::vector<Run> runs_;
 };
 
-/// The graphs in a program's output, in the order of their first lines. Throws Error, which starts
-/// with `file`, if there is none or the text is too long.
-std::vector<Listing> find_listings(std::string_view text, const std::string& file);
+/// The graphs in a program's output, in the order of their first lines. `read` gives the next
+/// bytes, and none at the end. Throws Error, which starts with `file`, for no graph or too much
+/// text.
+std::vector<Listing> find_listings(const std::function<std::string_view()>& read,
+                                   const std::string& file);
 
 } // namespace guardjit::tools
