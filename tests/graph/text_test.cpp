@@ -74,7 +74,9 @@ TEST(Parser, ReadsAFileAsItIsSaved) {
   EXPECT_EQ(to_text(*parse_graph(with_call("f", "(a\r\r\nb,)"))->graph->output_node()->previous()),
             to_text(*parse_graph(with_call("f", "(a\nb,)"))->graph->output_node()->previous()));
   EXPECT_EQ(to_text(*parse_graph(saved + " \r\n\r\n")->graph), kSample);
-  EXPECT_EQ(to_text(*parse_graph(saved + "\ntensor([1.,\n  2.])\ndone").value().graph), kSample);
+  EXPECT_EQ(
+      to_text(*parse_graph(saved + "\ntensor([1.,\n  2.])\ndef f():\n  return 1").value().graph),
+      kSample);
 }
 
 TEST(Parser, AnEquationWithoutOperandsPrintsBack) {

@@ -22,6 +22,7 @@ public:
 
   /// What is left of the line.
   std::string_view rest() const { return line_; }
+  std::string_view below() const { return below_; }
   std::uint32_t line_number() const { return line_number_; }
   std::uint32_t column() const { return std::uint32_t(line_.data() - line_start_) + 1; }
 

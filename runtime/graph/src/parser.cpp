@@ -33,25 +33,24 @@ public:
   void parse() {
     const std::string_view header = find_header();
     if (starts_function(header))
-      read_python({header.data(), rest_.data() + rest_.size()});
+      rest_ = parse_python({{header.data(), rest_.data() + rest_.size()}, line_number_}, result_);
     else
       read_text();
+    // The program that printed the graph may have gone on printing.
+    while (!rest_.empty())
+      if (const std::string_view line = trim(next_line()); starts_graph(line))
+        refuse_second_graph(line);
   }
 
 private:
-  void read_python(std::string_view text) {
-    for (CodeCursor below = parse_python({text, line_number_}, result_); below.next_line();)
-      if (starts_graph(below.rest()))
-        refuse_second_graph(below.rest());
-  }
-
   void read_text() {
     for (bool returned = false; !rest_.empty();) {
       const std::string_view line = next_line();
       const std::string_view statement = trim(line);
-      // The program that printed the graph may have gone on printing.
-      if (statement.empty() || (returned && !starts_statement(line) && !starts_graph(line)))
+      if (statement.empty())
         continue;
+      if (returned && !starts_statement(line) && !starts_graph(line))
+        break;
       returned |= statement.starts_with(kReturn);
       result_.positions.emplace_back(line_number_, statement.data() - line.data() + 1);
       statements_.push_back(read_statement(statement));

@@ -33,7 +33,7 @@ class PythonParser {
 public:
   PythonParser(CodeCursor code, ParsedGraph& result) : code_(code), result_(result) {}
 
-  CodeCursor parse() {
+  std::string_view parse() {
     const std::uint32_t header_column = code_.column();
     position_ = {code_.line_number(), header_column};
     signature_ = read_signature(code_);
@@ -57,7 +57,7 @@ public:
     }
     if (result_.positions.empty())
       result_.positions.push_back(position_);
-    return code_;
+    return code_.below();
   }
 
 private:
@@ -460,7 +460,7 @@ private:
 
 } // namespace
 
-CodeCursor parse_python(CodeCursor code, ParsedGraph& result) {
+std::string_view parse_python(CodeCursor code, ParsedGraph& result) {
   return PythonParser(code, result).parse();
 }
 

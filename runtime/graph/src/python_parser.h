@@ -6,8 +6,8 @@
 
 namespace guardjit::graph {
 
-/// Reads the `def forward` that `code` stands on into `result`, and returns where it ends. Throws
-/// SyntaxError.
-CodeCursor parse_python(CodeCursor code, ParsedGraph& result);
+/// Reads the `def forward` that `code` stands on into `result`, and returns the lines below it.
+/// Throws SyntaxError.
+std::string_view parse_python(CodeCursor code, ParsedGraph& result);
 
 } // namespace guardjit::graph
