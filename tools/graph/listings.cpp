@@ -153,7 +153,8 @@ std::vector<Listing> find_listings(const std::function<std::string_view()>& read
   std::size_t size = 0;
   bool is_binary = false;
   for (std::string_view bytes; !(bytes = read()).empty();) {
-    if ((size += bytes.size()) > kLimit)
+    size += bytes.size();
+    if (size > kLimit)
       throw Error({file, 1, 1}, "expected at most 1 GiB, found more");
     is_binary |= bytes.find('\0') != bytes.npos;
     lines.feed(bytes);

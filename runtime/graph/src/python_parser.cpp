@@ -325,13 +325,12 @@ private:
     code_ = ahead;
 
     std::string path;
-    for (bool more = true; more;) {
-      if (code_.accept(".")) {
+    for (;; --open) {
+      while (code_.accept("."))
         path.append(".").append(code_.expect_name());
-      } else if ((more = open > 0)) {
-        --open;
-        path.append(".").append(read_attribute_name());
-      }
+      if (open == 0)
+        break;
+      path.append(".").append(read_attribute_name());
     }
     if (path.empty())
       code_.fail("'.'");
