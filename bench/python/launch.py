@@ -114,7 +114,7 @@ def on_tensors(count: int) -> bool:
 
     tensors, empty = [torch.zeros(64, 8) for _ in range(count)], define(count, "None")
     key = "type(@), @.dtype, @.device, @.ndim, @.data_ptr() % 16 == 0, @.size(0) % 16 == 0"
-    launchers = {
+    launchers: dict[str, Function] = {
         "CodeCache": with_code_cache(count, guard_tensor, empty),
         "tuple key": with_tuple_key(count, key, tensors, empty),
     }

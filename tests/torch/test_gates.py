@@ -1,6 +1,8 @@
 """No count of recompiles is 0 by accident, and other tools still see an entry's guards."""
 
+import inspect
 import json
+import re
 import subprocess
 import sys
 
@@ -79,3 +81,24 @@ def test_a_tool_sees_the_guards(tmp_path):
     assert listed_guards() == stock
     assert any("L['x']" in line for line in listed_guards())
     assert guardjit.stats()["loaded_entries"] == 1
+
+
+def public_names():
+    for module in (guardjit, guardjit.guards):
+        for name in set(module.__all__) - {"__version__"}:
+            yield name, (value := getattr(module, name))
+            if isinstance(value, type):
+                members = [m for m in vars(value) if m[0] != "_"]
+                yield from ((f"{name}.{m}", getattr(value, m)) for m in members)
+
+
+def test_every_public_name_has_a_docstring():
+    def is_described(value):
+        # nanobind and dataclasses put a signature there.
+        lines = (value.__doc__ or "").splitlines()
+        return any(line and not re.match(r"\w*\(", line) for line in lines)
+
+    def is_code(value):
+        return callable(value) or inspect.ismodule(value) or isinstance(value, property)
+
+    assert [n for n, value in public_names() if is_code(value) and not is_described(value)] == []

@@ -106,11 +106,11 @@ def leaf(method, *args):
     return lambda manager, _: getattr(manager, f"add_{method}_guard")(*args, *TEXT)
 
 
-SINCE_2_16 = torch.__version__ >= "2.16"
+SINCE_2_15 = torch.__version__ >= "2.15"
 
 
 def is_nan(method, nan, other_nan, numbers):
-    if SINCE_2_16:
+    if SINCE_2_15:
         return leaf(method, nan), [nan], [other_nan, *numbers]
     return leaf(method), [nan, other_nan], numbers
 
@@ -353,7 +353,7 @@ CASES = {
     ),
 }
 
-if SINCE_2_16:
+if torch.__version__ >= "2.16":
     MOVED = collections.OrderedDict(a=1, b=2)
     MOVED.move_to_end("a")
     CASES["moved keys"] = (
@@ -409,7 +409,7 @@ def test_agrees_with_the_stock_tree(name):
 )
 def test_equality_is_stricter_than_stock(expected, found):
     root, entry, _ = translated(equals, expected)
-    assert root.check({"x": found}) != (SINCE_2_16 and expected == 0.0)
+    assert root.check({"x": found}) != (SINCE_2_15 and expected == 0.0)
     assert not entry.check({"x": found})
 
 

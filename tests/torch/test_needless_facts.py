@@ -65,6 +65,7 @@ def test_only_the_keys_that_are_read_are_guarded(twins):
         *("d.copy()", "str(list(reversed(d)))", "d == {'a': 2, 'b': 1}", "d.pop('a', 0)"),
         *("d.pop('b', 0)", "d.popitem()", "d.clear()", "d.update(e)", "e | d", "set(d) == {'a'}"),
         *("d.__delitem__('b')", "1.0 in d", "torch.int8 in d", "x.size(0) in d"),
+        "tree_map_with_path(lambda _, a, b: b, {'a': 0, 'b': 0}, d)",
         *("tree_map(max, {'a': 0, 'b': 0}, d)", "collections.defaultdict(int, z=1).__ror__(d)"),
     ],
 )
@@ -211,6 +212,7 @@ NAMES.update(within=within, break_graph=break_graph)
         *("F.relu(x, inplace=True) + 1", "torch.add(x, 1, out=x) + 1", "x + 1, f'{x}'"),
         "within(torch.enable_grad(), torch.mul, x, 2)",
         "within(torch.no_grad(), torch.mul, x, 2)",
+        "within(torch.inference_mode(), torch.mul, x, 2)",
         "within(torch.no_grad(), break_graph, x + 1)",
         "within(torch.no_grad(), torch.t, x) * 2",
         *("torch.set_grad_enabled(False); x * 2", "torch.set_grad_enabled(True); x * 2"),

@@ -465,7 +465,9 @@ def test_another_process_needs_no_compiler_and_no_other_cache(project, tmp_path)
     def start(**more):
         command = [sys.executable, project.root / "program.py"]
         done = subprocess.run(command, env=os.environ | more, capture_output=True, text=True)
-        assert (done.returncode, done.stderr) == (0, "")
+        # A build of PyTorch for CUDA says so if it finds no GPU.
+        complaints = [line for line in done.stderr.splitlines() if "No CUDA runtime" not in line]
+        assert (done.returncode, complaints) == (0, [])
         return json.loads(done.stdout)
 
     assert start(PYTHONHASHSEED="1")["saved_entries"] == 1

@@ -13,7 +13,7 @@ import pytest
 import torch
 from stale_support import ENGINES, compile_with, frames_compiled
 from torch._dynamo.backends.registry import lookup_backend
-from torch.utils._pytree import tree_flatten, tree_map
+from torch.utils._pytree import tree_flatten, tree_map, tree_map_with_path
 
 # The globals of every program().
 NAMES: dict[str, Any] = {
@@ -21,6 +21,7 @@ NAMES: dict[str, Any] = {
     **{module.__name__: module for module in (collections, math, torch)},
     "F": torch.nn.functional,
     "tree_map": tree_map,
+    "tree_map_with_path": tree_map_with_path,
 }
 
 

@@ -34,29 +34,41 @@ void bind_forms(nb::class_<T>& cls) {
       .def(
           "to_text",
           [](const T& self, bool full) { return decoded(to_text(self, {.full = full})); },
-          "full"_a = false)
-      .def("to_json", [](const T& self) { return decoded(to_json(self)); })
-      .def("to_dict",
-           [](const T& self) {
-             return nb::module_::import_("json").attr("loads")(decoded(to_json(self)));
-           })
-      .def("to_html", [](const T& self) { return decoded(to_html(self, Html::Page)); })
+          "full"_a = false, "Text that fits a screen, or with `full` all of it.")
+      .def(
+          "to_json", [](const T& self) { return decoded(to_json(self)); }, "JSON, as text.")
+      .def(
+          "to_dict",
+          [](const T& self) {
+            return nb::module_::import_("json").attr("loads")(decoded(to_json(self)));
+          },
+          "The JSON, parsed.")
+      .def(
+          "to_html", [](const T& self) { return decoded(to_html(self, Html::Page)); },
+          "A page that needs no other file.")
       .def("_repr_html_", [](const T& self) { return decoded(to_html(self, Html::Fragment)); });
 }
 
 void bind_results(nb::module_& module) {
-  nb::class_<Explanation> explanation(module, "Explanation");
+  nb::class_<Explanation> explanation(
+      module, "Explanation", "Whether a call would hit, and why not. explain() gives one.");
   bind_forms(explanation);
-  explanation.def_ro("hit", &Explanation::hit)
-      .def_ro("unchecked", &Explanation::unchecked)
-      .def_prop_ro("causes", [](const Explanation& self) {
-        nb::list causes;
-        for (const Cause& cause : self.causes)
-          causes.append(decoded(cause.text()));
-        return causes;
-      });
+  explanation.def_ro("hit", &Explanation::hit, "Whether an entry fits the call.")
+      .def_ro("unchecked", &Explanation::unchecked,
+              "The later frames and the hooks of the call, which were not judged.")
+      .def_prop_ro(
+          "causes",
+          [](const Explanation& self) {
+            nb::list causes;
+            for (const Cause& cause : self.causes)
+              causes.append(decoded(cause.text()));
+            return causes;
+          },
+          "A line for each way in which the call differs from the nearest entry.");
 
-  nb::class_<Report> whole(module, "Report");
+  nb::class_<Report> whole(
+      module, "Report",
+      "The compiles, recompiles and graph breaks of a program. report() gives one.");
   bind_forms(whole);
   whole
       .def("__init__",
@@ -68,7 +80,9 @@ void bind_results(nb::module_& module) {
              if (forgotten)
                self->skipped.push_back({"earlier function", forgotten});
            })
-      .def_prop_ro("recompiles", [](const Report& self) { return self.totals().recompiles; });
+      .def_prop_ro(
+          "recompiles", [](const Report& self) { return self.totals().recompiles; },
+          "How many there were, over all functions.");
 }
 
 void bind_comparisons(nb::module_& module) {

@@ -42,7 +42,7 @@ class Logs:
         self.count += 1
 
 
-class Tally:
+class RecompileCounter:
     """Counts the recompiles in a `with` block, on any thread and across resets of Dynamo."""
 
     def __init__(self) -> None:
@@ -65,21 +65,21 @@ class Tally:
         return f"{verdict}\n\n{report}" if count > allowed else None
 
     def __enter__(self) -> Self:
-        _tallies.append(self)
+        _counters.append(self)
         return self
 
     def __exit__(self, *_: object) -> None:
-        _tallies.remove(self)
+        _counters.remove(self)
 
 
-_tallies: list[Tally] = []
+_counters: list[RecompileCounter] = []
 
 
 def note_miss(log: FunctionLog) -> None:
     """Comes before a compile or a loaded entry is added to the log."""
-    for tally in _tallies:
-        if log not in tally._before:
-            tally._before[log] = Report([log], 0).recompiles
+    for counter in _counters:
+        if log not in counter._before:
+            counter._before[log] = Report([log], 0).recompiles
 
 
 class Part(NamedTuple):
@@ -103,11 +103,12 @@ def explain(compiled: Any, /, *args: Any, **kwargs: Any) -> Explanation:
     `compiled` is a CodeCache, or what torch.compile or guardjit.compile returned.
     """
     cache: Any = getattr(compiled, "__func__", compiled)
-    if isinstance(cache, _core.KernelTable):
-        own = () if cache is compiled else (compiled.__self__,)
-        return cache.explain(*own, *args, **kwargs)
-    judge: Callable[..., Explanation] = _with_torch.find("explain")
-    return judge(compiled, *args, **kwargs)
+    judge: Callable[..., Explanation]
+    if issubclass(type(cache), _core.KernelTable):
+        judge, own = cache.explain, () if cache is compiled else (compiled.__self__,)
+    else:
+        judge, own = _with_torch.find("explain"), (compiled,)
+    return judge(*own, *args, **kwargs)
 
 
 def report() -> Report:

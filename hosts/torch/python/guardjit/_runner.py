@@ -11,7 +11,7 @@ from pathlib import Path
 
 from . import _with_torch
 from ._core import Report
-from ._overview import Tally
+from ._overview import RecompileCounter
 from ._saved import folder
 
 
@@ -94,20 +94,20 @@ def _childrens_seconds() -> float:
 def main() -> int:
     options, process, seconds_before = _parse(), os.getpid(), _childrens_seconds()
     _with_torch.enable_on_import()
-    tally, is_wanted = Tally(), options.report or options.max_recompiles is not None
-    with tally if is_wanted else contextlib.nullcontext():
+    counter, is_wanted = RecompileCounter(), options.report or options.max_recompiles is not None
+    with counter if is_wanted else contextlib.nullcontext():
         try:
             _run(options.command, bool(options.module))
         finally:
             # A child of os.fork() may come this far too.
             if options.report and os.getpid() == process:
-                _write(tally.report(), options.report)
+                _write(counter.report(), options.report)
     if options.max_recompiles is None:
         return 0
-    if excess := tally.excess(options.max_recompiles):
+    if excess := counter.excess(options.max_recompiles):
         print(excess, file=sys.stderr)
         return 1
-    if not tally.saw_compiles and _childrens_seconds() > seconds_before:
+    if not counter.saw_compiles and _childrens_seconds() > seconds_before:
         print(
             "guardjit: nothing was compiled in this process, and --max-recompiles does not see its "
             "children. Run each worker under guardjit, as `torchrun -m guardjit` does",

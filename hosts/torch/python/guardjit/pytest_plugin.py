@@ -5,7 +5,7 @@ from collections.abc import Generator
 import pytest
 
 from . import _with_torch
-from ._overview import Tally
+from ._overview import RecompileCounter
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -23,8 +23,8 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, object, object]:
     if not (marker := item.get_closest_marker("max_recompiles")):
         return (yield)
     allowed = _allowed(*marker.args, **marker.kwargs)
-    with _with_torch.enable_on_import(), Tally() as tally:
+    with _with_torch.enable_on_import(), RecompileCounter() as counter:
         result = yield
-    if excess := tally.excess(allowed):
+    if excess := counter.excess(allowed):
         pytest.fail(excess, pytrace=False)
     return result

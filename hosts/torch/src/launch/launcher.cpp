@@ -2,7 +2,7 @@
 
 #include "tensors.h"
 
-#include <ATen/FunctionalStorageImpl.h>
+#include <ATen/FunctionalTensorWrapper.h>
 #include <boost/container/small_vector.hpp>
 #include <c10/core/AutogradState.h>
 #include <torch/csrc/autograd/VariableTypeUtils.h>
@@ -55,9 +55,8 @@ Ref try_view(const Launcher::View& view, PyObject* base, PyObject* output) {
   if (is_window && try_adopt(view, whole, output))
     return Ref::share(output);
   if (view.operations) {
-    at::Tensor made = whole;
-    for (auto* step : view.steps)
-      made = step->forward(made);
+    const at::Tensor made =
+        at::functionalization::impl::apply_view_meta_sequence(whole, view.steps);
     return made.sizes() == part.sizes() ? checked(THPVariable_Wrap(made)) : Ref();
   }
   if (!is_window)
@@ -101,9 +100,8 @@ private:
 
 } // namespace
 
-std::vector<at::functionalization::ViewMeta*> view_operations_in(PyObject* list) {
-  return list ? py::handle(list).cast<std::vector<at::functionalization::ViewMeta*>>()
-              : std::vector<at::functionalization::ViewMeta*>();
+ViewOperations view_operations_in(PyObject* list) {
+  return list ? py::handle(list).cast<ViewOperations>() : ViewOperations();
 }
 
 Ref Launcher::run(std::span<PyObject* const> inputs) const {

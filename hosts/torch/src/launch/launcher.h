@@ -11,7 +11,8 @@ struct ViewMeta;
 namespace guardjit::python {
 
 /// Borrows the operations in a list, which may be null. Throws if it holds anything else.
-std::vector<at::functionalization::ViewMeta*> view_operations_in(PyObject* list);
+using ViewOperations = std::vector<std::shared_ptr<at::functionalization::ViewMeta>>;
+ViewOperations view_operations_in(PyObject* list);
 
 /// Runs a graph's generated code in place of AOTAutograd's runtime wrapper. What that wrapper
 /// decides on each call is fixed by the graph, so `_call/launchers.py` decides it once.
@@ -38,7 +39,7 @@ struct Launcher {
     /// PyTorch's own way to make the view from the base and the graph's output. It is null if the
     /// output is the base itself.
     Ref by_stock;
-    std::vector<at::functionalization::ViewMeta*> steps = view_operations_in(operations.get());
+    ViewOperations steps = view_operations_in(operations.get());
   };
 
   /// The generated code, or for training the `apply` of its autograd function.

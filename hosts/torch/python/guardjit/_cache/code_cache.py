@@ -213,7 +213,8 @@ class CodeCache(_core.KernelTable):
             self._remove(dead)
             self._deaths += 1
         used = [row.file for row in self._rows.values()]
-        if loaded := self._saving.load(variables, self._signature.names, used, misfits := []):
+        misfits: list[Comparison] = []
+        if loaded := self._saving.load(variables, self._signature.names, used, misfits):
             row = _Row(*loaded)
             self._count("loaded_entries")
             self._log.count_loaded()

@@ -191,7 +191,7 @@ def _imports(steps: list[dis.Instruction], scope: dict[str, Any]) -> Iterator[st
             continue
         top = (scope["__package__"] if level.argval else step.argval).partition(".")[0]
         spec = importlib.util.find_spec(top)
-        places = (spec.submodule_search_locations or [spec.origin]) if spec else []
+        places = (spec.submodule_search_locations or [spec.origin or ""]) if spec else []
         for place in (Path(each) for each in places if each and not _is_installed(each)):
             files = [place] if place.is_file() else [*place.rglob("*.py"), *place.rglob("*.so")]
             yield from (digest(file.read_bytes()) for file in sorted(files))

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 from ..guards import Predicate, ShapeGuard, StorageOverlap
 from .sources import ShapeExpr, Source
@@ -58,8 +59,9 @@ def _make_guard(subject: Subject, predicate: Predicate | None) -> Guard:
     if isinstance(subject, ShapeExpr) and subject.op == "Read" and predicate is not None:
         subject = subject.operands[0]
     if predicate is not None or isinstance(subject, Source | Predicate):
-        parts = (None, subject) if isinstance(subject, Predicate) else (subject, predicate)
-        return Guard(*parts, users_place())  # type: ignore[arg-type]
+        # Guard refuses what does not fit.
+        pair: Any = (None, subject) if isinstance(subject, Predicate) else (subject, predicate)
+        return Guard(pair[0], pair[1], users_place())
     if isinstance(subject, Guard):
         return subject if subject.place else Guard(subject.source, subject.predicate, users_place())
     return Guard(None, ShapeGuard(as_condition(subject)), users_place())

@@ -11,7 +11,7 @@ from .. import _core
 from .sources import name_of
 
 _POSITIONAL = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
-_FLAGS = {
+_FLAGS: dict[object, int] = {
     Parameter.VAR_POSITIONAL: inspect.CO_VARARGS,
     Parameter.VAR_KEYWORD: inspect.CO_VARKEYWORDS,
 }

@@ -5,10 +5,10 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, SupportsFloat, SupportsIndex
 
-type Access = Literal[
-    *("local", "global", "state", "attr", "item", "key_at", "value_at", "type", "referent"),
-    *("size", "stride", "data_ptr", "is_contiguous"),
-]
+type Access = (
+    Literal["local", "global", "state", "attr", "item", "key_at", "value_at", "type", "referent"]
+    | Literal["size", "stride", "data_ptr", "is_contiguous"]
+)
 type Operand = ShapeExpr | Source | SupportsIndex | SupportsFloat
 
 # Real paths and expressions stay under 100.

@@ -32,6 +32,7 @@ def _skip_no_guard(reads: Reads, original: Any, source: Any) -> Any:
 
 
 @before(vt.UserFunctionVariable, "var_getattr" if TORCH < (2, 14) else "lookup_tp_getset_member")
+@before(vt.UserFunctionVariable, "read_func_slot", when=TORCH == (2, 15))
 def _annotations(reads: Reads, variable: Any, *arguments: Any) -> None:
     # Without a source, such as for the method of a new object, Dynamo takes them as a constant.
     is_function = type(variable.fn) is FunctionType
