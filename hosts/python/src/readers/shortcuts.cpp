@@ -49,15 +49,15 @@ Operand managed_dict(Builder& out, Operand object) {
 }
 
 /// Exits unless `keys` is the table of the SharedKeys at an offset from `owner`.
-void expect_table(Builder& out, Operand keys, Operand owner, std::size_t offset) {
-  out.expect(keys, out.load(LoadRef, owner, offset + offsetof(SharedKeys, table)));
+void expect_table(Builder& out, Operand keys, Operand owner, std::int64_t offset) {
+  out.expect(keys, out.load(LoadRef, owner, offset + std::int64_t{offsetof(SharedKeys, table)}));
 }
 
 /// The same, and exits unless that table still lacks the names. Returns true.
-Operand table_lacks(Builder& out, Operand keys, Operand owner, std::size_t offset) {
+Operand table_lacks(Builder& out, Operand keys, Operand owner, std::int64_t offset) {
   expect_table(out, keys, owner, offset);
   out.expect(out.load(LoadI64, keys, offsetof(PyDictKeysObject, dk_nentries)),
-             out.load(LoadI64, owner, offset + offsetof(SharedKeys, count)));
+             out.load(LoadI64, owner, offset + std::int64_t{offsetof(SharedKeys, count)}));
   return out.literal(1);
 }
 

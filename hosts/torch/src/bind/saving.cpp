@@ -108,7 +108,7 @@ Way way_of(Examples& examples, const Source& source) {
 nb::bytes ways_of(Builder& builder) {
   std::string ways;
   for (const Source& step : all_steps(builder.guards()))
-    ways += way_of(builder.examples, step);
+    ways += char(way_of(builder.examples, step));
   return bytes_of(ways);
 }
 
