@@ -39,10 +39,6 @@ add_subdirectory(runtime/core)
 add_subdirectory(runtime/trace)
 add_subdirectory(hosts/native)
 add_subdirectory(hosts/c)
-if(GUARDJIT_SANITIZE)
-  # This shortens the builds that only run tests.
-  guardjit_batch(guardjit_graph guardjit_report)
-endif()
 
 add_library(guardjit INTERFACE)
 add_library(guardjit::guardjit ALIAS guardjit)

@@ -1,12 +1,11 @@
 guardjit_require(benchmark 1.7 libbenchmark-dev benchmark)
 
 add_executable(guardjit_bench
-  dispatch.cpp inlined.cpp irregular.cpp jit.cpp layers.cpp main.cpp values.cpp)
+  c_interface.cpp dispatch.cpp inlined.cpp irregular.cpp jit.cpp layers.cpp main.cpp values.cpp)
 guardjit_configure(guardjit_bench)
 guardjit_use_llvm(guardjit_bench nativecodegen orcjit passes)
-target_link_libraries(guardjit_bench PRIVATE guardjit::guardjit benchmark::benchmark fmt::fmt)
-target_sources(guardjit_bench PRIVATE c_interface.cpp)
-target_link_libraries(guardjit_bench PRIVATE guardjit::c)
+target_link_libraries(guardjit_bench PRIVATE
+  guardjit::c guardjit::guardjit benchmark::benchmark fmt::fmt)
 
 add_executable(guardjit_guards_set_bench guards_set.cpp)
 guardjit_configure(guardjit_guards_set_bench)

@@ -53,6 +53,9 @@ function(guardjit_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "FILTER" "SOURCES;LIBRARIES")
   add_executable(${name} ${arg_SOURCES})
   guardjit_configure(${name})
+  # GoogleTest's macros take far longer to optimise than to run.
+  guardjit_batch(${name})
+  target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-Og>)
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} fmt::fmt GTest::gmock GTest::gtest_main)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
     TEST_FILTER "${arg_FILTER}")

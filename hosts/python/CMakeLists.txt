@@ -68,6 +68,10 @@ set_source_files_properties(src/arrays/buffers.cpp src/arrays/layout.cpp src/arr
   PROPERTIES UNITY_GROUP arrays)
 set_source_files_properties(src/explain/differences.cpp src/explain/explainer.cpp
   src/explain/function_log.cpp PROPERTIES UNITY_GROUP explain)
+set_source_files_properties(src/lowering/entry.cpp src/lowering/examples.cpp
+  src/lowering/lowering.cpp src/lowering/python_host.cpp PROPERTIES UNITY_GROUP lowering)
+file(GLOB readers src/base/*.cpp src/readers/*.cpp)
+set_source_files_properties(${readers} PROPERTIES UNITY_GROUP readers)
 
 # guardjit._core. It holds the only copy of our libraries, and a framework's extension links to it.
 nanobind_add_module(guardjit_core NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS NB_DOMAIN guardjit

@@ -52,8 +52,11 @@ set_source_files_properties(src/call/call_table.cpp src/call/gate.cpp src/call/g
   PROPERTIES UNITY_GROUP call_path)
 set_source_files_properties(src/launch/generated.cpp src/launch/launcher.cpp src/launch/training.cpp
   PROPERTIES UNITY_GROUP launch)
-set_source_files_properties(src/bind/dynamo_entry.cpp src/bind/module.cpp src/bind/saving.cpp
-  src/bind/torch_builder.cpp PROPERTIES UNITY_GROUP builder)
+set_source_files_properties(src/bind/calls.cpp src/bind/dynamo_entry.cpp src/bind/launchers.cpp
+  src/bind/module.cpp src/bind/saving.cpp src/bind/torch_builder.cpp PROPERTIES UNITY_GROUP bind)
+set_source_files_properties(src/c10/global_state.cpp src/c10/state.cpp src/c10/tensor_array.cpp
+  src/c10/torch_framework.cpp src/c10/torch_host.cpp src/explain/torch_explainer.cpp
+  PROPERTIES UNITY_GROUP c10)
 
 # `import torch` has loaded its libraries by the time that the extension loads.
 target_link_libraries(guardjit_python PRIVATE guardjit_cpython_headers guardjit_torch_hints

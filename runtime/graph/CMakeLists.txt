@@ -25,3 +25,4 @@ guardjit_library(graph
 target_link_libraries(guardjit_graph PUBLIC guardjit::guards
   PRIVATE Threads::Threads $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 add_subdirectory(src/verify)
+guardjit_batch(guardjit_graph)

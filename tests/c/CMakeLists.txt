@@ -1,6 +1,5 @@
 # These include no header of ours but c.h.
 guardjit_test(c_test SOURCES cache_test.cpp guards_test.cpp LIBRARIES guardjit::c)
-guardjit_batch(c_test)
 target_compile_options(c_test PRIVATE -O0)
 
 add_test(NAME c.exports COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DLIBRARY=$<TARGET_FILE:guardjit::c>
@@ -24,6 +23,6 @@ if(GUARDJIT_SANITIZE)
   add_test(NAME c.vm COMMAND vm_main)
   # Each seed takes two seconds here.
   add_test(NAME c.vm_random COMMAND vm_random_test 0 3)
-elseif(GUARDJIT_LLVM OR NOT DEFINED GUARDJIT_LLVM)
+else()
   add_subdirectory(beside)
 endif()

@@ -5,7 +5,6 @@ guardjit_test(native_test
 guardjit_test(native_dispatch_test
   SOURCES explain_test.cpp saving_test.cpp selection_test.cpp watch_fuzz_test.cpp watch_test.cpp
   LIBRARIES guardjit::native)
-guardjit_batch(native_test native_dispatch_test)
 
 # A program of its own, because it replaces operator new.
 guardjit_test(native_allocation_test SOURCES allocation_test.cpp LIBRARIES guardjit::native)

@@ -2,7 +2,6 @@
 # compiles only the files that hold them.
 function(threads_test name library)
   guardjit_test(${name} SOURCES ${ARGN} LIBRARIES ${library} FILTER *Thread*:*Race*:Reclaimer.*:Engine*)
-  guardjit_batch(${name})
 endfunction()
 
 threads_test(source_threads_test guardjit::guards ../guards/guards_test.cpp)

@@ -2,7 +2,6 @@ guardjit_test(trace_test
   SOURCES breaks_test.cpp captured_test.cpp constructs_test.cpp jit_test.cpp journal_test.cpp
     messages_test.cpp property_test.cpp regions_test.cpp
   LIBRARIES guardjit::native)
-guardjit_batch(trace_test)
 
 add_test(NAME trace.misuse COMMAND ${CMAKE_COMMAND} -DCOMPILER=${CMAKE_CXX_COMPILER}
   -DFLAGS=$<$<STREQUAL:${CMAKE_CXX_COMPILER_ID},Clang>:-ferror-limit=0>
