@@ -5,6 +5,7 @@ channels:
 dependencies:
   # Toolchain
   - gxx=16.2.0
+  - sysroot_linux-64=2.28  # the oldest C library that the wheel runs with
   - cmake=4.4.4
   - ninja=1.13.2
   - ccache=4.14

@@ -1,13 +1,14 @@
-function(ask_python variable code)
-  execute_process(COMMAND ${Python_EXECUTABLE} -c "${code}" RESULT_VARIABLE failed
+# ask_python(<variable> <arguments>...)
+function(ask_python variable)
+  execute_process(COMMAND ${Python_EXECUTABLE} ${ARGN} RESULT_VARIABLE failed
     OUTPUT_VARIABLE answer ERROR_VARIABLE error OUTPUT_STRIP_TRAILING_WHITESPACE)
   if(failed)
-    message(FATAL_ERROR "${Python_EXECUTABLE} lacks a package that guardjit needs:\n${error}")
+    message(FATAL_ERROR "${Python_EXECUTABLE} cannot get what guardjit is built with:\n${error}")
   endif()
   set(${variable} "${answer}" PARENT_SCOPE)
 endfunction()
 
-ask_python(nanobind_DIR "import nanobind; print(nanobind.cmake_dir())")
+ask_python(nanobind_DIR -m nanobind --cmake_dir)
 find_package(nanobind CONFIG REQUIRED)
 
 # The headers of this host and of the libraries below it, without their code.
@@ -70,8 +71,7 @@ set_source_files_properties(src/explain/differences.cpp src/explain/explainer.cp
   src/explain/function_log.cpp PROPERTIES UNITY_GROUP explain)
 set_source_files_properties(src/lowering/entry.cpp src/lowering/examples.cpp
   src/lowering/lowering.cpp src/lowering/python_host.cpp PROPERTIES UNITY_GROUP lowering)
-file(GLOB readers src/base/*.cpp src/readers/*.cpp)
-set_source_files_properties(${readers} PROPERTIES UNITY_GROUP readers)
+# The readers stay apart. Each inlines all that it can see, which in one unit would never end.
 
 # guardjit._core. It holds the only copy of our libraries, and a framework's extension links to it.
 nanobind_add_module(guardjit_core NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS NB_DOMAIN guardjit
@@ -99,13 +99,9 @@ else()
 endif()
 install(TARGETS guardjit_core DESTINATION ${package_dir} COMPONENT python)
 
-if(SKBUILD)
-  ask_python(GUARDJIT_TORCH "import importlib.util; print(bool(importlib.util.find_spec('torch')))")
-endif()
+add_custom_target(guardjit_python DEPENDS guardjit_core)
 if(GUARDJIT_TORCH)
   add_subdirectory(../torch ${PROJECT_BINARY_DIR}/hosts/torch)
-else()
-  add_custom_target(guardjit_python DEPENDS guardjit_core)
 endif()
 configure_file(../torch/python/_build.py.in _build.py @ONLY)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/_build.py DESTINATION ${package_dir} COMPONENT python)

@@ -8,7 +8,13 @@ import torch
 from torch._dynamo.testing import CompileCounter
 
 import guardjit
+from guardjit import _takeover
 from guardjit._compat import patching
+from guardjit._compat.versions import LOOSENS_AND_SAVES
+
+collect_ignore_glob = [] if LOOSENS_AND_SAVES else ["test_needless_*.py", "test_saved_*.py"]
+# Its one warning must not fail whichever test comes first.
+_takeover._warn_of_missing_parts()
 
 
 @pytest.fixture(autouse=True)
@@ -80,7 +86,7 @@ def pytest_collection_modifyitems(config, items):
     here = Path(__file__).parent
     needed = {
         *here.glob("test_stale_*.py"),
-        *here.glob("test_needless_*.py"),
+        *(here.glob("test_needless_*.py") if LOOSENS_AND_SAVES else ()),
         here / "test_constructs.py",
     }
     if not is_filtered and needed <= {item.path for item in items}:

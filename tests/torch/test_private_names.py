@@ -61,6 +61,7 @@ def words_in(tree):
 @functools.cache
 def listed_paths():
     tables = [value for name, value in vars(names).items() if name.isupper() and type(value) is str]
+    tables += names._NAMES_OF_SOME.values()
     # From the source, as some trials are for other releases.
     tried = re.findall(r'"(torch\.[\w.]+)"', inspect.getsource(trials))
     listed = {path.replace("*", "") for path in names.paths(" ".join(tables))}

@@ -5,6 +5,7 @@
 #include <guardjit/store.h>
 
 #include <pthread.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -311,7 +312,7 @@ struct StopOnExit {
 /// This runs on every use, and not only as the library loads. Another thread may have loaded the
 /// library, and a thread that forks becomes the main thread of the child.
 void stop_with_main_thread() {
-  if (gettid() == getpid()) [[maybe_unused]]
+  if (syscall(SYS_gettid) == getpid()) [[maybe_unused]]
     static thread_local const StopOnExit stop_on_exit;
 }
 [[maybe_unused]] const bool kStopsOnExit = (stop_with_main_thread(), true);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <ranges>
 
 namespace guardjit::python {
 namespace {
@@ -37,9 +38,9 @@ bool carries(PyObject* argument, PyObject* wanted) {
 bool is_signal_handler(PyFrameObject* frame) {
   const Ref code = Ref::steal(as_object(PyFrame_GetCode(frame)));
   const Ref below = Ref::steal(as_object(PyFrame_GetBack(frame)));
-  const auto arguments =
-      std::span(frame->f_frame->localsplus, frame->f_frame->stacktop)
-          .first(std::min<std::size_t>(parameter_count(code.get()), frame->f_frame->stacktop));
+  const auto arguments = live_slots(*frame->f_frame) |
+                         std::views::take(parameter_count(code.get())) |
+                         std::views::transform(object_in);
   if (below && std::ranges::any_of(arguments, [&](auto* it) { return carries(it, below.get()); }))
     return true;
   return std::ranges::count(arguments, nullptr) && is_registered_handler(code.get());
@@ -66,7 +67,7 @@ void clear_error() {
   if (!PyErr_Occurred())
     return;
   Ref error = Ref::steal(PyErr_GetRaisedException());
-  if (_Py_IsMainThread() && is_interruption(error.get()) &&
+  if (_PyOS_IsMainThread() && is_interruption(error.get()) &&
       Py_AddPendingCall(raise_again, error.get()) == 0)
     error.release();
 }

@@ -6,6 +6,7 @@
 
 #include <opcode.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 
@@ -23,18 +24,44 @@
 #include <internal/pycore_frame.h>
 #include <internal/pycore_object.h>
 #include <internal/pycore_pystate.h>
+#include <internal/pycore_signal.h>
+#if PY_VERSION_HEX >= 0x030E0000
+#include <internal/pycore_interpframe.h>
+#endif
 #undef Py_BUILD_CORE
 
 namespace guardjit::python {
 
-/// Each change to a dict that has keys of its own gives it a version that no dict has had before.
-_Py_COMP_DIAG_PUSH _Py_COMP_DIAG_IGNORE_DEPR_DECLS;
-inline std::uint64_t version_of(const PyDictObject* dict) { return dict->ma_version_tag; }
-inline constexpr int kDictVersionOffset = offsetof(PyDictObject, ma_version_tag);
-_Py_COMP_DIAG_POP;
-
 /// Where managed_dict() lies from its object.
 inline constexpr int kManagedDictOffset = -3 * int(sizeof(PyObject*));
+
+#if PY_VERSION_HEX >= 0x030E0000
+
+/// Where a dict has its version. Each change to a dict that has keys of its own gives it a version
+/// that no dict has had before. From 3.14 on there is none.
+inline constexpr std::optional<int> kDictVersionOffset;
+
+/// Frames keep tagged references.
+inline PyObject* object_in(_PyStackRef slot) { return PyStackRef_AsPyObjectBorrow(slot); }
+inline auto live_slots(const _PyInterpreterFrame& frame) {
+  const _PyStackRef* first = frame.localsplus;
+  return std::span(first, frame.stackpointer ? frame.stackpointer - first : 0);
+}
+inline constexpr int kFirstStandInOwner = FRAME_OWNED_BY_INTERPRETER;
+
+#else
+
+_Py_COMP_DIAG_PUSH _Py_COMP_DIAG_IGNORE_DEPR_DECLS;
+inline constexpr std::optional<int> kDictVersionOffset = offsetof(PyDictObject, ma_version_tag);
+_Py_COMP_DIAG_POP;
+
+inline PyObject* object_in(PyObject* slot) { return slot; }
+inline auto live_slots(const _PyInterpreterFrame& frame) {
+  return std::span(frame.localsplus, std::max(frame.stacktop, 0));
+}
+inline constexpr int kFirstStandInOwner = FRAME_OWNED_BY_CSTACK;
+
+#endif
 
 #if PY_VERSION_HEX >= 0x030D0000
 
@@ -46,7 +73,7 @@ inline int has_attribute(PyObject* object, PyObject* name) {
 }
 
 inline _PyInterpreterFrame* top_frame(const PyThreadState& thread) { return thread.current_frame; }
-inline PyObject* code_of(const _PyInterpreterFrame& frame) { return frame.f_executable; }
+inline PyObject* code_of(const _PyInterpreterFrame& frame) { return object_in(frame.f_executable); }
 inline const _Py_CODEUNIT* next_instruction(const _PyInterpreterFrame& frame) {
   return frame.instr_ptr;
 }
@@ -70,8 +97,6 @@ inline constexpr std::optional<int> kCapacityOffset = offsetof(PyDictValues, cap
 /// Whether the empty place for `self` lies below a callable on the stack.
 inline constexpr bool kNullBelowCallable = false;
 inline constexpr int kComparisonShift = 5;
-/// These instructions belong to other versions. Their numbers match no real instruction here.
-enum OtherOpcode : std::int16_t { FORMAT_VALUE = 1000 };
 
 #else
 
@@ -109,14 +134,31 @@ inline constexpr std::optional<int> kCapacityOffset;
 
 inline constexpr bool kNullBelowCallable = true;
 inline constexpr int kComparisonShift = 4;
+
+#endif
+
+/// These instructions belong to other versions. Their numbers match no real instruction here.
 enum OtherOpcode : std::int16_t {
-  CONVERT_VALUE = 1000,
+  kFirstOtherOpcode = 1000,
+#if PY_VERSION_HEX >= 0x030D0000
+  FORMAT_VALUE,
+#else
+  CONVERT_VALUE,
   FORMAT_SIMPLE,
   LOAD_FAST_LOAD_FAST,
   STORE_FAST_LOAD_FAST,
   TO_BOOL,
-};
-
 #endif
+#if PY_VERSION_HEX >= 0x030E0000
+  BINARY_SUBSCR,
+  RETURN_CONST,
+#else
+  LOAD_FAST_BORROW,
+  LOAD_FAST_BORROW_LOAD_FAST_BORROW,
+  LOAD_SMALL_INT,
+  NB_SUBSCR,
+  NOT_TAKEN,
+#endif
+};
 
 } // namespace guardjit::python

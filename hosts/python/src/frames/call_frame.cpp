@@ -1,5 +1,6 @@
 #include "call_frame.h"
 
+#include "base/versions.h"
 #include "readers/dicts.h"
 
 #include <algorithm>
@@ -16,7 +17,9 @@ CallFrame::CallFrame(PyObject* function, PyObject* code)
         checked_.emplace_back(Ref::share(PyCell_GET(PyTuple_GET_ITEM(closure, i)))).get();
 }
 
-void CallFrame::assign(PyObject* const* values) { std::copy_n(values, parameters_, &variable(0)); }
+void CallFrame::assign(const _PyInterpreterFrame& starting) {
+  std::ranges::transform(std::span(starting.localsplus, parameters_), &variable(0), object_in);
+}
 
 bool CallFrame::bind(PyObject* self, const Arguments& arguments) {
   const auto [positional, keyword_names] = arguments;

@@ -37,8 +37,8 @@ public:
   /// Binds a vectorcall's arguments as the function would, after `self` if that is not null.
   /// Returns false where the call would raise.
   bool bind(PyObject* self, const Arguments& arguments);
-  /// Takes one value per parameter.
-  void assign(PyObject* const* values);
+  /// Takes the arguments of a frame that is starting.
+  void assign(const _PyInterpreterFrame& starting);
 
   ir::Word* roots() { return roots_.data(); }
   PyObject* globals() const { return function_->func_globals; }

@@ -8,7 +8,7 @@ namespace guardjit::python {
 
 /// Passes over the stand-ins that mark each entry into the interpreter from C.
 inline const _PyInterpreterFrame* python_frame(const _PyInterpreterFrame* frame) {
-  while (frame && frame->owner == FRAME_OWNED_BY_CSTACK)
+  while (frame && frame->owner >= kFirstStandInOwner)
     frame = frame->previous;
   return frame;
 }

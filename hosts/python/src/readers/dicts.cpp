@@ -86,6 +86,30 @@ bool is_dense(const PyDictObject* dict) {
   return !dict->ma_values && dict->ma_used == dict->ma_keys->dk_nentries;
 }
 
+/// Deleted keys leave gaps among a dict's entries. The one at `index` has `position` keys before it.
+struct Walk {
+  Py_ssize_t position = 0, index = 0;
+};
+constexpr Py_ssize_t kShortWalk = 16;
+
+/// Guards mostly come in order, so a walk goes on from where the last one stopped, as long as the
+/// keys stay. Each magnitude has its own, so that small dicts inside a large one do not restart it.
+[[gnu::noinline]] Walk& last_walk(PyObject* dict, Py_ssize_t position) {
+  struct Kept {
+    std::optional<Watcher> keys;
+    Walk walk;
+  };
+  static auto& kept = *new std::vector<Kept>(std::numeric_limits<std::size_t>::digits);
+  auto& [keys, walk] =
+      kept[std::bit_width(std::size_t(as<PyDictObject>(dict)->ma_keys->dk_nentries))];
+  const bool is_current = keys && keys->is_intact() && keys->is_anchored(dict);
+  if (!is_current)
+    keys.emplace().watch_keys(dict);
+  if (!is_current || walk.position > position)
+    walk = {};
+  return walk;
+}
+
 /// The key and value at a position, or nulls.
 std::pair<PyObject*, PyObject*> entry_at(Watcher* watcher, PyObject* object, Py_ssize_t position) {
   std::pair<PyObject*, PyObject*> entry;
@@ -97,23 +121,13 @@ std::pair<PyObject*, PyObject*> entry_at(Watcher* watcher, PyObject* object, Py_
     return entry;
   }
 
-  // Deleted keys leave gaps. Guards mostly come in order, so go on from where the last one stopped.
-  // Each magnitude has a cursor, so that small dicts inside a large one do not restart its walk.
-  static struct {
-    PyObject* dict;
-    std::uint64_t version;
-    Py_ssize_t position, cursor;
-  } cursors[std::numeric_limits<std::size_t>::digits];
-  auto& last = cursors[std::bit_width(std::size_t(dict->ma_keys->dk_nentries))];
-  const std::uint64_t version = version_of(dict);
-  if (last.dict != object || last.version != version || last.position > position)
-    last = {object, version, 0, 0};
-  // The cursor stops at the entry that has `last.position` others before it.
-  for (;; ++last.cursor)
-    if (PyObject* value = value_of(dict->ma_keys, nullptr, last.cursor)) {
-      if (last.position == position)
-        return {key_of(dict->ma_keys, last.cursor), value};
-      ++last.position;
+  Walk fresh;
+  Walk& walk = dict->ma_keys->dk_nentries > kShortWalk ? last_walk(object, position) : fresh;
+  for (;; ++walk.index)
+    if (PyObject* value = value_of(dict->ma_keys, nullptr, walk.index)) {
+      if (walk.position == position)
+        return {key_of(dict->ma_keys, walk.index), value};
+      ++walk.position;
     }
 }
 
@@ -254,8 +268,9 @@ PyObject* other_key(Watcher* watcher, PyObject* base, const std::vector<PyObject
 
 bool lacks_and_notes(PyObject* base, Query* query) {
   const bool lacks = lacks_at_once(base, query);
-  if (lacks && !as<PyDictObject>(base)->ma_values)
-    query->lacking_version = version_of(as<PyDictObject>(base));
+  if (kDictVersionOffset && lacks && !as<PyDictObject>(base)->ma_values)
+    query->lacking_version =
+        *reinterpret_cast<std::uint64_t*>(as<char>(base) + *kDictVersionOffset);
   return lacks;
 }
 

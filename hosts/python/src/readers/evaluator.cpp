@@ -179,6 +179,7 @@ private:
     switch (opcode) {
     case COPY_FREE_VARS:
     case NOP:
+    case NOT_TAKEN:
     case RESUME:
       return Outcome::Continues;
     case POP_EXCEPT:
@@ -196,10 +197,15 @@ private:
 
     case LOAD_CONST:
       return push(constant(argument));
+    case LOAD_SMALL_INT:
+      // These ints are immortal.
+      return push(PyLong_FromLong(argument));
     case LOAD_FAST:
+    case LOAD_FAST_BORROW:
     case LOAD_FAST_CHECK:
       return push_existing(locals_[argument]);
     case LOAD_FAST_LOAD_FAST:
+    case LOAD_FAST_BORROW_LOAD_FAST_BORROW:
       stack_.push_back(locals_[argument >> 4]);
       return push_existing(locals_[argument & 15]);
     case STORE_FAST:
@@ -216,6 +222,10 @@ private:
       return load_attribute(pop(), name(argument >> 1), argument & 1);
     case LOAD_SUPER_ATTR:
       return load_super_method(name(argument >> 2), argument & 1);
+    case BINARY_OP:
+      if (argument != NB_SUBSCR)
+        return Outcome::Unknown;
+      [[fallthrough]];
     case BINARY_SUBSCR:
       return binary([&](PyObject* base, PyObject* key) {
         PyObject* item = is_simple(watcher_, key) ? take(watcher_, plain_item, base, key) : nullptr;

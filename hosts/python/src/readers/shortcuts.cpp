@@ -188,8 +188,10 @@ Operand dict_lacks(Builder& out, Operand dict, Operand, Operand) {
 }
 
 Operand still_lacks(Builder& out, Operand dict, Operand query, Operand) {
+  if (!kDictVersionOffset)
+    return dict_lacks(out, dict, query, {});
   require_dict(out, dict);
-  out.expect(out.load(LoadI64, dict, kDictVersionOffset),
+  out.expect(out.load(LoadI64, dict, *kDictVersionOffset),
              out.load(LoadI64, query, offsetof(Query, lacking_version)));
   return out.literal(1);
 }
@@ -216,12 +218,11 @@ Operand stored_item(Builder& out, Operand sequence, Operand query, Operand) {
   out.require(bits(out, flags, Py_TPFLAGS_LIST_SUBCLASS | Py_TPFLAGS_TUPLE_SUBCLASS));
   const Operand index = out.load(LoadI64, query, offsetof(Query, position));
   out.require(out.emit(Below, index, out.load(LoadI64, sequence, offsetof(PyVarObject, ob_size))));
-  // A tuple has its first item where a list has the address of its items.
-  static_assert(offsetof(PyListObject, ob_item) == offsetof(PyTupleObject, ob_item));
-  const Operand field = out.emit(Advance, sequence, out.literal(offsetof(PyListObject, ob_item)));
-  const Operand items =
-      or_else(out, bits(out, flags, Py_TPFLAGS_LIST_SUBCLASS), out.load(LoadI64, field),
-              out.emit(Distance, out.constant(0), field));
+  // A list has the address of its items where a tuple has its first item, or from 3.14 on its hash.
+  const Operand of_list = out.load(LoadI64, sequence, offsetof(PyListObject, ob_item));
+  const Operand of_tuple = out.emit(Add, out.emit(Distance, out.constant(0), sequence),
+                                    out.literal(offsetof(PyTupleObject, ob_item)));
+  const Operand items = or_else(out, bits(out, flags, Py_TPFLAGS_LIST_SUBCLASS), of_list, of_tuple);
   return out.load(LoadRef, item_of(out, items, index, sizeof(PyObject*)));
 }
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import itertools
 import math
 import statistics
@@ -12,14 +13,18 @@ from types import CodeType
 from typing import Any
 
 import torch
+from torch._dynamo import convert_frame
 from torch._dynamo import guards as dynamo
 from torch._dynamo.exc import BackendCompilerFailed
 from torch.utils import _pytree as pytree
 
-from . import _core, _ownership, _takeover
+from . import _C, _core, _ownership, _takeover
+from ._call import routes
 from ._compat.patching import swapped
+from ._compat.regions import HAS_REGIONS
 from ._compile import compile
 from ._explain import history, stock
+from ._guards import lifetimes
 from ._overview import wait
 
 Job = Callable[[], object]
@@ -119,14 +124,35 @@ def _replaying_backend(graph: torch.fx.GraphModule, _examples: list[Any]) -> Cal
 def _engine(engine: str) -> Iterator[Callable[..., Any]]:
     with contextlib.ExitStack() as undo:
         undo.enter_context(history.privately())
-        undo.enter_context(stock.unlisted())
+        undo.enter_context(stock.unlisted() if HAS_REGIONS else _caches_set_aside())
         undo.callback(_takeover.set_enabled, _ownership.enabled)
         _takeover.set_enabled(engine == "enable")
         if engine == "stock, tuned":
             undo.enter_context(torch._dynamo.config.patch(_OPT_IN_FLAGS))
         if engine.endswith("no ORC"):
             undo.callback(_core.set_orc_enabled, _core.set_orc_enabled(False))
-        yield compile if engine.startswith("compile") else torch.compile
+        compiler = compile if engine.startswith("compile") else torch.compile
+        yield functools.partial(compiler, isolate_recompiles=True) if HAS_REGIONS else compiler
+
+
+@contextlib.contextmanager
+def _caches_set_aside() -> Iterator[None]:
+    """Where Dynamo has no regions, this keeps our compiles and the program's apart."""
+
+    def compiled() -> list[CodeType]:
+        return [code for ref in convert_frame.input_codes.seen if (code := ref())]
+
+    # To move a cache a second time puts it back.
+    aside = [(code, code.replace()) for code in compiled()]
+    with contextlib.ExitStack() as undo, routes.without_tables():
+        for code, owner in aside:
+            _C.move_cache(code, owner)
+            undo.callback(_C.move_cache, code, owner)
+        try:
+            yield
+        finally:
+            for code in compiled():
+                lifetimes.reset_code(code)
 
 
 def _measure(engine: str, model: Any, calls: Any, options: dict[str, Any]) -> Timing:
@@ -139,7 +165,7 @@ def _measure(engine: str, model: Any, calls: Any, options: dict[str, Any]) -> Ti
         _engine(engine) as compiler,
         swapped(dynamo, "guard_manager_testing_hook_fn", on_frame),
     ):
-        compiled = compiler(model, backend=_replaying_backend, isolate_recompiles=True, **options)
+        compiled = compiler(model, backend=_replaying_backend, **options)
 
         def call_all() -> None:
             for args, kwargs in calls:
@@ -172,7 +198,7 @@ def _measure(engine: str, model: Any, calls: Any, options: dict[str, Any]) -> Ti
 
 def _whole_call(engine: str, model: Any, args: Any, kwargs: Any, options: dict[str, Any]) -> float:
     with _engine(engine) as compiler:
-        compiled = compiler(model, isolate_recompiles=True, **options)
+        compiled = compiler(model, **options)
         for _ in range(2):
             _microseconds(lambda: compiled(*args, **kwargs), 3)
             wait()

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-import torch
 from torch._dynamo.output_graph import OutputGraph
 
+from ._compat.versions import is_traced_without_dynamo
 from ._core import CLOSURE
 from ._loose.memory import Memory
 
@@ -103,9 +103,7 @@ def is_ours(graph: Any) -> bool:
 
 def owns(compiler: Any) -> bool:
     """Whether what is compiled now for this backend gets our guards."""
-    if torch.compiler._is_non_strict_tracing() or (
-        _thread.attempt and _thread.attempt.is_abandoned
-    ):
+    if is_traced_without_dynamo() or (_thread.attempt and _thread.attempt.is_abandoned):
         return False
     return enabled or isinstance(users_backend(compiler), OurBackend)
 

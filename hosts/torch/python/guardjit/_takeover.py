@@ -22,12 +22,13 @@ from torch._guards import CompileContext
 from . import _C, _core, _failures, _ownership
 from ._call import wrappers
 from ._call.routes import RouteBuilder, make_plan
-from ._compat import patching
+from ._compat import patching, regions
 from ._compat.collector import importing, without_collections
 from ._compat.names import missing_names
 from ._compat.patching import hide_from_dynamo
 from ._compat.support import describe_missing
 from ._compat.trials import failed_trials
+from ._compat.versions import LOOSENS_AND_SAVES
 from ._errors import UnsupportedError
 from ._explain import history
 from ._guards import lifetimes
@@ -90,9 +91,20 @@ def _set_hooks(wanted: bool) -> None:
             raise UnsupportedError(describe_missing(missing))
         patching.install()
         wrappers.take_over_calls()
+        _warn_of_missing_parts()
     elif not wanted:
         patching.uninstall()
     _State.is_hooked = wanted
+
+
+@functools.cache
+def _warn_of_missing_parts() -> None:
+    if not LOOSENS_AND_SAVES:
+        _failures.log.warning(
+            "with PyTorch %s, needless recompiles are not cured and entries are not saved."
+            " Both need 2.13 or later.",
+            torch.__version__,
+        )
 
 
 hide_from_dynamo(enable, disable, set_enabled, expect_our_backends)
@@ -158,7 +170,7 @@ def _build_guards(
         original(self, f_code, output_graph, *args, **kwargs)
         return
     lifelines = lifetimes.watch_deaths(self)
-    older = (args[0] if args else kwargs.get("cache_entries")) or []
+    older = regions.as_list(args[0] if args else kwargs.get("cache_entries"))
     # The recorded tree is large and brief. If it survived collections, a full one would follow.
     with without_collections():
         recorder = TreeRecorder()

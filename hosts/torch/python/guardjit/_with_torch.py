@@ -10,8 +10,8 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any, NoReturn
 
-from . import _build
 from ._compat.collector import importing
+from ._compat.releases import torch_folder
 from ._errors import UnsupportedError
 from ._saved import folder
 
@@ -26,21 +26,20 @@ HOMES = {
 }
 
 
-def _mismatch() -> str | None:
-    if not importlib.util.find_spec("torch"):
-        return "this needs PyTorch, which is not installed. A CodeCache works without it"
-    if not _build.TORCH:
-        return "guardjit was built without PyTorch. Install guardjit again, beside PyTorch"
-    from ._compat.support import find_problem
-
-    return find_problem()
-
-
 @functools.cache
+def _mismatch() -> str | None:
+    if not torch_folder():
+        return "this needs PyTorch, which is not installed. A CodeCache works without it"
+    try:
+        importlib.import_module("._C", __package__)
+    except UnsupportedError as error:
+        return str(error)
+    return None
+
+
 def load_extension() -> bool:
     """Has tensors read natively, without importing Dynamo. Returns whether that is possible."""
-    # Beside the wrong PyTorch, not even the extension may load.
-    return not _mismatch() and bool(importlib.import_module("._C", __package__))
+    return not _mismatch()
 
 
 @functools.cache

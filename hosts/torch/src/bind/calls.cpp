@@ -34,8 +34,8 @@ bool is_chosen(DynamoEntry& handle, const _PyInterpreterFrame& starting, PyObjec
   // Dynamo keeps entries by code object, which functions with other globals may share.
   handle.met_other_globals = starting.f_globals != handle.globals;
   cancel_handoff();
-  CallFrame frame(starting.f_funcobj, code_of(starting));
-  frame.assign(starting.localsplus);
+  CallFrame frame(object_in(starting.f_funcobj), code_of(starting));
+  frame.assign(starting);
 
   // Dynamo holds a lock on the entry meanwhile, so a nested lookup of it would never return.
   std::optional<CompilingOff> nested_calls(std::in_place);

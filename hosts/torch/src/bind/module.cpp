@@ -1,5 +1,6 @@
 #include "bindings.h"
 
+#include "c10/fields.h"
 #include "c10/torch_framework.h"
 #include "frames/starting_frames.h"
 
@@ -8,13 +9,16 @@ namespace nb = nanobind;
 
 NB_MODULE(_C, module) {
   nb::module_::import_("guardjit._core");
-  python::install_torch_framework();
   python::bind_dynamo_entry(module);
   python::bind_torch_builder(module);
   python::bind_launchers(module);
   python::bind_calls(module);
   python::bind_saving(module);
 
+  module.def("read_field", [](nb::handle tensor, const char* name) {
+    return python::read_field(tensor.ptr(), name);
+  });
+  module.def("install_framework", python::install_torch_framework);
   module.def("move_cache", [](nb::handle code, nb::handle owner) {
     if (!PyCode_Check(code.ptr()) || !PyCode_Check(owner.ptr()))
       throw nb::type_error("expected a code object");

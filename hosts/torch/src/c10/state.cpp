@@ -38,7 +38,7 @@ Py_ssize_t mode_flag_position = -1;
 /// Dynamo ignores Python keys unless a dispatch mode asks to see compiled code. It keeps that flag
 /// to itself, but its LocalState pickles it. Before 2.14, Python has a copy for all threads.
 bool ignores_python_keys() {
-  if constexpr (!kSinceTorch214) {
+  if (!since_torch_2_14()) {
     static ModuleGlobal in_mode("torch.utils._python_dispatch",
                                 "_is_in_any_mode_without_ignore_compile_internals");
     return in_mode.get() == Py_False;
@@ -94,7 +94,7 @@ bool no_functorch_layers() {
 } // namespace
 
 void find_mode_flag() {
-  if (!kSinceTorch214 || mode_flag_position >= 0)
+  if (!since_torch_2_14() || mode_flag_position >= 0)
     return;
   PyObject* set_in_mode =
       import_object("torch._C._dynamo.guards", "set_is_in_mode_without_ignore_compile_internals");
@@ -137,6 +137,8 @@ DispatchStateKeeper::~DispatchStateKeeper() {
                       : PyObject_CallFunction(unwind, "i", 0));
     PyErr_SetRaisedException(raised);
   }
+  if (!since_torch_2_13())
+    return;
   local.included_ = DispatchKeySet(DispatchKeySet::RAW, included_);
   local.excluded_ = DispatchKeySet(DispatchKeySet::RAW, excluded_);
   c10::impl::_force_tls_local_dispatch_key_set(local);

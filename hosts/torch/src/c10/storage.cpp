@@ -1,5 +1,3 @@
-// Built with -fno-access-control, to say which private fields the answer rests on.
-
 #include "storage.h"
 
 #include "tensor.h"

@@ -1,5 +1,3 @@
-// Built with -fno-access-control: the offsets of private fields are the point of this file.
-
 #include "tensor.h"
 
 #include <torch/csrc/autograd/python_variable.h>
@@ -44,7 +42,7 @@ TensorLayout measure_layout() {
 /// The pointer that a smart pointer holds.
 template <class T, class Smart>
 T* pointee(Watcher* watcher, const void* owner, const Smart& pointer) {
-  static_assert(sizeof pointer == sizeof(void*));
+  // A shared_ptr has it first too. `_compat/layout.py` tests that.
   const auto& address = reinterpret_cast<void* const&>(pointer);
   return static_cast<T*>(mutable_field(watcher, owner, address));
 }

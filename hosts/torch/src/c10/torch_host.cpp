@@ -60,7 +60,7 @@ public:
   /// From 2.14 on, Dynamo's guard on a set's length ignores the `__len__` of a subclass.
   bool try_set_size(const Guard& guard) {
     const auto* is = std::get_if<LengthIs>(&guard.predicate());
-    if (!kSinceTorch214 || !is || !PyAnySet_Check(examples_[guard.source()].value.get()))
+    if (!since_torch_2_14() || !is || !PyAnySet_Check(examples_[guard.source()].value.get()))
       return false;
     expect_length(guard, kSetSize, is->length);
     return true;

@@ -1,6 +1,7 @@
 #include "gate.h"
 
 #include "c10/state.h"
+#include "c10/versions.h"
 #include "disabled.h"
 #include "eval_hook.h"
 #include "frames/running_frames.h"
@@ -110,8 +111,8 @@ Ref Gate::resume_factory(PyObject* model) {
 void Gate::adopt_caller(std::size_t depth) {
   const _PyInterpreterFrame* frame = running_frame();
   for (; frame && depth > 0; frame = caller_of(frame), --depth)
-    if (is_wrapper(frame->f_funcobj))
-      return adopt(frame->f_funcobj);
+    if (PyObject* function = object_in(frame->f_funcobj); is_wrapper(function))
+      return adopt(function);
 }
 
 void Gate::adopt_module_call(PyObject* function) { take_over_calls(function, call_module); }
@@ -217,10 +218,13 @@ Gate::Outcome Gate::enter_wrapper(PyObject* wrapper, const Arguments& call, Surr
       const FullgraphCount counted(fullgraph_);
       return choice.run(nullptr);
     }
-    static const Setter set_isolation("set_eval_frame_isolate_recompiles_id"),
-        set_skipping("set_skip_guard_eval_unsafe");
-    const ScopedSetting isolation(set_isolation, checked(PyLong_FromLong(isolation_id_)).get()),
-        skipping(set_skipping, Py_False);
+    static const Setter set_skipping("set_skip_guard_eval_unsafe");
+    const ScopedSetting skipping(set_skipping, Py_False);
+    std::optional<ScopedSetting> isolation;
+    if (since_torch_2_13()) {
+      static const Setter set_isolation("set_eval_frame_isolate_recompiles_id");
+      isolation.emplace(set_isolation, checked(PyLong_FromLong(isolation_id_)).get());
+    }
     PyObject* result = choice.run(callback);
     if (!result)
       shorten_traceback();

@@ -4,6 +4,7 @@
 
 #include <torch/csrc/dynamo/cache_entry.h>
 #include <torch/csrc/dynamo/extra_state.h>
+#include <torch/headeronly/version.h>
 
 namespace guardjit::python {
 namespace {
@@ -36,7 +37,7 @@ Strategy judge(FrameExecStrategy strategy) {
 
 } // namespace
 
-Strategy strategy_of(PyObject* code, std::int64_t isolation_id) {
+Strategy strategy_of(PyObject* code, [[maybe_unused]] std::int64_t isolation_id) {
   // This is no static initializer, as Python code may let in a thread that would wait for it.
   static Py_ssize_t slot = -1;
   if (slot < 0)
@@ -44,10 +45,12 @@ Strategy strategy_of(PyObject* code, std::int64_t isolation_id) {
   const ExtraState* state = state_in(code, slot);
   if (!state || !state->precompile_entries.empty())
     return Strategy::Other;
+#if TORCH_VERSION_MINOR >= 13
   if (isolation_id >= 0)
     if (const auto own = state->region_strategy_map.find(isolation_id);
         own != state->region_strategy_map.end())
       return std::max(judge(own->second), judge(state->strategy));
+#endif
   return judge(state->strategy);
 }
 

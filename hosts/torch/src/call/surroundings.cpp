@@ -84,7 +84,7 @@ bool has_guard_collectives() {
 }
 
 bool is_exporting() {
-  if constexpr (!kSinceTorch216) {
+  if (!since_torch_2_16()) {
     static ModuleGlobal flag("torch.compiler", "_is_exporting_flag");
     return is_on(flag.get());
   } else {
@@ -100,7 +100,7 @@ bool is_traced(std::uint64_t thread) {
   static ThreadAttribute context("torch._guards", "_TLS", "tracing_context");
   if (is_exporting() || is_on(context.get(thread)))
     return true;
-  if constexpr (kSinceTorch214) {
+  if (since_torch_2_14()) {
     static ThreadAttribute in_fx("torch.fx._symbolic_trace", "_is_fx_tracing_tls", "flag");
     return is_on(in_fx.get(thread)) || is_on(eager_depth().get(thread));
   } else {
@@ -130,7 +130,7 @@ Surroundings current_surroundings() {
   return verdict;
 }
 
-CompilingOff::CompilingOff() : before_(kSinceTorch214 ? eager_depth().exchange(Py_True) : Ref()) {}
+CompilingOff::CompilingOff() : before_(since_torch_2_14() ? eager_depth().exchange(Py_True) : Ref()) {}
 
 CompilingOff::~CompilingOff() {
   if (before_)

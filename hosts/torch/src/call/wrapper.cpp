@@ -2,6 +2,7 @@
 
 #include "base/interruptions.h"
 #include "base/versions.h"
+#include "c10/versions.h"
 #include "eval_hook.h"
 #include "readers/dicts.h"
 #include "readers/known_function.h"
@@ -15,6 +16,8 @@ namespace {
 
 /// A count of -1 means that none is running. Dynamo ignores any other while a count is running.
 long exchange_count(long count) {
+  if (!since_torch_2_12())
+    return -1;
   static const Setter set("set_fullgraph_compiled_frame_count");
   static PyObject* const none = PyLong_FromLong(-1);
   const Ref before = set(count < 0 ? none : Ref::steal(PyLong_FromLong(count)).get());
@@ -117,6 +120,10 @@ bool FullgraphCount::is_running() {
 
 bool FullgraphCount::is_strict() {
   static PyObject* const setting = import_object("guardjit._call.wrappers", "STRICT_FULLGRAPH");
+  if (!since_torch_2_12()) {
+    static PyObject* const name = intern("user_override");
+    return checked(PyObject_GetAttr(setting, name)).get() == Py_True;
+  }
   PyObject* value = nullptr;
   PyContextVar_Get(setting, nullptr, &value);
   return Ref::steal(value).get() == Py_True;
@@ -142,6 +149,10 @@ void ConfigPatch::apply_and_remember(PyObject* context) {
 }
 
 ConfigPatch::Scope::Scope(ConfigPatch& patch) : context_(current_context()) {
+  if (!since_torch_2_12()) {
+    undo_ = checked(call_object(patch.apply_.get(), {}));
+    return;
+  }
   // Freeing the old memo may run code that changes the variables again.
   while (variables_of(context_.get()) != patch.before_ || !PyList_GET_SIZE(patch.memo_.get()))
     patch.apply_and_remember(context_.get());
@@ -157,7 +168,7 @@ ConfigPatch::Scope::~Scope() {
     set_variables(context_.get(), before_.get());
     return;
   }
-  // The call has set variables of its own, which must stay.
+  // The call has set variables of its own, which must stay, or the config is not in variables.
   PyObject* raised = PyErr_GetRaisedException();
   Py_XDECREF(call_object(undo_.get(), {}));
   clear_error();

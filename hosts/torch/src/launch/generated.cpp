@@ -1,5 +1,6 @@
 #include "generated.h"
 
+#include "c10/versions.h"
 #include "readers/module_global.h"
 #include "tensors.h"
 
@@ -67,7 +68,8 @@ Ref detached(PyObject* tensor) {
 }
 
 void DynamicDims::note_on(std::span<PyObject*> tensors) const {
-  static PyObject* const name = intern("_dynamo_propagated_dynamic_indices");
+  static PyObject* const name = intern(since_torch_2_13() ? "_dynamo_propagated_dynamic_indices"
+ : "_dynamo_weak_dynamic_indices");
   PyObject* tensor = tensors[index];
   const int has_some = has_attribute(tensor, name);
   if (has_some < 0)

@@ -49,7 +49,10 @@ _PARTS: dict[type, tuple[str, ...]] = {
 }
 _LIBRARY_FOLDERS = (sysconfig.get_path("stdlib"), str(Path(__file__).parents[1]))
 # These members of a class say where it was written, or are caches of the interpreter's.
-_IDLE_MEMBERS = ("__firstlineno__", "__slotnames__", "_abc_impl", "__annotations__", "__doc__")
+_IDLE_MEMBERS = (
+    *("__firstlineno__", "__slotnames__", "_abc_impl", "__doc__"),
+    *("__annotations__", "__annotations_cache__", "__annotate_func__"),
+)
 
 
 class Fingerprint:

@@ -23,9 +23,10 @@ _PACKING_FLAGS = (inspect.CO_VARARGS, inspect.CO_VARKEYWORDS)
 _PROLOGUE = {"COPY_FREE_VARS", "MAKE_CELL", "NOP", "RESUME"}
 # These only move values between the stack, variables and lists of their own.
 _SHUFFLES = {
-    *("BINARY_SUBSCR", "BUILD_LIST", "BUILD_TUPLE", "COPY", "DELETE_FAST", "LIST_EXTEND"),
-    *("LOAD_CONST", "LOAD_FAST", "POP_TOP", "RETURN_VALUE", "STORE_FAST", "SWAP"),
+    *("BUILD_LIST", "BUILD_TUPLE", "COPY", "DELETE_FAST", "LIST_EXTEND", "LOAD_CONST"),
+    *("LOAD_FAST", "POP_TOP", "RETURN_VALUE", "STORE_FAST", "SWAP"),
 }
+_SUBSCRIPT = assembly.create_binary_subscr()
 # Beside an accelerator, Dynamo calls these three before the graph, each on the next one's result.
 _STORE_STREAM = ["store_user_object_weakrefs", "get_current_stream", "device"]
 
@@ -165,17 +166,22 @@ def _is(step: Instruction, opname: str, value: object) -> bool:
 
 def _stored_stream(steps: list[Instruction]) -> torch.device | None:
     """The device, if these steps do nothing but store its current stream."""
-    others = [step for step in steps if step.opname not in _SHUFFLES | {"LOAD_GLOBAL", "PUSH_NULL"}]
+    others = [s for s in steps if not _shuffles(s) and s.opname not in ("LOAD_GLOBAL", "PUSH_NULL")]
     found = [step.argval if step.opname == "LOAD_ATTR" else step.opname for step in others]
     if found != _STORE_STREAM + ["CALL"] * len(_STORE_STREAM):
         return None
     return torch.device(*(step.argval for step in steps if step.opname == "LOAD_CONST"))
 
 
+def _shuffles(step: Instruction) -> bool:
+    is_subscript = step.opname == _SUBSCRIPT.opname and _SUBSCRIPT.arg in (None, step.arg)
+    return is_subscript or step.opname in _SHUFFLES
+
+
 def _only_shuffles(steps: list[Instruction], code: CodeType) -> bool:
     own = parameters(code) + code.co_freevars + code.co_cellvars
     return all(
-        step.opname in _SHUFFLES and not (step.opname == "LOAD_FAST" and step.argval in own)
+        _shuffles(step) and not (step.opname == "LOAD_FAST" and step.argval in own)
         for step in steps
     )
 

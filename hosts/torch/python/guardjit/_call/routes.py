@@ -1,14 +1,13 @@
 """Tells the native call path how to run each of our entries."""
 
+import contextlib
 import weakref
 from dataclasses import dataclass, field
 from types import CellType, CodeType, FunctionType
 from typing import Any
 
 import torch
-from torch._C._dynamo.eval_frame import get_eval_frame_isolate_recompiles_id
 from torch._dynamo import convert_frame, output_graph
-from torch._dynamo.bytecode_debugger import BREAKPOINT_MARKER
 from torch._dynamo.codegen import PyCodegen
 from torch._dynamo.graph_bytecode_inputs import get_external_object_by_index
 from torch._dynamo.source import TensorProperty, TensorPropertySource
@@ -19,7 +18,8 @@ from torch._guards import ChainedSource
 
 from .. import _C, _failures
 from .._C import CallTable
-from .._compat import patching
+from .._compat import patching, regions
+from .._compat.versions import BREAKPOINT_MARKER
 from .._core import Error, Expr, Source
 from .._guards.entries import Guards
 from .._guards.translate import Translator
@@ -43,6 +43,11 @@ def find_table(code: CodeType, backend: Any, isolation_id: int) -> CallTable | N
         if guards and is_alike and (guards.backend is backend or guards.backend == backend):
             return guards.table
     return None
+
+
+def without_tables() -> contextlib.ExitStack:
+    """For one `with` block, no table is found but those that are made in it."""
+    return patching.swapped(globals(), "_guards_of", {})
 
 
 def _register(code: CodeType, guards: Guards) -> None:
@@ -134,7 +139,7 @@ class RouteBuilder:
 
     def finish(self, code: CodeType, guards: Guards) -> CodeType:
         """Has the entry join its table once it is cached. Returns the code for Dynamo's cache."""
-        isolation_id = get_eval_frame_isolate_recompiles_id()
+        isolation_id = regions.current()
         table = find_table(self.original, self.backend, isolation_id) or CallTable()
         guards.backend, guards.isolation_id = self.backend, isolation_id
         guards.table = table

@@ -6,7 +6,8 @@ from torch._functorch._aot_autograd.schemas import OutputType
 
 from .. import _failures
 from .._C import DynamicDims, Tangent, Training
-from .._compat.versions import saved_graph_inputs
+from .._compat.support import TORCH
+from .._compat.versions import saved_graph_inputs, takes_tangent
 from .layers import generated_code, updated_inputs, without_disable
 from .wrappers import variable_of
 
@@ -39,7 +40,12 @@ def native_apply(stock: Any, code: Any, without_autocast: bool) -> Any:
         stock.__name__, (stock,), {"forward": training.forward, "__module__": stock.__module__}
     )
     node = ours._backward_cls
-    node.apply_boxed = training.backward
+    if TORCH >= (2, 13):
+        node.apply_boxed = training.backward
+    else:
+        # Here the gradients come and go as arguments, and not in a list.
+        ours.backward = staticmethod(lambda node, gradients: stock.backward(node, *gradients))
+        node.apply = lambda node, *gradients: training.backward(node, list(gradients))
     # Compiled autograd tells graphs apart by this number.
     node._autograd_function_id = stock._backward_cls._autograd_function_id
     # Stock's backward reads these from a node. Ours sets them there only if they are not empty.
@@ -65,7 +71,7 @@ def _tangents(metadata: Any, updated: list[Any]) -> list[Tangent]:
     has_tangent = [
         *(info.requires_grad for info in updated),
         *(
-            info.output_type in _OWN_OUTPUTS and info.requires_grad_for_backward
+            info.output_type in _OWN_OUTPUTS and takes_tangent(info)
             for info in metadata.output_info
         ),
         *[True] * metadata.num_intermediate_bases,

@@ -10,12 +10,13 @@ from torch._dynamo import exc, external_utils
 from torch._dynamo.eval_frame import OptimizedModule
 
 from .. import _C, _failures, _ownership
+from .._compat import regions
+from .._compat.support import TORCH
 from .._strict.classes import class_attribute
 
 _CONFIG: Any = torch._dynamo.config
-STRICT_FULLGRAPH = _CONFIG._config[
-    "error_on_dynamo_callback_in_fullgraph_compiled_code"
-].user_override
+_STRICT = _CONFIG._config["error_on_dynamo_callback_in_fullgraph_compiled_code"]
+STRICT_FULLGRAPH = _STRICT.user_override if TORCH >= (2, 12) else _STRICT
 # The frame that Dynamo adds around a callable that it would otherwise skip.
 INLINING_CODE = external_utils.wrap_inline(print).__code__
 # What Dynamo's bytecode debugger has registered, which is too slow to ask for on each call.
@@ -44,7 +45,7 @@ def _gate_of_wrapper(wrapper: FunctionType) -> _C.Gate:
     hooks = context.enter_exit_hooks
     names = [getattr(hook, "__qualname__", None) for hook in hooks]
     return _C.Gate(
-        context._isolate_recompiles_id,
+        regions.of_context(context),
         fullgraph=bool(context.fullgraph),
         patch_config=hooks[0] if names == [_PATCH_CONFIG, _COUNT_STEP] else None,
         needs_wrapper=(
@@ -84,7 +85,7 @@ def rebind_call(compiled: Any) -> None:
         vars(compiled.forward)["_guardjit_call"] = call
 
 
-_stock_set_debugger = stock.set_bytecode_debugger_callback
+_stock_set_debugger: Any = stock.set_bytecode_debugger_callback if TORCH >= (2, 12) else None
 
 
 def _set_debugger(callback: Callable[[CodeType], None] | None) -> None:
@@ -96,5 +97,6 @@ def _set_debugger(callback: Callable[[CodeType], None] | None) -> None:
 def take_over_calls() -> None:
     """For good, as entries outlive disable()."""
     _C.adopt_module_call(OptimizedModule.__call__)
-    stock.set_bytecode_debugger_callback = _set_debugger
-    _set_debugger(stock.get_bytecode_debugger_callback())
+    if _stock_set_debugger:
+        stock.set_bytecode_debugger_callback = _set_debugger
+        _set_debugger(stock.get_bytecode_debugger_callback())

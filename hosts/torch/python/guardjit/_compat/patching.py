@@ -25,7 +25,7 @@ from torch._dynamo.types import FrameAction, FrameExecStrategy
 from .._core import is_interruption
 from .._failures import Abandon
 from .._ownership import current_attempt
-from .versions import local_name
+from .versions import LOOSENS_AND_SAVES, Absent, local_name
 
 # The modules of _strict import this one, to declare their hooks.
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ _MODULES = """
     _strict.cached_sources _strict.module_hooks _strict.members _strict.dicts
     _strict.attribute_dicts _strict.aliasing _strict.immutables _strict.tensors _strict.operators
     _strict.borrowed_memory _strict.overlap _strict.scalars _strict.settings _strict.process
-    _strict.thread_locals _strict.trusted _loose.keys _loose.key_texts _loose.sealing
+    _strict.thread_locals _strict.trusted _strict.older _loose.keys _loose.key_texts _loose.sealing
     _loose.sources _loose.dict_writes _loose.facts _loose.graphs _loose.changes _loose.numbers
     _loose.sizes _loose.arithmetic _saved.generated _saved.graphs _saved.learned
     _saved.entries _call.launchers _call.routes _explain.history _takeover
@@ -84,8 +84,10 @@ def _declare[F: Callable[..., Any]](
     """`when` is false on the releases of PyTorch that do not have or need the target."""
 
     def decorate(function: F) -> F:
-        if when:
-            _declared.extend(Hook(kind, owner, local_name(n), function, **options) for n in names)
+        is_optional = function.__module__.startswith(("guardjit._loose.", "guardjit._saved."))
+        if when and owner is not Absent and (LOOSENS_AND_SAVES or not is_optional):
+            targets = filter(None, map(local_name, names))
+            _declared.extend(Hook(kind, owner, name, function, **options) for name in targets)
         return function
 
     return decorate

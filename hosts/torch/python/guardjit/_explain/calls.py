@@ -6,13 +6,13 @@ from types import CodeType, FunctionType, MethodType
 from typing import Any
 
 import torch
-from torch._C._dynamo.eval_frame import _get_cache_entries_for_region
 from torch._dynamo.convert_frame import compile_lock
 from torch._dynamo.eval_frame import OptimizedModule
 from torch._dynamo.resume_execution import ContinueExecutionCache
 
 from .._C import frame_log, is_wrapper
 from .._call.wrappers import variable_of
+from .._compat import regions
 from .._core import Comparison, Explanation, after_break, bind
 from . import history
 from .comparing import compare, oldest_first
@@ -30,11 +30,8 @@ def explain(compiled: Any, /, *args: Any, **kwargs: Any) -> Explanation:
 
 def _judge(call: "_FollowedCall") -> Explanation:
     code, scope = call.function.__code__, call.scope()
-    region = call.context._isolate_recompiles_id
-    # Dynamo's lookup order. An isolated region may use the entries outside it too.
-    cached = [
-        e for r in dict.fromkeys((region, -1)) for e in _get_cache_entries_for_region(code, r)
-    ]
+    region = regions.of_context(call.context)
+    cached = regions.searched(code, region)
     entries = compare(oldest_first(cached), scope, call.function.__globals__, call.context.callback)
 
     fitting = {entry.entry: entry for entry in entries if entry.fits}
@@ -79,7 +76,7 @@ class _FollowedCall:
         while not isinstance(target, FunctionType) or is_wrapper(target):
             if (target := self._step(target)) is None:
                 break
-        if target is None or not hasattr(self.context, "_isolate_recompiles_id"):
+        if target is None or self.context is None:
             raise TypeError(
                 f"explain() needs what torch.compile or guardjit.compile returned, "
                 f"not a {type(given).__name__}"

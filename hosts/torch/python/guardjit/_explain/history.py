@@ -9,7 +9,6 @@ from types import CodeType
 from typing import Any
 
 import torch
-from torch._C._dynamo.eval_frame import get_eval_frame_isolate_recompiles_id
 from torch._dynamo import convert_frame, exc
 from torch._dynamo.resume_execution import ContinueExecutionCache
 from torch._dynamo.symbolic_convert import InstructionTranslatorBase
@@ -18,7 +17,8 @@ from torch._guards import CompileContext, TracingContext
 
 from .. import _failures, _ownership
 from .._C import Entry, frame_log
-from .._compat import patching
+from .._compat import patching, regions
+from .._compat.versions import skip_reason
 from .._core import Comparison, FunctionLog, Line, Outcome, after_break, error_summary
 from .._overview import Logs, note_miss
 from .comparing import compare, oldest_first
@@ -72,8 +72,8 @@ def totals() -> dict[str, int]:
 
 
 def find_log(code: CodeType, region: int) -> FunctionLog | None:
-    regions: dict[int, tuple[FunctionLog, str]] = _current().by_code.get(code) or {}
-    return regions[region][0] if region in regions else None
+    by_region: dict[int, tuple[FunctionLog, str]] = _current().by_code.get(code) or {}
+    return by_region[region][0] if region in by_region else None
 
 
 def definition(code: CodeType, scope: dict[str, Any]) -> Line:
@@ -97,12 +97,12 @@ def _log_for(code: CodeType, scope: dict[str, Any]) -> FunctionLog:
         return frame_log(line)
     if code not in history.by_code:
         history.by_code[code] = {}
-    regions, region = history.by_code[code], get_eval_frame_isolate_recompiles_id()
-    if region not in regions:
-        regions[region] = frame_log(line), line.function
-        history.logs.add(regions[region][0])
+    by_region, region = history.by_code[code], regions.current()
+    if region not in by_region:
+        by_region[region] = frame_log(line), line.function
+        history.logs.add(by_region[region][0])
     log: FunctionLog
-    log, first = regions[region]
+    log, first = by_region[region]
     # Dynamo has one cache for a wrapper's code, whatever it wraps.
     if first != line.function:
         log.rename(f"{first} and others")
@@ -192,14 +192,14 @@ def logged(given: dict[str, Any], saved: list[Comparison]) -> Iterator[Callable[
     log, older = None, []
     with _failures.tolerated(_INCOMPLETE):
         log = _log_for(code, scope)
-        entries = oldest_first(given["cache_entries_for_reasons"])[-_MAX_COMPARED:]
+        entries = oldest_first(regions.missed(given))[-_MAX_COMPARED:]
         older = saved + compare(entries, scope, given["globals"], given["compiler_fn"])
     outcome, failure, is_skipped = Outcome.Compiled, "", False
 
     def note(result: Any) -> Any:
         nonlocal outcome, failure, is_skipped
         if result.guarded_code is None:
-            outcome, failure = Outcome.Failed, result.skip_reason or "Dynamo skipped it"
+            outcome, failure = Outcome.Failed, skip_reason(result) or "Dynamo skipped it"
             is_skipped = result.apply_to_code
         return result
 

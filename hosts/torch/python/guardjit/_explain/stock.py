@@ -10,6 +10,7 @@ from torch._C._dynamo.eval_frame import _debug_get_cache_entry_list
 from torch._dynamo import convert_frame, eval_frame
 
 from .._C import frame_log
+from .._compat import regions
 from .._core import Comparison, FunctionLog, Line, Outcome
 from . import history
 from .comparing import oldest_first
@@ -40,8 +41,8 @@ def stock_logs() -> list[FunctionLog]:
 def _regions(code: CodeType) -> list[list[Any]]:
     by_region = collections.defaultdict(list)
     for cached in oldest_first(_debug_get_cache_entry_list(code)):
-        if not any(cached.isolate_recompiles_id in each for each in _unlisted_regions):
-            by_region[cached.isolate_recompiles_id].append(cached)
+        if not any(regions.of_entry(cached) in each for each in _unlisted_regions):
+            by_region[regions.of_entry(cached)].append(cached)
     return list(by_region.values())
 
 

@@ -57,10 +57,10 @@ def _died(manager: Any, name: str, _: object, is_exiting: Any = sys.is_finalizin
 def take_over_resets() -> None:
     """Replaces Dynamo's reset_code(). disable() leaves that so, as our entries outlive it."""
     for module in (stock, torch._dynamo, torch._dynamo.eval_frame):
-        vars(module)["reset_code"] = _reset_code
+        vars(module)["reset_code"] = reset_code
 
 
-def _reset_code(code: CodeType) -> None:
+def reset_code(code: CodeType) -> None:
     """Dynamo's lookup and its compiles keep raw pointers into a cache, and let other threads run.
 
     So the cache is only taken off its code object here, and is freed once it is out of use.
@@ -79,5 +79,5 @@ def _reset_code(code: CodeType) -> None:
 
 # Either may run inside a compiled region.
 skip_code(_died.__code__)
-skip_code(_reset_code.__code__)
+skip_code(reset_code.__code__)
 skip_code(_failures.forget_causes.__code__)

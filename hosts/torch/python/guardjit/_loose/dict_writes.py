@@ -16,9 +16,9 @@ from torch._dynamo.guards import GuardBuilder
 from torch._dynamo.output_graph import OutputGraph
 from torch._dynamo.side_effects import SideEffects
 from torch._dynamo.symbolic_convert import InstructionTranslatorBase
-from torch._dynamo.variables.hashable import HashableTracker
 
 from .._compat.patching import around, before
+from .._compat.versions import HashableTracker
 from .._strict.reads import Reads
 from .._strict.variables import guard, is_guardable
 

@@ -20,6 +20,7 @@ from torch._dynamo.variables import ctx_manager, functions
 from .._C import Slack
 from .._call import launchers, layers
 from .._compat.patching import after, before
+from .._compat.versions import LOOSENS_AND_SAVES
 from .._strict.overlap import storage_id
 from .._strict.reads import Reads
 from .._strict.variables import fake_of
@@ -53,7 +54,7 @@ class OpenFacts:
         self.reasons: set[str] = set()
         self.has_any_grad_mode = False
         self._fakes: dict[int, Any] = {}
-        if reads is None or not _is_plain(reads):
+        if not LOOSENS_AND_SAVES or reads is None or not _is_plain(reads):
             return
         self._fakes = {id(item.value): fake_of(item.variable) for item in reads.tensors.values()}
         self._inspected = reads.inspected

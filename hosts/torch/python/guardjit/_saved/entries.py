@@ -20,6 +20,7 @@ from torch._dynamo.variables import functions, misc
 from .. import _C, _core, _failures
 from .._call.routes import Plan, RouteBuilder
 from .._compat.patching import before
+from .._compat.versions import LOOSENS_AND_SAVES
 from .._explain import history
 from .._guards import lifetimes
 from .._guards.entries import Guards
@@ -71,7 +72,7 @@ class Saving:
 @contextlib.contextmanager
 def taking_part(attempt: Attempt) -> Iterator[None]:
     """Has the attempt load and save entries, if there is a folder and the compile allows it."""
-    if folder := folders.current():
+    if LOOSENS_AND_SAVES and (folder := folders.current()):
         _begin(attempt, folder)
     try:
         yield

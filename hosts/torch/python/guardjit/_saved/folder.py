@@ -8,7 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from .. import _core, _failures
-from .._build import TORCH, VERSION
+from .._build import VERSION
+from .._compat.releases import installed
 from .digests import digest
 
 # What enable() was given.
@@ -85,16 +86,16 @@ def _max_bytes() -> int | None:
 @functools.cache
 def _build() -> str:
     """Names the releases for people. The digest tells apart the builds of one release."""
-    package = Path(_core.__file__).parent
+    package, torch = Path(_core.__file__).parent, installed()
     sources = sorted([*package.glob("*.py"), *package.glob("*/**/*.py")])
     exact = (
         [digest(source.read_bytes()) for source in sources],
         [extension.stat().st_size for extension in sorted(package.glob("*.so"))],
-        TORCH,
+        tuple(torch or ()),
         platform.python_compiler(),
         _processor(),
     )
-    releases = f"guardjit {VERSION}, PyTorch {TORCH.split()[0]}" if TORCH else f"guardjit {VERSION}"
+    releases = f"guardjit {VERSION}, PyTorch {torch.version}" if torch else f"guardjit {VERSION}"
     return f"{releases}, Python {platform.python_version()}, {digest(exact)[:16]}"
 
 

@@ -6,7 +6,6 @@ from typing import Any
 import torch
 from torch import fx
 from torch._dynamo import exc
-from torch._dynamo.backends.debugging import AOTEagerOutputCode
 from torch._dynamo.output_graph import OutputGraph
 from torch._functorch import config as aot_config
 from torch._functorch._aot_autograd.aot_autograd_result import BundledAOTAutogradResult
@@ -19,6 +18,7 @@ from torch.fx.experimental.symbolic_shapes import ShapeEnv
 from .. import _core
 from .._call import layers
 from .._compat.patching import always, around, before
+from .._compat.versions import AOTEagerOutputCode
 from .._loose.changes import restart
 from .._loose.fingerprints import BUILT_IN_OPERATORS
 from .._ownership import Attempt, current_attempt, users_backend

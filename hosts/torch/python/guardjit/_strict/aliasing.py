@@ -12,10 +12,9 @@ from torch._dynamo import symbolic_convert as convert
 from torch._dynamo import variables as vt
 from torch._dynamo.guards import GuardBuilder
 from torch._dynamo.source import AttrSource, LocalCellSource, UnspecializedParamBufferSource
-from torch._dynamo.variables import object_protocol
-from torch._dynamo.variables.hashable import HashableTracker
 
 from .._compat.patching import after, before
+from .._compat.versions import HashableTracker, object_protocol
 from .._core import Source
 from .frame import TracedFrame
 from .reads import Input, Reads

@@ -19,14 +19,18 @@ from torch._dynamo.output_graph import OutputGraph
 from torch._dynamo.side_effects import SideEffects
 from torch._dynamo.source import AttrSource
 from torch._dynamo.variables.builder import VariableBuilder
-from torch._dynamo.variables.dicts import DunderDictVariable
-from torch._dynamo.variables.hashable import HashableTracker
-from torch._dynamo.variables.user_defined import is_data_descriptor
 
 from .._compat.patching import after, around, before
-from .._compat.versions import builtin_part
+from .._compat.versions import (
+    DunderDictVariable,
+    HashableTracker,
+    builtin_part,
+    is_dict,
+    may_have_shown_dict,
+    store_own_attribute,
+)
 from .._core import Source
-from .classes import MODULE_TABLES, class_attribute, has_dict
+from .classes import MODULE_TABLES, class_attribute, has_dict, is_data_descriptor
 from .detours import without_source
 from .frame import TracedFrame, own_attributes
 from .reads import Input, Lookup, Reads
@@ -107,12 +111,12 @@ class _Attributes(_View):
         # Dynamo begins to track a function at the first write to it.
         if not effects.is_attribute_mutation(variable):
             effects.track_object_existing(self.item.value, variable)
-        effects.store_instance_dict_attr(variable, name, value)
+        store_own_attribute(effects, variable, name, value)
 
     def would_see(self, reads: Reads, name: str, writer: _View) -> bool:
         variable = self.item.variable
         is_object = isinstance(variable, vt.UserDefinedObjectVariable)
-        is_open = is_object and variable.dict_vt is not None
+        is_open = is_object and may_have_shown_dict(variable)
         if isinstance(writer, _Items) and (is_open or name in self.table):
             return True
         lookup = Lookup(type(self.item.value), name)
@@ -174,7 +178,7 @@ def _views_of(tx: Any, item: Input) -> list[_View]:
         views.append(_Attributes(item, own_attributes(value)))
     # A frame's own **kwargs and a module's tables of members are never anyone's attributes.
     is_private = attribute_name(source) in MODULE_TABLES or is_own_kwargs(source)
-    if isinstance(builtin_part(variable), vt.ConstDictVariable) and not is_private:
+    if is_dict(builtin_part(variable)) and not is_private:
         views.append(_Items(item, value))
     return views
 
@@ -233,7 +237,7 @@ def _adopt(
     kind: type[_View] = _Items
     if isinstance(giver, DunderDictVariable):
         giver, kind = giver.items.item, _Attributes
-    elif not isinstance(builtin_part(giver), vt.ConstDictVariable):
+    elif not is_dict(builtin_part(giver)):
         return
     views = (view for views in reads.views.values() for view in views)
     known = next((v for v in views if isinstance(v, kind) and v.item.variable is giver), None)

@@ -24,10 +24,10 @@ from torch._dynamo.guards import GuardBuilder
 from torch._dynamo.side_effects import SideEffects
 from torch._dynamo.source import AttrSource
 from torch._dynamo.utils import ExactWeakKeyDictionary
-from torch._dynamo.variables import base, dicts, functions
+from torch._dynamo.variables import base, functions
 
 from .._compat.patching import after, always, around, before, on_demand
-from .._compat.versions import as_if_not_compiling
+from .._compat.versions import DunderDictVariable, as_if_not_compiling
 from .cached_sources import CachedCall, guard_presence, is_literal, key_of, table_of
 from .frame import own_attributes
 from .reads import Reads
@@ -258,7 +258,7 @@ class _CallSite:
         nodes = [node for node in added if node.op in ("call_function", "call_method")]
         has_effects = effects != (self._changes(), len(graph.random_calls))
         # The hook on reads of attributes does not see those that go through `__dict__`.
-        changed = [isinstance(v.unwrap(), dicts.DunderDictVariable) for v in handled if v]
+        changed = [isinstance(v.unwrap(), DunderDictVariable) for v in handled if v]
         vt.VariableTracker.visit(lambda part: changed.append(self._is_changed(part)), handled)
         return _Body(
             result,

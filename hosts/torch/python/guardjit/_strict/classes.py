@@ -11,11 +11,12 @@ from typing import Any
 
 import torch
 from torch._dynamo import variables as vt
-from torch._dynamo.variables import base, object_protocol, user_defined
+from torch._dynamo.variables import base, user_defined
 
 from .._compat import versions
 from .._compat.patching import after, around, before
 from .._compat.support import TORCH
+from .._compat.versions import object_protocol
 from .._core import Source
 from .frame import TracedFrame, instance_dict, is_thread_local, of_class, own_attributes
 from .functions import Functions
@@ -45,6 +46,12 @@ def class_attribute(cls: type, name: str) -> object:
         if name in (table := of_class(owner, "__dict__")):
             return table[name]
     return None
+
+
+def is_data_descriptor(value: object) -> bool:
+    """Whether, as a class's attribute, it wins over an instance's of the same name."""
+    has = [class_attribute(type(value), f"__{name}__") for name in ("get", "set", "delete")]
+    return has[0] is not None and any(method is not None for method in has[1:])
 
 
 def guard_classes(frame: TracedFrame, functions: Functions) -> None:
@@ -149,7 +156,7 @@ def note_attribute(reads: Reads, variable: Any, name: str) -> None:
 def _class_wins(instance: object, name: str) -> bool:
     """Whether Python takes the class's attribute even if the instance has its own."""
     found = class_attribute(type(instance), name)
-    return name.startswith("__") or user_defined.is_data_descriptor(found)
+    return name.startswith("__") or is_data_descriptor(found)
 
 
 @before(_Object, "tp_setattro_impl")
@@ -169,12 +176,12 @@ def _store(reads: Reads, tx: Any, variable: Any, name: object, value: Any) -> No
 
 
 @before(_Object, "get_source_by_walking_mro")
-def _class_attribute(reads: Reads, variable: Any, tx: Any, name: str) -> None:
-    reads.look_up(type(variable.value), name)
+def _class_attribute(reads: Reads, variable: Any, *arguments: Any) -> None:
+    reads.look_up(type(variable.value), arguments[-1])
 
 
 @around(_Object, "resolve_type_attr")
-def _see_what_the_class_was_given(
+def see_what_the_class_was_given(
     reads: Reads, original: Any, variable: Any, tx: Any, name: str, *args: Any, **kwargs: Any
 ) -> Any:
     # Through an instance, Dynamo reads what a class held before the trace assigned to it.
@@ -191,7 +198,7 @@ def _see_what_the_class_was_given(
 
 
 @before(_Object, "resolve_type_attr")
-def _bind(reads: Reads, variable: Any, tx: Any, name: str, type_attr: Any, source: Any) -> None:
+def note_binding(reads: Reads, variable: Any, tx: Any, name: str, type_attr: Any, *_: Any) -> None:
     if is_mutable(type(type_attr)):
         reads.look_up(type(type_attr), "__get__")
     # Dynamo checks that an instance does not hide a method only if that is written in Python.
@@ -230,7 +237,7 @@ def _comparison(reads: Reads, variable: Any, tx: Any, other: Any, op: str) -> No
 
 
 @before(_Object, "tp_hash_impl")
-def _hash(reads: Reads, variable: Any, tx: Any) -> None:
+def _hash(reads: Reads, variable: Any, *_: Any) -> None:
     reads.look_up(type(variable.value), "__hash__", "__eq__")
 
 
@@ -245,8 +252,8 @@ def _repr(reads: Reads, variable: Any, tx: Any) -> None:
 
 
 @before(_Class, "lookup_cls_mro_attr")
-def _attribute_of_class(reads: Reads, variable: Any, name: str) -> None:
-    reads.look_up(variable.value, name)
+def _attribute_of_class(reads: Reads, variable: Any, *arguments: Any) -> None:
+    reads.look_up(variable.value, name := arguments[-1])
     if not variable.source:
         reads.constants.add(Lookup(variable.value, name))
 

@@ -7,9 +7,8 @@ from collections.abc import Callable, Iterator
 from types import FunctionType, MethodType
 from typing import Any
 
-from torch._dynamo import variables as vt
-
 from .._compat.patching import around
+from .._compat.versions import MethodDescriptorVariable, WrapperDescriptorVariable
 from .classes import class_attribute
 from .reads import Input, Reads
 
@@ -79,8 +78,8 @@ def unbound_calls(
             result = handler(reads, tx, name, args, kwargs) if is_ours else None
             return original(variable, tx, name, args, kwargs) if result is None else result
 
-        @around(vt.MethodDescriptorVariable, "call_function")
-        @around(vt.WrapperDescriptorVariable, "call_function")
+        @around(MethodDescriptorVariable, "call_function")
+        @around(WrapperDescriptorVariable, "call_function")
         @functools.wraps(handler)
         def by_descriptor(
             reads: Reads, original: Any, variable: Any, tx: Any, args: Any, kwargs: Any

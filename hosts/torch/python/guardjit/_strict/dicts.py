@@ -10,12 +10,12 @@ from torch._dynamo import symbolic_convert as convert
 from torch._dynamo import variables as vt
 from torch._dynamo.utils import specialize_symnode
 from torch._dynamo.variables import base, dicts
-from torch._dynamo.variables.hashable import is_hashable
 from torch._guards import Source as DynamoSource
 
 from .._compat import versions
 from .._compat.patching import after, before
 from .._compat.support import TORCH
+from .._compat.versions import DictBuiltinVariable, DunderDictVariable, is_hashable
 from .._core import Source
 from .classes import is_mutable
 from .frame import TracedFrame
@@ -111,12 +111,12 @@ def _probe(reads: Reads, _: Any, variable: Any, *arguments: Any) -> None:
 def _is_overwritten(reads: Reads, variable: Any, name: object) -> bool:
     if name in reads.written_keys.get(variable, ()):
         return True
-    if not isinstance(variable, dicts.DunderDictVariable) or type(name) is not str:
+    if not isinstance(variable, DunderDictVariable) or type(name) is not str:
         return False
     return (variable, name) in reads.stored or is_written(variable.items.item, name)
 
 
-@before(dicts.DunderDictVariable, "mp_ass_subscript_impl")
+@before(DunderDictVariable, "mp_ass_subscript_impl")
 def _store(reads: Reads, variable: Any, tx: Any, key: Any, value: Any) -> None:
     # A store looks its key up, but needs no guard: it works whether or not the key is there.
     if value is not None and key.is_python_constant() and key.python_type() is str:
@@ -142,7 +142,7 @@ def _copy(reads: Reads, variable: Any, *_: Any, **__: Any) -> None:
 
 
 @before(vt.ConstDictVariable, "mp_length_impl")
-def _count(reads: Reads, variable: Any, *_: Any) -> None:
+def count(reads: Reads, variable: Any, *_: Any) -> None:
     if variable.source and not isinstance(variable, dicts.NNModuleHooksDictVariable):
         reads.counted_dicts[variable.source] = None
 
@@ -151,8 +151,8 @@ def _count(reads: Reads, variable: Any, *_: Any) -> None:
 @before(vt.ConstDictVariable, "as_proxy")
 @before(vt.ConstDictVariable, "install_dict_order_guard", when=TORCH >= (2, 16))
 @before(versions.OrderedDictVariable, "tp_repr_impl")
-def _iterate(reads: Reads, variable: Any, *_: Any) -> None:
-    if not isinstance(variable := versions.builtin_part(variable), vt.ConstDictVariable):
+def iterate(reads: Reads, variable: Any, *_: Any) -> None:
+    if not versions.is_dict(variable := versions.builtin_part(variable)):
         return
     if variable.source and isinstance(variable, dicts.NNModuleHooksDictVariable):
         reads.iterated_hooks[variable.source] = None
@@ -170,16 +170,16 @@ def _fold(reads: Reads, variable: Any) -> None:
     # A branch on a dict asks for its whole value, and uses at most its length.
     instruction = convert.tls.current_tx.output.current_tx.current_instruction
     if not instruction.opname.startswith(("POP_JUMP", "IS_OP")):
-        _iterate(reads, variable)
+        iterate(reads, variable)
 
 
 @after(dicts.DictViewVariable, "__init__")
 def _view(reads: Reads, _: None, view: Any, *__: Any, **___: Any) -> None:
-    _iterate(reads, view.dv_dict)
+    iterate(reads, view.dv_dict)
 
 
 @before(versions.SetVariable, "_operand_keys", "_iter_operand_keys", when=TORCH >= (2, 14))
-@before(vt.DictBuiltinVariable, "call_custom_dict_fromkeys")
+@before(DictBuiltinVariable, "call_custom_dict_fromkeys")
 def _take_keys(reads: Reads, _: Any, __: Any, *operands: Any, **___: Any) -> None:
     _iterate_each(reads, operands[:1])
 
@@ -209,30 +209,30 @@ def _backward(reads: Reads, _: Any, tx: Any, name: str, args: Any, kwargs: Any) 
 
 def _iterate_each(reads: Reads, operands: Iterable[Any]) -> None:
     for operand in operands:
-        _iterate(reads, operand.realize())
+        iterate(reads, operand.realize())
 
 
 @before(vt.ConstDictVariable, "reconstruct_kvs_into_new_dict")
 def _rebuild(reads: Reads, variable: Any, *_: Any) -> None:
     if variable.items and variable.should_reconstruct_all:
-        _iterate(reads, variable)
+        iterate(reads, variable)
 
 
 @before(vt.ConstDictVariable, "call_method")
 @before(versions.OrderedDictVariable, "call_method")
-@before(dicts.DunderDictVariable, "call_method")
+@before(DunderDictVariable, "call_method")
 def _dict_method(reads: Reads, variable: Any, tx: Any, name: str, args: Any, kwargs: Any) -> None:
     variable = versions.builtin_part(variable)
-    is_dunder_copy = name == "copy" and isinstance(variable, dicts.DunderDictVariable)
+    is_dunder_copy = name == "copy" and isinstance(variable, DunderDictVariable)
     if name in ("__reversed__", "popitem", "move_to_end") or is_dunder_copy:
-        _iterate(reads, variable)
+        iterate(reads, variable)
     elif name == "pop" and args and args[0] in variable:
         # Dynamo replays this by clearing the dict and storing the keys that it knows.
-        _count(reads, variable)
+        count(reads, variable)
         for key in variable.items:
             _probe(reads, True, variable, key.vt)
-    elif name == "update" and args and isinstance(args[0], dicts.DunderDictVariable):
-        _iterate(reads, args[0])
+    elif name == "update" and args and isinstance(args[0], DunderDictVariable):
+        iterate(reads, args[0])
 
 
 @before(vt.ConstDictVariable, "dict_copy", when=TORCH >= (2, 15))
@@ -255,7 +255,7 @@ if TORCH >= (2, 15):
 
 
 @before(versions.ListVariable, "call_method")
-@before(vt.DictBuiltinVariable, "call_method")
+@before(DictBuiltinVariable, "call_method")
 def _other_method(reads: Reads, variable: Any, tx: Any, name: str, args: Any, kwargs: Any) -> None:
     if name in ("extend", "fromkeys"):
         _extend(reads, variable, tx, args)
@@ -269,12 +269,12 @@ def _extend(reads: Reads, variable: Any, tx: Any, args: Any, *_: Any) -> None:
 @after(vt.BuiltinVariable, "call_function")
 def _call_builtin(reads: Reads, _: Any, variable: Any, tx: Any, args: Any, kwargs: Any) -> None:
     if variable.fn is frozenset and args:
-        _iterate(reads, args[0])
+        iterate(reads, args[0])
     elif variable.fn is operator.not_ and isinstance(args[0], vt.ConstDictVariable):
-        _count(reads, args[0])
+        count(reads, args[0])
     elif (
         variable.fn in (reversed, str)
         and args
         and isinstance(args[0], vt.UserDefinedObjectVariable)
     ):
-        _iterate(reads, args[0].realize())
+        iterate(reads, args[0].realize())

@@ -20,6 +20,7 @@ from torch._dynamo.variables import functions
 from torch._dynamo.variables.builder import VariableBuilder
 
 from .._compat.patching import always, reads_of
+from .._compat.versions import value_of
 from .classes import is_mutable, mro_of
 from .reads import Input, Reads
 from .variables import fake_of, guard, leads_to
@@ -65,7 +66,7 @@ def _built(reads: Reads, graph: Any, item: Input) -> None:
 def _through_proxy(graph: Any, source: Any) -> Any:
     """Mends the source of an item of `vars(cls)`, which Dynamo takes for a real dict's."""
     is_item = type(source) is DictGetItemSource and type(source.base) is not TypeDictSource
-    if is_item and type(graph.resolve_source_value(source.base)) is MappingProxyType:
+    if is_item and type(value_of(graph, source.base)) is MappingProxyType:
         return GetItemSource(source.base, source.index)
     return source
 

@@ -6,10 +6,10 @@ import torch
 from torch._dynamo import variables as vt
 from torch._dynamo.utils import unpatched_nn_module_call
 from torch._dynamo.variables.builder import VariableBuilder
-from torch._dynamo.variables.user_defined import is_data_descriptor
 
 from .._compat.patching import around, before
-from .classes import class_attribute
+from .._compat.versions import own_attribute
+from .classes import class_attribute, is_data_descriptor
 from .frame import TracedFrame, own_attributes
 from .reads import Input, Reads
 from .variables import fake_of, untraceable
@@ -71,7 +71,7 @@ def _own_call_impl(
         reads.probe_attribute(variable.source, "_call_impl")
         is_plain = class_attribute(type(variable.value), "__call__") is unpatched_nn_module_call
         if is_plain and variable.has_key_in_generic_dict(tx, "_call_impl"):
-            return variable.get_dict_vt(tx).getitem("_call_impl").call_function(tx, args, kwargs)
+            return own_attribute(tx, variable, "_call_impl").call_function(tx, args, kwargs)
     return original(variable, tx, args, kwargs)
 
 

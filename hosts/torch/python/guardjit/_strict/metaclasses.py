@@ -20,6 +20,7 @@ from torch._dynamo.source import AttrSource, GetItemSource, TypeMROSource, TypeS
 
 from .._compat.patching import around
 from .._compat.support import TORCH
+from .._compat.versions import real_value
 from .classes import class_attribute, has_dict, mro_of
 from .detours import Bypass, is_users, unbound_calls
 from .frame import TracedFrame
@@ -173,7 +174,7 @@ def _follows_protocol(reads: Reads, tx: Any, value: Any, cls: Any) -> bool:
 
 
 def _class_of(question: Any, value: Any) -> Any:
-    return value.python_type() if question is isinstance else value.get_real_python_backed_value()
+    return value.python_type() if question is isinstance else real_value(value)
 
 
 def _has_member(reads: Reads, tx: Any, value: Any, name: str) -> bool:

@@ -43,7 +43,7 @@ SYMBOLS: dict[str, tuple[str, ...]] = {
     **{"<": ("__lt__", "__gt__"), "<=": ("__le__", "__ge__"), "==": ("__eq__", "__eq__")},
     **{">": ("__gt__", "__lt__"), ">=": ("__ge__", "__le__"), "!=": ("__ne__", "__ne__")},
     **{"UNARY_NEGATIVE": ("__neg__",), "UNARY_INVERT": ("__invert__",)},
-    **{"BINARY_SUBSCR": ("__getitem__",), "STORE_SUBSCR": ("__setitem__",)},
+    **{"[]": ("__getitem__",), "BINARY_SUBSCR": ("__getitem__",), "STORE_SUBSCR": ("__setitem__",)},
 }
 
 

@@ -10,20 +10,21 @@ from typing import Any
 from torch._dynamo.codegen import PyCodegen
 from torch._dynamo.eval_frame import skip_code
 from torch._dynamo.source import AttrSource
-from torch._dynamo.variables.user_defined import UserDefinedObjectVariable, is_data_descriptor
+from torch._dynamo.variables.user_defined import UserDefinedObjectVariable
 
 from .._compat.patching import around
-from .classes import class_attribute
+from .classes import class_attribute, is_data_descriptor
 from .frame import is_thread_local
 from .reads import Reads
 
 
 @around(UserDefinedObjectVariable, "get_source_by_walking_mro")
 def _let_the_thread_hide_the_class(
-    reads: Reads, original: Any, variable: Any, tx: Any, name: str
+    reads: Reads, original: Any, variable: Any, *arguments: Any
 ) -> Any:
+    name = arguments[-1]
     if not (variable.source and is_thread_local(variable.value)):
-        return original(variable, tx, name)
+        return original(variable, *arguments)
     found = class_attribute(type(variable.value), name)
     if class_attribute(type(found), "__get__") is None:
         return AttrSource(variable.source, name)
@@ -32,7 +33,7 @@ def _let_the_thread_hide_the_class(
     # Without a source for the instance, Dynamo leaves out its own guard on the unused dict.
     variable = copy.copy(variable)
     variable.source = None
-    return original(variable, tx, name)
+    return original(variable, *arguments)
 
 
 # Generated code calls these two to write attributes, in place of Dynamo's of the same names.

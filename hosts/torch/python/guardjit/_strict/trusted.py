@@ -7,10 +7,11 @@ import torch
 from torch._dynamo import symbolic_convert as convert
 from torch._dynamo import variables as vt
 from torch._dynamo.guards import GuardBuilder
-from torch._dynamo.variables import builder, functions, invoke_subgraph, misc
+from torch._dynamo.variables import builder, functions, misc
 
 from .._compat.patching import around, before
 from .._compat.support import TORCH
+from .._compat.versions import invoke_subgraph
 from .._explain.lines import short_name
 from .frame import TracedFrame
 from .functions import Functions

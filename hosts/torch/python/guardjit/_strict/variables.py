@@ -11,6 +11,8 @@ from torch._dynamo.source import AttrSource, GenericAttrSource, LocalSource
 from torch._dynamo.variables import ConstantVariable
 from torch._guards import Source
 
+from .._compat.support import TORCH
+from .._compat.versions import value_of
 from .reads import Input, Reads
 
 
@@ -21,7 +23,7 @@ def is_guardable(source: Source | None) -> bool:
 
 def is_own_kwargs(source: Source) -> bool:
     """Whether it is the dict of the frame's own **kwargs, which is new on every call."""
-    return isinstance(source, LocalSource) and source.is_varkw
+    return TORCH >= (2, 13) and isinstance(source, LocalSource) and source.is_varkw
 
 
 def attribute_name(source: Source) -> str | None:
@@ -31,7 +33,7 @@ def attribute_name(source: Source) -> str | None:
 def leads_to(graph: Any, source: Source, value: Any) -> bool:
     """Whether the source gives this very value. That of a descriptor may give its result."""
     try:
-        return graph.resolve_source_value(source) is value
+        return value_of(graph, source) is value
     except Exception:
         return False
 

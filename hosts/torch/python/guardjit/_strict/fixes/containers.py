@@ -10,15 +10,15 @@ from torch._dynamo import variables as vt
 from torch._dynamo.guards import GuardBuilder
 from torch._dynamo.side_effects import SideEffects
 from torch._dynamo.source import AttrSource
-from torch._dynamo.variables import dicts
 from torch._dynamo.variables.base import AsPythonConstantNotImplementedError, ValueMutationNew
 from torch._dynamo.variables.builder import VariableBuilder
 from torch._dynamo.variables.lazy import LazyCache
+from torch._dynamo.variables.lists import DequeVariable
 from torch._dynamo.variables.user_defined import UserDefinedSetVariable
 
 from ..._compat.patching import after, around, before
 from ..._compat.support import TORCH
-from ..._compat.versions import builtin_part
+from ..._compat.versions import DictBuiltinVariable, SideEffectsProxyDict, builtin_part
 from ..classes import class_attribute
 from ..detours import Bypass, unbound_calls
 from ..dicts import iteration_order
@@ -44,7 +44,7 @@ def _find_bound(reads: Reads, original: Any, builder: Any, value: Any) -> Any:
     return variable
 
 
-@after(vt.DequeVariable, "call_method", when=TORCH < (2, 14))
+@after(DequeVariable, "call_method", when=TORCH < (2, 14))
 def _copy_bound(reads: Reads, result: Any, variable: Any, tx: Any, name: str, *_: Any) -> None:
     if name == "copy":
         result.maxlen = variable.maxlen
@@ -54,8 +54,8 @@ def _copy_bound(reads: Reads, result: Any, variable: Any, tx: Any, name: str, *_
 def _repeat_within_bound(
     reads: Reads, result: Any, variable: Any, tx: Any, args: Any, _: Any
 ) -> None:
-    if type(result) is vt.DequeVariable and variable.fn in (operator.mul, operator.imul):
-        result.maxlen = next(arg.maxlen for arg in args if isinstance(arg, vt.DequeVariable))
+    if type(result) is DequeVariable and variable.fn in (operator.mul, operator.imul):
+        result.maxlen = next(arg.maxlen for arg in args if isinstance(arg, DequeVariable))
         result.items[:] = deque(result.items, result.maxlen.as_python_constant())
 
 
@@ -110,7 +110,7 @@ def _store_in_order(reads: Reads, variable: Any, builder: Any, value: Any) -> No
                 items.move_to_end(key)
 
 
-@unbound_calls(vt.DictBuiltinVariable, dict)
+@unbound_calls(DictBuiltinVariable, dict)
 def _read_in_stored_order(reads: Reads, tx: Any, name: str, args: Any, kwargs: Any) -> Any:
     is_ordered = name in _ORDERED_READS or name == "popitem"
     if not is_ordered or _own_method.take(args[0]) or (part := _ordered_part(args[0])) is None:
@@ -139,7 +139,7 @@ def _keep_own_order(
 # The order of an object's `__dict__`.
 
 
-@around(dicts.SideEffectsProxyDict, "__iter__")
+@around(SideEffectsProxyDict, "__iter__")
 def _keep_attributes_in_place(reads: Reads, original: Any, attributes: Any) -> Iterator[Any]:
     # Dynamo puts the attributes that the trace has written first.
     places = {name: place for place, name in enumerate(attributes.item_dict)}

@@ -15,12 +15,12 @@ from torch._dynamo import symbolic_convert as convert
 from torch._dynamo import variables as vt
 from torch._dynamo.eval_frame import skip_code
 from torch._dynamo.output_graph import OutputGraph
-from torch._dynamo.variables import dicts, misc
+from torch._dynamo.variables import dicts, lists, misc
 from torch._dynamo.variables.base import AttributeMutationNew
 from torch._guards import Source
 
 from ..._compat.patching import after, around, before
-from ..._compat.versions import SetVariable
+from ..._compat.versions import DunderDictVariable, SetVariable, own_attribute
 from ..classes import class_attribute, is_mutable, mro_of
 from ..frame import own_attributes
 from ..overlap import storage_id
@@ -122,14 +122,14 @@ class _Moment:
             return
         elif is_object:
             values[key] = self._copy_object(value)
-        elif isinstance(value, (vt.ConstDictVariable, vt.DequeVariable, SetVariable)):
+        elif isinstance(value, (vt.ConstDictVariable, lists.DequeVariable, SetVariable)):
             values[key] = value.call_method(self._tx, "copy", [], {})
             if not isinstance(value, SetVariable):
                 self.keep(values[key].items)
 
     def _watch(self, values: Any, key: Any, variable: Any) -> bool:
         """Whether it is an unchanged input. If so it needs no copy, but its tensors are watched."""
-        is_attributes = isinstance(variable, dicts.DunderDictVariable)
+        is_attributes = isinstance(variable, DunderDictVariable)
         item = self._reads.input_of(variable.items.item if is_attributes else variable)
         if not item or self._leads_to_change(item.value):
             return False
@@ -175,7 +175,7 @@ class _Moment:
             return _Lost()
         for name, value in {} if is_new else own_attributes(variable.value).items():
             if name not in changes and self._leads_to_change(value):
-                changes[name] = variable.get_dict_vt(self._tx).getitem(name)
+                changes[name] = own_attribute(self._tx, variable, name)
         self.keep(changes)
         return _Copy(origin, changes)
 
