@@ -18,6 +18,7 @@ import torch
 from stale_support import ENGINES, compile_with, frames_compiled, show
 
 import guardjit
+from guardjit._compat.support import TORCH
 
 CHANGES_PER_PROGRAM = 10
 
@@ -277,6 +278,8 @@ def check(script: Script) -> int:
                 outcome(change, scope, exec)
             if not settles():
                 break
+            # These releases do not say which of a class's special methods an operator has used.
+            may_compile |= TORCH < (2, 13) and ".__" in change
             assert may_compile or frames_compiled() == before, _report(script, history, "compiled")
         return len(history)
 

@@ -12,8 +12,14 @@ from torch._dynamo.backends.registry import lookup_backend
 from torch._dynamo.convert_frame import FRAME_COMPILE_COUNTER
 
 import guardjit
+from guardjit._compat.support import TORCH
 
 ENGINES = ("enable", "compile")
+
+
+def since(minor: int, reason: str) -> pytest.MarkDecorator:
+    """Skips a test on the releases before this one."""
+    return pytest.mark.skipif((2, minor) > TORCH, reason=reason)
 
 
 def compile_with(engine: str, function: Any, **options: Any) -> Any:
@@ -53,6 +59,9 @@ class Program:
         **options: Any,
     ) -> None:
         self.function, self.arguments, self.reset = function, arguments, reset
+        # These releases break the graph at more things, and must still be right.
+        if TORCH < (2, 13):
+            options.pop("fullgraph", None)
         self.compiled = compile_with(engine, function, backend=lookup_backend(backend), **options)
         before = frames_compiled()
         for _ in range(3):

@@ -8,7 +8,7 @@ import os
 import architectures
 import pytest
 import torch
-from stale_support import compile_with, frames_compiled
+from stale_support import compile_with, frames_compiled, since
 from torch._dynamo.utils import counters
 
 import guardjit
@@ -46,6 +46,7 @@ def test_architecture(name, monkeypatch, record_property):
     assert stats["fallback_calls"] - before["fallback_calls"] <= 2 * is_skipped
 
 
+@since(13, "entries are not saved")
 @pytest.mark.parametrize("name", NAMES if len(NAMES) > len(FEW) else FEW[:1])
 @torch.no_grad()
 def test_architecture_restarts_without_tracing(name, tmp_path):

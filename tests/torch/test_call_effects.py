@@ -12,7 +12,7 @@ from unittest import mock
 import pytest
 import torch
 from call_support import Machine, X, agrees, as_under_stock, counted, machine, ours, watching
-from stale_support import frames_compiled
+from stale_support import frames_compiled, since
 from torch import nn
 from torch._C._dynamo import eval_frame as evaluator
 from torch._dynamo import eval_frame, graph_bytecode_inputs
@@ -220,6 +220,7 @@ def test_force_eager_runs_the_function_itself():
     assert callback is None
 
 
+@since(13, "there are no regions")
 def test_an_isolated_region_also_holds_what_is_compiled_after_a_break():
     def scenario():
         f = lambda x, k: (x + 1, torch._dynamo.graph_break())[0] * len(k)
@@ -259,6 +260,7 @@ def test_a_call_inside_a_transform_keeps_the_layers_around_it():
         assert mapped(batch, torch.tensor([7])).equal(batch[..., [1]])
 
 
+@since(13, "there are no such settings")
 @pytest.mark.parametrize("options", [{"fullgraph": True}, {"isolate_recompiles": True}])
 def test_an_exception_leaves_none_of_dynamos_settings_behind(options):
     def pick(x, index):
@@ -443,6 +445,7 @@ def test_guard_collectives_hear_of_every_lookup():
     assert verdicts == [True, True]
 
 
+@since(12, "there is no such debugger")
 def test_the_bytecode_debugger_sees_each_frame():
     compiled, codes = agrees(whole, lambda g: g(X)), []
     evaluator.set_bytecode_debugger_callback(codes.append)

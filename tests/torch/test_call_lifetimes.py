@@ -8,6 +8,7 @@ import weakref
 import pytest
 import torch
 from call_support import X, as_under_stock, counted, machine, ours
+from stale_support import since
 
 import guardjit
 
@@ -83,6 +84,7 @@ def unregisters(*_):
     raise Timeout
 
 
+@since(13, "Dynamo cannot trace such a key")
 @pytest.mark.parametrize(
     "handler",
     [raises, forgets_its_arguments, unregisters, functools.partial(lambda _, *a: raises(*a), 0)],

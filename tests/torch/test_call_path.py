@@ -350,10 +350,11 @@ def test_a_torch_function_mode_sees_none_of_our_reads(dynamic):
         lambda i: (torch.ones([2] * (i % 4)), [None, 1, 1.0][i // 4]),
     ],
 )
+@torch._dynamo.config.patch(recompile_limit=16)
 def test_each_of_many_entries_is_found(arguments):
     f = lambda x, k: x + len(str(k))
     calls = [lambda g, i=i: g(*arguments(i)) for i in range(12)]
-    agrees(f, *calls, backend="eager", dynamic=False, recompile_limit=16)
+    agrees(f, *calls, backend="eager", dynamic=False)
     assert frames_compiled() == 12
 
 

@@ -19,6 +19,7 @@ from torch._dynamo.types import FrameAction, FrameExecStrategy
 from torch._dynamo.utils import counters
 
 import guardjit
+from guardjit._compat.support import TORCH
 
 
 class NativeProgram(Program):
@@ -26,7 +27,8 @@ class NativeProgram(Program):
 
     def __init__(self, *args, breaks=False, **options):
         """Unless it `breaks`, Dynamo must trace the whole program."""
-        self.breaks = breaks
+        # The older releases trace less.
+        self.breaks = breaks or TORCH < (2, 13)
         super().__init__(*args, **options)
 
     def _check(self):

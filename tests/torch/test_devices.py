@@ -2,6 +2,7 @@
 
 import pytest
 import torch
+from stale_support import since
 from torch.testing import assert_close
 
 import guardjit
@@ -93,6 +94,7 @@ def test_training(compiler, device, backend):
     assert guardjit.stats()["direct_calls"] > 0
 
 
+@since(13, "entries are not saved")
 @on_each_device
 def test_saved_entries(tmp_path, device, backend):
     guardjit.enable(cache_dir=tmp_path)

@@ -10,9 +10,11 @@ import weakref
 import pytest
 import torch
 import transformers
+from stale_support import since
 from torch import nn
 
 import guardjit
+from guardjit._compat.support import TORCH
 from guardjit._explain import history
 
 
@@ -106,7 +108,11 @@ class Colour(enum.Enum):
         (1.5, 2.5, ["v: 1.5 -> 2.5"]),
         (True, False, ["v: True -> False"]),
         (None, 3, ["v: None -> 3"]),
-        (Colour.RED, Colour.BLUE, ["v._name_: 'RED' -> 'BLUE'", "v: Colour.RED -> Colour.BLUE"]),
+        (
+            Colour.RED,
+            Colour.BLUE,
+            ["v._name_: 'RED' -> 'BLUE'"] * (TORCH >= (2, 12)) + ["v: Colour.RED -> Colour.BLUE"],
+        ),
         ([1, 2, 3], [1, 5], ["v: length 3 -> 2", "v[1]: 2 -> 5"]),
         ([1, 2], (1, 5), ["v: type list -> tuple"]),
         ({"a": 1}, {"a": "<b>"}, ["v['a']: 1 -> '<b>'"]),
@@ -414,6 +420,7 @@ def test_json_keeps_every_field_of_its_version(compiler):
         assert set(fields.split()) <= set(found)
 
 
+@since(13, "Dynamo cannot trace such a key")
 def test_the_costliest_guard_is_the_slow_one(compiler):
     def f(x, number, names):
         return x * number + ("a" in names)
@@ -469,6 +476,7 @@ def toy_llama(layers):
     return transformers.LlamaForCausalLM(config).eval()
 
 
+@since(13, "equal graphs are compiled again")
 def test_llama_layer_by_layer_blames_the_layer_index(compiler):
     model = toy_llama(12)
     for layer in model.model.layers:

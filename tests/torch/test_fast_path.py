@@ -229,7 +229,7 @@ CHANGES = [
     and_back(lambda b: b.flags.symmetric_difference_update({"on", "off"}), switched_on),
     many_stores,
     swapped(lambda b: b.act, "__class__", nn.Sigmoid),
-    swapped(lambda b: b.shift, "__code__", shifter.__code__.co_consts[1].replace()),
+    swapped(lambda b: b.shift, "__code__", shifter(0).__code__.replace()),
     swapped(lambda _: Settings, "aliases", {"depth": "_mode"}),
     swapped(lambda _: Settings, "mode", property(lambda self: "other")),
     swapped(lambda _: Block, "__bases__", (nn.Module,)),
@@ -338,8 +338,8 @@ def test_accessors_written_in_python_leave_the_fast_path(monkeypatch):
     assert all(entry.check(scope) for _ in range(4))
     assert "run_" in entry.listing("ir")
     assert "expect" in fast_path_of(entry)
-    # PyTorch 2.16 also guards the `maxlen` of each block's deque, which no watch can cover.
-    assert fast_path_of(entry).count("run_attribute") == 3 * (TORCH >= (2, 16))
+    # PyTorch 2.11 and 2.16 also read the `maxlen` of each block's deque, which no watch can cover.
+    assert fast_path_of(entry).count("run_attribute") == 3 * (TORCH in ((2, 11), (2, 16)))
     assert "run_lacks_attribute" not in fast_path_of(entry)
     m.inner.absent = 1
     assert not entry.check(scope)

@@ -4,6 +4,7 @@ import copy
 
 import pytest
 import torch
+from stale_support import since
 from torch import nn
 from torch._dynamo.precompile_context import PrecompileContext
 from torch._dynamo.utils import counters
@@ -206,6 +207,7 @@ def scaled(x, name):
     return x.sin() * len(name)
 
 
+@since(12, "there is no aot_compile by default")
 def test_a_saved_precompiled_function_keeps_its_guards(compiler, tmp_path, our_warnings):
     x, path = torch.ones(2), str(tmp_path / "scaled")
     compiled = compiler(scaled, fullgraph=True, backend="aot_eager")

@@ -7,9 +7,11 @@ import subprocess
 import sys
 
 import torch
+from stale_support import since
 from torch._dynamo.eval_frame import _debug_get_cache_entry_list
 
 import guardjit
+from guardjit._compat.support import TORCH
 
 PROGRAM = """
 import os
@@ -29,7 +31,7 @@ def test_a_program_runs_as_it_is(tmp_path):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 1 and "x: rank 1 -> 2" in done.stderr, done.stderr
     assert json.loads((tmp_path / "r.json").read_text())["recompiles"] == 1
-    assert any((tmp_path / "saved").iterdir())
+    assert any((tmp_path / "saved").iterdir()) == (TORCH >= (2, 13))
 
 
 def double(x):
@@ -75,6 +77,7 @@ def listed_guards():
     return [line.partition("#")[0] for line in [*walk(root), *shapes]]
 
 
+@since(13, "entries are not saved")
 def test_a_tool_sees_the_guards(tmp_path):
     stock = listed_guards()
     guardjit.enable(cache_dir=tmp_path)

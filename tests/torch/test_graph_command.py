@@ -11,6 +11,7 @@ import architectures
 import pytest
 import torch
 import torch.nn.functional as F
+from stale_support import since
 from torch import fx, nn
 from torch._library.utils import is_impure
 from torch.utils import _pytree as pytree
@@ -279,6 +280,7 @@ def test_what_torch_fx_keeps_for_its_effects_stays():
     assert output(graph, "--dce") == f"{graph}\n"
 
 
+@since(13, "fx counts fewer operators as impure")
 def test_every_aten_overload_is_judged_by_its_schema():
     graph = fx.Graph()
     for schema in torch._C._jit_get_all_schemas():

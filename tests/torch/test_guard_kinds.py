@@ -353,6 +353,9 @@ CASES = {
     ),
 }
 
+if torch.__version__ < "2.13":
+    del CASES["fake script type"], CASES["unmarked"]
+    CASES["marked"] = (leaf("dynamic_indices", {0}), [marked(0), A], [marked([0, 1])])
 if torch.__version__ >= "2.16":
     MOVED = collections.OrderedDict(a=1, b=2)
     MOVED.move_to_end("a")

@@ -101,7 +101,7 @@ RENAMES = {
     "compile_wrapper": respelling(eval_frame._TorchDynamoContext.__call__),
     "call_on_enter": respelling(eval_frame._TorchDynamoContext.__init__),
     "tracing_context": respelling(torch._guards.tracing),
-    "_has_dynamo_dim_marking": respelling(torch._dynamo.mark_dynamic),
+    "_dynamo_static_indices": respelling(torch._dynamo.mark_static),
     "_in_optimized_module": removing(eval_frame),
 }
 if TORCH >= (2, 14):

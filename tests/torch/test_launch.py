@@ -17,6 +17,7 @@ from call_support import (  # noqa: F401
     ours,
     python_files_of,
 )
+from stale_support import since
 from torch._dynamo import graph_bytecode_inputs
 from torch._inductor.utils import BoxedBool
 from torch.testing._internal.two_tensor import TwoTensor
@@ -156,6 +157,7 @@ def takes_a_stream(x, stream):
     return x + 1
 
 
+@since(12, "Dynamo keeps streams in another way")
 @pytest.mark.parametrize("machine", ["accelerator"], indirect=True)
 @pytest.mark.parametrize("f", [waits_for_the_stream, hands_on_the_stream, on_a_stream])
 def test_a_graph_that_uses_the_stream_finds_the_current_one(f, monkeypatch):
@@ -363,6 +365,7 @@ def test_an_error_in_a_graph_leaves_the_modes_as_they_were():
         assert not torch._C._is_view_replay_enabled()
 
 
+@since(12, "autograd passes no context on")
 def test_a_backward_graph_sees_a_copy_of_its_callers_context():
     variable, seen = contextvars.ContextVar("variable", default=0), []
 

@@ -65,13 +65,14 @@ def test_random_expressions_never_pass_wrongly_and_small_ones_never_fail_wrongly
     assert 1000 < passed < translated * 19
 
 
+@torch._dynamo.config.patch(recompile_limit=32)
 def test_dynamic_shapes_compile_as_often_as_under_stock(compiler, counter, cross_check):
     def f(x, n):
         y = x.reshape(-1, 2) if x.numel() % 2 == 0 else x
         return y[: n // 2] * (2 if x.size(0) > n else 3)
 
     calls = [(torch.rand(rows, 3), n) for rows in (2, 3, 4, 5, 8, 9) for n in (4, 6)]
-    compiled = compiler(f, backend=counter, dynamic=True, recompile_limit=32)
+    compiled = compiler(f, backend=counter, dynamic=True)
     for args in calls:
         assert torch.equal(compiled(*args), f(*args))
     assert guardjit.stats()["fallback_guards"] == 0
@@ -79,7 +80,7 @@ def test_dynamic_shapes_compile_as_often_as_under_stock(compiler, counter, cross
     ours, counter.frame_count = counter.frame_count, 0
     guardjit.disable()
     torch._dynamo.reset()
-    stock = torch.compile(f, backend=counter, dynamic=True, recompile_limit=32)
+    stock = torch.compile(f, backend=counter, dynamic=True)
     for args in calls:
         stock(*args)
     assert ours == counter.frame_count < len(calls)

@@ -6,6 +6,7 @@ import types
 
 import pytest
 import torch
+from stale_support import since
 
 from guardjit._compat.support import TORCH
 
@@ -38,8 +39,8 @@ def test_bounded_deque_drops_items(program):
 
 def test_bound_that_was_not_used(program):
     p = program(lambda x, d: x * d[0] * len(d), collections.deque([2], 2))
-    # From 2.16 on, stock guards every bound.
-    p.ignores(collections.deque([2], 3 if TORCH < (2, 16) else 2))
+    # In 2.11 each method reads the bound, and from 2.16 on stock guards every bound.
+    p.ignores(collections.deque([2], 3 if (2, 12) <= TORCH < (2, 16) else 2))
 
 
 VALUES = {
@@ -266,6 +267,7 @@ class RefusalError(Exception):
     pass
 
 
+@since(12, "Dynamo itself crashes")
 @pytest.mark.parametrize("cause", [lambda e: None, lambda e: e], ids=["none", "error"])
 def test_chain_of_a_users_exception(program, cause):
     def caught(x):

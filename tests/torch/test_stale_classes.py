@@ -8,6 +8,7 @@ import weakref
 
 import pytest
 import torch
+from stale_support import since
 from torch import nn
 
 pytest_plugins = ["stale_support"]
@@ -508,6 +509,7 @@ def test_metaclass_hides_an_attribute_of_type(program, name, lie):
     p.follows()
 
 
+@since(13, "Dynamo itself crashes")
 def test_metaclass_with_its_own_mro(program):
     names = ["a", "b"]
     cls = type("Odd", (type,), {"__mro__": property(lambda cls: names)})("Thing", (), {})

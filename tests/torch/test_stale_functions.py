@@ -6,7 +6,7 @@ import types
 import pytest
 import torch
 import torch.nn.functional as F
-from stale_support import ENGINES, Program
+from stale_support import ENGINES, Program, since
 
 pytest_plugins = ["stale_support"]
 
@@ -61,6 +61,7 @@ def test_compiled_code_with_other_globals(engine, is_copy, cross_check, body, mo
     second.ignores()
 
 
+@since(13, "Dynamo inlines a function that has no file")
 @pytest.mark.parametrize("engine", ENGINES)
 def test_other_globals_are_given_as_the_reason(engine):
     f = define("f = lambda x: x + 1")

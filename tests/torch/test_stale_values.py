@@ -10,6 +10,7 @@ from stale_support import frames_compiled
 from torch import nn
 
 import guardjit
+from guardjit._compat.support import TORCH
 
 pytest_plugins = ["stale_support"]
 
@@ -218,6 +219,9 @@ def test_pop_keeps_keys_that_came_later(program):
 
 @pytest.mark.parametrize("way", ["list", "len", "in", "values", "merge", "copy", "dict", "union"])
 def test_vars_of_an_object(program, way):
+    if (TORCH, way) in (((2, 11), "union"), ((2, 12), "copy")):
+        pytest.skip("Dynamo itself crashes")
+
     class Plain:
         pass
 

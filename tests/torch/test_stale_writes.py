@@ -5,6 +5,7 @@ import types
 
 import pytest
 import torch
+from stale_support import since
 from torch import nn
 
 pytest_plugins = ["stale_support"]
@@ -56,6 +57,7 @@ def test_property_takes_over_a_written_attribute(program):
     p.follows()
 
 
+@since(13, "Dynamo cannot trace a write to a class")
 def test_instance_sees_what_the_trace_gave_its_class(compiler):
     class Counted:
         count = 0

@@ -3,7 +3,6 @@
 #include "base/interruptions.h"
 #include "base/versions.h"
 #include "c10/versions.h"
-#include "eval_hook.h"
 #include "readers/dicts.h"
 #include "readers/known_function.h"
 
@@ -16,12 +15,20 @@ namespace {
 
 /// A count of -1 means that none is running. Dynamo ignores any other while a count is running.
 long exchange_count(long count) {
-  if (!since_torch_2_12())
-    return -1;
   static const Setter set("set_fullgraph_compiled_frame_count");
   static PyObject* const none = PyLong_FromLong(-1);
   const Ref before = set(count < 0 ? none : Ref::steal(PyLong_FromLong(count)).get());
   return before.get() == none ? -1 : PyLong_AsLong(before.get());
+}
+
+/// PyTorch 2.11 counts nothing, and has a setting that says what to do with such frames.
+const Setter& override_setter() {
+  static const Setter set("set_eval_frame_override");
+  return set;
+}
+
+PyObject* override_named(const std::string& name) {
+  return import_object("torch", "_C._dynamo.eval_frame._EvalFrameOverride." + name);
 }
 
 /// Adds one to an int that only the caller refers to, so that nobody else sees it change. Returns
@@ -101,6 +108,12 @@ void shorten_traceback() {
 }
 
 FullgraphCount::FullgraphCount(bool starts) {
+  if (!since_torch_2_12()) {
+    static PyObject* const skip = override_named("SKIP");
+    if (starts)
+      override_.emplace(override_setter(), skip);
+    return;
+  }
   const long count = exchange_count(-1);
   has_started_ = starts && count < 0;
   if (starts || count >= 0)
@@ -113,6 +126,11 @@ FullgraphCount::~FullgraphCount() {
 }
 
 bool FullgraphCount::is_running() {
+  if (!since_torch_2_12()) {
+    static PyObject* const none = override_named("NONE");
+    const ScopedSetting read(override_setter(), none);
+    return PyObject_RichCompareBool(read.before(), none, Py_EQ) != 1;
+  }
   const long count = exchange_count(-1);
   exchange_count(count);
   return count >= 0;

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "base/python.h"
+#include "eval_hook.h"
+
+#include <optional>
 
 // Dynamo's wrapper is the function that `torch.compile` returns. These are the parts of it that a
 // native call needs, and the things that it does around each call.
@@ -34,6 +36,7 @@ public:
 
 private:
   bool has_started_ = false;
+  std::optional<ScopedSetting> override_;
 };
 
 /// The changes to `torch._dynamo.config` that an option such as `dynamic=True` makes for a call.

@@ -63,6 +63,8 @@ def held_inputs(graph: Any) -> Any:
 def generated_code(compiled: Any) -> Any:
     """The function that Inductor or `aot_eager` made, or None if more than that must run."""
     compiled = without_serializer(compiled)
+    if _is_idle_wrapper(compiled):
+        return generated_code(variable_of(compiled, "compiled_fn"))
     if is_defined_as(compiled, BACKENDS, "boxed_nop.<locals>.run"):
         return variable_of(compiled, "forward_fn")
     call = vars(type(compiled)).get("__call__")
@@ -74,6 +76,17 @@ def generated_code(compiled: Any) -> Any:
     if compiled.fx_kwargs["cudagraphs"] or always_records_calls(compiled):
         return None
     return compiled.current_callable
+
+
+def _is_idle_wrapper(function: Any) -> bool:
+    """Before 2.13, a graph gets these two even if it has no effects and no generator's state."""
+    module = SerializableCompiledFunction.__module__
+    if is_defined_as(function, module, "EffectTokensWrapper.post_compile.<locals>.inner_fn"):
+        return not variable_of(function, "num_tokens")
+    name = "FunctionalizedRngRuntimeWrapper.post_compile.<locals>.wrapper"
+    return is_defined_as(function, module, name) and not (
+        variable_of(function, "runtime_metadata").is_rng_op_functionalized
+    )
 
 
 def updated_inputs(metadata: Any) -> list[Any]:

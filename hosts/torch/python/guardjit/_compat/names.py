@@ -147,10 +147,14 @@ _NAMES_OF_SOME = {
     (11, 11): """
 torch._dynamo.variables: ConstDictVariable._HashableTracker dicts.SetVariable dicts.is_hashable
     UserDefinedDictVariable.*_dict_vt
+torch._dynamo.config: skip_guards_on_constant_func_defaults
+torch._C._dynamo.eval_frame: set_eval_frame_override _EvalFrameOverride.NONE _EvalFrameOverride.SKIP
 torch._functorch._aot_autograd.runtime_wrappers: AOTDispatchAutograd.*_tensors_no_vc_check
 """,
     (11, 12): """
 torch._dynamo: convert_frame._compile.*cache_entry guards.CheckFunctionManager.*cache_entry
+    source.ConstDictKeySource variables.GetAttrVariable
+    decorators.mark_dynamic.*_dynamo_dynamic_indices
 torch._functorch._aot_autograd.runtime_wrappers:
     maybe_mark_dynamic_helper.*_dynamo_weak_dynamic_indices
 """,

@@ -36,7 +36,8 @@ if TYPE_CHECKING:
 # `operators` edits the graph, of which `borrowed_memory` then keeps a copy.
 _MODULES = """
     _strict.fixes.text _strict.fixes.exceptions _strict.fixes.containers _strict.fixes.randomness
-    _strict.fixes.remainders _strict.fixes.sources _strict.reads _strict.inputs _strict.classes
+    _strict.fixes.remainders _strict.fixes.sources _strict.fixes.older
+    _strict.reads _strict.inputs _strict.classes
     _strict.metaclasses _strict.functions _strict.autograd_functions _strict.cached_calls
     _strict.cached_sources _strict.module_hooks _strict.members _strict.dicts
     _strict.attribute_dicts _strict.aliasing _strict.immutables _strict.tensors _strict.operators

@@ -368,6 +368,14 @@ class Translator:
 
         self.builder.callback(markings_are_covered, [source])
 
+    def _add_dynamic_indices_guard(self, source: Source, allowed: set[int]) -> None:
+        allowed = set(allowed)
+
+        def indices_are_covered(tensor: Any) -> bool:
+            return allowed.issuperset(getattr(tensor, "_dynamo_dynamic_indices", ()))
+
+        self.builder.callback(indices_are_covered, [source])
+
     def _add_global_state_guard(self, _: Source, state: Any) -> None:
         settings = json.loads(state.__getstate__())
         if unknown := settings.keys() - _GLOBAL_STATE:

@@ -81,7 +81,7 @@ _HASHES_BY_IDENTITY: tuple[object, ...] = (object.__hash__, torch.Tensor.__hash_
 
 
 @after(object_protocol, "vt_identity_compare")
-def _compare(reads: Reads, _: Any, left: Any, right: Any) -> None:
+def note_comparison(reads: Reads, _: Any, left: Any, right: Any) -> None:
     a, b = (input_behind(reads, side) for side in (left, right))
     if a and b and a is not b:
         reads.compared.append((a, b))
@@ -89,7 +89,7 @@ def _compare(reads: Reads, _: Any, left: Any, right: Any) -> None:
 
 @after(convert.compare_op_handlers, "is", "is not")
 def _is(reads: Reads, result: Any, tx: Any, operands: Any, _: Any) -> None:
-    _compare(reads, result, *operands)
+    note_comparison(reads, result, *operands)
 
 
 @before(vt.UserDefinedObjectVariable, "tp_richcompare_impl")
@@ -104,7 +104,7 @@ def _compare_methods(reads: Reads, variable: Any, tx: Any, other: Any, op: str) 
 @after(vt.BuiltinVariable, "call_function")
 def _call_builtin(reads: Reads, result: Any, variable: Any, tx: Any, args: Any, _: Any) -> None:
     if variable.fn in (operator.is_, operator.is_not):
-        _compare(reads, result, *args)
+        note_comparison(reads, result, *args)
     elif variable.fn in (id, hash):
         _identify(reads, args[0])
 

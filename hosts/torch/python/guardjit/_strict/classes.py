@@ -160,7 +160,9 @@ def _class_wins(instance: object, name: str) -> bool:
 
 
 @before(_Object, "tp_setattro_impl")
-def _set_attribute(reads: Reads, variable: Any, tx: Any, name: Any, value: Any) -> None:
+def _set_attribute(
+    reads: Reads, variable: Any, tx: Any, name: Any, value: Any, *_: Any, **__: Any
+) -> None:
     if name.is_python_constant():
         _store(reads, tx, variable, name.as_python_constant(), value)
 

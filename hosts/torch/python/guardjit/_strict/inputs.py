@@ -20,6 +20,7 @@ from torch._dynamo.variables import functions
 from torch._dynamo.variables.builder import VariableBuilder
 
 from .._compat.patching import always, reads_of
+from .._compat.support import TORCH
 from .._compat.versions import value_of
 from .classes import is_mutable, mro_of
 from .reads import Input, Reads
@@ -56,6 +57,8 @@ def _built(reads: Reads, graph: Any, item: Input) -> None:
     if type(value) is MethodWrapperType:
         guard(source, GuardBuilder.TYPE_MATCH)
         guard(AttrSource(source, "__name__"), GuardBuilder.CONSTANT_MATCH)
+        if TORCH < (2, 13):
+            guard(AttrSource(source, "__self__"), GuardBuilder.ID_MATCH)
     elif isinstance(source, CellContentsSource) and source.freevar_name == "__class__":
         return  # Only super() reads this cell, and the class of `self` is guarded.
     elif _stands_for_itself(value, variable) and leads_to(graph, source, value):

@@ -10,6 +10,7 @@ from .._compat.patching import after, around, before
 from .._compat.support import TORCH
 from .._compat.versions import SLOT_METHODS, builtin_part
 from . import dicts
+from .aliasing import note_comparison
 from .classes import class_attribute, is_mutable, note_binding, see_what_the_class_was_given
 from .frame import own_attributes
 from .reads import Lookup, Reads
@@ -36,10 +37,16 @@ def _any_special_method(reads: Reads, _: Any, builtin: Any, tx: Any, args: Any, 
     for operand in () if builtin.fn in _PLAIN_BUILTINS else args:
         if not operand.is_realized():
             continue
-        if isinstance(operand, _Object) and is_mutable(cls := type(operand.value)):
+        if isinstance(operand, _Object | _Class) and is_mutable(cls := type(operand.value)):
             reads.look_up(cls, *_SPECIAL_METHODS)
         if builtin.fn is repr:
             dicts.iterate(reads, operand.unwrap())
+
+
+@before(_Object, "call_method", when=_BEFORE_2_13)
+def _equality(reads: Reads, variable: Any, tx: Any, name: str, args: Any, kwargs: Any) -> None:
+    if name in ("__eq__", "__ne__") and args:
+        note_comparison(reads, None, variable, args[0].realize())
 
 
 @before(vt.ConstDictVariable, "call_method", when=_BEFORE_2_13)

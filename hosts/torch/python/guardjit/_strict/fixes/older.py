@@ -1,0 +1,113 @@
+"""What PyTorch 2.11 and 2.12 trace wrongly, and later releases do not."""
+
+import operator
+from collections import OrderedDict
+from typing import Any
+
+from torch._dynamo import config
+from torch._dynamo import variables as vt
+from torch._dynamo.source import AttrSource, ConstDictKeySource, DictGetItemSource
+from torch._dynamo.variables import dicts, functions
+
+from ..._compat.patching import after, around, before
+from ..._compat.support import TORCH
+from ..._compat.versions import is_dict
+from ..classes import class_attribute, is_data_descriptor
+from ..detours import is_users
+from ..dicts import iteration_order
+from ..frame import is_thread_local, own_attributes
+from ..reads import Reads
+from ..variables import untraceable
+
+_Object = vt.UserDefinedObjectVariable
+_BEFORE_2_12, _BEFORE_2_13 = TORCH < (2, 12), TORCH < (2, 13)
+# Dynamo runs these on a class as it traces, so no guard would see what the metaclass reads.
+_FOLDED = {
+    len: ("__len__",),
+    repr: ("__repr__",),
+    str: ("__str__", "__repr__"),
+    **dict.fromkeys((bool, operator.truth, operator.not_), ("__bool__", "__len__")),
+}
+
+
+@around(_Object, "method_setattr_standard", when=_BEFORE_2_13)
+def _run_the_setter(
+    reads: Reads, original: Any, variable: Any, tx: Any, *args: Any, **kwargs: Any
+) -> Any:
+    # Any further argument asks for a write straight into the `__dict__`.
+    if len(args) != 2 or kwargs or not args[0].is_python_constant():
+        return original(variable, tx, *args, **kwargs)
+    key, value = args[0].as_python_constant(), args[1]
+    if key == "__dict__" and type(value.unwrap()) is vt.GetAttrVariable:
+        untraceable(key, "The trace gives one object the attributes of another.")
+    found = class_attribute(type(variable.value), key)
+    if type(found) is not property or not found.fset or type(value) is vt.DeletedVariable:
+        return original(variable, tx, *args)
+    # 2.11 does not trace a property's setter, and 2.12 gives it a source that leads nowhere.
+    source = None
+    if variable.cls_source:
+        owner = variable.get_source_by_walking_mro(*[tx] * (not _BEFORE_2_12), key)
+        source = AttrSource(owner, "fset")
+    return vt.VariableTracker.build(tx, found.fset, source).call_function(tx, [variable, value], {})
+
+
+@before(_Object, "method_setattr_standard", when=_BEFORE_2_13)
+def _delete_only_what_is_there(reads: Reads, variable: Any, tx: Any, *args: Any, **_: Any) -> None:
+    if len(args) != 2 or type(args[1]) is not vt.DeletedVariable:
+        return
+    instance, name = variable.value, args[0].as_python_constant()
+    if is_data_descriptor(class_attribute(type(instance), name)):
+        return
+    if not variable.has_key_in_generic_dict(tx, name):
+        untraceable(name, "The attribute is missing, and Dynamo would not raise.")
+
+
+@around(functions, "bind_args_cached", when=_BEFORE_2_12)
+def _guard_constant_defaults(reads: Reads, original: Any, *arguments: Any) -> Any:
+    with config.patch(skip_guards_on_constant_func_defaults=False):
+        return original(*arguments)
+
+
+@around(_Object, "_getattr_static", when=_BEFORE_2_12)
+def _ask_the_thread_first(reads: Reads, original: Any, variable: Any, name: str) -> Any:
+    instance = variable.value
+    is_own = is_thread_local(instance) and name in own_attributes(instance)
+    if is_own and not is_data_descriptor(class_attribute(type(instance), name)):
+        return own_attributes(instance)[name]
+    return original(variable, name)
+
+
+@around(vt.BuiltinVariable, "call_function", when=_BEFORE_2_13)
+def _ask_the_class(
+    reads: Reads, original: Any, builtin: Any, tx: Any, args: Any, kwargs: Any
+) -> Any:
+    operand = args[0] if len(args) == 1 else None
+    if operand is None or not (builtin.fn is reversed or builtin.fn in _FOLDED):
+        return original(builtin, tx, args, kwargs)
+    if builtin.fn is reversed and isinstance(operand, _Object):
+        if is_users(class_attribute(type(operand.value), "__reversed__")):
+            return operand.call_method(tx, "__reversed__", [], {})
+    elif builtin.fn is repr and is_dict(operand.realize()) and operand.python_type() is not dict:
+        untraceable("repr", "Dynamo would show this as a plain dict.")
+    elif isinstance(operand, vt.UserDefinedClassVariable):
+        for name in _FOLDED.get(builtin.fn, ()):
+            if is_users(class_attribute(type(operand.value), name)):
+                untraceable(name, "This method of a metaclass cannot be traced.")
+    return original(builtin, tx, args, kwargs)
+
+
+@around(vt.ConstDictVariable, "as_python_constant", when=_BEFORE_2_13)
+def _stay_ordered(reads: Reads, original: Any, variable: Any) -> Any:
+    constant = original(variable)
+    return OrderedDict(constant) if variable.python_type() is OrderedDict else constant
+
+
+@after(vt.UnspecializedNNModuleVariable, "var_getattr", when=_BEFORE_2_12)
+def _find_moved_hooks(reads: Reads, hooks: Any, module: Any, tx: Any, name: str) -> None:
+    # A hook's source goes by where it is stored, which after `prepend=True` is not where it runs.
+    if type(hooks) is dicts.NNModuleHooksDictVariable:
+        table = getattr(module.value, name)
+        places = iteration_order(table) if isinstance(table, OrderedDict) else ()
+        for key, place, hook in zip(list(hooks.items), places, table.values(), strict=False):
+            source = DictGetItemSource(hooks.source, ConstDictKeySource(hooks.source, place))
+            hooks.items[key] = vt.LazyVariableTracker.create(hook, source)
