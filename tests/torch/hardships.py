@@ -8,6 +8,7 @@ Prints each name with its exit status. GUARDJIT_TEST_EFFORT multiplies the work.
 import contextlib
 import ctypes
 import gc
+import inspect
 import os
 import random
 import signal
@@ -21,6 +22,7 @@ import torch._dynamo
 from torch import nn
 
 import guardjit
+from guardjit._compat.support import TORCH
 
 EFFORT = int(os.environ.get("GUARDJIT_TEST_EFFORT", "1"))
 X = torch.arange(3.0)
@@ -29,6 +31,9 @@ HARDSHIPS = {}
 
 def hardship(function):
     """`function` takes a way to compile."""
+    # Before 2.13, no guard runs the `__getattribute__` of Settings.
+    if TORCH < (2, 13) and "on_read" in inspect.getsource(function):
+        return
     HARDSHIPS.update({f"{function.__name__}-{way}": function for way in ("enable", "compile")})
 
 

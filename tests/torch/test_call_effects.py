@@ -245,6 +245,7 @@ def test_an_exception_in_the_graph_leaves_no_dispatch_state_behind():
     assert evaluator.get_eval_frame_callback() is None
 
 
+@since(12, "Dynamo itself crashes")
 def test_a_call_inside_a_transform_keeps_the_layers_around_it():
     compiled = ours(lambda x, i: torch.vmap(lambda row: row[i])(x))
 

@@ -466,7 +466,8 @@ def test_a_fast_path_is_freed_with_its_instance(monkeypatch):
     del m
     gc.collect()
     # The watch held it too.
-    assert sys.getrefcount(text) == 2
+    unheld = fresh("name")
+    assert sys.getrefcount(text) == sys.getrefcount(unheld)
 
 
 def test_fuzzed_sets(monkeypatch):

@@ -169,7 +169,9 @@ def test_a_graph_that_uses_the_stream_finds_the_current_one(f, monkeypatch):
     monkeypatch.setattr(Machine, "stream", torch.Stream(device="cpu"))
     with graphs(wrapped=1):
         assert compiled(X).equal(X + 1)
-    assert graph_bytecode_inputs.get_external_object_by_index(0) is Machine.stream
+    # From 2.16 on, Dynamo stores the stream only if the trace has asked for it.
+    if TORCH < (2, 16):
+        assert graph_bytecode_inputs.get_external_object_by_index(0) is Machine.stream
 
 
 def test_cuda_graphs_keep_their_wrappers(monkeypatch):

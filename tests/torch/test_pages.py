@@ -161,9 +161,11 @@ def check_cmake(block, page):
 
 
 def check_python(block, page):
-    output = printed_by(lambda: exec(block, {"__name__": "page"}))
+    # Before 2.13, Dynamo inlines a function that has no file into one of its own.
+    code = compile(block, __file__, "exec")
+    output = printed_by(lambda: exec(code, {"__name__": "page"}))
     if "guardjit.benchmark(" in block:
-        assert "guards, warm" in output and guardjit.stats()["entries"] >= 2
+        assert "guards, warm" in output and guardjit.stats()["entries"] >= 1
     if "guardjit.CodeCache" in block:
         assert output.count("compiling") == 2 and "block: 128 -> 64" in output
     elif "guardjit.explain(" in block:

@@ -5,6 +5,7 @@ import gc
 import pytest
 import torch
 from log_support import logged, reports, run_report
+from stale_support import since
 
 import guardjit
 
@@ -79,6 +80,7 @@ def test_a_break_in_a_callee_counts_once_for_each_call(nested):
     assert "ran 60 times" in report.to_html()
 
 
+@since(13, "Dynamo inlines a function that has no file")
 def test_the_count_outlives_the_entry():
     scope = {"torch": torch}
     exec("def brief(x):\n    torch._dynamo.graph_break()\n    return x + 1", scope)

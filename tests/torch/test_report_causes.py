@@ -6,6 +6,7 @@ import functools
 import pytest
 import torch
 from log_support import logged, read_report, reports, run_report
+from stale_support import since
 from torch import nn
 from torch.nn.functional import leaky_relu
 
@@ -83,6 +84,9 @@ def adapters(jit, cls=Adapted, keeps_others=False):
         compiled(X)
 
 
+UNORDERED = since(12, "Dynamo also guards the order of a group's keys, which is a second cause")
+
+
 def reloaded_optimizer(jit):
     model = nn.Linear(4, 4)
     optimizer = torch.optim.Adam(model.parameters())
@@ -106,7 +110,7 @@ def reloaded_optimizer(jit):
         (adapters, "blocks[*].*.active[0]: 'style_a' -> 'style_b' -> 'style_c', 4 places"),
         (functools.partial(adapters, keeps_others=True), "blocks[*].*.active[0]: 'style_a' -> "),
         (functools.partial(adapters, cls=AllAdapted), "blocks[0].q.down: keys 'style_a' -> "),
-        (reloaded_optimizer, "self.state[*].*: another object"),
+        pytest.param(reloaded_optimizer, "self.state[*].*: another object", marks=UNORDERED),
     ],
 )
 def test_one_change_is_one_cause(tmp_path, program, text):
@@ -125,7 +129,7 @@ def test_one_change_is_one_cause(tmp_path, program, text):
         functools.partial(memo, keys="abc"),
         adapters,
         functools.partial(adapters, cls=AllAdapted),
-        reloaded_optimizer,
+        pytest.param(reloaded_optimizer, marks=UNORDERED),
     ],
 )
 def test_the_call_that_is_refused_at_the_limit_adds_no_cause(tmp_path, program):

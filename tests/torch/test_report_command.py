@@ -16,6 +16,7 @@ import transformers
 from log_support import logged, read_report, run_report
 
 import guardjit
+from guardjit._compat.support import TORCH
 
 LOGS = Path(__file__).parents[1] / "report" / "logs"
 TRACE = LOGS / "2.16.trace"
@@ -92,6 +93,12 @@ def total(items):
     return sum(items.values() if isinstance(items, dict) else items) * X
 
 
+# Before 2.13, a guard on identity shows the object, and not only its type.
+OTHER_FUNCTION = "a: another function"
+if TORCH < (2, 13):
+    OTHER_FUNCTION = (
+        "a: <built-in method sin of type object> -> <built-in method cos of type object>"
+    )
 CHANGES = [
     (torch.neg, X, X.double(), ["a: dtype float32 -> float64"]),
     (torch.neg, X, X[None], ["a: rank 1 -> 2"]),
@@ -113,7 +120,7 @@ CHANGES = [
     (lambda a: X * ("k" in a), {}, {"k": 1}, ["a['k']: absent -> present"]),
     (lambda a: X * getattr(a, "k", 1), box(), box(k=2), ["a.k: absent -> present"]),
     (lambda a: X * getattr(a, "k", 1), box(k=2), box(), ["a.k: present -> absent"]),
-    (lambda a: a(X), torch.sin, torch.cos, ["a: another function"]),
+    (lambda a: a(X), torch.sin, torch.cos, [OTHER_FUNCTION]),
     (total, [X, X + 1], [X, X], ["a[0]: an object of its own -> the same object as a[1]"]),
 ]
 
@@ -259,7 +266,11 @@ def test_hint_about_a_new_function(traced):
     made_anew = (eval("lambda x: x + 1") for _ in range(4))
     assert hints(traced(program, made_anew)) == {"function": "new_function"}
     assert traced(program, [eval("lambda x: x + 1")] * 4)["recompiles"] == 0
-    assert hints(traced(program, [lambda x: x + 1, lambda x: x + 2, lambda x: x + 3])) == {}
+    first, second = lambda x: x + 1, lambda x: x + 2
+    # An older log shows only the name and the line of a function.
+    if TORCH < (2, 13):
+        second = lambda x: x + 2
+    assert hints(traced(program, [first, second, lambda x: x + 3])) == {}
 
 
 def test_a_failed_compile_is_no_entry(traced):

@@ -6,6 +6,7 @@ import types
 import pytest
 import torch
 from log_support import reports
+from stale_support import since
 from torch import nn
 from torch.nn.functional import interpolate, leaky_relu
 from torch.testing import assert_close
@@ -292,6 +293,7 @@ def make(activation):
     return lambda x: activation(x) * 2
 
 
+@since(13, "there are no regions")
 def test_functions_from_one_factory(tmp_path):
     def program(jit, **options):
         return [jit(make(each), **options)(X) for each in (torch.sin, torch.cos, torch.exp)]

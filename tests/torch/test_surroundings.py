@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+from guardjit._compat.support import TORCH
+
 PROGRAM = """
 import ctypes, gc, os, signal, threading, weakref
 from unittest import mock
@@ -111,4 +113,6 @@ worker.join()
 
 def test_results_stay_right():
     result = subprocess.run([sys.executable, "-c", PROGRAM], capture_output=True, text=True)
-    assert (result.returncode, result.stdout) == (0, "interrupted\n"), result.stderr
+    # Before 2.13, no guard of this program runs its code.
+    runs_code = TORCH >= (2, 13)
+    assert (result.returncode, result.stdout) == (0, "interrupted\n" * runs_code), result.stderr

@@ -14,9 +14,12 @@ import exports
 import pytest
 import torch
 from archives import MEMBERS, PROGRAMS, Archive, guardjit, saved
+from stale_support import since
 from torch._export import verifier
 from torch._export.serde.schema import SCHEMA_VERSION
 from torch.export.pt2_archive._package import load_pt2, package_pt2
+
+pytestmark = since(13, "these compare with what a later exporter writes and accepts")
 
 EFFORT = int(os.environ.get("GUARDJIT_TEST_EFFORT", "1"))
 MODEL = MEMBERS["model"]

@@ -153,7 +153,7 @@ torch._functorch._aot_autograd.runtime_wrappers: AOTDispatchAutograd.*_tensors_n
 """,
     (11, 12): """
 torch._dynamo: convert_frame._compile.*cache_entry guards.CheckFunctionManager.*cache_entry
-    source.ConstDictKeySource variables.GetAttrVariable
+    source.ConstDictKeySource variables.GetAttrVariable variables.LazyVariableTracker.create
     decorators.mark_dynamic.*_dynamo_dynamic_indices
 torch._functorch._aot_autograd.runtime_wrappers:
     maybe_mark_dynamic_helper.*_dynamo_weak_dynamic_indices

@@ -200,7 +200,9 @@ def see_what_the_class_was_given(
 
 
 @before(_Object, "resolve_type_attr")
-def note_binding(reads: Reads, variable: Any, tx: Any, name: str, type_attr: Any, *_: Any) -> None:
+def note_binding(
+    reads: Reads, variable: Any, tx: Any, name: str, type_attr: Any, *_: Any, **__: Any
+) -> None:
     if is_mutable(type(type_attr)):
         reads.look_up(type(type_attr), "__get__")
     # Dynamo checks that an instance does not hide a method only if that is written in Python.
