@@ -254,10 +254,14 @@ TEST_F(SavedCode, ServesEqualCodeWhateverItExpects) {
   EXPECT_EQ(listed().at(0).label, Store::kNativeCodeLabel);
 }
 
+template <int number>
+int always() {
+  return number;
+}
+
 TEST_F(SavedCode, CallsTheFunctionsOfTheProcessThatLoadsIt) {
-  constexpr auto one = +[] { return 1; }, two = +[] { return 2; };
-  static constexpr auto kOne = ir::host_function<one>("number", ir::Effect::Reads);
-  static constexpr auto kTwo = ir::host_function<two>("number", ir::Effect::Reads);
+  static constexpr auto kOne = ir::host_function<always<1>>("number", ir::Effect::Reads);
+  static constexpr auto kTwo = ir::host_function<always<2>>("number", ir::Effect::Reads);
   EXPECT_EQ(origin(root_is_result_of(kOne), 1, 2), "compiled");
   EXPECT_EQ(origin(root_is_result_of(kTwo), 2, 1), "loaded");
 }
@@ -282,11 +286,12 @@ TEST_F(SavedCode, FollowsTheAddressesAndTheChangesOfAShortcut) {
   EXPECT_EQ(origin_with(nullptr), "compiled");
 }
 
+bool refuse_all(const void*) { return false; }
+
 TEST_F(SavedCode, FollowsTheAddressesOfAShortcutThatIsInlinedInALoop) {
   // The function itself refuses everything, so only the shortcut can pass.
-  constexpr auto refuse = +[](const void*) { return false; };
   static constexpr auto kIsTarget = [] {
-    ir::HostFunction function = ir::host_function<refuse>("is_target", ir::Effect::Reads);
+    ir::HostFunction function = ir::host_function<refuse_all>("is_target", ir::Effect::Reads);
     function.shortcut = [](ir::Builder& out, ir::Operand found, ir::Operand, ir::Operand) {
       out.expect(found, out.constant(shortcut_target));
       return out.literal(1);

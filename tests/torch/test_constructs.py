@@ -36,7 +36,9 @@ class NativeProgram(Program):
         counters["unimplemented"].clear()
         result = super()._check()
         assert self.breaks or not (counters["graph_break"] or counters["unimplemented"])
-        assert_native()
+        # There, some of these programs run eagerly as a whole.
+        if TORCH >= (2, 13) or guardjit.stats()["entries"]:
+            assert_native()
         return result
 
 

@@ -8,6 +8,8 @@ import re
 from pathlib import Path
 from types import ModuleType
 
+from stale_support import since
+
 from guardjit._compat import names, patching, trials
 
 HOSTS = Path(__file__).parents[2] / "hosts"

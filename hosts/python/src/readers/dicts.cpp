@@ -86,7 +86,8 @@ bool is_dense(const PyDictObject* dict) {
   return !dict->ma_values && dict->ma_used == dict->ma_keys->dk_nentries;
 }
 
-/// Deleted keys leave gaps among a dict's entries. The one at `index` has `position` keys before it.
+/// Deleted keys leave gaps among a dict's entries. The one at `index` has `position` keys before
+/// it.
 struct Walk {
   Py_ssize_t position = 0, index = 0;
 };

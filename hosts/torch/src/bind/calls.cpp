@@ -80,6 +80,15 @@ void set_cache_entry(nb::handle guards, nb::handle cache_entry) {
     handle->table->add(std::move(handle->route));
 }
 
+/// The setter of `Guards.code_ref`, which from 2.16 on Dynamo sets instead. An interrupt in Python
+/// code there would unwind the interpreter. `drop` gets a weak reference to the guards when the
+/// code object dies.
+void set_code_ref(nb::handle drop, nb::handle guards, nb::handle code_ref) {
+  guards.attr("__dict__")["code_ref"] = code_ref;
+  const Ref callback = checked(PyMethod_New(drop.ptr(), nb::weakref(guards).ptr()));
+  set_cache_entry(guards, nb::weakref(code_ref(), callback.get()));
+}
+
 void set_route(DynamoEntry& handle, nb::handle table, std::pair<std::size_t, bool> rank,
                Ref cross_check, Ref code, Ref function, bool has_graph_break, bool fetches_inputs,
                Ref graph, bool is_aot_graph, std::optional<Launcher> launcher,
@@ -172,6 +181,7 @@ void bind_calls(nb::module_& module) {
       "is_wrapper", [](nb::handle object) { return is_wrapper(object.ptr()); }, "object"_a.none());
   module.def("needs_dynamo", [] { return current_surroundings() == Surroundings::NeedsDynamo; });
   module.def("set_cache_entry", set_cache_entry, "guards"_a, "cache_entry"_a.none());
+  module.def("set_code_ref", set_code_ref);
   module.def("call_counts", [] {
     return nb::make_tuple(CallTable::native_calls, CallTable::fallback_calls, direct_calls,
                           wrapped_calls);

@@ -130,7 +130,8 @@ Surroundings current_surroundings() {
   return verdict;
 }
 
-CompilingOff::CompilingOff() : before_(since_torch_2_14() ? eager_depth().exchange(Py_True) : Ref()) {}
+CompilingOff::CompilingOff()
+    : before_(since_torch_2_14() ? eager_depth().exchange(Py_True) : Ref()) {}
 
 CompilingOff::~CompilingOff() {
   if (before_)

@@ -69,7 +69,7 @@ Ref detached(PyObject* tensor) {
 
 void DynamicDims::note_on(std::span<PyObject*> tensors) const {
   static PyObject* const name = intern(since_torch_2_13() ? "_dynamo_propagated_dynamic_indices"
- : "_dynamo_weak_dynamic_indices");
+                                                          : "_dynamo_weak_dynamic_indices");
   PyObject* tensor = tensors[index];
   const int has_some = has_attribute(tensor, name);
   if (has_some < 0)

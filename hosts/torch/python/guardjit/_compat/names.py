@@ -92,6 +92,7 @@ torch._dynamo.variables: AutogradFunctionVariable BuiltinVariable CellVariable C
     TupleVariable UnspecializedNNModuleVariable UserDefinedClassVariable UserDefinedObjectVariable
     UserFunctionVariable UserMethodVariable VariableTracker.build VariableTracker.visit
     WeakRefVariable lazy.LazyCache LazyVariableTracker._nonvar_fields LazyVariableTracker.*_cache
+torch._dynamo.variables.builtin: BuiltinVariable
 torch._dynamo.variables.base: AsPythonConstantNotImplementedError AttributeMutationExisting
     AttributeMutationNew ValueMutationExisting ValueMutationNew
 torch._dynamo.variables.builder: GraphArg.*_example TrackedFake VariableBuilder._type_dispatch_impl

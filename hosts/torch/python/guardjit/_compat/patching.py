@@ -36,16 +36,15 @@ if TYPE_CHECKING:
 # `operators` edits the graph, of which `borrowed_memory` then keeps a copy.
 _MODULES = """
     _strict.fixes.text _strict.fixes.exceptions _strict.fixes.containers _strict.fixes.randomness
-    _strict.fixes.remainders _strict.fixes.sources _strict.fixes.older
-    _strict.reads _strict.inputs _strict.classes
-    _strict.metaclasses _strict.functions _strict.autograd_functions _strict.cached_calls
-    _strict.cached_sources _strict.module_hooks _strict.members _strict.dicts
+    _strict.fixes.remainders _strict.fixes.sources _strict.fixes.older _strict.reads _strict.inputs
+    _strict.classes _strict.metaclasses _strict.functions _strict.autograd_functions
+    _strict.cached_calls _strict.cached_sources _strict.module_hooks _strict.members _strict.dicts
     _strict.attribute_dicts _strict.aliasing _strict.immutables _strict.tensors _strict.operators
     _strict.borrowed_memory _strict.overlap _strict.scalars _strict.settings _strict.process
     _strict.thread_locals _strict.trusted _strict.older _loose.keys _loose.key_texts _loose.sealing
     _loose.sources _loose.dict_writes _loose.facts _loose.graphs _loose.changes _loose.numbers
-    _loose.sizes _loose.arithmetic _saved.generated _saved.graphs _saved.learned
-    _saved.entries _call.launchers _call.routes _explain.history _takeover
+    _loose.sizes _loose.arithmetic _saved.generated _saved.graphs _saved.learned _saved.entries
+    _call.launchers _call.routes _explain.history _takeover
 """
 
 

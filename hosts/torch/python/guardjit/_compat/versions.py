@@ -10,8 +10,18 @@ from typing import Any
 
 import torch
 from torch._dynamo.eval_frame import skip_code
-from torch._dynamo.variables import base, builder, builtin, dicts, lists, misc, user_defined
+from torch._dynamo.variables import (
+    ConstDictVariable,
+    base,
+    builder,
+    builtin,
+    dicts,
+    lists,
+    misc,
+    user_defined,
+)
 
+from .._C import set_code_ref
 from .support import TORCH
 
 # A hook names its target as the newest release does. Here each name maps the minor releases that
@@ -69,7 +79,7 @@ OrderedDictVariable = since(
 ListVariable = vars(lists)["CommonListMethodsVariable" if TORCH < (2, 15) else "BaseListVariable"]
 StrVariable = vars(builtin)["BuiltinVariable" if TORCH < (2, 16) else "StrBuiltinVariable"]
 if TORCH < (2, 12):
-    HashableTracker = vars(dicts.ConstDictVariable)["_HashableTracker"]
+    HashableTracker = vars(ConstDictVariable)["_HashableTracker"]
     is_hashable, SetVariable = vars(dicts)["is_hashable"], vars(dicts)["SetVariable"]
 else:
     HashableTracker = since(12, "variables.hashable:HashableTracker")
@@ -86,7 +96,7 @@ def builtin_part(variable: Any) -> Any:
 
 def is_dict(variable: Any) -> bool:
     """In 2.11, the variable of a set is one of a dict too."""
-    return isinstance(variable, dicts.ConstDictVariable) and not isinstance(variable, SetVariable)
+    return isinstance(variable, ConstDictVariable) and not isinstance(variable, SetVariable)
 
 
 def own_attribute(tx: Any, variable: Any, name: str) -> Any:
@@ -180,12 +190,8 @@ def report_caching(guards_class: Any) -> None:
 
     Up to 2.15 Dynamo does that itself. Later it only notes the code object, as `code_ref`.
     """
-    guards_class.code_ref = property(lambda guards: vars(guards)["code_ref"], _note_code)
-
-
-def _note_code(guards: Any, code_ref: Any) -> None:
-    vars(guards)["code_ref"] = code_ref
-    guards.cache_entry = weakref.ref(code_ref(), functools.partial(_drop, weakref.ref(guards)))
+    setter = functools.partial(set_code_ref, _drop)
+    guards_class.code_ref = property(lambda guards: vars(guards)["code_ref"], setter)
 
 
 def _drop(guards_ref: Any, _code_ref: object) -> None:

@@ -22,7 +22,7 @@ from ..variables import untraceable
 _Object = vt.UserDefinedObjectVariable
 _BEFORE_2_12, _BEFORE_2_13 = TORCH < (2, 12), TORCH < (2, 13)
 # Dynamo runs these on a class as it traces, so no guard would see what the metaclass reads.
-_FOLDED = {
+_FOLDED: dict[Any, tuple[str, ...]] = {
     len: ("__len__",),
     repr: ("__repr__",),
     str: ("__str__", "__repr__"),
@@ -105,7 +105,7 @@ def _stay_ordered(reads: Reads, original: Any, variable: Any) -> Any:
 @after(vt.UnspecializedNNModuleVariable, "var_getattr", when=_BEFORE_2_12)
 def _find_moved_hooks(reads: Reads, hooks: Any, module: Any, tx: Any, name: str) -> None:
     # A hook's source goes by where it is stored, which after `prepend=True` is not where it runs.
-    if type(hooks) is dicts.NNModuleHooksDictVariable:
+    if type(hooks) is dicts.NNModuleHooksDictVariable and hooks.source:
         table = getattr(module.value, name)
         places = iteration_order(table) if isinstance(table, OrderedDict) else ()
         for key, place, hook in zip(list(hooks.items), places, table.values(), strict=False):
