@@ -57,9 +57,11 @@ std::optional<Fact> parse_presence(string_view code) {
 std::optional<Fact> parse_equality(string_view left, string_view right) {
   constexpr std::pair<string_view, Kind> kAspects[] = {
       {"len", Kind::Length},
+      {"dict.__len__", Kind::Length},
       {"set.__len__", Kind::Length},
       {"frozenset.__len__", Kind::Length},
       {"___tuple_iterator_len", Kind::Length},
+      {"___list_reverseiterator_len", Kind::Length},
       {"___dict_version", Kind::Other},
   };
   for (const auto& [function, kind] : kAspects)
