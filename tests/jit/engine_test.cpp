@@ -262,8 +262,12 @@ bool refuse_executable_memory() {
 }
 
 class EngineProcess : public ::testing::Test {
-  // A fresh process for each death test, since this one may have a compile thread.
-  void SetUp() override { GTEST_FLAG_SET(death_test_style, "threadsafe"); }
+  // After other tests this process may have a compile thread, so a death test needs a fresh one.
+  // A test that runs alone only forks, which also works under an emulator.
+  void SetUp() override {
+    if (::testing::UnitTest::GetInstance()->test_to_run_count() > 1)
+      GTEST_FLAG_SET(death_test_style, "threadsafe");
+  }
 };
 
 TEST_F(EngineProcess, InterpretsAndReportsWhenLlvmFails) {

@@ -8,6 +8,7 @@ import pytest
 import torch
 from stale_support import frames_compiled
 from torch import nn
+from torch.utils._pytree import tree_map_with_path
 
 import guardjit
 from guardjit._compat.support import TORCH
@@ -134,6 +135,13 @@ def test_move_to_end(program, cls, way):
     p.follows()
     d.move_to_end("b")
     p.ignores()
+
+
+def test_dict_that_is_mapped_with_paths(program):
+    def function(x, d):
+        return x + 1, tree_map_with_path(lambda _, a, b: b, {"a": 0, "b": 0}, d)
+
+    program(function, {"a": 1, "b": 2}).follows({"a": 2, "b": 1})
 
 
 def test_text_of_a_dict_whose_key_moved(program):

@@ -5,5 +5,6 @@ guardjit_test(trace_test
 
 add_test(NAME trace.misuse COMMAND ${CMAKE_COMMAND} -DCOMPILER=${CMAKE_CXX_COMPILER}
   -DFLAGS=$<$<STREQUAL:${CMAKE_CXX_COMPILER_ID},Clang>:-ferror-limit=0>
+  -DSYSROOT=$<$<BOOL:${CMAKE_SYSROOT}>:--sysroot=${CMAKE_SYSROOT}>
   "-DINCLUDES=$<TARGET_PROPERTY:trace_test,INCLUDE_DIRECTORIES>"
   -P ${CMAKE_CURRENT_SOURCE_DIR}/misuse.cmake)

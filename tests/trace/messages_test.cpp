@@ -20,9 +20,12 @@ std::string thrown_by(const std::function<void()>& call, int line = 0) {
   return "nothing";
 }
 
-/// The body must fit on one line.
+using trace::Body;
+
+/// The body must fit on one line. It is wrapped there, as compilers differ on the line of a longer
+/// call.
 struct Case {
-  Case(trace::Body function, Value x, Value y, std::string message)
+  Case(Body function, Value x, Value y, std::string message)
       : body(std::move(function)), x(std::move(x)), y(std::move(y)), message(std::move(message)),
         line(int(body.where.line())) {}
 
@@ -33,7 +36,7 @@ struct Case {
     return thrown_by([&] { f(x, y); }, line);
   }
 
-  trace::Body body;
+  Body body;
   Value x, y;
   std::string message;
   int line;
@@ -42,18 +45,18 @@ struct Case {
 TEST(Messages, ABreakSaysWhatTheFunctionDidAndWhere) {
   const Value one = ramp({1}), random = Value::random(1);
   const Case cases[] = {
-      Case([](Var x, Var y) { return sum(x) > 2 ? x : y; }, one, 0,
+      Case(Body([](Var x, Var y) { return sum(x) > 2 ? x : y; }), one, 0,
            "the function branches on the data of a tensor (from line HERE)\n"
            "  at or after HERE in step"),
-      Case([](Var x, Var y) { return x ? x : y; }, one, 0,
+      Case(Body([](Var x, Var y) { return x ? x : y; }), one, 0,
            "the function branches on the data of a tensor (L['x'])\n"
            "  in step, which is wrapped at HERE"),
-      Case([](Var x, Var) { return item(x); }, one, 0,
+      Case(Body([](Var x, Var) { return item(x); }), one, 0,
            "cannot trace item, which reads the data of a tensor\n  at HERE in step"),
-      Case([](Var x, Var) { return Var((2 * x.call("random")).as_float()); }, random, 0,
+      Case(Body([](Var x, Var) { return Var((2 * x.call("random")).as_float()); }), random, 0,
            "the function needs the value of a float (from line HERE), which is known only when it "
            "runs\n  at HERE in step"),
-      Case([](Var x, Var) { return Var((x + 1).to<Value>()); }, one, 0,
+      Case(Body([](Var x, Var) { return Var((x + 1).to<Value>()); }), one, 0,
            "the function asks for the host's own value behind a tensor (from line HERE); keep it "
            "in a Var\n  at or after HERE in step"),
   };
@@ -70,23 +73,23 @@ TEST(Messages, AnErrorHasItsTracebackOnlyOutsideTheFunction) {
   const Value three = ramp({3});
   const std::string after_break = "\nThe function ran eagerly because of a graph break\n  at";
   const Case cases[] = {
-      Case([](Var x, Var y) { return x[y]; }, Value::dict(), "lr", "KeyError: lr\n  at"),
-      Case([](Var x, Var y) { return x[y]; }, Value::list(), 3, "IndexError: 3\n  at"),
-      Case([](Var x, Var) { return x.attr("shape"); }, three, 0,
+      Case(Body([](Var x, Var y) { return x[y]; }), Value::dict(), "lr", "KeyError: lr\n  at"),
+      Case(Body([](Var x, Var y) { return x[y]; }), Value::list(), 3, "IndexError: 3\n  at"),
+      Case(Body([](Var x, Var) { return x.attr("shape"); }), three, 0,
            "AttributeError: tensor has no attribute shape\n  at"),
-      Case([](Var x, Var) { return Var(x.as_float()); }, three, 0,
+      Case(Body([](Var x, Var) { return Var(x.as_float()); }), three, 0,
            "TypeError: expected a number, found tensor\n  at"),
-      Case([](Var x, Var y) { return x % y; }, three, 2,
+      Case(Body([](Var x, Var y) { return x % y; }), three, 2,
            "TypeError: operator% cannot take a tensor and an int\n  at"),
-      Case([](Var x, Var y) { return x.call("randint", y); }, Value::random(1), 2,
+      Case(Body([](Var x, Var y) { return x.call("randint", y); }), Value::random(1), 2,
            "TypeError: randint takes (int, int)\n  at"),
-      Case([](Var x, Var y) { return x + y; }, three, ramp({2}),
+      Case(Body([](Var x, Var y) { return x + y; }), three, ramp({2}),
            "operator+: expected sizes that broadcast, found 3 and 2\n  at"),
-      Case([](Var x, Var y) { return slice(x, 0, y); }, three, "a",
+      Case(Body([](Var x, Var y) { return slice(x, 0, y); }), three, "a",
            "slice: expected an integer, found str\n  at"),
-      Case([](Var x, Var y) { return x * y; }, three, Value::list(),
+      Case(Body([](Var x, Var y) { return x * y; }), three, Value::list(),
            "operator*: expected a tensor, found list" + after_break),
-      Case([](Var x, Var y) { return x > y ? x : y; }, three, 0,
+      Case(Body([](Var x, Var y) { return x > y ? x : y; }), three, 0,
            "expected a tensor of one element as a condition or a number, found 3 elements" +
                after_break + " or after"),
   };

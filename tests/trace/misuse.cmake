@@ -5,7 +5,7 @@ set(source ${CMAKE_CURRENT_LIST_DIR}/misuse.cpp)
 list(REMOVE_ITEM INCLUDES "")
 list(TRANSFORM INCLUDES PREPEND -I)
 execute_process(
-  COMMAND ${CMAKE_COMMAND} -E env LC_ALL=C ${COMPILER} -std=c++20 -fsyntax-only ${FLAGS}
+  COMMAND ${CMAKE_COMMAND} -E env LC_ALL=C ${COMPILER} -std=c++20 -fsyntax-only ${FLAGS} ${SYSROOT}
     ${INCLUDES} ${source}
   ERROR_VARIABLE output)
 

@@ -4,12 +4,13 @@ import operator
 from collections import OrderedDict
 from typing import Any
 
-from torch._dynamo import config
+from torch._dynamo import config, guards
 from torch._dynamo import variables as vt
 from torch._dynamo.source import AttrSource, ConstDictKeySource, DictGetItemSource
+from torch._dynamo.utils import orig_code_map
 from torch._dynamo.variables import dicts, functions
 
-from ..._compat.patching import after, around, before
+from ..._compat.patching import after, always, around, before
 from ..._compat.support import TORCH
 from ..._compat.versions import is_dict
 from ..classes import class_attribute, is_data_descriptor
@@ -111,3 +112,9 @@ def _find_moved_hooks(reads: Reads, hooks: Any, module: Any, tx: Any, name: str)
         for key, place, hook in zip(list(hooks.items), places, table.values(), strict=False):
             source = DictGetItemSource(hooks.source, ConstDictKeySource(hooks.source, place))
             hooks.items[key] = vt.LazyVariableTracker.create(hook, source)
+
+
+@always(guards, "get_guard_fail_reason", when=_BEFORE_2_13)
+def _skip_reset_entry(original: Any, manager: Any, code: Any, *arguments: Any) -> Any:
+    # Another thread may have reset Dynamo while this one waited for its turn to compile.
+    return original(manager, code, *arguments) if code in orig_code_map else ""
