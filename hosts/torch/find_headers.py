@@ -1,7 +1,7 @@
 """Prints, as a CMake list, a tag and a folder of headers for each PyTorch to build for.
 
-That is the PyTorch which is installed, if there is one. Otherwise it is every supported release,
-whose headers are taken from its wheel.
+That is the PyTorch which is installed, unless we do not support it. If none is installed, it is
+every supported release, whose headers are taken from its wheel.
 """
 
 import argparse
@@ -41,10 +41,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("store", type=Path, help="where fetched headers are kept")
     store = parser.parse_args().store
-    if build := RELEASES["installed"]():
-        found = {build.tag: installed_headers(RELEASES["torch_folder"]())}
-    else:
+    found = {}
+    if not (build := RELEASES["installed"]()):
         found = {release: fetched_headers(release, store) for release in RELEASES["RELEASES"]}
+    elif ".".join(build.version.split(".")[:2]) in RELEASES["RELEASES"]:
+        found = {build.tag: installed_headers(RELEASES["torch_folder"]())}
     print(";".join(f"{tag};{folder}" for tag, folder in found.items()))
 
 

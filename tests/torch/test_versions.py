@@ -4,6 +4,7 @@ import importlib
 import subprocess
 import sys
 import sysconfig
+from pathlib import Path
 
 import pytest
 import torch
@@ -73,3 +74,15 @@ guardjit.enable()
     ran = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert "UnsupportedError: guardjit does not fit this build of PyTorch" in ran.stderr
     assert "it misreads `offset`" in ran.stderr
+
+
+@pytest.mark.parametrize(("version", "tags"), [("2.12.1+cpu", ["2.12"]), ("2.17.0", [])])
+def test_a_build_beside_pytorch_is_only_for_a_supported_one(tmp_path, version, tags):
+    (tmp_path / "torch/include/c10/core").mkdir(parents=True)
+    (tmp_path / "torch/include/c10/core/TensorImpl.h").touch()
+    (tmp_path / "torch/__init__.py").touch()
+    (tmp_path / "torch/version.py").write_text(f"__version__, git_version = {version!r}, ''")
+    script = Path(__file__).parents[2] / "hosts/torch/find_headers.py"
+    command = [sys.executable, script, tmp_path / "store"]
+    found = subprocess.check_output(command, env={"PYTHONPATH": str(tmp_path)}, text=True)
+    assert found.strip() == ";".join(f"{tag};{tmp_path}/torch/include" for tag in tags)
