@@ -86,8 +86,9 @@ def pytest_collection_modifyitems(config, items):
     here = Path(__file__).parent
     needed = {
         *here.glob("test_stale_*.py"),
-        *(here.glob("test_needless_*.py") if LOOSENS_AND_SAVES else ()),
         here / "test_constructs.py",
     }
+    if LOOSENS_AND_SAVES:
+        needed |= {*here.glob("test_needless_*.py"), here / "test_saved_entries.py"}
     if not is_filtered and needed <= {item.path for item in items}:
         items += last
