@@ -148,7 +148,7 @@ _NAMES_OF_SOME = {
     (11, 11): """
 torch._dynamo.variables: ConstDictVariable._HashableTracker dicts.SetVariable dicts.is_hashable
     UserDefinedDictVariable.*_dict_vt
-torch._dynamo.config: skip_guards_on_constant_func_defaults
+torch._dynamo.config: skip_guards_on_constant_func_defaults use_recursive_dict_tags_for_guards
 torch._C._dynamo.eval_frame: set_eval_frame_override _EvalFrameOverride.NONE _EvalFrameOverride.SKIP
 torch._functorch._aot_autograd.runtime_wrappers: AOTDispatchAutograd.*_tensors_no_vc_check
 """,

@@ -8,20 +8,22 @@ from torch._dynamo import config, guards
 from torch._dynamo import variables as vt
 from torch._dynamo.source import AttrSource, ConstDictKeySource, DictGetItemSource
 from torch._dynamo.utils import orig_code_map
-from torch._dynamo.variables import dicts, functions
+from torch._dynamo.variables import functions
 
-from ..._compat.patching import after, always, around, before
+from ..._compat.patching import always, around, before
 from ..._compat.support import TORCH
 from ..._compat.versions import is_dict
+from ..._ownership import current_attempt
 from ..classes import class_attribute, is_data_descriptor
 from ..detours import is_users
 from ..dicts import iteration_order
 from ..frame import is_thread_local, own_attributes
 from ..reads import Reads
-from ..variables import untraceable
+from ..variables import is_written, untraceable
 
 _Object = vt.UserDefinedObjectVariable
 _BEFORE_2_12, _BEFORE_2_13 = TORCH < (2, 12), TORCH < (2, 13)
+_HOOK_TABLES = ("_forward_hooks", "_forward_pre_hooks")
 # Dynamo runs these on a class as it traces, so no guard would see what the metaclass reads.
 _FOLDED: dict[Any, tuple[str, ...]] = {
     len: ("__len__",),
@@ -103,18 +105,35 @@ def _stay_ordered(reads: Reads, original: Any, variable: Any) -> Any:
     return OrderedDict(constant) if variable.python_type() is OrderedDict else constant
 
 
-@after(vt.UnspecializedNNModuleVariable, "var_getattr", when=_BEFORE_2_12)
-def _find_moved_hooks(reads: Reads, hooks: Any, module: Any, tx: Any, name: str) -> None:
+@around(vt.UnspecializedNNModuleVariable, "var_getattr", when=_BEFORE_2_12)
+def _find_moved_hooks(reads: Reads, original: Any, module: Any, tx: Any, name: str) -> Any:
     # A hook's source goes by where it is stored, which after `prepend=True` is not where it runs.
-    if type(hooks) is dicts.NNModuleHooksDictVariable and hooks.source:
-        table = getattr(module.value, name)
-        places = iteration_order(table) if isinstance(table, OrderedDict) else ()
-        for key, place, hook in zip(list(hooks.items), places, table.values(), strict=False):
-            source = DictGetItemSource(hooks.source, ConstDictKeySource(hooks.source, place))
-            hooks.items[key] = vt.LazyVariableTracker.create(hook, source)
+    table = own_attributes(module.value).get(name) if name in _HOOK_TABLES else None
+    if type(table) is not OrderedDict or not module.source or is_written(module, name):
+        return original(module, tx, name)
+    # These come first, as Dynamo remembers the first variable that each source is given.
+    base = AttrSource(module.source, name)
+    right = [
+        vt.LazyVariableTracker.create(
+            hook, DictGetItemSource(base, ConstDictKeySource(base, place))
+        )
+        for place, hook in zip(iteration_order(table), table.values(), strict=True)
+    ]
+    hooks = original(module, tx, name)
+    hooks.items.update(zip(list(hooks.items), right, strict=True))
+    return hooks
 
 
 @always(guards, "get_guard_fail_reason", when=_BEFORE_2_13)
 def _skip_reset_entry(original: Any, manager: Any, code: Any, *arguments: Any) -> Any:
     # Another thread may have reset Dynamo while this one waited for its turn to compile.
     return original(manager, code, *arguments) if code in orig_code_map else ""
+
+
+@always(guards.GuardManagerWrapper, "finalize", when=_BEFORE_2_12)
+def _without_dict_tags(original: Any, manager: Any) -> Any:
+    # This shortcut of Dynamo's tree keeps pointers to dead objects, and our entries never need it.
+    if not current_attempt():
+        return original(manager)
+    with config.patch(use_recursive_dict_tags_for_guards=False):
+        return original(manager)
