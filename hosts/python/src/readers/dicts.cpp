@@ -86,6 +86,12 @@ bool is_dense(const PyDictObject* dict) {
   return !dict->ma_values && dict->ma_used == dict->ma_keys->dk_nentries;
 }
 
+std::optional<std::uint64_t> version_of(PyObject* dict) {
+  if (!kDictVersionOffset)
+    return std::nullopt;
+  return *reinterpret_cast<const std::uint64_t*>(as<char>(dict) + *kDictVersionOffset);
+}
+
 /// Deleted keys leave gaps among a dict's entries. The one at `index` has `position` keys before
 /// it.
 struct Walk {
@@ -93,20 +99,32 @@ struct Walk {
 };
 constexpr Py_ssize_t kShortWalk = 16;
 
+/// Knows whether a dict is the last one that it was shown, and still has the same keys.
+class LastKeys {
+public:
+  bool exchange(PyObject* dict) {
+    // A version needs no dict watcher, which CPython may refuse us.
+    if (const std::optional<std::uint64_t> version = version_of(dict))
+      return std::exchange(version_, version) == version;
+    if (watcher_ && watcher_->is_intact() && watcher_->is_anchored(dict))
+      return true;
+    watcher_.emplace().watch_keys(dict);
+    return false;
+  }
+
+private:
+  std::optional<std::uint64_t> version_;
+  std::optional<Watcher> watcher_;
+};
+
 /// Guards mostly come in order, so a walk goes on from where the last one stopped, as long as the
 /// keys stay. Each magnitude has its own, so that small dicts inside a large one do not restart it.
 [[gnu::noinline]] Walk& last_walk(PyObject* dict, Py_ssize_t position) {
-  struct Kept {
-    std::optional<Watcher> keys;
-    Walk walk;
-  };
-  static auto& kept = *new std::vector<Kept>(std::numeric_limits<std::size_t>::digits);
+  static auto& kept =
+      *new std::vector<std::pair<LastKeys, Walk>>(std::numeric_limits<std::size_t>::digits);
   auto& [keys, walk] =
       kept[std::bit_width(std::size_t(as<PyDictObject>(dict)->ma_keys->dk_nentries))];
-  const bool is_current = keys && keys->is_intact() && keys->is_anchored(dict);
-  if (!is_current)
-    keys.emplace().watch_keys(dict);
-  if (!is_current || walk.position > position)
+  if (!keys.exchange(dict) || walk.position > position)
     walk = {};
   return walk;
 }
@@ -269,9 +287,9 @@ PyObject* other_key(Watcher* watcher, PyObject* base, const std::vector<PyObject
 
 bool lacks_and_notes(PyObject* base, Query* query) {
   const bool lacks = lacks_at_once(base, query);
-  if (kDictVersionOffset && lacks && !as<PyDictObject>(base)->ma_values)
-    query->lacking_version =
-        *reinterpret_cast<std::uint64_t*>(as<char>(base) + *kDictVersionOffset);
+  if (const auto version = lacks ? version_of(base) : std::nullopt;
+      version && !as<PyDictObject>(base)->ma_values)
+    query->lacking_version = *version;
   return lacks;
 }
 
