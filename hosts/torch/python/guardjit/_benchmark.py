@@ -13,7 +13,6 @@ from types import CodeType
 from typing import Any
 
 import torch
-from torch._dynamo import convert_frame
 from torch._dynamo import guards as dynamo
 from torch._dynamo.exc import BackendCompilerFailed
 from torch.utils import _pytree as pytree
@@ -21,7 +20,7 @@ from torch.utils import _pytree as pytree
 from . import _C, _core, _ownership, _takeover
 from ._call import routes
 from ._compat.patching import swapped
-from ._compat.regions import HAS_REGIONS
+from ._compat.regions import HAS_REGIONS, compiled_codes
 from ._compile import compile
 from ._explain import history, stock
 from ._guards import lifetimes
@@ -138,12 +137,8 @@ def _engine(engine: str) -> Iterator[Callable[..., Any]]:
 @contextlib.contextmanager
 def _caches_set_aside() -> Iterator[None]:
     """Where Dynamo has no regions, this keeps our compiles and the program's apart."""
-
-    def compiled() -> list[CodeType]:
-        return [code for ref in convert_frame.input_codes.seen if (code := ref())]
-
     # To move a cache a second time puts it back.
-    aside = [(code, code.replace()) for code in compiled()]
+    aside = [(code, code.replace()) for code in compiled_codes()]
     with contextlib.ExitStack() as undo, routes.without_tables():
         for code, owner in aside:
             _C.move_cache(code, owner)
@@ -151,7 +146,7 @@ def _caches_set_aside() -> Iterator[None]:
         try:
             yield
         finally:
-            for code in compiled():
+            for code in compiled_codes():
                 lifetimes.reset_code(code)
 
 

@@ -4,12 +4,18 @@ from types import CodeType
 from typing import Any
 
 from torch._C._dynamo import eval_frame as stock
+from torch._dynamo import convert_frame
 
 from .support import TORCH
 
 HAS_REGIONS = TORCH >= (2, 13)
 # The region of all that is not isolated.
 COMMON = -1
+
+
+def compiled_codes() -> list[CodeType]:
+    """The live code objects that Dynamo has compiled since it was last reset."""
+    return [code for ref in convert_frame.input_codes.seen if (code := ref())]
 
 
 def current() -> int:

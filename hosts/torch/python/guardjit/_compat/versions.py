@@ -30,7 +30,7 @@ _EARLIER_NAMES: dict[str, dict[int, str | None]] = {
     "call_tree_map_with_path_branch": {12: None},
     "generic_getattr": {13: "var_getattr"},
     "lookup_class_mro_attr": {12: None},
-    "lookup_cls_mro_attr": {12: "var_getattr"},
+    "lookup_cls_mro_attr": {12: None},
     "lookup_metaclass_attr": {12: None},
     "mp_ass_subscript_impl": {13: None},
     "mp_length_impl": {12: None, 14: "mp_length"},
@@ -104,6 +104,13 @@ def own_attribute(tx: Any, variable: Any, name: str) -> Any:
     if TORCH < (2, 12):
         return variable.var_getattr(tx, name)
     return variable.get_dict_vt(tx).getitem(name)
+
+
+def class_attribute_source(tx: Any, variable: Any, name: str) -> Any:
+    """Where the object's class, or the nearest base that has the attribute, keeps it."""
+    if TORCH < (2, 12):
+        return variable.get_source_by_walking_mro(name)
+    return variable.get_source_by_walking_mro(tx, name)
 
 
 def may_have_shown_dict(variable: Any) -> bool:

@@ -34,7 +34,7 @@ def stock_logs() -> list[FunctionLog]:
     with convert_frame.compile_lock:
         if history.logs().count:
             return []
-        codes = [code for ref in convert_frame.input_codes.seen if (code := ref())]
+        codes = regions.compiled_codes()
         return [_log(code, each) for code in codes for each in _regions(code) if len(each) > 1]
 
 

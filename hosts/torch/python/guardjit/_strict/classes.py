@@ -256,8 +256,8 @@ def _repr(reads: Reads, variable: Any, tx: Any) -> None:
 
 
 @before(_Class, "lookup_cls_mro_attr")
-def _attribute_of_class(reads: Reads, variable: Any, *arguments: Any) -> None:
-    reads.look_up(variable.value, name := arguments[-1])
+def _attribute_of_class(reads: Reads, variable: Any, name: str) -> None:
+    reads.look_up(variable.value, name)
     if not variable.source:
         reads.constants.add(Lookup(variable.value, name))
 

@@ -12,7 +12,7 @@ from torch._dynamo.variables import functions
 
 from ..._compat.patching import always, around, before
 from ..._compat.support import TORCH
-from ..._compat.versions import is_dict
+from ..._compat.versions import class_attribute_source, is_dict
 from ..._ownership import current_attempt
 from ..classes import class_attribute, is_data_descriptor
 from ..detours import is_users
@@ -22,7 +22,6 @@ from ..reads import Reads
 from ..variables import is_written, untraceable
 
 _Object = vt.UserDefinedObjectVariable
-_BEFORE_2_12, _BEFORE_2_13 = TORCH < (2, 12), TORCH < (2, 13)
 _HOOK_TABLES = ("_forward_hooks", "_forward_pre_hooks")
 # Dynamo runs these on a class as it traces, so no guard would see what the metaclass reads.
 _FOLDED: dict[Any, tuple[str, ...]] = {
@@ -33,7 +32,7 @@ _FOLDED: dict[Any, tuple[str, ...]] = {
 }
 
 
-@around(_Object, "method_setattr_standard", when=_BEFORE_2_13)
+@around(_Object, "method_setattr_standard", when=TORCH < (2, 13))
 def _run_the_setter(
     reads: Reads, original: Any, variable: Any, tx: Any, *args: Any, **kwargs: Any
 ) -> Any:
@@ -47,14 +46,11 @@ def _run_the_setter(
     if type(found) is not property or not found.fset or type(value) is vt.DeletedVariable:
         return original(variable, tx, *args)
     # 2.11 does not trace a property's setter, and 2.12 gives it a source that leads nowhere.
-    source = None
-    if variable.cls_source:
-        owner = variable.get_source_by_walking_mro(*[tx] * (not _BEFORE_2_12), key)
-        source = AttrSource(owner, "fset")
+    source = variable.cls_source and AttrSource(class_attribute_source(tx, variable, key), "fset")
     return vt.VariableTracker.build(tx, found.fset, source).call_function(tx, [variable, value], {})
 
 
-@before(_Object, "method_setattr_standard", when=_BEFORE_2_13)
+@before(_Object, "method_setattr_standard", when=TORCH < (2, 13))
 def _delete_only_what_is_there(reads: Reads, variable: Any, tx: Any, *args: Any, **_: Any) -> None:
     if len(args) != 2 or type(args[1]) is not vt.DeletedVariable:
         return
@@ -65,13 +61,13 @@ def _delete_only_what_is_there(reads: Reads, variable: Any, tx: Any, *args: Any,
         untraceable(name, "The attribute is missing, and Dynamo would not raise.")
 
 
-@around(functions, "bind_args_cached", when=_BEFORE_2_12)
+@around(functions, "bind_args_cached", when=TORCH < (2, 12))
 def _guard_constant_defaults(reads: Reads, original: Any, *arguments: Any) -> Any:
     with config.patch(skip_guards_on_constant_func_defaults=False):
         return original(*arguments)
 
 
-@around(_Object, "_getattr_static", when=_BEFORE_2_12)
+@around(_Object, "_getattr_static", when=TORCH < (2, 12))
 def _ask_the_thread_first(reads: Reads, original: Any, variable: Any, name: str) -> Any:
     instance = variable.value
     is_own = is_thread_local(instance) and name in own_attributes(instance)
@@ -80,7 +76,7 @@ def _ask_the_thread_first(reads: Reads, original: Any, variable: Any, name: str)
     return original(variable, name)
 
 
-@around(vt.BuiltinVariable, "call_function", when=_BEFORE_2_13)
+@around(vt.BuiltinVariable, "call_function", when=TORCH < (2, 13))
 def _ask_the_class(
     reads: Reads, original: Any, builtin: Any, tx: Any, args: Any, kwargs: Any
 ) -> Any:
@@ -99,13 +95,13 @@ def _ask_the_class(
     return original(builtin, tx, args, kwargs)
 
 
-@around(vt.ConstDictVariable, "as_python_constant", when=_BEFORE_2_13)
+@around(vt.ConstDictVariable, "as_python_constant", when=TORCH < (2, 13))
 def _stay_ordered(reads: Reads, original: Any, variable: Any) -> Any:
     constant = original(variable)
     return OrderedDict(constant) if variable.python_type() is OrderedDict else constant
 
 
-@around(vt.UnspecializedNNModuleVariable, "var_getattr", when=_BEFORE_2_12)
+@around(vt.UnspecializedNNModuleVariable, "var_getattr", when=TORCH < (2, 12))
 def _find_moved_hooks(reads: Reads, original: Any, module: Any, tx: Any, name: str) -> Any:
     # A hook's source goes by where it is stored, which after `prepend=True` is not where it runs.
     table = own_attributes(module.value).get(name) if name in _HOOK_TABLES else None
@@ -124,13 +120,13 @@ def _find_moved_hooks(reads: Reads, original: Any, module: Any, tx: Any, name: s
     return hooks
 
 
-@always(guards, "get_guard_fail_reason", when=_BEFORE_2_13)
+@always(guards, "get_guard_fail_reason", when=TORCH < (2, 13))
 def _skip_reset_entry(original: Any, manager: Any, code: Any, *arguments: Any) -> Any:
     # Another thread may have reset Dynamo while this one waited for its turn to compile.
     return original(manager, code, *arguments) if code in orig_code_map else ""
 
 
-@always(guards.GuardManagerWrapper, "finalize", when=_BEFORE_2_12)
+@always(guards.GuardManagerWrapper, "finalize", when=TORCH < (2, 12))
 def _without_dict_tags(original: Any, manager: Any) -> Any:
     # This shortcut of Dynamo's tree keeps pointers to dead objects, and our entries never need it.
     if not current_attempt():
