@@ -84,10 +84,7 @@ def pytest_collection_modifyitems(config, items):
     items[:] = [item for item in items if item not in last]
     is_filtered = config.option.keyword or config.option.deselect or "::" in " ".join(config.args)
     here = Path(__file__).parent
-    needed = {
-        *here.glob("test_stale_*.py"),
-        here / "test_constructs.py",
-    }
+    needed = {*here.glob("test_stale_*.py"), *here.glob("test_constructs*.py")}
     if LOOSENS_AND_SAVES:
         needed |= {*here.glob("test_needless_*.py"), here / "test_saved_entries.py"}
     if not is_filtered and needed <= {item.path for item in items}:
