@@ -6,6 +6,7 @@ import random
 import pytest
 import torch
 from graph_scripts import Script, run_ours
+from stale_support import since
 
 SCRIPTS = 150 * int(os.environ.get("GUARDJIT_TEST_EFFORT", 1))
 
@@ -164,6 +165,7 @@ def assert_same(*scripts):
             assert our_result == their_result, step
 
 
+@since(12, "fx counts a repeated name that ends in a number from one again")
 def test_random_edits_give_the_same_results():
     scripts = [Editor(seed).finish() for seed in range(SCRIPTS)]
     assert_same(*scripts)
