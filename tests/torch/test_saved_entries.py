@@ -11,6 +11,7 @@ import restart_generator
 import torch
 from stale_support import ENGINES
 from torch._dynamo.utils import counters
+from torch._inductor.utils import fresh_cache
 
 import guardjit
 
@@ -127,6 +128,13 @@ def test_a_restart_traces_nothing(project, name, backend):
     loaded, *others = project.start(backend)
     assert 0 < loaded <= count and others == [0, 0], guardjit.report()
     assert not counters["stats"]["calls_captured"] and not guardjit.report().recompiles
+
+
+def test_a_graph_is_saved_where_pytorchs_own_cache_lacks_it(project):
+    project.write(program=PROGRAMS["training"][1])
+    with fresh_cache():
+        assert project.start("aot_eager") == (0, 1, 0)
+    assert project.start("aot_eager") == (1, 0, 0)
 
 
 NET = {
