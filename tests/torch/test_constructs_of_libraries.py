@@ -14,7 +14,7 @@ import torch
 from construct_support import Box, NativeProgram, assert_native
 from construct_support import engine as engine
 from construct_support import program as program
-from stale_support import compile_with
+from stale_support import Program, compile_with
 from torch._dynamo.types import FrameAction, FrameExecStrategy
 
 # Types, NumPy and other constants
@@ -88,6 +88,27 @@ def test_formatting(program):
     p.follows("[{}]", 1)
     p.follows("[{}]", 1.0)
     p.follows("[{}]", True)
+
+
+@pytest.mark.parametrize("field", ["n", "n:03", "n:4", "n!r:4", "n:.1f", "n / 4:6", "n > 2:2"])
+def test_formatting_a_symbolic_number(engine, field):
+    function = eval(f"lambda x, n: (x * n, f'{{{field}}}')")
+    p = Program(engine, function, 2, dynamic=True)
+    for n in (3, 7):
+        p.follows(n)
+
+
+def test_text_that_is_never_used_pins_no_number(program):
+    p = program(lambda x, n: (x * n, f"{n:03}")[0], 2, dynamic=True)
+    p.ignores(3)
+
+
+def test_a_symbolic_number_raises_for_a_wrong_format(engine):
+    compiled = compile_with(
+        engine, lambda x, n: (x * n, f"{n:s}")[0], backend="eager", dynamic=True
+    )
+    with pytest.raises(ValueError, match="Unknown format code"):
+        compiled(torch.ones(2), 3)
 
 
 def test_formatting_shows_the_values_of_that_moment(program):

@@ -141,7 +141,7 @@ class Mode(enum.IntEnum):
 def attempt(function):
     try:
         return function()
-    except (ArithmeticError, ValueError, IndexError):
+    except (ArithmeticError, ValueError, IndexError, TypeError):
         return -1
 
 
@@ -157,7 +157,9 @@ NAMES.update(Mode=Mode, attempt=attempt, np=np)
         *("attempt(lambda: math.sqrt(n))", "attempt(lambda: math.acos(n / 3))"),
         *("attempt(lambda: [1, 2, 3][n])", "round(n, -1)", "n.bit_length()", "~n", "repr(n)"),
         *("math.gcd(n, 4)", "hasattr(m, f'a{n}')", "x * np.float32(n)", "list(range(n))"),
-        "x.view(2, 2).sum(n % 2)",
+        *("x.view(2, 2).sum(n % 2)", "[n] == [Mode.ON]", "n.__eq__(Mode.ON)"),
+        *("attempt(lambda: n < '1')", "attempt(lambda: None >= n)", "f'{n}'", "f'{n:03}'"),
+        "n.__class__ is int",
     ],
 )
 def test_an_int_that_is_needed_as_a_constant(expression):

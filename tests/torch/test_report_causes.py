@@ -84,7 +84,7 @@ def adapters(jit, cls=Adapted, keeps_others=False):
         compiled(X)
 
 
-UNORDERED = since(13, "Dynamo also guards the order of a group's keys, which is a second cause")
+UNORDERED = since(14, "Dynamo also guards the order of a group's keys, which is a second cause")
 
 
 def reloaded_optimizer(jit):

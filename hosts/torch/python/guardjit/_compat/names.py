@@ -62,6 +62,7 @@ torch._dynamo.eval_frame._TorchDynamoContext: *callback *enter_exit_hooks *error
 torch._dynamo.exc: BackendCompilerFailed FailOnRecompileLimitHit ShortenTraceback RestartAnalysis
     SpeculationRestartAnalysis UnspecializeRestartAnalysis Unsupported.*real_stack
     TorchDynamoException UncapturedHigherOrderOpError Unsupported.*gb_type UserError unimplemented
+    ObservedException
 torch._dynamo.guards: DeletedGuardManagerWrapper _get_closure_vars install_guard
 torch._dynamo.guards.CheckFunctionManager: id_ref invalidate *_weakrefs *guard_manager
 torch._dynamo.guards.GuardBuilder: CLASS_MATCH CONSTANT_MATCH DUPLICATE_INPUT ID_MATCH TYPE_MATCH
@@ -92,6 +93,7 @@ torch._dynamo.variables: AutogradFunctionVariable BuiltinVariable CellVariable C
     TupleVariable UnspecializedNNModuleVariable UserDefinedClassVariable UserDefinedObjectVariable
     UserFunctionVariable UserMethodVariable VariableTracker.build VariableTracker.visit
     WeakRefVariable lazy.LazyCache LazyVariableTracker._nonvar_fields LazyVariableTracker.*_cache
+    lazy.LazySymNodeFormatString.*fmt_var lazy.LazySymNodeFormatString.*sym_node_var
 torch._dynamo.variables.builtin: BuiltinVariable
 torch._dynamo.variables.base: AsPythonConstantNotImplementedError AttributeMutationExisting
     AttributeMutationNew ValueMutationExisting ValueMutationNew

@@ -33,7 +33,8 @@ if TYPE_CHECKING:
 
 # Every module that declares hooks. Those of an earlier module come first, and those of one module
 # are in the order of its text. The fixes come first, so that other hooks see what they change.
-# `operators` edits the graph, of which `borrowed_memory` then keeps a copy.
+# `operators` edits the graph, of which `borrowed_memory` then keeps a copy. `number_text` gets only
+# the f-strings that `key_texts` leaves to Dynamo.
 _MODULES = """
     _strict.fixes.text _strict.fixes.exceptions _strict.fixes.containers _strict.fixes.randomness
     _strict.fixes.remainders _strict.fixes.sources _strict.fixes.older _strict.reads _strict.inputs
@@ -41,10 +42,11 @@ _MODULES = """
     _strict.cached_calls _strict.cached_sources _strict.module_hooks _strict.members _strict.dicts
     _strict.attribute_dicts _strict.aliasing _strict.immutables _strict.tensors _strict.operators
     _strict.borrowed_memory _strict.overlap _strict.scalars _strict.settings _strict.process
-    _strict.thread_locals _strict.trusted _strict.older _loose.keys _loose.key_texts _loose.sealing
-    _loose.sources _loose.dict_writes _loose.facts _loose.graphs _loose.changes _loose.numbers
-    _loose.sizes _loose.arithmetic _saved.generated _saved.graphs _saved.learned _saved.entries
-    _call.launchers _call.routes _explain.history _takeover
+    _strict.thread_locals _strict.trusted _strict.older _loose.keys _loose.key_texts
+    _strict.fixes.number_text _loose.sealing _loose.sources _loose.dict_writes _loose.facts
+    _loose.graphs _loose.changes _loose.numbers _loose.sizes _loose.arithmetic _saved.generated
+    _saved.graphs _saved.learned _saved.entries _call.launchers _call.routes _explain.history
+    _takeover
 """
 
 

@@ -12,10 +12,12 @@ from typing import Any
 
 from torch._dynamo import symbolic_convert as convert
 from torch._dynamo import variables as vt
+from torch._dynamo.exc import ObservedException
 from torch._dynamo.source import TensorPropertySource
 from torch.fx.experimental.symbolic_shapes import guard_bool
 
 from .._compat.patching import after, around, before
+from .._compat.support import TORCH
 from .._strict.reads import Reads
 from .changes import pin
 
@@ -87,7 +89,12 @@ def keep_in_a_word(reads: Reads, variable: Any) -> None:
 
 @around(vt.BuiltinVariable, "call_function")
 def _compute(reads: Reads, original: Any, variable: Any, tx: Any, args: Any, kwargs: Any) -> Any:
-    result, function = original(variable, tx, args, kwargs), variable.fn
+    try:
+        result, function = original(variable, tx, args, kwargs), variable.fn
+    except ObservedException:
+        # The program may catch this, and with a symbol it may be of another class than Python's.
+        _refuse(reads, args)
+        raise
     if function in (operator.is_, operator.is_not):
         _compare_identity(reads, result, tx, args)
     if not _ours(reads, [result, *args]):
@@ -145,6 +152,13 @@ def _compare_identity(reads: Reads, _: Any, tx: Any, operands: Any, *__: Any) ->
     # It finds `(n > 1) is True` false.
     if _ours(reads, operands) and all(_number(each.realize()) is not None for each in operands):
         _refuse(reads, operands)
+
+
+@before(vt.SymNodeVariable, "tp_getattro_impl", when=TORCH < (2, 14))
+def _ask_for_class(reads: Reads, variable: Any, tx: Any, name: str) -> None:
+    # It finds `n.__class__ is int` false.
+    if name == "__class__":
+        _refuse(reads, [variable])
 
 
 @after(vt.TorchInGraphFunctionVariable, "call_function")
