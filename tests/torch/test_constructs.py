@@ -7,7 +7,7 @@ import torch
 from construct_support import Box, NativeProgram, assert_native
 from construct_support import engine as engine
 from construct_support import program as program
-from stale_support import compile_with
+from stale_support import compile_with, show, since
 from torch._dynamo.comptime import comptime
 
 import guardjit
@@ -146,6 +146,20 @@ def test_exception_from_outside(program, cls, read):
     error = cls("a", "b")
     error.__cause__ = KeyError()
     p.follows(error)
+
+
+@since(14, "Dynamo itself fails")
+@pytest.mark.parametrize("compute", [lambda n: 12 // (n - 2), lambda n: 1 << (n - 3)])
+def test_a_caught_error_of_a_symbolic_number_is_not_kept(engine, compute):
+    def f(x, n):
+        try:
+            return x + compute(n)
+        except Exception as error:
+            return type(error).__name__
+
+    compiled = compile_with(engine, f, backend="eager", dynamic=True)
+    for n in (2, 5, 2):
+        assert show(compiled(torch.ones(2), n)) == show(f(torch.ones(2), n))
 
 
 # Values that the tracer cannot see into, and code that runs in the tracer

@@ -2,6 +2,7 @@
 
 import enum
 import math
+import operator
 import types
 
 import numpy as np
@@ -143,9 +144,11 @@ def attempt(function):
         return function()
     except (ArithmeticError, ValueError, IndexError, TypeError):
         return -1
+    except RuntimeError:
+        return -2
 
 
-NAMES.update(Mode=Mode, attempt=attempt, np=np)
+NAMES.update(Mode=Mode, attempt=attempt, np=np, operator=operator)
 
 
 @pytest.mark.parametrize(
@@ -159,7 +162,10 @@ NAMES.update(Mode=Mode, attempt=attempt, np=np)
         *("math.gcd(n, 4)", "hasattr(m, f'a{n}')", "x * np.float32(n)", "list(range(n))"),
         *("x.view(2, 2).sum(n % 2)", "[n] == [Mode.ON]", "n.__eq__(Mode.ON)"),
         *("attempt(lambda: n < '1')", "attempt(lambda: None >= n)", "f'{n}'", "f'{n:03}'"),
-        "n.__class__ is int",
+        *("attempt(lambda: n > '1')", "attempt(lambda: '1' <= n)", "n.__class__ is int"),
+        *("attempt(lambda: operator.lt(n, '1'))", "attempt(lambda: n % 0)"),
+        *("attempt(lambda: sorted([n, '1']))", "attempt(lambda: (n,) < ('1',))"),
+        "attempt(lambda: divmod(7, n))",
     ],
 )
 def test_an_int_that_is_needed_as_a_constant(expression):

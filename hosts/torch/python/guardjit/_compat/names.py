@@ -199,7 +199,7 @@ torch._functorch._aot_autograd.runtime_wrappers:
 torch.autograd.function: BackwardCFunction.apply_boxed
 """,
     (14, 16): """
-torch._dynamo.config: _dynamic_shapes_spec
+torch._dynamo: config._dynamic_shapes_spec exc.FakeTensorObservedException
 torch._C: _is_fake_tensor _dynamo.guards.LocalState
     _dynamo.guards.set_is_in_mode_without_ignore_compile_internals
 torch._dynamo.eval_frame: _force_eager_nested_compile _use_eager_on_nested_compile

@@ -92,7 +92,7 @@ def _compute(reads: Reads, original: Any, variable: Any, tx: Any, args: Any, kwa
     try:
         result, function = original(variable, tx, args, kwargs), variable.fn
     except ObservedException:
-        # The program may catch this, and with a symbol it may be of another class than Python's.
+        # Dynamo raises where Python does not, as for `divmod(1, n)`, and a program may catch it.
         _refuse(reads, args)
         raise
     if function in (operator.is_, operator.is_not):

@@ -1,14 +1,33 @@
-"""Exceptions that outlive the graph, and must keep the chain that led to them."""
+"""Exceptions that Dynamo makes up, and those that outlive the graph and must keep their chain."""
 
 from typing import Any
 
+import torch
+from torch._dynamo import exc, utils
 from torch._dynamo import variables as vt
 from torch._dynamo.output_graph import OutputGraph
 from torch._dynamo.variables.user_defined import UserDefinedExceptionObjectVariable
 
-from ..._compat.patching import after, before
+from ..._compat.patching import after, around, before
+from ..._compat.support import TORCH
 from ..._compat.versions import builtin_exception
 from ..reads import Reads
+from ..variables import untraceable
+
+_SYMBOLIC = (torch.SymInt, torch.SymFloat, torch.SymBool)
+
+
+@around(utils, "_get_fake_value_impl", when=TORCH >= (2, 14))
+def _fail_for_real(reads: Reads, original: Any, node: Any, *arguments: Any) -> Any:
+    # Dynamo would let the program catch a RuntimeError for `1 // n`, and not guard that n is zero.
+    inputs = node.all_input_nodes
+    try:
+        return original(node, *arguments)
+    except exc.FakeTensorObservedException:
+        values = [each.meta.get("example_value") for each in inputs]
+        if not values or not all(isinstance(value, _SYMBOLIC) for value in values):
+            raise
+    untraceable(str(node.target), "It raises for these values of its symbolic numbers.")
 
 
 @after(vt.ExceptionVariable, "reconstruct")
