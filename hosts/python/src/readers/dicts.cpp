@@ -287,9 +287,9 @@ PyObject* other_key(Watcher* watcher, PyObject* base, const std::vector<PyObject
 
 bool lacks_and_notes(PyObject* base, Query* query) {
   const bool lacks = lacks_at_once(base, query);
-  if (const auto version = lacks ? version_of(base) : std::nullopt;
-      version && !as<PyDictObject>(base)->ma_values)
-    query->lacking_version = *version;
+  if (lacks && !as<PyDictObject>(base)->ma_values)
+    if (const auto version = version_of(base))
+      query->lacking_version = *version;
   return lacks;
 }
 

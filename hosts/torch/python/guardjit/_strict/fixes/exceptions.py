@@ -2,19 +2,17 @@
 
 from typing import Any
 
-import torch
 from torch._dynamo import exc, utils
 from torch._dynamo import variables as vt
 from torch._dynamo.output_graph import OutputGraph
 from torch._dynamo.variables.user_defined import UserDefinedExceptionObjectVariable
+from torch.types import py_sym_types
 
 from ..._compat.patching import after, around, before
 from ..._compat.support import TORCH
 from ..._compat.versions import builtin_exception
 from ..reads import Reads
 from ..variables import untraceable
-
-_SYMBOLIC = (torch.SymInt, torch.SymFloat, torch.SymBool)
 
 
 @around(utils, "_get_fake_value_impl", when=TORCH >= (2, 14))
@@ -25,7 +23,7 @@ def _fail_for_real(reads: Reads, original: Any, node: Any, *arguments: Any) -> A
         return original(node, *arguments)
     except exc.FakeTensorObservedException:
         values = [each.meta.get("example_value") for each in inputs]
-        if not values or not all(isinstance(value, _SYMBOLIC) for value in values):
+        if not values or not all(isinstance(value, py_sym_types) for value in values):
             raise
     untraceable(str(node.target), "It raises for these values of its symbolic numbers.")
 
